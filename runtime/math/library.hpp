@@ -9,7 +9,31 @@
 
 namespace weft::math {
 
-enum class Routine : std::uint8_t { Sin, Cos };
+enum class Routine : std::uint8_t {
+  Sin,
+  Cos,
+  Tan,
+  Asin,
+  Acos,
+  Atan,
+  Atan2,
+  Sinh,
+  Cosh,
+  Asinh,
+  Acosh,
+  Atanh,
+  Expm1,
+  Log1p,
+  Log2,
+  Log10,
+  Pow,
+  Hypot,
+  Exp,
+  Log,
+  Tanh,
+  Erf,
+  Fmod,
+};
 
 /// A C function that takes and returns `lanes` elements at once, by value.
 struct Symbol {
@@ -19,5 +43,9 @@ struct Symbol {
 
 /// The form of the routine for x86-64 vectors of `vector_bytes` (16 has no FMA; 32 and 64 do).
 [[nodiscard]] Symbol symbol_of(Routine routine, DType dtype, int vector_bytes);
+
+/// The routine of one element, with the same bits as its vector forms. A routine of one operand ignores `y`.
+[[nodiscard]] float call_routine(Routine routine, bool has_fma, float x, float y);
+[[nodiscard]] double call_routine(Routine routine, bool has_fma, double x, double y);
 
 }  // namespace weft::math
