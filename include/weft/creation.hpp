@@ -1,0 +1,136 @@
+#pragma once
+
+// New tensors, and the lazy sequences.
+
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include <weft/tensor.hpp>
+
+namespace weft {
+
+namespace detail {
+
+NodeRef allocate_zeros(DType dtype, const Shape& shape);
+NodeRef allocate_full(DType dtype, const Shape& shape, const void* element);
+/// `shape`, with a -1 resolved, once it is known to hold `size` elements.
+Shape resolve_shape(const char* caller, const Shape& shape, std::int64_t size);
+
+NodeRef make_arange(DType dtype, Number start, Number stop, Number step);
+NodeRef make_linspace(DType dtype, double start, double stop, std::int64_t count, bool endpoint);
+NodeRef make_eye(DType dtype, std::int64_t rows, std::int64_t columns, std::int64_t diagonal);
+
+/// `Given`, unless it was left out.
+template <class Given, class Fallback>
+using Or = std::conditional_t<std::is_void_v<Given>, Fallback, Given>;
+
+template <class... Bounds>
+using RangeElement = std::conditional_t<(std::is_floating_point_v<Bounds> || ...), double, std::int64_t>;
+
+}  // namespace detail
+
+/// The elements are not initialised.
+template <Element T = double>
+Tensor<T> empty(const Shape& shape) {
+  return Tensor<T>(detail::allocate(dtype_of<T>, shape));
+}
+
+template <Element T = double>
+Tensor<T> zeros(const Shape& shape) {
+  return Tensor<T>(detail::allocate_zeros(dtype_of<T>, shape));
+}
+
+/// The element type is `T`, or else the value's.
+template <class T = void, Scalar Value>
+auto full(const Shape& shape, Value value) {
+  using Result = detail::Or<T, element_t<Value>>;
+  const auto element = detail::to_element<Result>(value, "full");
+  return Tensor<Result>(detail::allocate_full(dtype_of<Result>, shape, &element));
+}
+
+template <Element T = double>
+Tensor<T> ones(const Shape& shape) {
+  return full<T>(shape, true);
+}
+
+/// The `_like` forms take the shape of `x`, and its element type unless `T` is given.
+template <class T = void, Expression X>
+auto empty_like(const X& x) {
+  return empty<detail::Or<T, element_t<X>>>(x.shape());
+}
+
+template <class T = void, Expression X>
+auto zeros_like(const X& x) {
+  return zeros<detail::Or<T, element_t<X>>>(x.shape());
+}
+
+template <class T = void, Expression X>
+auto ones_like(const X& x) {
+  return ones<detail::Or<T, element_t<X>>>(x.shape());
+}
+
+template <class T = void, Expression X, Scalar Value>
+auto full_like(const X& x, Value value) {
+  return full<detail::Or<T, element_t<X>>>(x.shape(), value);
+}
+
+/// Copies a range in row-major order. One extent may be -1. The element type is `T`, or else the range's.
+template <class T = void, class Range>
+  requires requires(Range& range) { std::begin(range) == std::end(range); }
+auto from_values(Range&& values, const Shape& shape = -1) {
+  using Value = std::iter_value_t<decltype(std::begin(values))>;
+  using Result = detail::Or<T, Value>;
+  if constexpr (std::forward_iterator<decltype(std::begin(values))>) {
+    Tensor tensor = empty<Result>(
+        detail::resolve_shape("from_values", shape, std::ranges::distance(std::begin(values), std::end(values))));
+    Result* next = tensor.data();
+    for (const Value value : values) *next++ = detail::to_element<Result>(value, "from_values");
+    return tensor;
+  } else {
+    std::vector<Value> copy;  // The range can be read only once, and its length is needed first.
+    for (const Value value : values) copy.push_back(value);
+    return from_values<T>(copy, shape);
+  }
+}
+
+template <class T = void, Scalar Value>
+auto from_values(std::initializer_list<Value> values, const Shape& shape = -1) {
+  return from_values<T>(std::span(values.begin(), values.size()), shape);
+}
+
+/// `start, start + step, ...`, short of `stop`. Lazy. Unless `T` is given, it is int64 for integers and else double.
+template <class T = void, Scalar Start, Scalar Stop, Scalar Step = int>
+auto arange(Start start, Stop stop, Step step = 1) {
+  using Result = detail::Or<T, detail::RangeElement<Start, Stop, Step>>;
+  static_assert(detail::check_assignable<Result, detail::RangeElement<Start, Stop, Step>>());
+  return Lazy<Result>(detail::make_arange(dtype_of<Result>, start, stop, step));
+}
+
+template <class T = void, Scalar Stop>
+auto arange(Stop stop) {
+  return arange<T>(0, stop);
+}
+
+/// Whether `linspace` ends on `stop`.
+struct Endpoint {
+  bool value;
+};
+
+/// `count` evenly spaced values from `start` to `stop`. Lazy.
+template <Element T = double, Scalar Start, Scalar Stop>
+Lazy<T> linspace(Start start, Stop stop, detail::Integer count, Endpoint endpoint = {true}) {
+  return Lazy<T>(detail::make_linspace(dtype_of<T>, static_cast<double>(start), static_cast<double>(stop), count.value,
+                                       endpoint.value));
+}
+
+/// Ones on a diagonal (above the main one if positive), and zeros elsewhere. Lazy.
+template <Element T = double>
+Lazy<T> eye(detail::Integer rows, detail::Bound columns = none, detail::Integer diagonal = 0) {
+  return Lazy<T>(detail::make_eye(dtype_of<T>, rows.value, columns.given ? columns.value : rows.value, diagonal.value));
+}
+
+}  // namespace weft

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <source_location>
+#include <type_traits>
+
+#include <weft/detail/formula.hpp>
+#include <weft/detail/handle.hpp>
+#include <weft/operand.hpp>
+
+namespace weft::detail {
+
+/// The line of the user's program that asked for an evaluation.
+using Site = std::source_location;
+
+template <DType dtype>
+inline constexpr Formula node_formula{Formula::Step::node, dtype};
+template <DType dtype>
+inline constexpr Formula scalar_formula{Formula::Step::scalar, dtype};
+
+/// Any operand, without its type: the parameter of functions that are not templates. It borrows, so it must not
+/// outlive the operand.
+struct Argument {
+  Argument(const Node* node) : layout(node->layout) { slots[0].node = node; }
+  Argument(const NodeRef& node) : Argument(node.get()) {}
+  Argument(const Handle& handle) : Argument(node_of(handle).get()) {}
+  template <Expression X>
+    requires(!IsHandle<X>)
+  Argument(const X& expression) : formula(&X::formula), layout(expression.layout()) {
+    Slot* next = slots;
+    expression.gather(next);
+  }
+  Argument(DType dtype, ScalarValue value);
+
+  [[nodiscard]] DType dtype() const { return formula != nullptr ? formula->dtype() : slots[0].node->dtype; }
+
+  const Formula* formula = nullptr;  ///< Null for a lone node.
+  const Layout* layout;
+  Slot slots[max_formula_steps];
+};
+
+/// The argument as a node of its own, which shares the argument's storage.
+NodeRef to_node(const Argument& argument);
+
+/// Raises the compile errors of storing an `X` in elements of `T`.
+template <class T, class X>
+constexpr bool check_assignable() {
+  static_assert(!std::is_const_v<T>, "weft: cannot write through a View<const T>");
+  static_assert(can_assign(dtype_of<element_t<X>>, dtype_of<T>),
+                "weft: assignment does not convert float to integer, or a number to bool; use astype<T>(x)");
+  return true;
+}
+
+/// The right side of an assignment to elements of `T`. Operators take no default arguments, so it is the conversion to
+/// this type that learns the caller's line.
+template <class T>
+struct Source : Argument {
+  template <Expression X>
+  Source(const X& expression, Site caller = Site::current()) : Argument(expression), site(caller) {
+    static_assert(check_assignable<T, X>());
+  }
+  template <Scalar X>
+  Source(X scalar, Site caller = Site::current())
+      : Argument(dtype_of<T>, capture_scalar(scalar, dtype_of<T>, "assign")), site(caller) {
+    static_assert(check_assignable<T, X>());
+  }
+
+  Site site;
+};
+
+/// The right side of `=` on a Tensor, where a scalar could mean a fill as well as a new shape.
+template <class T>
+struct TensorSource : Source<T> {
+  template <Operand X>
+  TensorSource(const X& operand, Site caller = Site::current()) : Source<T>(operand, caller) {
+    static_assert(Expression<X>, "weft: a scalar cannot be assigned to a Tensor; use t.fill(x) or t(ellipsis) = x");
+  }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,129 @@
+#pragma once
+
+// Expression templates. They only capture: a node is an op and a Hana tuple of operands, held by value, so an
+// expression can outlive everything that it was built from.
+
+#include <cstdint>
+#include <type_traits>
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/unpack.hpp>
+
+#include <weft/detail/promotion.hpp>
+#include <weft/lazy.hpp>
+
+namespace weft::detail {
+
+/// A tensor, a view or a Lazy, or an expression that was folded to keep types small.
+template <DType dtype>
+struct NodeLeaf {
+  static constexpr const Formula& formula = node_formula<dtype>;
+  [[nodiscard]] const Layout* layout() const { return node->layout; }
+  void gather(Slot*& next) const { (next++)->node = node.get(); }
+  NodeRef node;
+};
+
+template <DType dtype>
+struct ScalarLeaf {
+  static constexpr const Formula& formula = scalar_formula<dtype>;
+  static const Layout* layout() { return nullptr; }
+  void gather(Slot*& next) const { (next++)->scalar = value; }
+  ScalarValue value;
+};
+
+struct GatherLeaves {
+  template <class... Children>
+  void operator()(const Children&... children) const {
+    (children.gather(*next), ...);
+  }
+  Slot** next;
+};
+
+/// The shape of an expression, which is found as it is built so that errors come from the line at fault.
+class Shaped : public ExpressionBase {
+ public:
+  [[nodiscard]] Shape shape() const { return layout_->shape; }
+  [[nodiscard]] std::int64_t shape(Integer axis) const { return extent_of(*layout_, axis.value); }
+  [[nodiscard]] int ndim() const { return static_cast<int>(layout_->shape.size()); }
+  [[nodiscard]] std::int64_t size() const { return layout_->size; }
+  [[nodiscard]] const Layout* layout() const { return layout_.get(); }
+
+ protected:
+  Shaped(Op op, const Layout* a, const Layout* b = nullptr, const Layout* c = nullptr)
+      : layout_(broadcast_layouts(op, a, b, c)) {}
+
+ private:
+  LayoutRef layout_;
+};
+
+/// The type of `a + b`.
+template <Op op, DType result, class... Children>
+class Elementwise : public Shaped {
+ public:
+  using value_type = type_of<result>;
+  static constexpr Formula formula{op, result, {&Children::formula...}};
+
+  explicit Elementwise(Op /*tag*/, Children&&... children)
+      : Shaped(op, children.layout()...), children_(static_cast<Children&&>(children)...) {}
+
+  static constexpr DType dtype() { return result; }
+
+  /// Indexes as a Lazy does.
+  template <class... Indices>
+  auto operator()(Indices... indices) const {
+    return Lazy<value_type>(*this)(indices...);
+  }
+  Lazy<value_type> operator[](Subscript index) const { return Lazy<value_type>(*this)[index]; }
+
+  void gather(Slot*& next) const { boost::hana::unpack(children_, GatherLeaves{&next}); }
+
+ private:
+  boost::hana::basic_tuple<Children...> children_;
+};
+
+template <class X>
+inline constexpr int steps_in = 1;
+template <Op op, DType result, class... Children>
+inline constexpr int steps_in<Elementwise<op, result, Children...>> =
+    Elementwise<op, result, Children...>::formula.size;
+
+/// An operand of `op` as a child. A scalar is converted to `work` at once, and `fold` turns a sub-expression into a
+/// leaf.
+template <Op op, DType work, bool fold, class X>
+decltype(auto) capture(X&& operand) {
+  if constexpr (Scalar<X>) {
+    return ScalarLeaf<work>{capture_scalar(operand, work, op)};
+  } else if constexpr (IsHandle<X>) {
+    return NodeLeaf<dtype_of<element_t<X>>>{capture_node(static_cast<X&&>(operand))};
+  } else if constexpr (fold) {
+    return NodeLeaf<dtype_of<element_t<X>>>{to_node(operand)};
+  } else if constexpr (std::is_same_v<X, std::remove_cvref_t<X>>) {
+    return static_cast<X&&>(operand);
+  } else {
+    return std::remove_cvref_t<X>(operand);
+  }
+}
+
+template <Op op, DType work, bool fold, class X>
+using Child = std::remove_reference_t<decltype(capture<op, work, fold>(std::declval<X>()))>;
+
+/// Builds `op` of the operands. `requested` is the result of a conversion.
+template <Op op, DType requested = DType::Bool, class A, class... Rest>
+auto make_expression(A&& a, Rest&&... rest) {
+  constexpr Inference types =
+      infer(op, {{dtype_of<element_t<A>>, Scalar<A>}, {dtype_of<element_t<Rest>>, Scalar<Rest>}...}, requested);
+  static_assert(types.is_valid || info_of(op).accepts != Accepts::Bits,
+                "weft: bitwise operations take integer or bool elements, and int64 with uint64 promotes to double; "
+                "convert with astype<T>() first");
+  static_assert(types.is_valid || info_of(op).accepts != Accepts::Numbers,
+                "weft: bool elements have no subtraction, negation or sign; use ^ or !, or convert with astype<T>()");
+  constexpr bool fold =
+      (steps_in<std::remove_cvref_t<A>> + ... + steps_in<std::remove_cvref_t<Rest>>) >= max_formula_steps;
+  // Every operand after the first is converted alike.
+  constexpr DType first = types.operands[0];
+  constexpr DType others = types.operands[1];
+  return Elementwise<op, types.result, Child<op, first, fold, A>, Child<op, others, fold, Rest>...>(
+      op, capture<op, first, fold>(static_cast<A&&>(a)), capture<op, others, fold>(static_cast<Rest&&>(rest))...);
+}
+
+}  // namespace weft::detail

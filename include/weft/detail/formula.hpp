@@ -1,0 +1,78 @@
+#pragma once
+
+// An elementwise expression as data: the form in which templates hand their work to the runtime.
+
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+#include <weft/detail/node.hpp>
+#include <weft/detail/op.hpp>
+
+namespace weft::detail {
+
+/// The most nodes in the type of one expression. A named sub-expression that is used twice doubles the type, so
+/// without a bound build times would grow exponentially.
+inline constexpr int max_formula_steps = 16;
+
+/// A tree of elementwise ops, in postfix order.
+struct Formula {
+  struct Step {
+    /// The steps that are no op. They take the next slot.
+    static constexpr auto node = static_cast<Op>(0xFF), scalar = static_cast<Op>(0xFE);  // NOLINT(*EnumCastOutOfRange)
+    Op op{};
+    DType dtype{};
+  };
+
+  constexpr Formula(Op op, DType dtype, std::initializer_list<const Formula*> operands = {}) {
+    for (const Formula* operand : operands) {
+      for (int step = 0; step < operand->size; ++step) steps[size++] = operand->steps[step];
+    }
+    steps[size++] = {op, dtype};
+  }
+
+  [[nodiscard]] constexpr DType dtype() const { return steps[size - 1].dtype; }
+
+  Step steps[max_formula_steps] = {};
+  int size = 0;
+};
+
+/// A C++ scalar, widened without loss.
+struct Number {
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  constexpr Number(T value) {
+    if constexpr (std::is_floating_point_v<T>) {
+      dtype = DType::Float64;
+      bits = __builtin_bit_cast(std::uint64_t, static_cast<double>(value));
+    } else {
+      dtype = std::is_same_v<T, bool> ? DType::Bool : integer_dtype(8, std::is_signed_v<T>);
+      bits = static_cast<std::uint64_t>(value);  // NOLINT(bugprone-signed-char-misuse)
+    }
+  }
+  DType dtype = DType::Bool;
+  std::uint64_t bits = 0;
+};
+
+/// A scalar as a kernel takes it.
+struct ScalarValue {
+  std::uint64_t bits;  ///< The element's bytes, zero-extended.
+  /// Copies of one captured scalar share it. Merging scalars by value would compile anew whenever two happen to agree.
+  std::uint64_t identity;
+};
+
+/// Converts a scalar operand of `op`. Throws TypeError if an integer does not fit.
+ScalarValue capture_scalar(Number number, DType dtype, Op op);
+/// Converts a scalar that is to be stored, for the function named `caller`. Throws TypeError if it does not fit.
+ScalarValue capture_scalar(Number number, DType dtype, const char* caller);
+
+/// The value of a leaf of a formula.
+union Slot {
+  const Node* node;
+  ScalarValue scalar;
+};
+
+/// The row-major layout of the shape to which the operands of `op` broadcast. Scalars come as null.
+LayoutRef broadcast_layouts(Op op, const Layout* a, const Layout* b = nullptr, const Layout* c = nullptr);
+
+}  // namespace weft::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include <weft/detail/node.hpp>
+#include <weft/operand.hpp>
+
+namespace weft::detail {
+
+/// What Tensor, View and Lazy have in common: one node, which is never null.
+class Handle : public ExpressionBase {
+ public:
+  [[nodiscard]] Shape shape() const { return node_->layout->shape; }
+  /// The extent of one axis. Negative axes count from the end.
+  [[nodiscard]] std::int64_t shape(Integer axis) const { return extent_of(*node_->layout, axis.value); }
+  [[nodiscard]] int ndim() const { return static_cast<int>(node_->layout->shape.size()); }
+  /// The number of elements.
+  [[nodiscard]] std::int64_t size() const { return node_->layout->size; }
+  [[nodiscard]] DType dtype() const { return node_->dtype; }
+
+ protected:
+  explicit Handle(NodeRef node) noexcept : node_(std::move(node)) {}
+  Handle(const Handle&) = default;
+  Handle(Handle&& other) noexcept : node_(other.take()) {}
+  Handle& operator=(const Handle&) = default;
+  Handle& operator=(Handle&& other) noexcept {
+    node_ = other.take();
+    return *this;
+  }
+  ~Handle() = default;
+
+  NodeRef node_;
+
+ private:
+  NodeRef take() noexcept { return std::exchange(node_, empty_node(node_->dtype)); }
+
+  friend const NodeRef& node_of(const Handle& handle) { return handle.node_; }
+  friend NodeRef& mutable_node_of(Handle& handle) { return handle.node_; }
+  friend NodeRef capture_node(const Handle& handle) { return handle.node_; }
+  friend NodeRef capture_node(Handle&& handle) { return handle.take(); }
+};
+
+template <class X>
+concept IsHandle = __is_base_of(Handle, std::remove_cvref_t<X>);
+
+}  // namespace weft::detail

@@ -1,0 +1,68 @@
+#pragma once
+
+// The functions through which tensors and views reach the runtime.
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+
+#include <weft/detail/argument.hpp>
+#include <weft/slice.hpp>
+
+namespace weft::detail {
+
+/// Uninitialised row-major storage.
+NodeRef allocate(DType dtype, const Shape& shape);
+/// A row-major copy of a contiguous node's elements.
+NodeRef clone(const Node& node);
+
+/// One target of an evaluation.
+struct Assignment {
+  const Argument* source;
+  DType dtype;
+  /// The elements to write, to whose shape the source broadcasts. Null if the target is an `owner`.
+  const Node* window;
+  /// A tensor's node, or a null one. It is replaced unless it has the source's shape.
+  NodeRef* owner;
+};
+
+/// Behaves as if every source were computed before any target is written.
+void evaluate(const Assignment* assignments, std::size_t count, Site site);
+void evaluate_into(const Node& window, const Argument& source, Site site);
+void evaluate_into(NodeRef& owner, const Argument& source, Site site);
+/// Evaluates into new storage.
+NodeRef evaluate_as(DType dtype, const Argument& source, Site site);
+/// Copies the only element of `source` to `value`, which has its dtype.
+void read_item(const Argument& source, void* value, Site site);
+
+/// Stored nodes give stored nodes that share their elements, and others stay lazy.
+NodeRef subscript(const Argument& operand, std::initializer_list<Subscript> indices);
+/// The same for one integer on each axis.
+NodeRef subscript_element(const Argument& operand, std::initializer_list<Subscript> indices);
+/// Throws ShapeError unless strides can express the new shape.
+NodeRef reshape_in_place(const Node& node, const Shape& shape);
+
+[[noreturn]] void throw_bad_element_index(const Layout& layout, const std::int64_t* indices, std::size_t count);
+
+/// The offset of an element, bounds-checked.
+template <class... Indices>
+std::int64_t element_offset(const Layout& layout, Indices... positions) {
+  constexpr std::size_t count = sizeof...(Indices);
+  const std::int64_t indices[count + 1] = {Integer(positions).value...};
+  if (layout.shape.size() != count) throw_bad_element_index(layout, indices, count);
+  std::int64_t offset = 0;
+  for (std::size_t axis = 0; axis != count; ++axis) {
+    const std::int64_t extent = layout.shape[axis];
+    const std::int64_t index = indices[axis] < 0 ? indices[axis] + extent : indices[axis];
+    if (index < 0 || index >= extent) throw_bad_element_index(layout, indices, count);
+    offset += index * layout.strides[axis];
+  }
+  return offset;
+}
+
+/// The JIT library and the runtime library both define this. Every program that includes weft refers to it, so a
+/// linker that drops unused libraries keeps the JIT, which registers itself here.
+bool link_compiler();
+[[maybe_unused]] inline const bool is_compiler_linked = link_compiler();
+
+}  // namespace weft::detail

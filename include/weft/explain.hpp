@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <string>
+#include <utility>
+
+#include <weft/eval.hpp>
+
+namespace weft {
+
+namespace detail {
+class Explained;
+}  // namespace detail
+
+/// How an evaluation would run. Printing it shows the loop nests, and the reason for each temporary.
+class Explanation {
+ public:
+  explicit Explanation(const detail::Explained* explained);
+  Explanation(const Explanation& other);
+  Explanation& operator=(const Explanation& other);
+  ~Explanation();
+
+  /// The passes over the data.
+  int kernels = 0;
+  /// The most memory that holds values between kernels at one time.
+  std::int64_t temporary_bytes = 0;
+  /// The memory in which each thread holds the values of one tile.
+  std::int64_t scratch_bytes = 0;
+
+  [[nodiscard]] std::string loops() const;
+  /// The kernels' LLVM IR, after optimisation.
+  [[nodiscard]] std::string llvm_ir() const;
+  [[nodiscard]] std::string assembly() const;
+
+ private:
+  const detail::Explained* explained_;
+};
+
+std::ostream& operator<<(std::ostream& out, const Explanation& explanation);
+
+namespace detail {
+/// `targets` is null, or has one entry for each source.
+Explanation explain_each(const Target* targets, std::initializer_list<Argument> sources);
+}  // namespace detail
+
+/// Explains `eval(expressions...)`, and runs nothing.
+template <Expression First, Expression... Rest>
+Explanation explain(const First& first, const Rest&... rest) {
+  return detail::explain_each(nullptr, {first, rest...});
+}
+
+/// Explains `assign(targets, sources...)`, with the temporaries that overlap calls for.
+template <class... Ts>
+Explanation explain(const Into<Ts...>& targets, const std::type_identity_t<detail::Source<Ts>>&... sources) {
+  return detail::explain_each(targets.targets, {sources...});
+}
+
+}  // namespace weft

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <utility>
+
+#include <weft/detail/runtime.hpp>
+
+namespace weft {
+
+namespace detail {
+/// The argument as a node of `dtype`.
+NodeRef to_node(const Argument& argument, DType dtype);
+}  // namespace detail
+
+/// Any operand of `T` behind one type, for loops, members and function boundaries. It shares its operands' storage and
+/// reads them each time it is evaluated. Assigning to it rebinds.
+template <class T>
+class Lazy : public detail::Handle {
+  static_assert(Element<T> && !std::is_const_v<T>, "weft: Lazy<T> takes bool, an integer type, float or double");
+
+ public:
+  using value_type = T;
+
+  /// Has shape (0,).
+  Lazy() : Handle(detail::empty_node(dtype_of<T>)) {}
+  /// Converts by the rule of assignment.
+  template <Operand X>
+  Lazy(const X& operand) : Handle(detail::to_node(detail::Source<T>(operand), dtype_of<T>)) {}
+  explicit Lazy(detail::NodeRef node) : Handle(std::move(node)) {}
+
+  Lazy(const Lazy&) = default;
+  Lazy(Lazy&&) noexcept = default;
+  // Only a named Lazy rebinds: `reshape(view, shape) = x` would otherwise compile, and do nothing.
+  Lazy& operator=(const Lazy&) & = default;
+  Lazy& operator=(Lazy&&) & noexcept = default;
+  ~Lazy() = default;
+
+  /// A slice, which stays lazy.
+  template <class... Indices>
+    requires detail::WindowIndices<Indices...>
+  Lazy operator()(Indices... indices) const {
+    return Lazy(detail::subscript(*this, {indices...}));
+  }
+  /// With one integer for each axis, computes that element now.
+  template <detail::Integral... Indices>
+  T operator()(Indices... indices) const {
+    T value{};
+    detail::read_item(detail::subscript_element(*this, {indices...}), &value, detail::Site::current());
+    return value;
+  }
+  /// The sub-tensor along axis 0.
+  Lazy operator[](detail::Subscript index) const { return Lazy(detail::subscript(*this, {index})); }
+};
+
+template <Operand X>
+Lazy(const X&) -> Lazy<element_t<X>>;
+
+}  // namespace weft

@@ -1,0 +1,125 @@
+#pragma once
+
+// Operations on axes. On a tensor or a view they give a view, and on an expression they are lazy and fuse.
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/tensor.hpp>
+
+namespace weft {
+
+namespace detail {
+
+/// These take null for "every axis".
+NodeRef permute_axes(const Argument& x, const Axes* order);
+NodeRef flip_axes(const Argument& x, const Axes* axes);
+NodeRef squeeze_axes(const Argument& x, const Axes* axes);
+NodeRef swap_last_axes(const Argument& x);
+NodeRef move_axes(const Argument& x, const Axes& source, const Axes& destination);
+NodeRef insert_axes(const Argument& x, const Axes& axes);
+NodeRef broadcast_node(const Argument& x, const Shape& shape);
+NodeRef reshape_node(const Argument& x, const Shape& shape);
+void check_shape(const Shape& actual, const Shape& expected);
+
+template <class X>
+concept StoredOperand = requires(X& x) { x.view(); };
+
+template <class X>
+struct Rearranged {
+  using Type = Lazy<element_t<X>>;
+  using ReadOnly = Type;
+};
+template <StoredOperand X>
+struct Rearranged<X> {
+  using Type = decltype(std::declval<X&>().view());
+  using ReadOnly = View<const element_t<X>>;
+};
+template <class X>
+using rearranged_t = typename Rearranged<X>::Type;
+
+}  // namespace detail
+
+/// Reverses the axes.
+template <Expression X>
+auto transpose(X&& x) {
+  return detail::rearranged_t<X>(detail::permute_axes(x, nullptr));
+}
+
+/// Axis `i` of the result is axis `axes[i]` of `x`.
+template <Expression X>
+auto permute_dims(X&& x, const Axes& axes) {
+  return detail::rearranged_t<X>(detail::permute_axes(x, &axes));
+}
+
+/// The same as permute_dims.
+template <Expression X>
+auto transpose(X&& x, const Axes& axes) {
+  return permute_dims(x, axes);
+}
+
+/// Swaps the last two axes.
+template <Expression X>
+auto matrix_transpose(X&& x) {
+  return detail::rearranged_t<X>(detail::swap_last_axes(x));
+}
+
+/// Moves axes to new positions. The others keep their order.
+template <Expression X>
+auto moveaxis(X&& x, const Axes& source, const Axes& destination) {
+  return detail::rearranged_t<X>(detail::move_axes(x, source, destination));
+}
+
+/// Reverses the order of the elements along every axis.
+template <Expression X>
+auto flip(X&& x) {
+  return detail::rearranged_t<X>(detail::flip_axes(x, nullptr));
+}
+
+template <Expression X>
+auto flip(X&& x, const Axes& axes) {
+  return detail::rearranged_t<X>(detail::flip_axes(x, &axes));
+}
+
+/// Adds axes of extent 1, at these positions of the result.
+template <Expression X>
+auto expand_dims(X&& x, const Axes& axes = 0) {
+  return detail::rearranged_t<X>(detail::insert_axes(x, axes));
+}
+
+/// Removes every axis of extent 1.
+template <Expression X>
+auto squeeze(X&& x) {
+  return detail::rearranged_t<X>(detail::squeeze_axes(x, nullptr));
+}
+
+template <Expression X>
+auto squeeze(X&& x, const Axes& axes) {
+  return detail::rearranged_t<X>(detail::squeeze_axes(x, &axes));
+}
+
+/// Repeats `x` along new axes and axes of extent 1. Elements repeat, so a view of them is read-only.
+template <Expression X>
+auto broadcast_to(X&& x, const Shape& shape) {
+  return typename detail::Rearranged<X>::ReadOnly(detail::broadcast_node(x, shape));
+}
+
+/// The same elements in row-major order, in a shape of which one extent may be -1. A tensor gives a view. Strides
+/// cannot express every reshape of a view, so that is lazy; `v.view(shape)` insists on a view.
+template <Expression X>
+auto reshape(X&& x, const Shape& shape) {
+  if constexpr (std::is_same_v<std::remove_cvref_t<X>, Tensor<element_t<X>>>) {
+    return x.view(shape);
+  } else {
+    return Lazy<element_t<X>>(detail::reshape_node(x, shape));
+  }
+}
+
+/// Throws ShapeError unless `x` has this shape, in which -1 stands for any extent.
+template <class X>
+  requires requires(const X& x) { x.ndim(); }
+void require_shape(const X& x, const Shape& shape) {
+  detail::check_shape(x.shape(), shape);
+}
+
+}  // namespace weft

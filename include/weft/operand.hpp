@@ -1,0 +1,47 @@
+#pragma once
+
+#include <type_traits>
+
+#include <weft/dtype.hpp>
+
+namespace weft {
+
+/// The base of tensors, views and expressions. Through it, argument-dependent lookup finds weft's operators.
+class ExpressionBase {
+ public:
+  explicit operator bool() const = delete;  // weft: use item(all(x)), item(any(x)), array_equal or allclose
+};
+
+/// A tensor, a view, a Lazy or an unevaluated expression.
+template <class X>
+concept Expression = __is_base_of(ExpressionBase, std::remove_cvref_t<X>);
+
+/// A C++ number.
+template <class X>
+concept Scalar = std::is_arithmetic_v<std::remove_cvref_t<X>>;
+
+template <class X>
+concept Operand = Expression<X> || Scalar<X>;
+
+namespace detail {
+
+/// Operands of which at least one is weft's, so that `exp(1.0)` is left to <cmath>.
+template <class... Xs>
+concept Operands = (Operand<Xs> && ...) && (Expression<Xs> || ...);
+
+template <class X>
+struct ElementOf {
+  using type = std::conditional_t<std::is_same_v<X, long double>, double, X>;
+};
+template <Expression X>
+struct ElementOf<X> {
+  using type = typename X::value_type;
+};
+
+}  // namespace detail
+
+/// The element type of an operand.
+template <Operand X>
+using element_t = typename detail::ElementOf<std::remove_cvref_t<X>>::type;
+
+}  // namespace weft

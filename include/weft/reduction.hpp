@@ -1,0 +1,158 @@
+#pragma once
+
+// Reductions. All are lazy, and take their options as `sum(x)`, `sum(x, 1)`, `sum(x, {0, 2})`, `sum(x, keepdims)` or
+// `sum(x, -1, keepdims)`.
+
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/detail/capture.hpp>
+
+namespace weft {
+
+/// The type of `keepdims`. It has no default or integer constructor, which would make `sum(x, {0})` ambiguous.
+class KeepDims {
+ public:
+  template <std::same_as<bool> Bool>
+  explicit constexpr KeepDims(Bool keep) : value(keep) {}
+  bool value;
+};
+
+/// Keeps each reduced axis, with extent 1, so that the result broadcasts against the operand.
+inline constexpr KeepDims keepdims{true};
+
+/// What `var` and `stddev` take from the count before dividing: NumPy's `ddof`.
+struct Correction {
+  template <Scalar X>
+  explicit constexpr Correction(X correction) : value(static_cast<double>(correction)) {}
+  double value;
+};
+
+namespace detail {
+
+enum class Statistic : std::uint8_t {
+  Sum,
+  Prod,
+  Mean,
+  Var,
+  StdDev,
+  Min,
+  Max,
+  ArgMin,
+  ArgMax,
+  All,
+  Any,
+  CountNonzero,
+  Norm,
+  LogSumExp,
+  Softmax
+};
+
+constexpr DType statistic_dtype(Statistic statistic, DType operand) {
+  switch (statistic) {
+    case Statistic::Sum:
+    case Statistic::Prod:
+      return is_float(operand) ? operand : integer_dtype(8, is_signed(operand) || operand == DType::Bool);
+    case Statistic::Mean:
+    case Statistic::Var:
+    case Statistic::StdDev:
+    case Statistic::Norm: return is_float(operand) ? operand : DType::Float64;
+    case Statistic::Min:
+    case Statistic::Max: return operand;
+    case Statistic::ArgMin:
+    case Statistic::ArgMax:
+    case Statistic::CountNonzero: return DType::Int64;
+    case Statistic::All:
+    case Statistic::Any: return DType::Bool;
+    case Statistic::LogSumExp:
+    case Statistic::Softmax: break;
+  }
+  return floating_dtype(operand);
+}
+
+struct ReductionOptions {
+  void set(KeepDims keep) { keep_dims = keep.value; }
+  void set(Correction given) { correction = given.value; }
+
+  const Axes* axes = nullptr;  ///< Null for every axis.
+  bool keep_dims = false;
+  double correction = 0;
+};
+
+NodeRef make_statistic(Statistic statistic, const Argument& x, const ReductionOptions& options);
+
+template <class Option, Statistic statistic>
+concept OptionOf = std::same_as<Option, KeepDims> || (std::same_as<Option, Correction> &&
+                                                      (statistic == Statistic::Var || statistic == Statistic::StdDev));
+
+template <Statistic statistic, class T, class... Options>
+auto statistic_of(const Argument& x, const Axes* axes, Options... given) {
+  ReductionOptions options{axes};
+  (options.set(given), ...);
+  return Lazy<type_of<statistic_dtype(statistic, dtype_of<T>)>>(make_statistic(statistic, x, options));
+}
+
+/// A second argument that belongs to `maximum` or `minimum`.
+template <class X>
+concept NoAxis = Expression<X> || std::is_floating_point_v<X>;
+
+}  // namespace detail
+
+#define WEFT_REDUCTION(name, statistic)                                                              \
+  template <Expression X, detail::OptionOf<detail::Statistic::statistic>... Options>                 \
+  auto name(const X& x, Options... options) {                                                        \
+    return detail::statistic_of<detail::Statistic::statistic, element_t<X>>(x, nullptr, options...); \
+  }                                                                                                  \
+  template <Expression X, detail::OptionOf<detail::Statistic::statistic>... Options>                 \
+  auto name(const X& x, const Axes& axes, Options... options) {                                      \
+    return detail::statistic_of<detail::Statistic::statistic, element_t<X>>(x, &axes, options...);   \
+  }
+
+/// Integers and bools add up in 64 bits.
+WEFT_REDUCTION(sum, Sum)
+WEFT_REDUCTION(prod, Prod)
+WEFT_REDUCTION(mean, Mean)
+/// The mean square distance from the mean. Also takes a `Correction`.
+WEFT_REDUCTION(var, Var)
+WEFT_REDUCTION(stddev, StdDev)
+/// These four propagate NaN, take the first of equals, and throw ShapeError on an empty axis.
+WEFT_REDUCTION(min, Min)
+WEFT_REDUCTION(max, Max)
+/// Over several axes, the position counts through them in row-major order.
+WEFT_REDUCTION(argmin, ArgMin)
+WEFT_REDUCTION(argmax, ArgMax)
+WEFT_REDUCTION(all, All)
+WEFT_REDUCTION(any, Any)
+WEFT_REDUCTION(count_nonzero, CountNonzero)
+/// The Euclidean norm.
+WEFT_REDUCTION(norm, Norm)
+/// `log(sum(exp(x)))`, without overflow.
+WEFT_REDUCTION(logsumexp, LogSumExp)
+
+#undef WEFT_REDUCTION
+
+/// `e / sum(e, axes, keepdims)` for `e = exp(x - max(x, axes, keepdims))`.
+template <Expression X>
+auto softmax(const X& x, const Axes& axes = -1) {
+  return detail::statistic_of<detail::Statistic::Softmax, element_t<X>>(x, &axes);
+}
+
+// The overload for two operands of one type is there to beat std::max and std::min.
+#define WEFT_NOT_ELEMENTWISE(name, message) \
+  template <Expression X, detail::NoAxis Y> \
+  X name(const X& x, const Y& /*other*/) {  \
+    static_assert(!Expression<X>, message); \
+    return x;                               \
+  }                                         \
+  template <Expression X>                   \
+  X name(const X& x, const X& /*other*/) {  \
+    static_assert(!Expression<X>, message); \
+    return x;                               \
+  }
+
+WEFT_NOT_ELEMENTWISE(max, "weft: max(x, axis) reduces; for the larger of two operands use maximum(x, y)")
+WEFT_NOT_ELEMENTWISE(min, "weft: min(x, axis) reduces; for the smaller of two operands use minimum(x, y)")
+
+#undef WEFT_NOT_ELEMENTWISE
+
+}  // namespace weft

@@ -1,0 +1,56 @@
+#pragma once
+
+// Process-wide settings and counters. A setting starts from its environment variable, whose bad value throws Error
+// from the first evaluation. Any thread may call these at any time.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace weft {
+
+/// WEFT_NUM_THREADS: how many threads a kernel may use. The default is the CPUs that the process may use.
+[[nodiscard]] int num_threads();
+/// 0 restores the default.
+void set_num_threads(int count);
+
+/// WEFT_TARGET: "x86-64-v2", "x86-64-v3", "x86-64-v4", or "native" (the default) for this CPU.
+[[nodiscard]] std::string target();
+/// Throws DeviceError if this CPU cannot run that level, and Error for an unknown name.
+void set_target(std::string_view name);
+
+enum class Backend : std::uint8_t {
+  jit,          ///< Compiled kernels.
+  interpreter,  ///< The reference evaluator: the same bits, slowly, with a temporary for each node.
+};
+
+/// WEFT_BACKEND: "jit" (the default) or "interpreter".
+[[nodiscard]] Backend backend();
+void set_backend(Backend choice);
+
+/// When a kernel has its extents and strides compiled in. Results are the same either way.
+enum class Specialization : std::uint8_t {
+  automatic,  ///< For an expression's first few shapes, and later for those that prove hot.
+  always,
+  never,
+};
+
+[[nodiscard]] Specialization specialization();
+void set_specialization(Specialization choice);
+
+/// The bytes of compiled code that are kept. Beyond it, the plans that were used longest ago are dropped.
+[[nodiscard]] std::int64_t code_cache_limit();
+void set_code_cache_limit(std::int64_t bytes);
+
+/// Counts since the process started.
+struct Stats {
+  std::int64_t compiled = 0;     ///< Plans compiled. A plan has all the kernels of one evaluation.
+  std::int64_t loaded = 0;       ///< Plans loaded from the disk cache.
+  std::int64_t precompiled = 0;  ///< Plans found among those linked into the program.
+  std::int64_t interpreted = 0;  ///< Evaluations that the interpreter ran.
+  std::int64_t code_bytes = 0;   ///< The memory that compiled code holds now.
+};
+
+[[nodiscard]] Stats stats();
+
+}  // namespace weft

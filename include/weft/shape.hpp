@@ -1,0 +1,138 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <string>
+#include <type_traits>
+
+namespace weft {
+
+/// The most axes that a tensor or an expression may have.
+inline constexpr int max_rank = 32;
+
+namespace detail {
+
+template <class T>
+concept Integral = std::integral<T> && !std::same_as<T, bool>;
+
+/// An integer of any type, so that braces can mix types. One above the range of int64 becomes its highest value, which
+/// every size and index check refuses.
+struct Integer {
+  template <Integral I>
+  constexpr Integer(I integer) : value(static_cast<std::int64_t>(integer)) {  // NOLINT(bugprone-signed-char-misuse)
+    if (std::is_unsigned_v<I> && value < 0) value = INT64_MAX;
+  }
+  std::int64_t value;
+};
+
+template <class R>
+using range_element_t = std::remove_cvref_t<decltype(*std::begin(std::declval<R&>()))>;
+
+[[noreturn]] void throw_rank_limit();
+
+/// One integer for each axis, held in place. `Self` keeps shapes, strides and axes apart.
+template <class Self>
+class AxisList {
+ public:
+  using value_type = std::int64_t;
+  using iterator = std::int64_t*;
+  using const_iterator = const std::int64_t*;
+
+  constexpr AxisList() = default;
+  constexpr AxisList(std::initializer_list<Integer> values) {
+    for (const Integer value : values) push_back(value.value);
+  }
+  template <Integral I>
+  constexpr AxisList(I value) {
+    push_back(Integer(value).value);
+  }
+  /// From a standard container, an array or a span of integers.
+  template <class Range>
+    requires Integral<range_element_t<const Range>> && (!requires { typename Range::is_axis_list; })
+  constexpr AxisList(const Range& values) {
+    for (const Integer value : values) push_back(value.value);
+  }
+
+  /// The number of axes.
+  [[nodiscard]] constexpr std::size_t size() const { return size_; }
+  [[nodiscard]] constexpr bool empty() const { return size_ == 0; }
+  [[nodiscard]] constexpr const std::int64_t* data() const { return values_; }
+  [[nodiscard]] constexpr const_iterator begin() const { return values_; }
+  [[nodiscard]] constexpr const_iterator end() const { return values_ + size_; }
+  constexpr iterator begin() { return values_; }
+  constexpr iterator end() { return values_ + size_; }
+  [[nodiscard]] constexpr std::int64_t front() const { return values_[0]; }
+  [[nodiscard]] constexpr std::int64_t back() const { return values_[size_ - 1]; }
+
+  /// Unchecked, as in std::vector.
+  constexpr const std::int64_t& operator[](Integer axis) const { return values_[axis.value]; }
+  constexpr std::int64_t& operator[](Integer axis) { return values_[axis.value]; }
+
+  constexpr void push_back(std::int64_t value) {
+    if (size_ == max_rank) throw_rank_limit();
+    values_[size_++] = value;
+  }
+
+  friend constexpr bool operator==(const Self& a, const Self& b) {
+    if (a.size() != b.size()) return false;
+    for (std::size_t axis = 0; axis < a.size(); ++axis) {
+      if (a[axis] != b[axis]) return false;
+    }
+    return true;
+  }
+
+  using is_axis_list = void;
+
+ private:
+  std::size_t size_ = 0;
+  std::int64_t values_[max_rank] = {};
+};
+
+std::string format_tuple(const std::int64_t* values, std::size_t count);
+std::ostream& print_tuple(std::ostream& out, const std::int64_t* values, std::size_t count);
+
+}  // namespace detail
+
+/// The extent of each axis.
+class Shape : public detail::AxisList<Shape> {
+ public:
+  using AxisList::AxisList;
+};
+
+/// The step between neighbours along each axis, in elements.
+class Strides : public detail::AxisList<Strides> {
+ public:
+  using AxisList::AxisList;
+};
+
+/// Strides in bytes, for `wrap`. Always spelled out, so that plain braces mean elements.
+class ByteStrides {
+ public:
+  explicit ByteStrides(std::initializer_list<detail::Integer> strides) : bytes(strides) {}
+  explicit ByteStrides(const Strides& strides) : bytes(strides) {}
+  Strides bytes;
+};
+
+/// A list of axes. Negative ones count from the end.
+class Axes : public detail::AxisList<Axes> {
+ public:
+  using AxisList::AxisList;
+};
+
+/// As Python writes a tuple: "(2, 3)", "(5,)" or "()".
+template <class Self>
+std::string to_string(const detail::AxisList<Self>& list) {
+  return detail::format_tuple(list.data(), list.size());
+}
+
+namespace detail {
+template <class Self>
+std::ostream& operator<<(std::ostream& out, const AxisList<Self>& list) {
+  return print_tuple(out, list.data(), list.size());
+}
+}  // namespace detail
+
+}  // namespace weft

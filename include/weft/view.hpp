@@ -1,0 +1,93 @@
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <weft/detail/nested.hpp>
+#include <weft/detail/stored.hpp>
+#include <weft/detail/strided_iterator.hpp>
+
+namespace weft {
+
+template <class T>
+class Tensor;
+
+/// A strided window that keeps its storage alive. Copying it shares the elements. As with std::span, `View<const T>`
+/// forbids writes and `const View<T>` does not.
+template <class T>
+class View : public detail::Stored<T, const View<T>&> {
+  using Base = detail::Stored<T, const View&>;
+
+ public:
+  using value_type = std::remove_const_t<T>;
+  using iterator = detail::StridedIterator<T>;
+  using const_iterator = iterator;
+
+  /// Has shape (0,).
+  View() : Base(detail::empty_node(dtype_of<T>)) {}
+  View(Tensor<value_type>& tensor) : Base(node_of(tensor)) {}
+  View(Tensor<value_type>&& tensor) : Base(capture_node(std::move(tensor))) {}
+  View(const Tensor<value_type>& tensor)
+    requires std::is_const_v<T>
+      : Base(node_of(tensor)) {}
+  template <std::same_as<value_type> Mutable>
+    requires std::is_const_v<T>
+  View(const View<Mutable>& view) : Base(node_of(view)) {}
+  explicit View(detail::NodeRef node) : Base(std::move(node)) {}
+
+  View(const View&) = default;
+  View(View&&) noexcept = default;
+  ~View() = default;
+
+  /// A named view rebinds, as a name does in Python.
+  View& operator=(const View&) & = default;
+  View& operator=(View&&) & noexcept = default;
+  template <Operand X>
+    requires(!std::is_convertible_v<X, View>)
+  View& operator=(X&& /*operand*/) & {
+    static_assert(!Operand<X>, "weft: v = x only rebinds a named view; to write its elements, use v(ellipsis) = x");
+    return *this;
+  }
+  /// A view that was just made, as in `a(slice(1, _)) = x`, is written. The right side broadcasts.
+  View& operator=(const detail::Source<T>& source) && {
+    detail::evaluate_into(*this->node_, source, source.site);
+    return *this;
+  }
+  View& operator=(std::initializer_list<detail::Nested<value_type>> values) && {
+    return std::move(*this) = Tensor<value_type>(values);
+  }
+
+  /// The first element, which is not the lowest address where a stride is negative.
+  [[nodiscard]] T* data() const { return this->elements(); }
+  [[nodiscard]] iterator begin() const { return {data(), this->node_->layout, 0}; }
+  [[nodiscard]] iterator end() const { return {data(), this->node_->layout, this->size()}; }
+
+  /// With one integer for each axis, that element, bounds-checked.
+  template <detail::Integral... Indices>
+  T& operator()(Indices... indices) const {
+    return data()[detail::element_offset(*this->node_->layout, indices...)];
+  }
+  /// With slices, `_`, `newaxis` or `ellipsis` among the indices, a view.
+  template <class... Indices>
+    requires detail::WindowIndices<Indices...>
+  View operator()(Indices... indices) const {
+    return View(detail::subscript(*this, {indices...}));
+  }
+  /// The sub-tensor along axis 0.
+  View operator[](detail::Subscript index) const { return View(detail::subscript(*this, {index})); }
+
+  [[nodiscard]] View view() const { return *this; }
+  /// The same elements in another shape. Throws ShapeError where that would take a copy.
+  [[nodiscard]] View view(const Shape& shape) const { return View(detail::reshape_in_place(*this->node_, shape)); }
+
+  void fill(const detail::Source<T>& value) const { detail::evaluate_into(*this->node_, value, value.site); }
+};
+
+template <class T>
+View(Tensor<T>&) -> View<T>;
+template <class T>
+View(Tensor<T>&&) -> View<T>;
+template <class T>
+View(const Tensor<T>&) -> View<const T>;
+
+}  // namespace weft

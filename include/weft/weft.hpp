@@ -1,0 +1,20 @@
+#pragma once
+
+// All of weft.
+
+#include <weft/any_tensor.hpp>
+#include <weft/compare.hpp>
+#include <weft/creation.hpp>
+#include <weft/elementwise.hpp>
+#include <weft/error.hpp>
+#include <weft/eval.hpp>
+#include <weft/explain.hpp>
+#include <weft/lazy.hpp>
+#include <weft/manipulation.hpp>
+#include <weft/operators.hpp>
+#include <weft/reduction.hpp>
+#include <weft/settings.hpp>
+#include <weft/tensor.hpp>
+#include <weft/version.hpp>
+#include <weft/view.hpp>
+#include <weft/wrap.hpp>
