@@ -1,0 +1,76 @@
+# The two shared libraries: weft::runtime, and weft::weft, which adds the compiler.
+
+include(GNUInstallDirs)
+
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(TBB 2021 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+# SLEEF 3.5 has no CMake package.
+find_path(SLEEF_INCLUDE_DIR sleef.h REQUIRED)
+find_library(SLEEF_LIBRARY sleef REQUIRED)
+add_library(weft::sleef UNKNOWN IMPORTED)
+set_target_properties(weft::sleef PROPERTIES
+  IMPORTED_LOCATION "${SLEEF_LIBRARY}"
+  INTERFACE_INCLUDE_DIRECTORIES "${SLEEF_INCLUDE_DIR}")
+
+# Compiles `target` as a part of either library.
+function(weft_compile_for_library target)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${target} PRIVATE fmt::fmt Threads::Threads)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
+  # A warm evaluation takes tens of nanoseconds, which calls through the PLT or to __tls_get_addr would show in. With
+  # initial-exec, dlopen has about 1.5 KB for thread-local variables, so anything large belongs behind a pointer.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
+endfunction()
+
+function(weft_add_library target export_name)
+  add_library(${target} SHARED ${ARGN})
+  add_library(weft::${export_name} ALIAS ${target})
+  weft_compile_for_library(${target})
+  set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+  # nodelete: worker threads and thread-local destructors outlive a dlclose.
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${exports},-Bsymbolic-functions,-z,nodelete")
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${export_name}
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    LINK_DEPENDS "${exports}"
+    INSTALL_RPATH "$ORIGIN"
+    INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+file(GLOB_RECURSE weft_runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
+weft_add_library(weft-runtime runtime ${weft_runtime_sources})
+target_compile_features(weft-runtime PUBLIC cxx_std_20)
+target_include_directories(weft-runtime PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(weft-runtime PUBLIC Boost::headers PRIVATE TBB::tbb weft::sleef ${CMAKE_DL_LIBS})
+set(weft_libraries weft-runtime)
+
+if(WEFT_RUNTIME_ONLY)
+  return()
+endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/llvm.cmake")
+
+file(GLOB_RECURSE weft_llvm_sources CONFIGURE_DEPENDS codegen/llvm/*.cpp jit/*.cpp)
+file(GLOB_RECURSE weft_codegen_sources CONFIGURE_DEPENDS codegen/*.cpp)
+list(REMOVE_ITEM weft_codegen_sources ${weft_llvm_sources} "")
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+
+# A target of their own, so that no other file can include LLVM.
+add_library(weft-llvm OBJECT ${weft_llvm_sources} "${PROJECT_BINARY_DIR}/empty.cpp")
+weft_compile_for_library(weft-llvm)
+target_include_directories(weft-llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(weft-llvm PRIVATE ${weft_llvm_definitions})
+target_link_libraries(weft-llvm PRIVATE weft-runtime)
+target_precompile_headers(weft-llvm PRIVATE <fmt/format.h> <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
+
+# Both libraries define weft::detail::link_compiler, and a program must find this one's, or --as-needed drops the
+# compiler. Depending on the runtime is what puts libweft first on the link line.
+weft_add_library(weft weft ${weft_codegen_sources} $<TARGET_OBJECTS:weft-llvm>)
+target_link_libraries(weft PUBLIC weft-runtime PRIVATE LLVM ${CMAKE_DL_LIBS})
+list(APPEND weft_libraries weft)

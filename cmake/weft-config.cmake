@@ -1,0 +1,4 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Boost 1.74 CONFIG)
+
+include("${CMAKE_CURRENT_LIST_DIR}/weft-targets.cmake")

@@ -1,0 +1,82 @@
+find_package(doctest CONFIG REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+
+# What every test program is built with. The tests' time goes into the libraries, so they are barely optimised.
+add_library(test_settings INTERFACE)
+target_include_directories(test_settings INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(test_settings INTERFACE
+  WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(test_settings INTERFACE -O0)
+target_link_libraries(test_settings INTERFACE weft::weft doctest::doctest fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(test_main OBJECT main.cpp)
+target_link_libraries(test_main PRIVATE doctest::doctest)
+target_compile_options(test_main PRIVATE -O0)
+
+file(CONFIGURE OUTPUT test_headers.cpp CONTENT "")
+add_library(test_headers OBJECT "${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp")
+target_link_libraries(test_headers PRIVATE test_settings)
+target_precompile_headers(test_headers PRIVATE
+  <algorithm> <cmath> <random> <sstream> <vector> <doctest/doctest.h> <fmt/format.h> <weft/weft.hpp>)
+
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_settings)
+  target_precompile_headers(${name} REUSE_FROM test_headers)
+endfunction()
+
+# Each *_test.cpp is a program. tests/math/exp_test.cpp is the target math_exp_test, and the test of that name.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
+foreach(source IN LISTS sources)
+  string(REGEX REPLACE "\\.cpp$" "" name "${source}")
+  string(REPLACE "/" "_" name "${name}")
+  add_test_program(${name} ${source} $<TARGET_OBJECTS:test_main>)
+  if(source MATCHES "^math/")
+    target_link_libraries(${name} PRIVATE "${MPFR_LIBRARY}" weft::sleef)
+  endif()
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS compile_errors/*.cpp)
+get_target_property(includes Boost::headers INTERFACE_INCLUDE_DIRECTORIES)
+list(APPEND includes "${PROJECT_SOURCE_DIR}/include")
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_test(NAME compile_error_${name} COMMAND "${CMAKE_COMMAND}"
+    "-Dcompiler=${CMAKE_CXX_COMPILER}" "-Dcompiler_id=${CMAKE_CXX_COMPILER_ID}" "-Dincludes=${includes}"
+    "-Dsource=${source}" -P "${PROJECT_SOURCE_DIR}/cmake/expect_compile_error.cmake")
+endforeach()
+
+foreach(example IN ITEMS demo guide)
+  if(TARGET ${example})
+    add_test(NAME example_${example} COMMAND ${example})
+  endif()
+endforeach()
+
+find_program(WEFT_PYTHON NAMES python3 python DOC "A Python with NumPy 2, scikit-learn and pillow, for the tests")
+execute_process(
+  COMMAND "${WEFT_PYTHON}" -c "import numpy, sklearn, PIL; assert int(numpy.__version__.split('.')[0]) >= 2"
+  RESULT_VARIABLE python_is_lacking OUTPUT_QUIET ERROR_QUIET)
+set(lacking "no Python with NumPy 2, scikit-learn and pillow (set WEFT_PYTHON, or run ./dev test)")
+if(python_is_lacking)
+  message(STATUS "weft: skipping the comparisons with NumPy and scikit-learn: ${lacking}")
+endif()
+
+# A test in which `script` checks what `program` does.
+function(add_python_test name script program)
+  if(python_is_lacking)
+    add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "Skipped: ${lacking}")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
+  else()
+    add_test(NAME ${name} COMMAND "${WEFT_PYTHON}" "${PROJECT_SOURCE_DIR}/${script}" $<TARGET_FILE:${program}>)
+  endif()
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS numpy/*.cpp)
+if(sources)
+  add_test_program(numpy_driver ${sources})
+  add_python_test(numpy_differential tests/numpy/differential.py numpy_driver)
+endif()
+if(TARGET kmeans)
+  add_python_test(example_kmeans examples/kmeans/check.py kmeans)
+endif()
