@@ -22,6 +22,8 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror>)
 
 if(WEFT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # That check reads a tag in front of each function called through a pointer, and a kernel has none.
+  add_compile_options("$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>")
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
