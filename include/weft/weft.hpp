@@ -9,9 +9,11 @@
 #include <weft/error.hpp>
 #include <weft/eval.hpp>
 #include <weft/explain.hpp>
+#include <weft/io.hpp>
 #include <weft/lazy.hpp>
 #include <weft/manipulation.hpp>
 #include <weft/operators.hpp>
+#include <weft/print.hpp>
 #include <weft/reduction.hpp>
 #include <weft/settings.hpp>
 #include <weft/tensor.hpp>

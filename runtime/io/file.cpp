@@ -1,0 +1,181 @@
+#include "runtime/io/file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <chrono>
+#include <filesystem>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+
+namespace weft::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+/// A NUL would end the message early, and other control characters would reach a terminal.
+std::string escape(std::string_view text, bool keep_unicode) {
+  std::string escaped;
+  for (const char character : text) {
+    const auto byte = static_cast<unsigned char>(character);
+    const bool is_printable = byte >= 0x80 ? keep_unicode : byte >= 0x20 && byte != 0x7F;
+    escaped += is_printable ? std::string(1, character) : fmt::format("\\x{:02x}", byte);
+  }
+  return escaped;
+}
+
+[[noreturn]] void throw_about(std::string_view verb, std::string_view path, std::string_view cause) {
+  throw IoError(fmt::format("cannot {} '{}': {}", verb, escape(path, true), cause));
+}
+
+/// The system would stop at a NUL, and so use another file.
+std::string checked_path(std::string_view verb, std::string_view path) {
+  if (path.empty()) throw_about(verb, path, "the path is empty");
+  if (path.find('\0') != std::string_view::npos) throw_about(verb, path, "the path contains a NUL character");
+  return std::string(path);
+}
+
+void write_all(const Descriptor& file, std::string_view path, std::initializer_list<std::string_view> pieces) {
+  for (std::string_view piece : pieces) {
+    while (!piece.empty()) {
+      const ssize_t written = ::write(file.get(), piece.data(), piece.size());
+      if (written < 0 && errno != EINTR) throw_unwritable(path, last_error());
+      if (written > 0) piece.remove_prefix(static_cast<std::size_t>(written));
+    }
+  }
+}
+
+/// Where a chain of symbolic links ends. Unlike with fs::canonical, there need be no file there yet.
+fs::path follow_links(fs::path path) {
+  constexpr int max_links = 40;  // The kernel's own limit.
+  std::error_code is_no_link;
+  for (int links = 0; links < max_links; ++links) {
+    const fs::path next = fs::read_symlink(path, is_no_link);
+    if (is_no_link) break;
+    path = path.parent_path() / next;
+  }
+  return path;
+}
+
+/// It is not derived from the target's name, which may already be as long as a name can be. The time keeps apart
+/// containers that share a folder and a process id.
+std::string temporary_name() {
+  static std::atomic<std::uint64_t> counter{0};
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  return fmt::format(".weft-{}-{:x}-{}.tmp", ::getpid(), now, counter++);
+}
+
+/// Only root may give a file away, and some file systems have no modes, so none of this is an error if it fails.
+void copy_permissions(const struct stat& from, const Descriptor& to) {
+  [[maybe_unused]] const bool kept_group =
+      ::fchown(to.get(), from.st_uid, from.st_gid) == 0 || ::fchown(to.get(), static_cast<uid_t>(-1), from.st_gid) == 0;
+  ::fchmod(to.get(), from.st_mode & 0777);
+}
+
+/// Makes a rename last through a power cut. By now the file is in place, so a failure is not reported.
+void sync_folder(const fs::path& folder) {
+  const Descriptor directory(::open((folder / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (directory.is_open()) ::fsync(directory.get());
+}
+
+/// `old` is null if there is no such file yet.
+void replace(const std::string& path, const struct stat* old, std::initializer_list<std::string_view> pieces) {
+  const fs::path target = follow_links(path);
+  const fs::path temporary = target.parent_path() / temporary_name();
+  // New contents for a private file must not be readable even for a moment.
+  const mode_t mode = old != nullptr ? 0600 : 0666;
+  const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (!file.is_open()) throw_unwritable(path, last_error());
+  try {
+    if (old != nullptr) copy_permissions(*old, file);
+    write_all(file, path, pieces);
+    // EINVAL comes from a file system that has no way to sync.
+    if (::fsync(file.get()) != 0 && errno != EINVAL) throw_unwritable(path, last_error());
+    if (::rename(temporary.c_str(), target.c_str()) != 0) throw_unwritable(path, last_error());
+  } catch (...) {
+    ::unlink(temporary.c_str());
+    throw;
+  }
+  sync_folder(target.parent_path());
+}
+
+}  // namespace
+
+void throw_unreadable(std::string_view path, std::string_view cause) { throw_about("read", path, cause); }
+void throw_unwritable(std::string_view path, std::string_view cause) { throw_about("write", path, cause); }
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t max_length = 40;
+  return fmt::format("\"{}\"{}", escape(text.substr(0, max_length), false), text.size() > max_length ? "..." : "");
+}
+
+Descriptor::~Descriptor() {
+  if (is_open()) ::close(number_);
+}
+
+// Without O_NONBLOCK, opening a pipe would wait for a writer before it could be refused.
+InputFile::InputFile(std::string_view path)
+    : path_(checked_path("read", path)), descriptor_(::open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
+  struct stat status{};
+  if (!descriptor_.is_open() || ::fstat(descriptor_.get(), &status) != 0) throw_unreadable(path_, last_error());
+  if (S_ISDIR(status.st_mode)) throw_unreadable(path_, "it is a directory");
+  if (!S_ISREG(status.st_mode)) throw_unreadable(path_, "it is a pipe or a device, not a regular file");
+  remaining_ = status.st_size;
+}
+
+void InputFile::read(void* buffer, std::size_t size) {
+  if (read_up_to(buffer, size) != size) throw_unreadable(path_, "the file is truncated");
+}
+
+std::size_t InputFile::read_up_to(void* buffer, std::size_t size) {
+  std::size_t total = 0;
+  while (total < size) {
+    const ssize_t count = ::read(descriptor_.get(), static_cast<char*>(buffer) + total, size - total);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) throw_unreadable(path_, last_error());
+    if (count > 0) total += static_cast<std::size_t>(count);
+  }
+  remaining_ = std::max<std::int64_t>(remaining_ - static_cast<std::int64_t>(total), 0);
+  return total;
+}
+
+std::string read_file(std::string_view path) {
+  InputFile file(path);
+  std::string contents;
+  // Asking for more than is expected finds the end in the same step.
+  for (std::size_t wanted = static_cast<std::size_t>(file.remaining()) + 4096;; wanted = contents.size()) {
+    const std::size_t start = contents.size();
+    contents.resize(start + wanted);
+    const std::size_t count = file.read_up_to(contents.data() + start, wanted);
+    contents.resize(start + count);
+    if (count < wanted) return contents;
+  }
+}
+
+void write_file(std::string_view path, std::initializer_list<std::string_view> pieces) {
+  const std::string name = checked_path("write", path);
+  struct stat old{};
+  if (::stat(name.c_str(), &old) != 0) {
+    if (errno != ENOENT) throw_unwritable(name, last_error());
+    replace(name, nullptr, pieces);
+  } else if (S_ISREG(old.st_mode)) {
+    // A rename needs only the folder's permission, and would get past a file that was made read-only.
+    if (::faccessat(AT_FDCWD, name.c_str(), W_OK, AT_EACCESS) != 0) throw_unwritable(name, last_error());
+    replace(name, &old, pieces);
+  } else {
+    const Descriptor stream(::open(name.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
+    if (!stream.is_open()) throw_unwritable(name, last_error());
+    write_all(stream, name, pieces);
+  }
+}
+
+}  // namespace weft::io

@@ -1,0 +1,84 @@
+#include "runtime/io/npy_descr.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "runtime/io/file.hpp"
+
+namespace weft::io {
+namespace {
+
+constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
+constexpr char swapped_order = native_order == '<' ? '>' : '<';
+
+struct Spellings {
+  DType dtype;
+  std::string_view code;
+  std::string_view aliases[7];  ///< C's types have their sizes on 64-bit Unix.
+};
+
+constexpr Spellings spellings_table[] = {
+    {DType::Bool, "b1", {"?", "bool_"}},
+    {DType::Int8, "i1", {"b", "byte"}},
+    {DType::Int16, "i2", {"h", "short"}},
+    {DType::Int32, "i4", {"i", "intc"}},
+    {DType::Int64, "i8", {"l", "q", "p", "int", "intp", "long", "longlong"}},
+    {DType::UInt8, "u1", {"B", "ubyte"}},
+    {DType::UInt16, "u2", {"H", "ushort"}},
+    {DType::UInt32, "u4", {"I", "uintc"}},
+    {DType::UInt64, "u8", {"L", "Q", "P", "uint", "uintp", "ulong", "ulonglong"}},
+    {DType::Float32, "f4", {"f", "single"}},
+    {DType::Float64, "f8", {"d", "float", "double"}},
+};
+
+bool spells(std::string_view code, const Spellings& spellings) {
+  return !code.empty() && (code == spellings.code || code == name_of(spellings.dtype) ||
+                           std::ranges::count(spellings.aliases, code) != 0);
+}
+
+/// What to call a dtype that weft lacks, or nothing if NumPy has no such dtype either.
+std::string_view foreign_name(std::string_view code) {
+  if (code.empty()) return {};
+  if (code.find(',') != std::string_view::npos) return "structured";
+  if (code == "c8" || code == "F") return "complex64";
+  if (code == "c16" || code == "D") return "complex128";
+  if (code == "f12" || code == "f16" || code == "g") return "long double";
+  if (code == "V2") return "bfloat16 or raw bytes";
+  switch (code.front()) {
+    case 'c':
+    case 'G': return "complex";
+    case 'O': return "pickled Python objects";
+    case 'S':
+    case 'T':
+    case 'U': return "string";
+    case 'M': return "datetime64";
+    case 'm': return "timedelta64";
+    case 'V': return "raw bytes";
+    default: return {};
+  }
+}
+
+}  // namespace
+
+Encoding parse_descr(std::string_view descr, std::string_view path) {
+  const std::string_view code = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
+  const bool is_swapped = descr.starts_with(swapped_order);
+  for (const Spellings& spellings : spellings_table) {
+    if (spells(code, spellings)) return {.dtype = spellings.dtype, .is_swapped = is_swapped};
+  }
+  if (code == "f2" || code == "e" || code == "float16" || code == "half") {
+    return {.dtype = DType::Float32, .is_swapped = is_swapped, .is_float16 = true};
+  }
+  const std::string_view name = foreign_name(code);
+  if (name.empty()) throw_unreadable(path, fmt::format("the dtype {} is unknown", excerpt(descr)));
+  throw_unreadable(path, fmt::format("the dtype {} ({}) is not supported", excerpt(descr), name));
+}
+
+std::string format_descr(DType dtype) {
+  const Spellings* const spellings = std::ranges::find(spellings_table, dtype, &Spellings::dtype);
+  return fmt::format("{}{}", size_of(dtype) == 1 ? '|' : native_order, spellings->code);
+}
+
+}  // namespace weft::io

@@ -1,0 +1,31 @@
+#pragma once
+
+// The start of a .npy file: a magic string, a version, a length, and a Python dict that describes the array.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <weft/shape.hpp>
+
+#include "runtime/io/file.hpp"
+#include "runtime/io/npy_descr.hpp"
+
+namespace weft::io {
+
+struct NpyHeader {
+  Encoding encoding;
+  bool is_column_major = false;
+  Shape shape;
+};
+
+/// Leaves the file at its first element, having checked that all the elements are there.
+[[nodiscard]] NpyHeader read_npy_header(InputFile& file);
+
+/// Parses the dict, in any spelling that a writer is likely to use. `path` is for messages.
+[[nodiscard]] NpyHeader parse_npy_dict(std::string_view text, std::string_view path);
+
+/// Everything before the elements, byte for byte as NumPy writes it.
+[[nodiscard]] std::string format_npy_header(DType dtype, const Shape& shape, bool is_column_major);
+
+}  // namespace weft::io
