@@ -1,0 +1,190 @@
+"""Runs the benchmarks, and prints Markdown tables of the medians and of weft's targets."""
+
+import argparse
+import json
+import re
+import statistics
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import build_time
+
+RIVALS = {"eigen": "Eigen", "xtensor": "xtensor", "hand": "hand loop"}
+LIBRARIES = {"weft": "weft", **RIVALS}
+SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+COUNTERS = ("kernels", "temporary_bytes", "input_bytes", "allocations")
+
+
+@dataclass
+class Result:
+    """The repetitions of one benchmark, and the highest value that each counter had in them."""
+
+    times: list[float] = field(default_factory=list)
+    counters: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.times)
+
+
+Results = dict[str, Result]
+Row = Sequence[str]
+
+
+def run_benchmarks(folder: Path, pattern: str, repetitions: int, seconds: float) -> tuple[Results, dict[str, str]]:
+    """The results by name in the order of registration, and the run's context. Exits if any result was wrong."""
+    program = [str(folder / "weft-bench"), f"--benchmark_filter={pattern}"]
+    if not subprocess.run([*program, "--benchmark_list_tests"], capture_output=True, check=True).stdout:
+        return {}, {}
+    output = folder / "results.json"
+    options = [
+        f"--benchmark_repetitions={repetitions}",
+        f"--benchmark_min_time={seconds}",
+        "--benchmark_enable_random_interleaving=true",
+        "--benchmark_display_aggregates_only=true",
+        f"--benchmark_out={output}",
+    ]
+    subprocess.run([*program, *options], stdout=sys.stderr, check=True)
+    report = json.loads(output.read_text())
+    results: Results = defaultdict(Result)
+    for run in sorted(report["benchmarks"], key=lambda run: run["family_index"]):
+        name = re.sub(r"(/iterations:\d+)?/real_time$", "", run["run_name"])
+        if run.get("error_occurred"):
+            sys.exit(f"{name}: {run['error_message']}")
+        if run["run_type"] == "iteration":
+            result = results[name]
+            result.times.append(run["real_time"] * SECONDS_PER_UNIT[run["time_unit"]])
+            for counter in COUNTERS:
+                if counter in run:
+                    result.counters[counter] = max(run[counter], result.counters.get(counter, 0))
+    return dict(results), report["context"]
+
+
+def workload_names(results: Results) -> list[str]:
+    return list(dict.fromkeys(name.partition("/")[0] for name in results if "/" in name))
+
+
+def speed_ratios(results: Results) -> dict[str, float]:
+    """weft's speed over the best rival's, for the workloads that ran in weft and in some rival."""
+    ratios = {}
+    for workload in workload_names(results):
+        rivals = [results[name].seconds for rival in RIVALS if (name := f"{workload}/{rival}") in results]
+        if rivals and (ours := results.get(f"{workload}/weft")):
+            ratios[workload] = min(rivals) / ours.seconds
+    return ratios
+
+
+def milliseconds(result: Result | None) -> str:
+    return f"{result.seconds * 1e3:#.3g}".rstrip(".") if result else ""
+
+
+def workload_rows(results: Results) -> Iterator[Row]:
+    ratios = speed_ratios(results)
+    for workload in workload_names(results):
+        times = [milliseconds(results.get(f"{workload}/{library}")) for library in LIBRARIES]
+        ratio = f"{ratios[workload]:.2f}" if workload in ratios else ""
+        ours = results.get(f"{workload}/weft")
+        plan = [f"{ours.counters[counter]:,.0f}" if ours else "" for counter in ("kernels", "temporary_bytes")]
+        yield [f"`{workload}`", *times, ratio, *plan]
+
+
+def target(what: str, goal: str, measured: str, is_met: bool) -> Row:
+    return [what, goal, measured, "met" if is_met else "**missed**"]
+
+
+def workload_targets(results: Results) -> Iterator[Row]:
+    if ratios := speed_ratios(results):
+        ranked = sorted(ratios, key=ratios.__getitem__)
+        slow = [name for name in ranked if ratios[name] < 0.9]
+        lowest = ", ".join(f"`{name}` {ratios[name]:.2f}" for name in slow or ranked[:1])
+        yield target("speed over the best rival, each workload", "0.9 or more", f"lowest: {lowest}", not slow)
+        mean = statistics.geometric_mean(ratios.values())
+        yield target(f"the same, geometric mean of {len(ratios)}", "1.2 or more", f"{mean:.2f}", mean >= 1.2)
+    if plans := [result.counters for name, result in results.items() if name.endswith("/weft")]:
+        share = max(plan["temporary_bytes"] / plan["input_bytes"] for plan in plans)
+        # Half, so that a temporary just short of its input, such as a stencil's interior, counts.
+        yield target("temporaries", "none the size of an input", f"at most {share:.1%} of one", share < 0.5)
+
+
+def latency_targets(results: Results) -> Iterator[Row]:
+    if call := results.get("warm_call"):
+        nanoseconds, allocations = call.seconds * 1e9, call.counters["allocations"]
+        yield target(
+            "warm `out = 2*a + b*c`, 16 floats, one thread",
+            "100 ns or less, no allocation",
+            f"{nanoseconds:.0f} ns, {allocations:.2g} allocations",
+            nanoseconds <= 100 and allocations == 0,
+        )
+    for name, what, goal in [("elementwise", "an elementwise expression", 5), ("softmax", "a softmax", 20)]:
+        if result := results.get(f"compile_{name}"):
+            limit = 1.2 * goal
+            goal_text = f"about {goal} ms (up to {limit:g})"
+            yield target(f"compiling {what}", goal_text, f"{milliseconds(result)} ms", result.seconds * 1e3 <= limit)
+
+
+def build_target(seconds: dict[str, float]) -> Row:
+    share = seconds["weft"] / seconds["eigen"]
+    measured = f"{seconds['weft']:.1f} s against {seconds['eigen']:.1f} s ({share:.2f})"
+    return target("building a file of fifty expressions", "half of Eigen's time or less", measured, share <= 0.5)
+
+
+def print_table(header: Row, rows: Sequence[Row], numeric: bool) -> None:
+    """With `numeric`, the columns after the first are aligned to the right."""
+    if not rows:
+        return
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    rule = [("-" * (width - 1) + ":") if numeric and i else "-" * width for i, width in enumerate(widths)]
+    print()
+    for row in [header, rule, *rows]:
+        cells = [cell.rjust(widths[i]) if numeric and i else cell.ljust(widths[i]) for i, cell in enumerate(row)]
+        print(f"| {' | '.join(cells)} |")
+
+
+def cpu_name() -> str:
+    match = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return match[1] if match else "an unnamed CPU"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("folder", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument(
+        "pattern",
+        nargs="?",
+        default=".",
+        help="a regular expression over WORKLOAD/LIBRARY (weft, eigen, xtensor or hand), warm_call, "
+        "compile_elementwise, compile_softmax and build_time",
+    )
+    parser.add_argument("--repetitions", type=int, default=9, help="how many times to measure each benchmark")
+    parser.add_argument("--check", action="store_true", help="check every result, and time nothing")
+    arguments = parser.parse_args()
+
+    if arguments.check:
+        results, _ = run_benchmarks(arguments.folder, arguments.pattern, repetitions=1, seconds=1e-9)
+        print(f"{len(results)} benchmarks gave the right results")
+        sys.exit(0 if results else 1)
+
+    results, context = run_benchmarks(arguments.folder, arguments.pattern, arguments.repetitions, seconds=0.1)
+    targets = [*workload_targets(results), *latency_targets(results)]
+    if re.search(arguments.pattern, "build_time"):
+        print("Timing the compiler on fifty expressions...", file=sys.stderr)
+        targets.append(build_target(build_time.measure(arguments.folder, min(arguments.repetitions, 3))))
+    elif not results:
+        sys.exit(f"no benchmark matches {arguments.pattern!r}; ./dev bench --help gives the names")
+
+    if results:
+        print(
+            f"\n{cpu_name()}, target {context['weft_target']}. Threads: {context['weft_threads']} for weft and the "
+            f"hand loop, 1 for Eigen and xtensor. Medians of {arguments.repetitions}, in ms of real time."
+        )
+    header = ["workload", *LIBRARIES.values(), "best rival / weft", "kernels", "temporary bytes"]
+    print_table(header, list(workload_rows(results)), numeric=True)
+    print_table(["what", "target", "measured", "verdict"], targets, numeric=False)
+
+
+if __name__ == "__main__":
+    main()
