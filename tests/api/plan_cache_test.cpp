@@ -1,0 +1,129 @@
+// What compiles a new plan, and what does not.
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include <weft/weft.hpp>
+
+#include "tests/support/checks.hpp"
+#include "tests/support/data.hpp"
+#include "tests/support/settings.hpp"
+
+namespace weft::testing {
+namespace {
+
+struct WithJit : SavedSettings {
+  WithJit() {
+    set_backend(Backend::jit);
+    set_specialization(Specialization::automatic);
+  }
+};
+
+TEST_CASE_FIXTURE(WithJit, "other operands of the same layout share a plan, from any line") {
+  CHECK(plans_compiled_by([] { eval(noise({33}, 1) - noise({33}, 2)); }) == 1);
+  CHECK(plans_compiled_by([] { eval(noise({33}, 3) - noise({33}, 4)); }) == 0);
+}
+
+TEST_CASE_FIXTURE(WithJit, "a new scalar compiles nothing, even if it is special or equals another") {
+  const Tensor<float> x = {1, 2, 3};
+  const auto check = [&](float scale, float shift) {
+    CHECK(holds(scale * x + shift, {scale + shift, 2 * scale + shift, 3 * scale + shift}));
+  };
+  check(2, 2);
+  CHECK(plans_compiled_by([&] {
+          for (const float scale : {0.0F, 1.0F, -1.0F, 2.0F, inf32, nan32}) {
+            for (const float shift : {0.0F, 1.0F, 2.0F}) check(scale, shift);
+          }
+        }) == 0);
+}
+
+TEST_CASE_FIXTURE(WithJit, "nor does a new divisor, exponent, fill or start of a sequence") {
+  const Tensor<int> n = {100, -100};
+  Tensor<float> x = {2, 3};
+  const auto work = [&](int k) {
+    CHECK(eval(floor_divide(n, k))(0) == 100 / k);
+    CHECK(eval(arange(k, k + 5))(4) == k + 4);
+    eval(pow(x, k));
+    x.fill(k);
+  };
+  work(4);
+  CHECK(plans_compiled_by([&] {
+          for (int k = 5; k < 20; ++k) work(k);
+        }) == 0);
+}
+
+TEST_CASE_FIXTURE(WithJit, "a new slice start compiles nothing") {
+  const Tensor x = counting({40, 50});
+  const auto work = [&](int start) {
+    const Slice window = slice(start, start + 9);
+    CHECK(eval(x(3, window) + 1)(0) == 151 + start);
+    CHECK(eval((x * 2)(3, window))(0) == 300 + 2 * start);
+    CHECK(item(max(x[start])) == 50 * start + 49);
+    CHECK((x - 1)(start, 1) == 50 * start);
+  };
+  work(1);
+  CHECK(plans_compiled_by([&] {
+          for (int start = 0; start < 30; ++start) work(start);
+        }) == 0);
+}
+
+TEST_CASE_FIXTURE(WithJit, "a new thread count compiles nothing") {
+  const Tensor x = ones<float>({300'000});
+  const auto work = [&] { CHECK(item(sum(x * 3)) == 900'000); };
+  set_num_threads(1);
+  work();
+  set_num_threads(3);
+  CHECK(plans_compiled_by(work) == 0);
+}
+
+TEST_CASE_FIXTURE(WithJit, "many shapes compile few plans") {
+  CHECK(plans_compiled_by([] {
+          for (int rows = 2; rows < 22; ++rows) {
+            for (int columns = 2; columns < 32; ++columns) {
+              const Tensor x = ones<int>({rows, columns});
+              CHECK(holds(sum(x + x, 1), full<std::int64_t>({rows}, 2 * columns)));
+            }
+          }
+        }) <= 16);
+}
+
+TEST_CASE_FIXTURE(WithJit, "specialisation can be forced either way") {
+  const auto work = [] {
+    for (int size = 100; size < 110; ++size) eval(-counting({size}));
+  };
+  set_specialization(Specialization::never);
+  CHECK(plans_compiled_by(work) == 1);
+  set_specialization(Specialization::always);
+  CHECK(plans_compiled_by(work) == 10);
+}
+
+TEST_CASE_FIXTURE(WithJit, "operands that were one tensor may be two the next time") {
+  const auto difference = [](const Tensor<int>& a, const Tensor<int>& b) { return item(a * 10 - b); };
+  const Tensor<int> one = {1}, two = {2};
+  CHECK(difference(one, one) == 9);
+  CHECK(difference(one, two) == 8);
+  CHECK(difference(two, two) == 18);
+}
+
+TEST_CASE_FIXTURE(WithJit, "compiled code stays within its limit, and a dropped plan comes back") {
+  set_specialization(Specialization::always);
+  const auto work = [](int size) { CHECK(eval(counting<double>({size}) / 2)(-1) == (size - 1) / 2.0); };
+  set_code_cache_limit(0);
+  work(2);
+  constexpr std::int64_t limit = 100'000;
+  set_code_cache_limit(limit);
+  std::int64_t most = 0;
+  for (int size = 3; size < 200; ++size) {
+    work(size);
+    most = std::max(most, stats().code_bytes);
+  }
+  // A plan that was dropped lives on while a call site remembers it.
+  CHECK(most <= 2 * limit);
+  CHECK(plans_compiled_by([&] { work(199); }) == 0);
+  CHECK(plans_compiled_by([&] { work(3); }) == 1);
+}
+
+}  // namespace
+}  // namespace weft::testing

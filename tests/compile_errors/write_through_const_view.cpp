@@ -1,0 +1,8 @@
+// expect: cannot write through a View<const T>
+
+#include <weft/weft.hpp>
+
+int main() {
+  const weft::Tensor<float> x = {1, 2};
+  x(weft::ellipsis) = x + 1;
+}

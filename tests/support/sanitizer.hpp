@@ -1,0 +1,9 @@
+#pragma once
+
+#if defined(__SANITIZE_ADDRESS__)
+#define WEFT_TEST_HAS_ASAN 1
+#elif defined(__clang__)
+#define WEFT_TEST_HAS_ASAN __has_feature(address_sanitizer)
+#else
+#define WEFT_TEST_HAS_ASAN 0
+#endif
