@@ -1,0 +1,161 @@
+// Clusters the rows of a matrix: a greedy k-means++ start, then Lloyd's algorithm until no label changes.
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <numeric>
+#include <random>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <weft/weft.hpp>
+
+namespace {
+
+using namespace weft;
+using std::int64_t;
+using Clock = std::chrono::steady_clock;
+
+/// From each row of `a` to each row of `b`. It is lazy: it fuses into whatever reads it, and no pair is ever stored.
+auto squared_distances(const auto& a, const auto& b) {
+  const auto d = a(_, newaxis) - b;
+  return sum(d * d, -1);
+}
+
+/// Draws a few rows with odds in proportion to their squared distance from the centres so far, keeps the one that
+/// helps most, and repeats. Gives fewer than `k` centres if there are fewer distinct rows.
+template <class T>
+Tensor<T> choose_centres(const Tensor<T>& points, int64_t k) {
+  std::mt19937_64 random(0);  // NOLINT(cert-msc32-c, cert-msc51-cpp): the same file gets the same labels.
+  Tensor centres = empty<T>({k, points.shape(1)});
+  Tensor candidates = empty<T>({2 + static_cast<int>(std::log(k)), points.shape(1)});
+  std::vector<double> odds(points.shape(0));
+
+  centres[0] = points[random() % points.shape(0)];
+  Tensor nearest = squared_distances(centres(slice(1)), points)[0];
+  for (int64_t found = 1; found < k; ++found) {
+    std::inclusive_scan(nearest.begin(), nearest.end(), odds.begin(), std::plus(), 0.0);
+    if (odds.back() == 0) return centres(slice(found));
+    for (int64_t i = 0; i < candidates.shape(0); ++i) {
+      const double fraction = static_cast<double>((random() >> 11U) + 1) * 0x1p-53;  // In (0, 1].
+      candidates[i] = points[std::ranges::lower_bound(odds, fraction * odds.back()) - odds.begin()];
+    }
+    const Tensor outcomes = minimum(nearest, squared_distances(candidates, points));
+    const int64_t best = item(argmin(sum(astype<double>(outcomes), 1)));
+    centres[found] = candidates[best];
+    nearest = outcomes[best];
+  }
+  return centres;
+}
+
+/// Moves each centre to the mean of its points. One that has none moves to the point that is served worst.
+template <class T>
+void move_centres(Tensor<T>& centres, const Tensor<T>& points, const Tensor<int64_t>& labels, Tensor<T>& errors) {
+  const int64_t columns = points.shape(1);
+  Tensor sums = zeros_like<double>(centres);
+  Tensor counts = zeros<int64_t>(centres.shape(0));
+  const T* point = points.data();
+  for (const int64_t label : labels) {
+    ++counts.data()[label];
+    for (int64_t column = 0; column < columns; ++column) sums.data()[label * columns + column] += *point++;
+  }
+  centres = sums / counts(_, newaxis);
+  for (int64_t label = 0; label < counts.size(); ++label) {
+    if (counts(label) != 0) continue;
+    const int64_t worst = item(argmax(errors));
+    centres[label] = points[worst];
+    errors(worst) = 0;
+  }
+}
+
+double milliseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+template <class T>
+Tensor<int64_t> cluster(const Tensor<T>& points, int64_t k) {
+  auto start = Clock::now();
+  Tensor centres = choose_centres(points, k);
+  fmt::print("chose {} centres in {:.1f} ms, working in {}\n", centres.shape(0), milliseconds_since(start),
+             name_of(points.dtype()));
+  if (centres.shape(0) < k) fmt::print(stderr, "kmeans: warning: only {} rows are distinct\n", centres.shape(0));
+
+  // A formula, which reads the centres as they are each time it is evaluated.
+  const auto distances = squared_distances(points, centres);
+  Tensor labels = full<int64_t>(points.shape(0), -1);
+  constexpr int max_iterations = 10'000;  // Rounding could make two labellings alternate for ever.
+  start = Clock::now();
+  for (int iteration = 1;; ++iteration) {
+    auto [nearest, errors] = eval(argmin(distances, 1), min(distances, 1));
+    const int64_t moved = item(count_nonzero(nearest != labels));
+    labels = std::move(nearest);
+    const bool is_last = moved == 0 || iteration == max_iterations;
+    if (iteration < 10 || iteration % 10 == 0 || is_last) {
+      fmt::print("iteration {:4}: inertia {:.7g}, {} moved\n", iteration, item(sum(astype<double>(errors))), moved);
+      std::fflush(stdout);
+    }
+    if (is_last) {
+      fmt::print("{} after {} iterations in {:.1f} ms\n", moved == 0 ? "converged" : "still not converged", iteration,
+                 milliseconds_since(start));
+      return labels;
+    }
+    move_centres(centres, points, labels, errors);
+  }
+}
+
+/// Works in float where that holds the data and its squares, and otherwise in double.
+Tensor<int64_t> cluster(const AnyTensor& data, int64_t k) {
+  const Lazy<double> values = visit_dtype(data.dtype(), [&]<class T>(T) { return Lazy<double>(data.as<T>()); });
+  const double largest = item(max(abs(values)));
+  if (!std::isfinite(largest)) throw std::runtime_error("the matrix holds NaN or infinity");
+  const auto is_within = [largest](double limit) { return largest == 0 || (1 / limit < largest && largest < limit); };
+  if (!is_within(1e140))
+    throw std::runtime_error(fmt::format("values of {:g} cannot be squared; rescale them", largest));
+  const bool fits_float = result_type(data.dtype(), DType::Float32) == DType::Float32 && is_within(1e12);
+  return fits_float ? cluster(Tensor<float>(values), k) : cluster(Tensor<double>(values), k);
+}
+
+AnyTensor load_matrix(const char* path) {
+  AnyTensor data;
+  try {
+    data = load(path);
+  } catch (const IoError&) {
+    data = load<float>(path);  // This widens float16, and fails again for any other cause.
+  }
+  if (data.ndim() == 2 && data.size() != 0) return data;
+  throw std::runtime_error(
+      fmt::format("'{}' has shape {}, but must be a matrix with a point in each row", path, to_string(data.shape())));
+}
+
+int64_t parse_k(std::string_view text, int64_t rows) {
+  int64_t k = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), k).ptr != text.data() + text.size() || k < 1 ||
+      k > rows) {
+    throw std::runtime_error(fmt::format("K must be a whole number from 1 to the {} rows, not '{}'", rows, text));
+  }
+  return k;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 4) {
+    fmt::print(stderr, "usage: kmeans FILE.npy K LABELS.npy\n");
+    return 2;
+  }
+  const AnyTensor data = load_matrix(argv[1]);
+  const int64_t k = parse_k(argv[2], data.shape(0));
+  fmt::print("{}: {} rows of {} {} values\n", argv[1], data.shape(0), data.shape(1), name_of(data.dtype()));
+  save(argv[3], cluster(data, k));
+  fmt::print("wrote {}\n", argv[3]);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "kmeans: %s\n", error.what());
+  return 1;
+}
