@@ -68,8 +68,8 @@ class AxisList {
   [[nodiscard]] constexpr std::int64_t back() const { return values_[size_ - 1]; }
 
   /// Unchecked, as in std::vector.
-  constexpr const std::int64_t& operator[](Integer axis) const { return values_[axis.value]; }
-  constexpr std::int64_t& operator[](Integer axis) { return values_[axis.value]; }
+  constexpr const std::int64_t& operator[](Integral auto axis) const { return values_[axis]; }
+  constexpr std::int64_t& operator[](Integral auto axis) { return values_[axis]; }
 
   constexpr void push_back(std::int64_t value) {
     if (size_ == max_rank) throw_rank_limit();

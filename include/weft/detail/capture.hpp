@@ -82,9 +82,9 @@ class Elementwise : public Shaped {
 };
 
 template <class X>
-inline constexpr int steps_in = 1;
+inline constexpr std::int64_t steps_in = 1;
 template <Op op, DType result, class... Children>
-inline constexpr int steps_in<Elementwise<op, result, Children...>> =
+inline constexpr std::int64_t steps_in<Elementwise<op, result, Children...>> =
     Elementwise<op, result, Children...>::formula.size;
 
 /// An operand of `op` as a child. A scalar is converted to `work` at once, and `fold` turns a sub-expression into a

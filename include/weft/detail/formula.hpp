@@ -34,7 +34,7 @@ struct Formula {
   [[nodiscard]] constexpr DType dtype() const { return steps[size - 1].dtype; }
 
   Step steps[max_formula_steps] = {};
-  int size = 0;
+  std::int64_t size = 0;  ///< A whole word, so that the runtime can compare formulas as words.
 };
 
 /// A C++ scalar, widened without loss.

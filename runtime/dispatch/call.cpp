@@ -1,0 +1,187 @@
+#include "runtime/dispatch/call.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "runtime/expression/words.hpp"
+#include "runtime/storage/overlap.hpp"
+
+namespace weft::runtime {
+namespace {
+
+using detail::Formula;
+using detail::ScalarValue;
+using detail::Slot;
+
+// The second word of a key in the table of entries. For a stored node it is above both.
+constexpr std::uint64_t scalar_key = 0;
+constexpr std::uint64_t lazy_key = 1;
+
+std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+std::span<const Formula::Step> steps_of(const Formula& formula) {
+  return {formula.steps, static_cast<std::size_t>(formula.size)};
+}
+
+}  // namespace
+
+std::uint32_t& IdentityTable::grow_and_add(std::uint64_t first, std::uint64_t second) {
+  const std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(4 * entries_.size()));
+  mask_ = entries_.size() - 1;
+  count_ = 0;
+  for (const Entry& entry : old) {
+    if (entry.generation == generation_) (*this)(entry.first, entry.second) = entry.number;
+  }
+  return (*this)(first, second);
+}
+
+void Call::flatten(std::span<const Store> stores) {
+  signature_.clear();
+  arguments_.clear();
+  layouts_.clear();
+  operands_.clear();
+  pending_.clear();
+  sources_.clear();
+  entries_.clear();
+  entry_count_ = 0;
+  node_count_ = 0;
+  for (const Store& store : stores) {
+    const detail::Argument& source = *store.source;
+    sources_.push_back(source.formula != nullptr ? add_formula(*source.formula, source.slots)
+                                                 : entry_of(source.slots[0].node));
+  }
+  for (std::size_t i = 0; i < stores.size(); ++i) add_result(*stores[i].target, sources_[i]);
+}
+
+inline std::uint32_t Call::begin_entry(Tag tag, DType dtype) {
+  if (++node_count_ > max_nodes + sources_.size()) throw_node_limit();
+  signature_.push_back(static_cast<std::uint64_t>(tag) | static_cast<std::uint64_t>(dtype) << 8);
+  return entry_count_++;
+}
+
+inline void Call::add_layout(const Layout& layout) {
+  signature_.push_back(record_of(layout).id);
+  layouts_.push_back(&layout);
+}
+
+/// Two views of the same elements are one operand, however each was made.
+inline std::uint32_t Call::add_stored(const Node& node) {
+  const std::uint64_t layout_and_dtype = record_of(*node.layout).id << 8 | static_cast<std::uint64_t>(node.dtype);
+  std::uint32_t& entry = entries_(address_of(node.data), layout_and_dtype);
+  if (entry == IdentityTable::unset) {
+    entry = begin_entry(Tag::Stored, node.dtype);
+    add_layout(*node.layout);
+    operands_.push_back({&node, arguments_.size()});
+    arguments_.push_back(address_of(node.data));
+  }
+  return entry;
+}
+
+inline std::uint32_t Call::add_scalar(DType dtype, ScalarValue value) {
+  std::uint32_t& entry = entries_(value.identity, scalar_key);
+  if (entry == IdentityTable::unset) {
+    entry = begin_entry(Tag::Scalar, dtype);
+    arguments_.push_back(value.bits);
+  }
+  return entry;
+}
+
+/// Adds the lazy nodes under `root`, inputs first. The stack is on the heap, since a chain may be a million long.
+inline std::uint32_t Call::entry_of(const Node* root) {
+  if (is_stored(*root)) return add_stored(*root);
+  const auto entry = [this](const Node* node) -> std::uint32_t& { return entries_(address_of(node), lazy_key); };
+  if (entry(root) != IdentityTable::unset) return entry(root);
+  pending_.push_back(root);
+  while (!pending_.empty()) {
+    const NodeRecord& node = record_of(*pending_.back());
+    const auto missing = std::ranges::find_if(
+        node.inputs(), [&](const Node* input) { return !is_stored(*input) && entry(input) == IdentityTable::unset; });
+    if (missing != node.inputs().end()) {
+      pending_.push_back(*missing);
+    } else {
+      const std::uint32_t added = add_lazy(node);
+      entry(&node) = added;
+      pending_.pop_back();
+    }
+  }
+  return entry(root);
+}
+
+std::uint32_t Call::add_formula(const Formula& formula, const Slot* slots) {
+  std::array<std::uint64_t, words_in<Formula> + detail::max_formula_steps> words;
+  write_words(formula, words.data());
+  std::size_t count = words_in<Formula>;
+  for (const Formula::Step step : steps_of(formula)) {
+    if (step.op == Formula::Step::node) {
+      words[count++] = entry_of((slots++)->node);
+    } else if (step.op == Formula::Step::scalar) {
+      words[count++] = add_scalar(step.dtype, (slots++)->scalar);
+    } else {
+      ++node_count_;
+    }
+  }
+  --node_count_;  // The last op is the entry itself.
+  const std::uint32_t entry = begin_entry(Tag::Formula, formula.dtype());
+  for (std::size_t i = 0; i < count; ++i) signature_.push_back(words[i]);
+  return entry;
+}
+
+/// Its lazy inputs have entries already.
+std::uint32_t Call::add_lazy(const NodeRecord& node) {
+  if (node.kind == NodeKind::Formula) {
+    const auto formula = read_words<Formula>(node.words().data());
+    std::array<Slot, detail::max_formula_steps> slots;
+    std::size_t inputs = 0;
+    std::size_t scalars = 0;
+    for (const Formula::Step step : steps_of(formula)) {
+      Slot& slot = slots[inputs + scalars];
+      if (step.op == Formula::Step::node) {
+        slot.node = node.inputs()[inputs++];
+      } else if (step.op == Formula::Step::scalar) {
+        slot.scalar = read_words<ScalarValue>(&node.words()[words_in<Formula> + scalars++ * words_in<ScalarValue>]);
+      }
+    }
+    return add_formula(formula, slots.data());
+  }
+
+  std::array<std::uint32_t, 2> inputs{};
+  std::ranges::transform(node.inputs(), inputs.begin(), [this](const Node* input) { return entry_of(input); });
+  const Tag tag = node.kind == NodeKind::View      ? Tag::View
+                  : node.kind == NodeKind::Reshape ? Tag::Reshape
+                  : node.kind == NodeKind::Reduce  ? Tag::Reduce
+                                                   : Tag::Iota;
+  const std::uint32_t entry = begin_entry(tag, node.dtype);
+  if (tag == Tag::Reduce) {
+    signature_.push_back(node.input_count);
+  } else {
+    add_layout(*node.layout);
+  }
+  signature_.insert(signature_.end(), inputs.begin(), inputs.begin() + node.input_count);
+  const std::size_t first_word = signature_.size();
+  signature_.insert(signature_.end(), node.words().begin(), node.words().end());
+  for (std::size_t word = first_word; tag == Tag::View && word < signature_.size(); word += words_in<AxisMap>) {
+    auto map = read_words<AxisMap>(&signature_[word]);
+    if (map.start == AxisMap::absent) continue;
+    arguments_.push_back(static_cast<std::uint64_t>(std::exchange(map.start, 0)));
+    write_words(map, &signature_[word]);
+  }
+  return entry;
+}
+
+void Call::add_result(const Node& target, std::uint32_t source) {
+  begin_entry(Tag::Result, target.dtype);
+  add_layout(*target.layout);
+  signature_.push_back(source);
+  arguments_.push_back(address_of(target.data));
+  const AddressRange written(target);
+  for (const Operand& operand : operands_) {
+    if (!written.meets(AddressRange(*operand.node)) || target.data == nullptr) continue;  // `explain` allocates none.
+    if (const Overlap overlap = overlap_of(target, *operand.node); overlap != Overlap::None) {
+      signature_.insert(signature_.end(),
+                        {static_cast<std::uint64_t>(Tag::Alias), operand.slot, static_cast<std::uint64_t>(overlap)});
+    }
+  }
+}
+
+}  // namespace weft::runtime

@@ -1,0 +1,115 @@
+#include "runtime/dispatch/dispatch.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "runtime/dispatch/plan_cache.hpp"
+#include "runtime/interpreter/interpreter.hpp"
+#include "runtime/process/lifetime.hpp"
+
+namespace weft::runtime {
+namespace {
+
+/// A generic plan is specialised once it has done about the work of a compile, over more than a few calls.
+constexpr std::int64_t hot_work = 50'000'000;
+constexpr std::int64_t work_of_a_call = 25'000;
+constexpr std::int64_t fewest_hot_calls = 4;
+
+/// Compiling takes about 50 microseconds a node, so a larger expression is interpreted.
+constexpr std::size_t most_compiled_nodes = 50'000;
+
+struct Recent {
+  std::uint64_t hash = 0;
+  std::vector<std::uint64_t> signature;
+  BoundPlan bound;
+  std::int64_t calls_until_hot = 0;  ///< Negative if there is nothing to gain.
+};
+
+std::uint64_t hash_of(std::span<const std::uint64_t> signature) {
+  // The products do not wait for each other, as they would in a chain of mixes.
+  std::uint64_t sum = 0;
+  std::uint64_t factor = 0x9E3779B97F4A7C15ULL;
+  for (const std::uint64_t word : signature) {
+    sum += word * factor;
+    factor += 0xD6E8FEB86659FD92ULL;
+  }
+  return mix(sum >> 29, sum);
+}
+
+std::int64_t calls_until_hot(const BoundPlan& bound) {
+  std::int64_t work = work_of_a_call;
+  for (const Launch& launch : bound.plan->program.launches) work += std::min(bound.sizes[launch.work], hot_work);
+  return std::max(fewest_hot_calls, hot_work / work);
+}
+
+/// One thread's settings, and its recent calls with their plans.
+class Dispatcher {
+ public:
+  void dispatch(std::span<const Store> stores) {
+    if (epoch_ != epoch.load(std::memory_order_acquire)) [[unlikely]] {
+      start_afresh();
+    }
+    call_.flatten(stores);
+    const std::uint64_t hash = hash_of(call_.signature());
+    Set& set = sets_[hash % sets_.size()];
+    for (Recent& recent : set) {
+      if (recent.hash != hash || !std::ranges::equal(recent.signature, call_.signature())) continue;
+      if (--recent.calls_until_hot == 0) [[unlikely]] {
+        specialise(recent);
+      }
+      return run_plan(recent.bound);
+    }
+    miss(set, hash);
+  }
+
+ private:
+  using Set = std::array<Recent, 4>;  ///< Newest first.
+
+  void start_afresh() {
+    const std::uint64_t now = epoch.load(std::memory_order_acquire);
+    settings_ = current_settings();
+    sets_.fill({});
+    epoch_ = now;
+  }
+
+  void run_plan(const BoundPlan& bound) {
+    touch(*bound.plan);
+    run(*bound.plan, call_.arguments(), bound.sizes, settings_.threads);
+  }
+
+  void specialise(Recent& recent) {
+    if (BoundPlan bound = find_plan(call_.to_graph(), settings_, true); bound.plan != nullptr) {
+      recent.bound = std::move(bound);
+    }
+  }
+
+  void miss(Set& set, std::uint64_t hash) {
+    const graph::Graph graph = call_.to_graph();
+    if (graph.results.empty()) return;
+    const bool is_huge = call_.node_count() > most_compiled_nodes;
+    BoundPlan bound = settings_.backend == Backend::jit && !is_huge ? find_plan(graph, settings_, false) : BoundPlan();
+    if (bound.plan == nullptr) {
+      ++counters.interpreted;
+      interpret(graph, call_.arguments(), settings_.target.has_fma());
+      if (is_huge) call_ = Call();  // Gives its buffers back.
+      return;
+    }
+    const bool may_heat = bound.is_generic && settings_.specialization == Specialization::automatic;
+    const std::int64_t calls = may_heat ? calls_until_hot(bound) : -1;
+    std::shift_right(set.begin(), set.end(), 1);
+    set[0] = {hash, {call_.signature().begin(), call_.signature().end()}, std::move(bound), calls};
+    run_plan(set[0].bound);
+  }
+
+  std::uint64_t epoch_ = 0;
+  Settings settings_;
+  Call call_;
+  std::array<Set, 128> sets_;
+};
+
+}  // namespace
+
+void dispatch(std::span<const Store> stores, detail::Site /*site*/) { per_thread<Dispatcher>().dispatch(stores); }
+
+}  // namespace weft::runtime

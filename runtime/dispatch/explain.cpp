@@ -1,0 +1,93 @@
+#include <deque>
+#include <ostream>
+#include <vector>
+
+#include <weft/error.hpp>
+#include <weft/explain.hpp>
+
+#include "runtime/dispatch/compiler.hpp"
+#include "runtime/dispatch/evaluate.hpp"
+#include "runtime/process/lifetime.hpp"
+#include "runtime/process/settings.hpp"
+
+namespace weft {
+namespace detail {
+
+class Explained {
+ public:
+  explicit Explained(graph::Graph graph) : graph_(std::move(graph)), target_(runtime::current_settings().target) {
+    const auto held = lock(runtime::Lock::Compiler);
+    outline_ = compiler().outline(graph_, target_);
+  }
+
+  [[nodiscard]] const runtime::Outline& outline() const { return outline_; }
+
+  [[nodiscard]] std::string list(runtime::Listing listing) const {
+    const auto held = lock(runtime::Lock::Compiler);
+    return compiler().list(graph_, target_, listing);
+  }
+
+ private:
+  static runtime::Compiler& compiler() {
+    runtime::Compiler* const linked = runtime::compiler();
+    if (linked == nullptr) throw Error("explain: there is no compiler; link weft::weft, and call it before exit");
+    return *linked;
+  }
+
+  graph::Graph graph_;
+  runtime::Target target_;
+  runtime::Outline outline_;
+};
+
+Explanation explain_each(const Target* targets, std::initializer_list<Argument> sources) {
+  std::deque<runtime::NodeRecord> unallocated;
+  std::vector<runtime::Store> stores;
+  for (const Argument& source : sources) {
+    NodeRef new_tensor;
+    const auto [from, dtype, window, owner] =
+        targets != nullptr ? targets++->from(source) : Assignment{&source, source.dtype(), nullptr, &new_tensor};
+    const Node* target = window;
+    if (window != nullptr) {
+      check_fits(*source.layout, *window->layout, Site());
+    } else if (has_shape_of(*owner, source)) {
+      target = owner->get();
+    } else {
+      runtime::NodeRecord& placeholder = unallocated.emplace_back();
+      static_cast<Node&>(placeholder) = {runtime::record_of(*source.layout).row_major, nullptr, dtype};
+      target = &placeholder;
+    }
+    stores.push_back({from, target});
+  }
+  runtime::Call call;
+  call.flatten(stores);
+  return Explanation(new Explained(call.to_graph()));
+}
+
+}  // namespace detail
+
+Explanation::Explanation(const detail::Explained* explained)
+    : kernels(explained->outline().kernels),
+      temporary_bytes(explained->outline().temporary_bytes),
+      scratch_bytes(explained->outline().scratch_bytes),
+      explained_(explained) {}
+
+Explanation::Explanation(const Explanation& other) : Explanation(new detail::Explained(*other.explained_)) {}
+
+Explanation& Explanation::operator=(const Explanation& other) {
+  Explanation copy(other);
+  kernels = other.kernels;
+  temporary_bytes = other.temporary_bytes;
+  scratch_bytes = other.scratch_bytes;
+  std::swap(explained_, copy.explained_);
+  return *this;
+}
+
+Explanation::~Explanation() { delete explained_; }
+
+std::string Explanation::loops() const { return explained_->outline().loops; }
+std::string Explanation::llvm_ir() const { return explained_->list(runtime::Listing::LlvmIr); }
+std::string Explanation::assembly() const { return explained_->list(runtime::Listing::Assembly); }
+
+std::ostream& operator<<(std::ostream& out, const Explanation& explanation) { return out << explanation.loops(); }
+
+}  // namespace weft

@@ -1,0 +1,117 @@
+#include "runtime/dispatch/plan.hpp"
+
+#include <algorithm>
+
+#include "runtime/process/executor.hpp"
+#include "runtime/process/lifetime.hpp"
+
+namespace weft::runtime {
+namespace {
+
+/// The work for which a fork and a join pay, on each thread.
+constexpr std::int64_t work_per_thread = 80'000;
+
+/// This thread's memory for the values of one tile.
+class Scratch {
+ public:
+  std::byte* at_least(std::size_t bytes) {
+    if (block_.size() < bytes) block_ = Block(bytes);
+    return block_.data();
+  }
+  /// An unusually large block goes back to the pool.
+  void trim() {
+    constexpr std::size_t most_kept = std::size_t{4} << 20;
+    if (block_.size() > most_kept) block_ = Block();
+  }
+
+ private:
+  Block block_;
+};
+
+struct NestWork final : TileWork {
+  NestWork(NestFunction nest, const std::uint64_t* words, const std::int64_t* values, std::int64_t scratch)
+      : function(nest), arguments(words), sizes(values), scratch_bytes(static_cast<std::size_t>(scratch)) {}
+
+  void run(std::int64_t first, std::int64_t last) const override {
+    if (scratch_bytes == 0) return function(arguments, sizes, nullptr, first, last);
+    auto& scratch = per_thread<Scratch>();
+    function(arguments, sizes, scratch.at_least(scratch_bytes), first, last);
+    scratch.trim();
+  }
+
+  NestFunction function;
+  const std::uint64_t* arguments;
+  const std::int64_t* sizes;
+  std::size_t scratch_bytes;
+};
+
+void launch(const Plan& plan, std::size_t index, const std::uint64_t* arguments, const std::int64_t* sizes,
+            int pool_size) {
+  const Launch& nest = plan.program.launches[index];
+  const NestWork work(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes]);
+  const std::int64_t tiles = sizes[nest.tiles];
+  const std::int64_t threads = std::min({std::int64_t{pool_size}, tiles, sizes[nest.work] / work_per_thread});
+  if (threads > 1) {
+    run_in_parallel(work, tiles, static_cast<int>(threads), pool_size);
+  } else {
+    work.run(0, tiles);
+  }
+}
+
+/// This thread's live temporaries.
+struct Temporaries {
+  std::vector<Block> blocks;
+};
+
+void run_with_temporaries(const Plan& plan, std::vector<std::uint64_t>& arguments, const std::int64_t* sizes,
+                          int threads) {
+  const std::vector<Temporary>& temporaries = plan.program.temporaries;
+  std::vector<Block>& blocks = per_thread<Temporaries>().blocks;
+  const std::size_t first_slot = arguments.size();
+  arguments.resize(first_slot + temporaries.size());
+  blocks.resize(temporaries.size());
+  try {
+    for (int index = 0; index < std::ssize(plan.functions); ++index) {
+      for (std::size_t i = 0; i < temporaries.size(); ++i) {
+        if (temporaries[i].last_launch == index - 1) blocks[i] = Block();
+        if (temporaries[i].first_launch != index) continue;
+        blocks[i] = Block(static_cast<std::size_t>(sizes[temporaries[i].bytes]));
+        arguments[first_slot + i] = reinterpret_cast<std::uintptr_t>(blocks[i].data());
+      }
+      launch(plan, static_cast<std::size_t>(index), arguments.data(), sizes, threads);
+    }
+  } catch (...) {
+    blocks.clear();
+    throw;
+  }
+  blocks.clear();
+}
+
+std::int64_t compute(const SizeStep& step, const std::vector<std::int64_t>& sizes) {
+  if (step.op == SizeStep::Op::Constant) return step.a;
+  const std::int64_t a = sizes[step.a];
+  const std::int64_t b = sizes[step.b];
+  std::int64_t result = 0;
+  switch (step.op) {
+    case SizeStep::Op::Add: return __builtin_add_overflow(a, b, &result) ? INT64_MAX : result;
+    case SizeStep::Op::Multiply: return __builtin_mul_overflow(a, b, &result) ? INT64_MAX : result;
+    case SizeStep::Op::Divide: return a / b;
+    case SizeStep::Op::Min: return std::min(a, b);
+    default: return std::max(a, b);
+  }
+}
+
+}  // namespace
+
+void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes) {
+  for (const SizeStep& step : program.size_steps) sizes.push_back(compute(step, sizes));
+}
+
+void run(const Plan& plan, std::vector<std::uint64_t>& arguments, const std::vector<std::int64_t>& sizes, int threads) {
+  if (!plan.program.temporaries.empty()) return run_with_temporaries(plan, arguments, sizes.data(), threads);
+  for (std::size_t index = 0; index < plan.functions.size(); ++index) {
+    launch(plan, index, arguments.data(), sizes.data(), threads);
+  }
+}
+
+}  // namespace weft::runtime

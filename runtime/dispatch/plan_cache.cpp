@@ -1,0 +1,142 @@
+#include "runtime/dispatch/plan_cache.hpp"
+
+#include <algorithm>
+#include <string>
+#include <unordered_map>
+#include <utility>
+
+#include "runtime/dispatch/compiler.hpp"
+#include "runtime/graph/generalize.hpp"
+#include "runtime/process/lifetime.hpp"
+
+namespace weft::runtime {
+namespace {
+
+using graph::Assume;
+
+/// How many plans of each sort an expression gets before it moves on to the next, more general sort.
+constexpr int most_specialised = 3;
+constexpr int most_ordered = 4;
+constexpr std::size_t most_families = 16384;
+
+/// The plans that were compiled for one structure: the same wiring, dtypes, ranks and broadcast axes.
+struct Family {
+  int specialised = 0;
+  int ordered = 0;
+};
+
+/// Needs Lock::Plans.
+class PlanCache {
+ public:
+  std::shared_ptr<const Plan> find(const std::string& key) const {
+    const auto found = plans_.find(key);
+    return found != plans_.end() ? found->second : nullptr;
+  }
+
+  void add(std::string key, std::shared_ptr<const Plan> plan) {
+    plan->last_used = ++plan_clock;
+    bytes_ += plan->code_bytes;
+    plans_.emplace(std::move(key), std::move(plan));
+  }
+
+  /// Evicts in batches, because every thread then has to drop its own cache. A running call keeps its plan.
+  void shrink_to(std::int64_t limit) {
+    if (bytes_ <= limit) return;
+    std::vector<std::pair<std::int64_t, Plans::const_iterator>> by_age;
+    for (auto entry = plans_.cbegin(); entry != plans_.cend(); ++entry)
+      by_age.emplace_back(entry->second->last_used, entry);
+    std::ranges::sort(by_age, {}, [](const auto& aged) { return aged.first; });
+    for (const auto& [age, entry] : by_age) {
+      if (bytes_ <= limit - limit / 4) break;
+      bytes_ -= entry->second->code_bytes;
+      plans_.erase(entry);
+    }
+    ++epoch;
+  }
+
+  /// A hash is enough to tell families apart: a collision only makes an expression generic sooner.
+  Family& family(const std::string& key) {
+    if (families_.size() >= most_families) families_.clear();
+    return families_[std::hash<std::string>()(key)];
+  }
+
+ private:
+  using Plans = std::unordered_map<std::string, std::shared_ptr<const Plan>>;
+  Plans plans_;
+  std::unordered_map<std::size_t, Family> families_;
+  std::int64_t bytes_ = 0;
+};
+
+/// A graph at one level of generality.
+class Candidate {
+ public:
+  Candidate(const graph::Graph& graph, std::vector<std::int64_t> symbols, const Settings& settings)
+      : graph_(graph), symbols_(std::move(symbols)), settings_(settings), key_(encode(graph)) {
+    key_.push_back(static_cast<char>(settings.target.is_native ? 0 : settings.target.level));
+  }
+
+  [[nodiscard]] const std::string& key() const { return key_; }
+
+  bool is_cached() {
+    const auto held = lock(Lock::Plans);
+    auto& cache = immortal<PlanCache>();
+    plan_ = cache.find(key_);
+    cache.shrink_to(settings_.code_cache_limit);
+    return plan_ != nullptr;
+  }
+
+  /// Compiles the plan unless it is cached.
+  BoundPlan bind(bool is_generic) {
+    if (plan_ == nullptr && !is_cached()) compile();
+    if (plan_ == nullptr) return {};
+    compute_sizes(plan_->program, symbols_);
+    return {std::move(plan_), std::move(symbols_), is_generic};
+  }
+
+ private:
+  void compile() {
+    const auto compiling = lock(Lock::Compiler);
+    Compiler* const jit = compiler();
+    if (jit == nullptr || is_cached()) return;  // Another thread may have compiled it while this one waited.
+    plan_ = jit->compile(graph_, settings_.target);
+    const auto held = lock(Lock::Plans);
+    immortal<PlanCache>().add(key_, plan_);
+    immortal<PlanCache>().shrink_to(settings_.code_cache_limit);
+  }
+
+  const graph::Graph& graph_;
+  std::vector<std::int64_t> symbols_;
+  const Settings& settings_;
+  std::string key_;
+  std::shared_ptr<const Plan> plan_;
+};
+
+/// Counts one more plan of a sort, unless the family has its share already.
+bool admit(const Candidate& structure, int Family::* sort, int most) {
+  const auto held = lock(Lock::Plans);
+  int& count = immortal<PlanCache>().family(structure.key()).*sort;
+  if (count == most) return false;
+  ++count;
+  return true;
+}
+
+}  // namespace
+
+BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot) {
+  const bool may_specialise = settings.specialization != Specialization::never;
+  Candidate specialised(exact, {}, settings);
+  if (may_specialise && (is_hot || settings.specialization == Specialization::always || specialised.is_cached())) {
+    return specialised.bind(false);
+  }
+
+  graph::Generic loosest = generalize(exact, Assume::Nothing);
+  Candidate any_strides(loosest.graph, std::move(loosest.symbols), settings);
+  if (may_specialise && admit(any_strides, &Family::specialised, most_specialised)) return specialised.bind(false);
+
+  graph::Generic ordered = generalize(exact, Assume::Order);
+  Candidate same_order(ordered.graph, std::move(ordered.symbols), settings);
+  if (same_order.is_cached() || admit(any_strides, &Family::ordered, most_ordered)) return same_order.bind(true);
+  return any_strides.bind(true);
+}
+
+}  // namespace weft::runtime

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "runtime/dispatch/plan.hpp"
+#include "runtime/graph/graph.hpp"
+#include "runtime/process/settings.hpp"
+
+namespace weft::runtime {
+
+/// A plan with the sizes for one call.
+struct BoundPlan {
+  std::shared_ptr<const Plan> plan;  ///< Null if the graph must be interpreted.
+  std::vector<std::int64_t> sizes;
+  bool is_generic = false;
+};
+
+/// Finds or compiles a plan for a graph without symbols, in the cache that all threads share.
+///
+/// The first few shapes of an expression get specialised plans. Later ones share a generic plan, unless the caller
+/// says that this one `is_hot`, so a program whose shapes keep changing stops compiling.
+[[nodiscard]] BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot);
+
+/// Advances whenever a plan is added. A plan's `last_used` is set from it.
+inline constinit std::atomic<std::int64_t> plan_clock = 0;
+
+inline void touch(const Plan& plan) {
+  const std::int64_t now = plan_clock.load(std::memory_order_relaxed);
+  if (plan.last_used.load(std::memory_order_relaxed) != now) plan.last_used.store(now, std::memory_order_relaxed);
+}
+
+}  // namespace weft::runtime

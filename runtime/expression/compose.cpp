@@ -1,0 +1,116 @@
+#include "runtime/expression/compose.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include <weft/elementwise.hpp>
+#include <weft/error.hpp>
+
+#include "runtime/expression/words.hpp"
+#include "runtime/process/check.hpp"
+#include "runtime/storage/node.hpp"
+
+namespace weft::detail {
+namespace {
+
+using runtime::words_in;
+
+NodeRef formula_node(const Formula& formula, LayoutRef layout, const Slot* slots) {
+  std::array<const Node*, max_formula_steps> inputs;
+  std::array<std::uint64_t, words_in<Formula> + max_formula_steps * words_in<ScalarValue>> words;
+  std::size_t input_count = 0;
+  std::size_t word_count = words_in<Formula>;
+  runtime::write_words(formula, words.data());
+  for (const Formula::Step step : std::span(formula.steps, static_cast<std::size_t>(formula.size))) {
+    if (step.op == Formula::Step::node) {
+      inputs[input_count++] = (slots++)->node;
+    } else if (step.op == Formula::Step::scalar) {
+      runtime::write_words((slots++)->scalar, &words[word_count]);
+      word_count += words_in<ScalarValue>;
+    }
+  }
+  return runtime::make_node(runtime::NodeKind::Formula, formula.dtype(), std::move(layout),
+                            {inputs.data(), input_count}, {words.data(), word_count});
+}
+
+}  // namespace
+
+long double exact(Number number) {
+  if (is_float(number.dtype)) return std::bit_cast<double>(number.bits);
+  return is_signed(number.dtype) ? static_cast<long double>(static_cast<std::int64_t>(number.bits))
+                                 : static_cast<long double>(number.bits);
+}
+
+LayoutRef broadcast_layouts(Op op, const Layout* a, const Layout* b, const Layout* c) {
+  LayoutRef result(&runtime::scalar_layout);
+  for (const Layout* operand : {a, b, c}) {
+    if (operand == nullptr) continue;
+    const Layout* const shape = runtime::record_of(*operand).row_major;
+    if (shape == result.get() || runtime::broadcasts_to(shape->shape, result->shape)) continue;
+    result = runtime::broadcasts_to(result->shape, shape->shape)
+                 ? LayoutRef::share(shape)
+                 : runtime::row_major_layout(runtime::broadcast_shapes(name_of(op), result->shape, shape->shape));
+  }
+  return result;
+}
+
+NodeRef to_node(const Argument& argument) {
+  if (argument.formula == nullptr) return NodeRef::share(argument.slots[0].node);
+  return formula_node(*argument.formula, LayoutRef::share(argument.layout), argument.slots);
+}
+
+NodeRef to_node(const Argument& argument, DType dtype) { return convert(to_node(argument), dtype); }
+
+NodeRef compose(Op op, std::initializer_list<Term> terms, DType requested) {
+  const OpInfo& info = info_of(op);
+  runtime::check(std::cmp_equal(terms.size(), info.arity), "an op got the wrong number of operands");
+  std::array<OperandType, max_arity> types;
+  std::ranges::transform(terms, types.begin(), [](const Term& term) {
+    return term.node.get() != nullptr ? OperandType{term.node->dtype, false} : OperandType{term.number.dtype, true};
+  });
+  const Inference inferred = infer(op, types.data(), requested);
+  if (!inferred.is_valid) {
+    throw TypeError(fmt::format("{}: not defined for {} elements", info.name, name_of(inferred.operands[0])));
+  }
+
+  Formula formula(op, inferred.result);
+  formula.size = info.arity + 1;
+  formula.steps[info.arity] = formula.steps[0];
+  std::array<Slot, max_arity> slots{};
+  std::array<const Layout*, max_arity> layouts{};
+  for (std::size_t i = 0; const Term& term : terms) {
+    if (term.node.get() != nullptr) {
+      formula.steps[i] = {Formula::Step::node, term.node->dtype};
+      slots[i].node = term.node.get();
+      layouts[i] = term.node->layout;
+    } else {
+      formula.steps[i] = {Formula::Step::scalar, inferred.operands[i]};
+      slots[i].scalar = capture_scalar(term.number, inferred.operands[i], op);
+    }
+    ++i;
+  }
+  return formula_node(formula, broadcast_layouts(op, layouts[0], layouts[1], layouts[2]), slots.data());
+}
+
+NodeRef convert(NodeRef node, DType dtype) {
+  return node->dtype == dtype ? std::move(node) : compose(Op::Cast, {std::move(node)}, dtype);
+}
+
+NodeRef scalar_power(const Argument& base, Number exponent, DType result) {
+  const NodeRef x = to_node(base, result);
+  const long double power = exact(exponent);
+  if (power < 0 && !is_float(result)) {
+    throw TypeError(fmt::format("pow: {} elements cannot be raised to the negative power {}; convert them with astype",
+                                name_of(result), power));
+  }
+  if (power == 2) return compose(Op::Multiply, {x, x});
+  if (power == 3) return compose(Op::Multiply, {compose(Op::Multiply, {x, x}), x});
+  if (power == 0.5) return compose(Op::Sqrt, {x});
+  if (power == -1) return compose(Op::Reciprocal, {x});
+  return compose(Op::Pow, {x, exponent});
+}
+
+}  // namespace weft::detail

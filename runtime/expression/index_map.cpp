@@ -1,0 +1,34 @@
+#include "runtime/expression/index_map.hpp"
+
+#include <algorithm>
+
+namespace weft::runtime {
+namespace {
+
+NodeRef remap_stored(const Node& input, const IndexMap& map) {
+  const Layout& layout = *input.layout;
+  Strides strides;
+  for (std::size_t axis = 0; axis < map.shape.size(); ++axis) strides.push_back(0);
+  std::int64_t offset = 0;
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+    const AxisMap& read = map.axes[axis];
+    if (read.axis != AxisMap::absent) strides[read.axis] = read.step * layout.strides[axis];
+    if (read.start != AxisMap::absent) offset += read.start * layout.strides[axis];
+  }
+  return window_on(input, strided_layout(map.shape, strides), offset);
+}
+
+}  // namespace
+
+NodeRef remap(const detail::Argument& input, const IndexMap& map) {
+  if (input.formula == nullptr && is_stored(*input.slots[0].node)) return remap_stored(*input.slots[0].node, map);
+  const NodeRef node = to_node(input);
+  const std::size_t rank = input.layout->shape.size();
+  std::array<std::uint64_t, max_rank * words_in<AxisMap>> words;
+  for (std::size_t axis = 0; axis < rank; ++axis) write_words(map.axes[axis], &words[axis * words_in<AxisMap>]);
+  const Node* const inputs[] = {node.get()};
+  return make_node(NodeKind::View, node->dtype, row_major_layout(map.shape), inputs,
+                   {words.data(), rank * words_in<AxisMap>});
+}
+
+}  // namespace weft::runtime

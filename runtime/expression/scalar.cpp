@@ -1,0 +1,80 @@
+// The capture of C++ scalars.
+
+#include <atomic>
+#include <bit>
+#include <cstring>
+#include <limits>
+#include <string_view>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <weft/detail/argument.hpp>
+#include <weft/error.hpp>
+
+#include "runtime/storage/layout.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// Each thread takes identities from a run of its own, so that capturing needs no atomic update.
+std::uint64_t new_identity() {
+  constexpr std::uint64_t run = 1 << 20;
+  static constinit std::atomic<std::uint64_t> next_run = 0;
+  static thread_local std::uint64_t next = 0;
+  if (next % run == 0) next = next_run.fetch_add(run, std::memory_order_relaxed);
+  return next++;
+}
+
+enum class Misfit : std::uint8_t { Throw, Clamp };
+
+template <class To, class From>
+To convert(From value, Misfit misfit, std::string_view caller) {
+  if constexpr (std::is_floating_point_v<To>) {
+    return static_cast<To>(static_cast<double>(value));  // By way of double, as NumPy takes a Python integer.
+  } else {
+    if constexpr (std::is_integral_v<From>) {
+      constexpr std::int64_t lowest = std::numeric_limits<To>::min();  // NOLINT(bugprone-signed-char-misuse)
+      constexpr std::uint64_t highest = std::numeric_limits<To>::max();
+      if (std::cmp_greater_equal(value, lowest) && std::cmp_less_equal(value, highest)) return static_cast<To>(value);
+      if (misfit == Misfit::Clamp) return value > 0 ? static_cast<To>(highest) : static_cast<To>(lowest);
+    }
+    throw TypeError(fmt::format("{}: the scalar {} does not fit {}", caller, value, name_of(dtype_of<To>)));
+  }
+}
+
+ScalarValue capture(Number number, DType dtype, Misfit misfit, std::string_view caller) {
+  ScalarValue captured{0, new_identity()};
+  visit_dtype(dtype, [&]<class T>(T element) {
+    if (is_float(number.dtype)) {
+      element = convert<T>(std::bit_cast<double>(number.bits), misfit, caller);
+    } else if (is_signed(number.dtype)) {
+      element = convert<T>(static_cast<std::int64_t>(number.bits), misfit, caller);
+    } else {
+      element = convert<T>(number.bits, misfit, caller);
+    }
+    std::memcpy(&captured.bits, &element, sizeof element);
+  });
+  return captured;
+}
+
+}  // namespace
+
+ScalarValue capture_scalar(Number number, DType dtype, Op op) {
+  if (dtype == DType::Bool) {  // An op that works in bool tests its operands against zero.
+    number = is_float(number.dtype) ? std::bit_cast<double>(number.bits) != 0 : number.bits != 0;
+  }
+  return capture(number, dtype, info_of(op).rule == TypeRule::Comparison ? Misfit::Clamp : Misfit::Throw, name_of(op));
+}
+
+ScalarValue capture_scalar(Number number, DType dtype, const char* caller) {
+  return capture(number, dtype, Misfit::Throw, caller);
+}
+
+Argument::Argument(DType dtype, ScalarValue value)
+    : formula(visit_dtype(dtype, []<class T>(T) { return &scalar_formula<dtype_of<T>>; })),
+      layout(&runtime::scalar_layout) {
+  slots[0].scalar = value;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,87 @@
+// arange, linspace and eye, as formulas over the index. Their bounds are scalars, so new ones compile nothing.
+
+#include "runtime/expression/sequence.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <weft/creation.hpp>
+#include <weft/error.hpp>
+#include <weft/manipulation.hpp>
+
+#include "runtime/expression/compose.hpp"
+#include "runtime/storage/node.hpp"
+
+namespace weft::detail {
+namespace {
+
+std::int64_t arange_count(Number start, Number stop, Number step) {
+  const long double first = exact(start);
+  const long double last = exact(stop);
+  const long double stride = exact(step);
+  const bool is_real = is_float(start.dtype) || is_float(stop.dtype) || is_float(step.dtype);
+  // Real bounds round as they do in NumPy, which decides whether a value next to `stop` is included.
+  const long double count = is_real ? std::ceil(static_cast<double>(last - first) / static_cast<double>(stride))
+                                    : std::ceil((last - first) / stride);
+  if (stride == 0 || std::isnan(count)) {
+    throw ShapeError(fmt::format("arange: cannot step from {} to {} by {}", first, last, stride));
+  }
+  if (count >= static_cast<long double>(INT64_MAX)) {
+    throw ShapeError(
+        fmt::format("arange: the size from {} to {} by {} overflows the limit of 63 bits", first, last, stride));
+  }
+  return count > 0 ? static_cast<std::int64_t>(count) : 0;
+}
+
+NodeRef affine(NodeRef index, Number start, Number step) {
+  return compose(Op::Add, {compose(Op::Multiply, {std::move(index), step}), start});
+}
+
+/// As in NumPy, the step is the difference of the first two values, once they are rounded.
+template <class T>
+NodeRef real_arange(NodeRef index, double start, double step) {
+  return affine(convert(std::move(index), dtype_of<T>), start, static_cast<T>(start + step) - static_cast<T>(start));
+}
+
+}  // namespace
+
+NodeRef make_iota(std::int64_t count) {
+  return runtime::make_node(runtime::NodeKind::Iota, DType::Int64, runtime::row_major_layout(count), {});
+}
+
+NodeRef make_arange(DType dtype, Number start, Number stop, Number step) {
+  const std::int64_t count = arange_count(start, stop, step);
+  NodeRef index = make_iota(count);
+  const auto real = [](Number number) { return static_cast<double>(exact(number)); };
+  if (dtype == DType::Float32) return real_arange<float>(std::move(index), real(start), real(step));
+  if (dtype == DType::Float64) return real_arange<double>(std::move(index), real(start), real(step));
+  if (count > 0) {  // Both ends must fit.
+    const long double last = exact(start) + static_cast<long double>(count - 1) * exact(step);
+    capture_scalar(start, dtype, "arange");
+    capture_scalar(last < 0 ? Number(static_cast<std::int64_t>(last)) : Number(static_cast<std::uint64_t>(last)), dtype,
+                   "arange");
+  }
+  return convert(affine(std::move(index), static_cast<std::int64_t>(start.bits), static_cast<std::int64_t>(step.bits)),
+                 dtype);
+}
+
+NodeRef make_linspace(DType dtype, double start, double stop, std::int64_t count, bool endpoint) {
+  if (count < 0) throw ShapeError(fmt::format("linspace: the count {} is negative", count));
+  const NodeRef index = make_iota(count);
+  const std::int64_t intervals = std::max<std::int64_t>(endpoint ? count - 1 : count, 1);
+  NodeRef values = affine(convert(index, DType::Float64), start, (stop - start) / static_cast<double>(intervals));
+  if (endpoint) values = compose(Op::Where, {compose(Op::Equal, {index, intervals}), stop, values});
+  if (is_integer(dtype)) values = compose(Op::Floor, {values});
+  return convert(values, dtype);
+}
+
+NodeRef make_eye(DType dtype, std::int64_t rows, std::int64_t columns, std::int64_t diagonal) {
+  if (rows < 0 || columns < 0)
+    throw ShapeError(fmt::format("eye: shape ({}, {}) has a negative extent", rows, columns));
+  const NodeRef on_diagonal = compose(Op::Add, {insert_axes(make_iota(rows), 1), diagonal});
+  return convert(compose(Op::Equal, {on_diagonal, make_iota(columns)}), dtype);
+}
+
+}  // namespace weft::detail

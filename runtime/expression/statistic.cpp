@@ -1,0 +1,156 @@
+// The reductions that users call, as compositions of reductions over one axis. Several axes are reduced one after
+// another, from the last.
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+#include <weft/manipulation.hpp>
+#include <weft/reduction.hpp>
+
+#include "runtime/expression/compose.hpp"
+#include "runtime/expression/index_map.hpp"
+#include "runtime/expression/sequence.hpp"
+
+namespace weft::detail {
+namespace {
+
+using runtime::Reducer;
+
+std::string_view name_of(Statistic statistic) {
+  constexpr std::array<std::string_view, 15> names = {"sum", "prod",          "mean",   "var",       "stddev",
+                                                      "min", "max",           "argmin", "argmax",    "all",
+                                                      "any", "count_nonzero", "norm",   "logsumexp", "softmax"};
+  return names[static_cast<std::size_t>(statistic)];
+}
+
+/// With `labels`, argmin and argmax return the label at the position that they find.
+NodeRef reduce_axis(Reducer reducer, const NodeRef& x, std::int64_t axis, const NodeRef& labels = {}) {
+  Shape shape;
+  for (std::int64_t kept = 0; const std::int64_t extent : x->layout->shape) {
+    if (kept++ != axis) shape.push_back(extent);
+  }
+  const Node* const inputs[] = {x.get(), labels.get()};
+  const std::uint64_t words[] = {static_cast<std::uint64_t>(reducer), static_cast<std::uint64_t>(axis)};
+  return runtime::make_node(runtime::NodeKind::Reduce, finds_position(reducer) ? DType::Int64 : x->dtype,
+                            runtime::row_major_layout(shape), {inputs, labels.get() != nullptr ? 2U : 1U}, words);
+}
+
+/// One call's axes of one shape.
+class Reduction {
+ public:
+  Reduction(Statistic statistic, const Shape& shape, const Axes* axes) : name_(name_of(statistic)), shape_(shape) {
+    if (axes != nullptr) {
+      axes_ = runtime::resolve_axes(name_, *axes, shape, shape.size());
+    } else {
+      while (axes_.size() < shape.size()) axes_.push_back(static_cast<std::int64_t>(axes_.size()));
+    }
+    std::ranges::sort(axes_, std::greater());
+    for (const std::int64_t axis : axes_) count_ *= shape[axis];
+  }
+
+  [[nodiscard]] NodeRef fold(Reducer reducer, NodeRef x) const {
+    for (const std::int64_t axis : axes_) x = reduce_axis(reducer, x, axis);
+    return x;
+  }
+
+  [[nodiscard]] NodeRef keep_dims(const NodeRef& reduced) const { return insert_axes(reduced, axes_); }
+
+  [[nodiscard]] NodeRef mean(const NodeRef& x, double correction = 0) const {
+    return compose(Op::Divide, {fold(Reducer::Sum, x), std::max(static_cast<double>(count_) - correction, 0.0)});
+  }
+
+  /// Centred, since the mean square less the squared mean cancels.
+  [[nodiscard]] NodeRef variance(const NodeRef& x, double correction) const {
+    return mean(compose(Op::Square, {compose(Op::Subtract, {x, keep_dims(mean(x))})}), correction);
+  }
+
+  [[nodiscard]] NodeRef extreme(Reducer reducer, const NodeRef& x) const {
+    require_elements();
+    return fold(reducer, x);
+  }
+
+  /// Each axis picks among the winners of the later axes, which carry their flat positions along as labels.
+  [[nodiscard]] NodeRef position(Reducer finder, Reducer reducer, NodeRef x) const {
+    require_elements();
+    if (axes_.empty()) return broadcast_node(Argument(DType::Int64, capture_scalar(0, DType::Int64, "")), shape_);
+    NodeRef labels;
+    std::int64_t stride = 1;
+    for (const std::int64_t axis : axes_) {
+      if (labels.get() != nullptr) {
+        runtime::IndexMap along{x->layout->shape, {}};
+        along.axes[0].axis = axis;
+        const NodeRef index = runtime::remap(make_iota(shape_[axis]), along);
+        labels = compose(Op::Add, {compose(Op::Multiply, {index, stride}), labels});
+      }
+      labels = reduce_axis(finder, x, axis, labels);
+      x = reduce_axis(reducer, x, axis);
+      stride *= shape_[axis];
+    }
+    return labels;
+  }
+
+  [[nodiscard]] NodeRef softmax(const NodeRef& x) const {
+    const NodeRef e = compose(Op::Exp, {compose(Op::Subtract, {x, keep_dims(fold(Reducer::Max, x))})});
+    return compose(Op::Divide, {e, keep_dims(fold(Reducer::Sum, e))});
+  }
+
+  [[nodiscard]] NodeRef log_sum_exp(const NodeRef& x) const {
+    const NodeRef top = fold(Reducer::Max, x);
+    // An infinite shift would turn an infinite result into NaN.
+    const NodeRef shift = compose(Op::Where, {compose(Op::IsFinite, {top}), top, 0});
+    const NodeRef e = compose(Op::Exp, {compose(Op::Subtract, {x, keep_dims(shift)})});
+    return compose(Op::Add, {compose(Op::Log, {fold(Reducer::Sum, e)}), shift});
+  }
+
+ private:
+  void require_elements() const {
+    for (const std::int64_t axis : axes_) {
+      if (shape_[axis] == 0) {
+        throw ShapeError(fmt::format("{}: axis {} of shape {} is empty", name_, axis, to_string(shape_)));
+      }
+    }
+  }
+
+  std::string_view name_;
+  const Shape& shape_;
+  Axes axes_;  ///< Last first.
+  std::int64_t count_ = 1;
+};
+
+NodeRef without_reduced_axes(Statistic statistic, const Reduction& reduction, const NodeRef& x, double correction) {
+  const DType result = statistic_dtype(statistic, x->dtype);
+  const auto widened = [&] { return convert(x, result); };
+  switch (statistic) {
+    case Statistic::Sum: return reduction.fold(Reducer::Sum, widened());
+    case Statistic::Prod: return reduction.fold(Reducer::Prod, widened());
+    case Statistic::Mean: return reduction.mean(widened());
+    case Statistic::Var: return reduction.variance(widened(), correction);
+    case Statistic::StdDev: return compose(Op::Sqrt, {reduction.variance(widened(), correction)});
+    case Statistic::Min: return reduction.extreme(Reducer::Min, x);
+    case Statistic::Max: return reduction.extreme(Reducer::Max, x);
+    case Statistic::ArgMin: return reduction.position(Reducer::ArgMin, Reducer::Min, x);
+    case Statistic::ArgMax: return reduction.position(Reducer::ArgMax, Reducer::Max, x);
+    case Statistic::All: return reduction.fold(Reducer::Min, widened());
+    case Statistic::Any: return reduction.fold(Reducer::Max, widened());
+    case Statistic::CountNonzero: return reduction.fold(Reducer::Sum, convert(convert(x, DType::Bool), result));
+    case Statistic::Norm: return compose(Op::Sqrt, {reduction.fold(Reducer::Sum, compose(Op::Square, {widened()}))});
+    case Statistic::LogSumExp: return reduction.log_sum_exp(widened());
+    case Statistic::Softmax: break;
+  }
+  return reduction.softmax(widened());
+}
+
+}  // namespace
+
+NodeRef make_statistic(Statistic statistic, const Argument& x, const ReductionOptions& options) {
+  const Reduction reduction(statistic, x.layout->shape, options.axes);
+  NodeRef result = without_reduced_axes(statistic, reduction, to_node(x), options.correction);
+  return options.keep_dims ? reduction.keep_dims(result) : std::move(result);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,123 @@
+#include "runtime/graph/generalize.hpp"
+
+#include <cstdlib>
+#include <numeric>
+
+namespace weft::graph {
+namespace {
+
+/// The sets of axes, over all nodes, whose extents must be equal.
+class EqualExtents {
+ public:
+  explicit EqualExtents(const Graph& graph) {
+    for (const Node& node : graph.nodes) {
+      first_axis_.push_back(parent_.size());
+      parent_.resize(parent_.size() + node.shape.size());
+    }
+    std::iota(parent_.begin(), parent_.end(), 0);
+    for (NodeId id = 0; id < graph.size(); ++id) relate(graph, id);
+  }
+
+  [[nodiscard]] std::size_t size() const { return parent_.size(); }
+
+  std::size_t set_of(NodeId node, std::size_t axis) {
+    std::size_t member = first_axis_[node] + axis;
+    while (parent_[member] != member) member = parent_[member] = parent_[parent_[member]];
+    return member;
+  }
+
+ private:
+  void join(NodeId a, std::size_t a_axis, NodeId b, std::size_t b_axis) {
+    const std::size_t root = set_of(b, b_axis);
+    parent_[set_of(a, a_axis)] = root;
+  }
+
+  void relate(const Graph& graph, NodeId id) {
+    const Node& node = graph[id];
+    for (const NodeId input : node.inputs) {
+      for (std::size_t axis = 0; axis < graph[input].shape.size(); ++axis) {
+        if (node.kind == NodeKind::Elementwise) join(id, axis, input, axis);
+        if (node.kind == NodeKind::View && node.reads[axis].is_whole()) join(id, node.reads[axis].axis, input, axis);
+        if (node.kind != NodeKind::Reduce) continue;
+        const auto reduced = static_cast<std::size_t>(node.axis);
+        join(node.inputs[0], axis, input, axis);
+        if (axis != reduced) join(id, axis > reduced ? axis - 1 : axis, input, axis);
+      }
+    }
+    AxisGroup position;
+    for (const AxisGroup& group : node.groups) {
+      if (group.inputs == 1 && group.outputs == 1) join(id, position.outputs, node.inputs[0], position.inputs);
+      position = {position.inputs + group.inputs, position.outputs + group.outputs};
+    }
+  }
+
+  std::vector<std::size_t> first_axis_;
+  std::vector<std::size_t> parent_;
+};
+
+class Generalizer {
+ public:
+  Generalizer(const Graph& exact, Assume assume) : exact_(exact), assume_(assume), sets_(exact), dims_(sets_.size()) {}
+
+  Generic run() {
+    Graph graph = exact_;
+    find_broadcast_axes();
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      Node& node = graph[id];
+      if (node.kind == NodeKind::Load) generalize_strides(node.memory, exact_[id].shape);
+      for (AxisRead& read : node.reads) {
+        if (std::abs(read.step.value) != 1) read.step = new_symbol(read.step);
+      }
+      for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
+        Dim& dim = dims_[sets_.set_of(id, axis)];
+        if (dim == Dim{}) dim = new_symbol(node.shape[axis]);
+        node.shape[axis] = dim;
+      }
+    }
+    for (Result& result : graph.results) generalize_strides(result.memory, exact_[result.node].shape);
+    graph.symbol_count = static_cast<int>(symbols_.size());
+    return {std::move(graph), std::move(symbols_)};
+  }
+
+ private:
+  Dim new_symbol(Dim constant) {
+    symbols_.push_back(constant.value);
+    return Dim::symbol(static_cast<int>(symbols_.size()) - 1);
+  }
+
+  /// An axis that is stretched or squeezed keeps its extent of 1: a symbol never broadcasts.
+  void find_broadcast_axes() {
+    for (const Node& node : exact_.nodes) {
+      for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
+        const AxisRead& read = node.reads[axis];
+        if (read.axis == absent && read.start == absent) dims_[sets_.set_of(node.inputs[0], axis)] = Dim{1};
+      }
+    }
+  }
+
+  void generalize_strides(Memory& memory, const Dims& shape) {
+    std::int64_t dense = 0;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      Stride& stride = memory.strides[axis];
+      const std::int64_t value = stride.dim.value;
+      if (assume_ == Assume::Order && value == dense && value != 0) {
+        stride = {.dim = {}, .is_dense = true};
+      } else if (assume_ == Assume::Nothing || std::abs(value) > 1) {
+        stride.dim = new_symbol(stride.dim);
+      }
+      if (__builtin_mul_overflow(value, shape[axis].value, &dense)) dense = 0;
+    }
+  }
+
+  const Graph& exact_;
+  Assume assume_;
+  EqualExtents sets_;
+  Dims dims_;  ///< By set. An extent of 0 marks one that has no symbol yet.
+  std::vector<std::int64_t> symbols_;
+};
+
+}  // namespace
+
+Generic generalize(const Graph& exact, Assume assume) { return Generalizer(exact, assume).run(); }
+
+}  // namespace weft::graph

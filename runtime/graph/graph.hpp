@@ -1,0 +1,151 @@
+#pragma once
+
+// The graph: one evaluation in a few primitives, with no addresses or values in it. The interpreter runs it, the
+// compiler starts from it, and its encoding is the key of a plan.
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <weft/detail/op.hpp>
+#include <weft/dtype.hpp>
+
+#include "runtime/expression/reshape.hpp"
+#include "runtime/expression/words.hpp"
+#include "runtime/math/recipe.hpp"
+#include "runtime/storage/overlap.hpp"
+
+namespace weft::graph {
+
+using detail::Op;
+using runtime::AxisGroup;
+using runtime::Overlap;
+using runtime::Reducer;
+
+/// A position in Graph::nodes.
+using NodeId = int;
+/// A position among the words that a kernel is called with: addresses, scalars and the starts of slices.
+using Slot = int;
+inline constexpr int absent = -1;
+
+/// An extent, a stride or a step: a constant, or a symbol whose value comes with the call.
+struct Dim {
+  static constexpr Dim symbol(int number) { return {number, true}; }
+
+  std::int64_t value = 0;  ///< The symbol's number, if it is one.
+  bool is_symbol = false;
+
+  friend bool operator==(const Dim&, const Dim&) = default;
+};
+using Dims = std::vector<Dim>;
+
+/// The values of extents that are constants.
+[[nodiscard]] Shape shape_of(const Dims& dims);
+
+struct Stride {
+  Dim dim;
+  bool is_dense = false;  ///< In place of `dim`: the next axis's stride times that axis's extent.
+};
+
+/// The memory of an operand or a target.
+struct Memory {
+  Slot address = absent;
+  std::vector<Stride> strides;
+};
+
+/// How a view reads one axis of its input: at `start + offset + step * index[axis]`.
+struct AxisRead {
+  int axis = absent;
+  Dim step{1};
+  Slot start = absent;
+  std::int64_t offset = 0;
+
+  /// Whether it walks all of an axis that has the same extent on both sides.
+  [[nodiscard]] bool is_whole() const { return axis != absent && start == absent; }
+};
+
+enum class NodeKind : std::uint8_t { Load, Scalar, Constant, Iota, Elementwise, View, Reshape, Reduce };
+
+/// The compiler splits a long reduction in two. See runtime/graph/reduction_order.hpp.
+enum class ReducePart : std::uint8_t {
+  Whole,
+  Blocks,  ///< Keeps the axis, with one result for each block.
+  Totals,  ///< Joins those results.
+};
+
+struct Node {
+  NodeKind kind = NodeKind::Constant;
+  DType dtype = DType::Bool;
+  Dims shape{};
+  /// Earlier nodes. Those of an elementwise op have its shape or rank 0, and the dtypes in which it works.
+  std::vector<NodeId> inputs{};
+
+  Memory memory{};                      ///< Load. A Scalar's value is in the slot `memory.address`.
+  std::uint64_t bits = 0;               ///< Constant.
+  Op op = Op::Add;                      ///< Elementwise.
+  std::vector<AxisRead> reads{};        ///< View: one for each axis of the input.
+  std::vector<AxisGroup> groups{};      ///< Reshape.
+  Reducer reducer = Reducer::Sum;       ///< Reduce. A second input holds what argmin or argmax is to return.
+  int axis = absent;                    ///< Reduce.
+  ReducePart part = ReducePart::Whole;  ///< Reduce.
+};
+
+/// An operand that shares memory with a target.
+struct Alias {
+  Slot operand;
+  Overlap overlap;
+};
+
+/// A node that is to be stored. Targets do not overlap each other or themselves.
+struct Result {
+  NodeId node;
+  Memory memory;
+  std::vector<Alias> aliases;
+};
+
+/// No extent is 0: empty results are left out, and a reduction over an empty axis is a constant.
+struct Graph {
+  const Node& operator[](NodeId id) const { return nodes[static_cast<std::size_t>(id)]; }
+  Node& operator[](NodeId id) { return nodes[static_cast<std::size_t>(id)]; }
+  [[nodiscard]] NodeId size() const { return static_cast<NodeId>(nodes.size()); }
+
+  std::vector<Node> nodes;
+  std::vector<Result> results;
+  int slot_count = 0;
+  int symbol_count = 0;
+};
+
+/// Builds a graph in which equal nodes are one node.
+class GraphBuilder {
+ public:
+  NodeId add(Node node);
+  NodeId constant(DType dtype, std::uint64_t bits);
+  /// An elementwise op. Inputs of rank 0 aside, they have one shape.
+  NodeId apply(Op op, DType result, std::vector<NodeId> inputs);
+  NodeId cast(NodeId input, DType dtype);
+
+  /// The graph, without the nodes that no result needs.
+  [[nodiscard]] Graph finish(std::vector<Result> results, int slot_count, int symbol_count) &&;
+
+  const Node& operator[](NodeId id) const { return graph_[id]; }
+
+ private:
+  Graph graph_;
+  std::unordered_map<std::string, NodeId> ids_;
+};
+
+/// The dtypes of an elementwise node.
+[[nodiscard]] math::Signature signature_of(const Graph& graph, const Node& node);
+
+/// Bytes that are equal for two graphs only if the graphs are.
+[[nodiscard]] std::string encode(const Graph& graph);
+void encode(const Node& node, std::string& bytes);
+
+/// One line for each node and result.
+[[nodiscard]] std::string to_string(const Graph& graph);
+
+/// Throws InternalError unless the graph keeps the rules above.
+void verify(const Graph& graph);
+
+}  // namespace weft::graph

@@ -1,0 +1,73 @@
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "runtime/graph/graph.hpp"
+
+namespace weft::graph {
+namespace {
+
+template <class T, class Format>
+std::string joined(const std::vector<T>& items, Format format) {
+  std::string text;
+  for (const T& item : items) text += (&item == items.data() ? "" : ",") + format(item);
+  return text;
+}
+
+std::string text_of(Dim dim) { return fmt::format("{}{}", dim.is_symbol ? "n" : "", dim.value); }
+
+std::string text_of(const Memory& memory) {
+  const auto stride = [](const Stride& of) { return of.is_dense ? std::string("dense") : text_of(of.dim); };
+  return fmt::format("${} strides [{}]", memory.address, joined(memory.strides, stride));
+}
+
+std::string text_of(const AxisRead& read) {
+  std::string text = read.start != absent ? fmt::format("${}", read.start) : fmt::to_string(read.offset);
+  if (read.axis != absent) text += fmt::format("+{}*i{}", text_of(read.step), read.axis);
+  return text;
+}
+
+std::string definition_of(const Node& node) {
+  const std::string inputs = joined(node.inputs, [](NodeId input) { return fmt::format("%{}", input); });
+  switch (node.kind) {
+    case NodeKind::Load: return "load " + text_of(node.memory);
+    case NodeKind::Scalar: return fmt::format("scalar ${}", node.memory.address);
+    case NodeKind::Constant: return fmt::format("constant {:#x}", node.bits);
+    case NodeKind::Iota: return "iota";
+    case NodeKind::Elementwise: return fmt::format("{} {}", name_of(node.op), inputs);
+    case NodeKind::View:
+      return fmt::format("view {} at [{}]", inputs,
+                         joined(node.reads, [](const AxisRead& read) { return text_of(read); }));
+    case NodeKind::Reshape:
+      return fmt::format("reshape {} groups [{}]", inputs, joined(node.groups, [](const AxisGroup& group) {
+                           return fmt::format("{}:{}", group.inputs, group.outputs);
+                         }));
+    case NodeKind::Reduce: break;
+  }
+  const char* const part = node.part == ReducePart::Blocks   ? " blocks"
+                           : node.part == ReducePart::Totals ? " totals"
+                                                             : "";
+  return fmt::format("reduce {} {} axis {}{}", name_of(node.reducer), inputs, node.axis, part);
+}
+
+}  // namespace
+
+std::string to_string(const Graph& graph) {
+  std::string text;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    text += fmt::format("%{} {} [{}] = {}\n", id, name_of(node.dtype),
+                        joined(node.shape, [](Dim dim) { return text_of(dim); }), definition_of(node));
+  }
+  for (const Result& result : graph.results) {
+    text += fmt::format("store %{} {}", result.node, text_of(result.memory));
+    for (const Alias& alias : result.aliases) {
+      text += fmt::format(" {} ${}", alias.overlap == Overlap::Same ? "is" : "overlaps", alias.operand);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace weft::graph

@@ -1,0 +1,56 @@
+#pragma once
+
+// The order in which floats are added or multiplied along an axis. It depends on the logical index alone, so threads,
+// vector widths and strides cannot change a bit.
+//
+// The axis is cut into blocks. A block of up to `longest_sequence` elements is taken in order. In a longer one, element
+// k goes to lane k % lanes, each lane takes its elements in order, and the upper half of the lanes is folded onto the
+// lower half until one is left. The blocks' results are then taken in order: sums in double, with the rounding errors
+// added up beside them, so that the error does not grow with the length.
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+
+#include <weft/dtype.hpp>
+
+#include "runtime/expression/words.hpp"
+
+namespace weft::graph {
+
+inline constexpr std::int64_t longest_sequence = 16;
+
+constexpr int logical_lanes(DType dtype) { return 128 / size_of(dtype); }
+constexpr std::int64_t block_length(DType dtype) { return std::int64_t{64} * logical_lanes(dtype); }
+
+/// Whether any other order could give other bits. Extremes are exact, as long as the first of equals wins.
+constexpr bool is_order_sensitive(runtime::Reducer reducer, DType dtype) {
+  return is_float(dtype) && (reducer == runtime::Reducer::Sum || reducer == runtime::Reducer::Prod);
+}
+
+/// The value from which a reduction starts.
+template <class T>
+constexpr T identity_of(runtime::Reducer reducer) {
+  using Limits = std::numeric_limits<T>;
+  switch (reducer) {
+    case runtime::Reducer::Sum: return T{0};
+    case runtime::Reducer::Prod: return T{1};
+    case runtime::Reducer::Min:
+    case runtime::Reducer::ArgMin: return Limits::has_infinity ? Limits::infinity() : Limits::max();
+    case runtime::Reducer::Max:
+    case runtime::Reducer::ArgMax: break;
+  }
+  return Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::min();
+}
+
+/// An element's bytes, zero-extended.
+template <class T>
+constexpr std::uint64_t bits_of(T value) {
+  return std::bit_cast<type_of<detail::integer_dtype(sizeof(T), false)>>(value);
+}
+
+inline std::uint64_t identity_bits(runtime::Reducer reducer, DType dtype) {
+  return visit_dtype(dtype, [reducer]<class T>(T) { return bits_of(identity_of<T>(reducer)); });
+}
+
+}  // namespace weft::graph

@@ -1,0 +1,78 @@
+#include "runtime/process/lifetime.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <memory>
+#include <ranges>
+#include <vector>
+
+namespace weft::runtime {
+namespace {
+
+constinit std::array<std::mutex, static_cast<std::size_t>(Lock::Count)> locks;
+constinit std::atomic<bool> forked = false;
+constinit std::atomic<bool> exiting = false;
+
+void lock_all() {
+  for (std::mutex& mutex : locks) mutex.lock();
+}
+
+void unlock_all() {
+  for (std::mutex& mutex : std::views::reverse(locks)) mutex.unlock();
+}
+
+/// exit destroys the calling thread's thread_local objects before any static one, whenever that was made.
+struct MainThreadWatch {
+  ~MainThreadWatch() {
+    if (gettid() == getpid()) exiting = true;
+  }
+};
+
+[[maybe_unused]] const bool is_watching = [] {
+  static thread_local const MainThreadWatch watch;
+  pthread_atfork(lock_all, unlock_all, [] {
+    forked = true;
+    unlock_all();
+  });
+  return true;
+}();
+
+using Cleanups = std::vector<void (*)()>;
+
+void run_cleanups(void* list) {
+  const std::unique_ptr<Cleanups> cleanups(static_cast<Cleanups*>(list));
+  for (const auto cleanup : std::views::reverse(*cleanups)) cleanup();
+}
+
+}  // namespace
+
+std::unique_lock<std::mutex> lock(Lock which) { return std::unique_lock(locks[static_cast<std::size_t>(which)]); }
+
+bool is_forked() { return forked.load(std::memory_order_relaxed); }
+
+bool is_exiting() { return exiting.load(std::memory_order_relaxed); }
+
+void watch_for_exit() {
+  std::atexit([] { exiting = true; });
+}
+
+void at_thread_end(void (*cleanup)()) {
+  // The key's destructor runs again if a cleanup, or another library's, registers more.
+  static const pthread_key_t key = [] {
+    pthread_key_t created{};
+    pthread_key_create(&created, run_cleanups);
+    return created;
+  }();
+  auto* cleanups = static_cast<Cleanups*>(pthread_getspecific(key));
+  if (cleanups == nullptr) {
+    cleanups = new Cleanups();
+    pthread_setspecific(key, cleanups);
+  }
+  cleanups->push_back(cleanup);
+}
+
+}  // namespace weft::runtime

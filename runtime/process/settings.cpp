@@ -1,0 +1,112 @@
+#include "runtime/process/settings.hpp"
+
+#include <charconv>
+#include <cstdlib>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+
+#include "runtime/process/lifetime.hpp"
+
+namespace weft {
+namespace runtime {
+namespace {
+
+constexpr int max_threads = 1024;
+
+/// An empty variable counts as unset.
+std::optional<std::string_view> variable(const char* name) {
+  const char* const value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+/// `origin` names the variable or the function that gave the value.
+int checked_threads(std::string_view origin, std::string_view text) {
+  int count = -1;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error != std::errc() || end != text.end() || count < 0 || count > max_threads) {
+    throw Error(fmt::format("{}: {:?} is not a number of threads from 1 to {}, or 0 for the default", origin, text,
+                            max_threads));
+  }
+  return count == 0 ? available_cpus() : count;
+}
+
+Target checked_target(std::string_view origin, std::string_view name) {
+  const std::optional<Target> target = parse_target(name);
+  if (!target) throw Error(fmt::format("{}: {:?} is not one of native, x86-64-v2, x86-64-v3, x86-64-v4", origin, name));
+  if (const Target native = native_target(); target->level > native.level) {
+    throw DeviceError(fmt::format("{}: this CPU cannot run {}; its highest level is {}", origin, name, native.name()));
+  }
+  return *target;
+}
+
+Backend checked_backend(std::string_view name) {
+  if (name == "jit") return Backend::jit;
+  if (name == "interpreter") return Backend::interpreter;
+  throw Error(fmt::format("WEFT_BACKEND: {:?} is not one of jit, interpreter", name));
+}
+
+/// Needs Lock::Settings.
+Settings& settings() {
+  auto& loaded = immortal<std::optional<Settings>>();
+  if (!loaded) {
+    loaded = Settings{.threads = checked_threads("WEFT_NUM_THREADS", variable("WEFT_NUM_THREADS").value_or("0")),
+                      .target = checked_target("WEFT_TARGET", variable("WEFT_TARGET").value_or("native")),
+                      .backend = checked_backend(variable("WEFT_BACKEND").value_or("jit"))};
+  }
+  return *loaded;
+}
+
+template <class T>
+void change(T Settings::* member, T value) {
+  const auto held = lock(Lock::Settings);
+  if (settings().*member == value) return;
+  settings().*member = value;
+  ++epoch;
+}
+
+}  // namespace
+
+Settings current_settings() {
+  const auto held = lock(Lock::Settings);
+  return settings();
+}
+
+}  // namespace runtime
+
+using runtime::change;
+using runtime::current_settings;
+using runtime::Settings;
+
+int num_threads() { return current_settings().threads; }
+void set_num_threads(int count) {
+  change(&Settings::threads, runtime::checked_threads("set_num_threads", fmt::to_string(count)));
+}
+
+std::string target() {
+  const runtime::Target current = current_settings().target;
+  return std::string(current.is_native ? "native" : current.name());
+}
+void set_target(std::string_view name) { change(&Settings::target, runtime::checked_target("set_target", name)); }
+
+Backend backend() { return current_settings().backend; }
+void set_backend(Backend choice) { change(&Settings::backend, choice); }
+
+Specialization specialization() { return current_settings().specialization; }
+void set_specialization(Specialization choice) { change(&Settings::specialization, choice); }
+
+std::int64_t code_cache_limit() { return current_settings().code_cache_limit; }
+void set_code_cache_limit(std::int64_t bytes) {
+  if (bytes < 0) throw Error(fmt::format("set_code_cache_limit: {} bytes is negative", bytes));
+  change(&Settings::code_cache_limit, bytes);
+}
+
+Stats stats() {
+  const runtime::Counters& counted = runtime::counters;
+  return {counted.compiled, counted.loaded, counted.precompiled, counted.interpreted, counted.code_bytes};
+}
+
+}  // namespace weft

@@ -1,0 +1,182 @@
+#include "runtime/storage/memory.hpp"
+
+#include <sanitizer/asan_interface.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "runtime/process/lifetime.hpp"
+
+namespace weft::runtime {
+namespace {
+
+constexpr std::size_t largest_small = 2048;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t page = 4096;
+
+constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+/// Stands just before a block, and tells where its memory came from.
+struct Origin {
+  std::byte* base;
+  std::size_t mapped_bytes;  ///< Zero if malloc gave it.
+};
+
+void* place(Origin origin, std::size_t offset) {
+  std::memcpy(origin.base + offset - sizeof origin, &origin, sizeof origin);
+  return origin.base + offset;
+}
+
+Origin origin_of(const void* block) {
+  Origin origin{};
+  std::memcpy(&origin, static_cast<const std::byte*>(block) - sizeof origin, sizeof origin);
+  return origin;
+}
+
+void* allocate_from_heap(std::size_t bytes) {
+  // malloc aligns to the size of an Origin. Unlike aligned_alloc, it does not fragment glibc's heap.
+  auto* const base = static_cast<std::byte*>(std::malloc(bytes + cache_line));
+  if (base == nullptr) throw std::bad_alloc();
+  return place({base, 0}, cache_line - reinterpret_cast<std::uintptr_t>(base) % cache_line);
+}
+
+/// The freed small blocks of one thread, by their number of cache lines.
+class SmallBlocks {
+ public:
+  ~SmallBlocks() {
+    for (const Stack& stack : stacks_) {
+      for (std::size_t i = 0; i < stack.count; ++i) std::free(origin_of(stack.blocks[i]).base);
+    }
+  }
+
+  void* take(std::size_t bytes) {
+    Stack& stack = stack_for(bytes);
+    if (stack.count == 0) return allocate_from_heap(round_up(bytes, cache_line));
+    void* const block = stack.blocks[--stack.count];
+    ASAN_UNPOISON_MEMORY_REGION(block, bytes);
+    return block;
+  }
+
+  void give(void* block, std::size_t bytes) {
+    Stack& stack = stack_for(bytes);
+    if (stack.count == stack.blocks.size()) return std::free(origin_of(block).base);
+    ASAN_POISON_MEMORY_REGION(block, round_up(bytes, cache_line));
+    stack.blocks[stack.count++] = block;
+  }
+
+ private:
+  struct Stack {
+    std::size_t count = 0;
+    std::array<void*, 63> blocks{};
+  };
+  Stack& stack_for(std::size_t bytes) { return stacks_[round_up(bytes, cache_line) / cache_line]; }
+
+  std::array<Stack, largest_small / cache_line + 1> stacks_;
+};
+
+/// Freed mappings, oldest first. Needs Lock::Pool.
+class MappingPool {
+ public:
+  /// One of at least `bytes` and not much more, or a null one.
+  Origin take(std::size_t bytes) {
+    for (std::size_t i = count_; i-- > 0;) {
+      if (mappings_[i].mapped_bytes >= bytes && mappings_[i].mapped_bytes <= bytes + bytes / 4) return remove(i);
+    }
+    return {};
+  }
+
+  void give(Origin mapping) {
+    if (mapping.mapped_bytes > most_bytes) return unmap(mapping);
+    while (count_ == mappings_.size() || bytes_ + mapping.mapped_bytes > most_bytes) unmap(remove(0));
+    mappings_[count_++] = mapping;
+    bytes_ += mapping.mapped_bytes;
+  }
+
+  void clear() {
+    while (count_ > 0) unmap(remove(0));
+  }
+
+ private:
+  static constexpr std::size_t most_bytes = std::size_t{256} << 20;
+
+  static void unmap(Origin mapping) { munmap(mapping.base, mapping.mapped_bytes); }
+
+  Origin remove(std::size_t i) {
+    const Origin mapping = mappings_[i];
+    std::shift_left(mappings_.begin() + i, mappings_.begin() + count_--, 1);
+    bytes_ -= mapping.mapped_bytes;
+    return mapping;
+  }
+
+  std::array<Origin, 64> mappings_{};
+  std::size_t count_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+constinit MappingPool pool;
+
+/// Aligned to a huge page, or else the kernel could not use one at either end.
+Origin map(std::size_t bytes) {
+  const auto attempt = [bytes] {
+    return mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  };
+  void* mapped = attempt();
+  if (mapped == MAP_FAILED) {
+    const auto held = lock(Lock::Pool);
+    pool.clear();
+    mapped = attempt();
+  }
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  const auto address = reinterpret_cast<std::uintptr_t>(mapped);
+  const std::size_t lead = round_up(address, huge_page) - address;
+  std::byte* const base = static_cast<std::byte*>(mapped) + lead;
+  if (lead > 0) munmap(mapped, lead);
+  munmap(base + bytes, huge_page - lead);
+  madvise(base, bytes, MADV_HUGEPAGE);
+  return {base, bytes};
+}
+
+void* allocate_large(std::size_t bytes, bool must_be_fresh) {
+  // Blocks start at staggered offsets, so that the streams of one kernel do not meet in the same cache sets.
+  constexpr std::size_t offsets = 16;
+  constexpr std::size_t offset_step = page + 4 * cache_line;
+  static constinit std::atomic<std::size_t> allocations = 0;
+  const std::size_t mapped_bytes = round_up(bytes + offsets * offset_step, page);
+  Origin mapping{};
+  if (!must_be_fresh) {
+    const auto held = lock(Lock::Pool);
+    mapping = pool.take(mapped_bytes);
+  }
+  if (mapping.base == nullptr) mapping = map(mapped_bytes);
+  return place(mapping, cache_line + allocations++ % offsets * offset_step);
+}
+
+}  // namespace
+
+void* allocate_bytes(std::size_t bytes) {
+  if (bytes <= largest_small) return per_thread<SmallBlocks>().take(bytes);
+  return bytes < huge_page ? allocate_from_heap(bytes) : allocate_large(bytes, false);
+}
+
+void* allocate_zeroed_bytes(std::size_t bytes) {
+  if (bytes >= huge_page) return allocate_large(bytes, true);
+  return std::memset(allocate_bytes(bytes), 0, bytes);
+}
+
+void free_bytes(void* block, std::size_t bytes) noexcept {
+  if (bytes <= largest_small) return per_thread<SmallBlocks>().give(block, bytes);
+  const Origin origin = origin_of(block);
+  if (origin.mapped_bytes == 0) return std::free(origin.base);
+  const auto held = lock(Lock::Pool);
+  pool.give(origin);
+}
+
+}  // namespace weft::runtime

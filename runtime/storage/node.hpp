@@ -1,0 +1,64 @@
+#pragma once
+
+// The nodes that tensors, views and Lazy values point to. They are immutable and shared, so they form a DAG.
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+#include <weft/detail/node.hpp>
+
+#include "runtime/storage/layout.hpp"
+
+namespace weft::runtime {
+
+using detail::Node;
+using detail::NodeRef;
+
+inline constexpr std::int64_t max_nodes = 1'000'000;
+/// Throws the ShapeError of an expression with more nodes than that.
+[[noreturn]] void throw_node_limit();
+
+/// With what its inputs and words hold.
+enum class NodeKind : std::uint8_t {
+  Stored,   ///< The owner of its elements, if it is another node. Its one word, if it is the owner, is their bytes.
+  Formula,  ///< The node leaves. The words are the Formula, then a ScalarValue for each scalar leaf.
+  View,     ///< One input. The words are an AxisMap for each of its axes.
+  Reshape,  ///< One input.
+  Reduce,   ///< The values, and perhaps what argmin or argmax is to return. The words are the Reducer and the axis.
+  Iota,     ///< 0, 1, 2 and so on, as int64.
+};
+
+/// Every Node is one of these. Its inputs and words follow it in memory.
+struct NodeRecord : Node {
+  NodeKind kind = NodeKind::Stored;
+  bool is_counted = false;
+  std::uint8_t input_count = 0;
+  std::uint16_t word_count = 0;
+  std::int32_t depth = 0;  ///< The longest path to a leaf, which bounds the number of nodes from below.
+  mutable std::atomic<std::int64_t> count = 0;
+
+  [[nodiscard]] std::span<const Node* const> inputs() const {
+    return {reinterpret_cast<const Node* const*>(this + 1), input_count};
+  }
+  [[nodiscard]] std::span<const std::uint64_t> words() const {
+    return {reinterpret_cast<const std::uint64_t*>(this + 1) + input_count, word_count};
+  }
+};
+
+inline const NodeRecord& record_of(const Node& node) { return static_cast<const NodeRecord&>(node); }
+inline bool is_stored(const Node& node) { return record_of(node).kind == NodeKind::Stored; }
+
+/// A node that shares ownership of its inputs.
+[[nodiscard]] NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const Node* const> inputs,
+                                std::span<const std::uint64_t> words = {}, void* data = nullptr);
+
+/// Uninitialised elements in a row-major layout.
+[[nodiscard]] NodeRef allocate_node(DType dtype, const Layout& layout);
+/// Another window on a stored node's storage, `offset` elements from its first element.
+[[nodiscard]] NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset);
+
+/// The bytes of that many elements. Throws ShapeError if they overflow 63 bits.
+[[nodiscard]] std::size_t bytes_for(DType dtype, const Layout& layout);
+
+}  // namespace weft::runtime
