@@ -10,6 +10,7 @@
 #include <weft/weft.hpp>
 
 #include "tests/support/checks.hpp"
+#include "tests/support/settings.hpp"
 
 namespace weft::testing {
 namespace {
@@ -81,6 +82,8 @@ TEST_CASE("eye") {
 }
 
 TEST_CASE("the sequences store nothing") {
+  const SavedSettings saved;
+  set_backend(Backend::jit);
   CHECK(arange(std::int64_t{1} << 50)(-1) == (std::int64_t{1} << 50) - 1);
   CHECK(eye(1 << 25)(77, 77) == 1);
   CHECK(explain(sum(arange(1'000'000) * linspace(0, 1, 1'000'000))).temporary_bytes < 100'000);

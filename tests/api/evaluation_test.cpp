@@ -169,8 +169,13 @@ TEST_CASE("eval and assign take ranges") {
     CHECK(holds(list[0], {8, 9}));
     CHECK(holds(list[1], {{6}, {8}}));
   }
-  CHECK(eval(std::vector<Lazy<float>>()).empty());
   CHECK_ERROR(Error, assign(into(parameters), std::array{updates[0]}), "assign", "2", "1");
+}
+
+TEST_CASE("a range may be empty") {
+  std::vector<Tensor<float>> nothing;
+  CHECK(eval(nothing).empty());
+  CHECK_NOTHROW(assign(nothing, nothing));
 }
 
 }  // namespace

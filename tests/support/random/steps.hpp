@@ -78,9 +78,11 @@ inline void add_elementwise(Draft& draft, const Value& operand) {
   }
   if (op != Op::CopySign && dice.percent(30)) std::swap(inputs.front(), inputs.back());
   const Value result = draft.apply(op, inputs, dice.dtype());
-  // A bool says little about the values that led to it, so most go on to select among them.
-  if (result.dtype() == DType::Bool && dice.percent(60)) {
+  // A bool or a rounded value hides faults in the values that led to it, so those are often brought back.
+  if (result.dtype() == DType::Bool && dice.percent(70)) {
     draft.apply(Op::Where, {result, x, random_scalar(dice, x.dtype())});
+  } else if (dice.percent(30)) {
+    combine(draft, result, operand);
   }
 }
 
