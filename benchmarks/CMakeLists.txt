@@ -19,7 +19,7 @@ target_include_directories(bench_rivals PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(bench_rivals PRIVATE Eigen3::Eigen xsimd xtensor)
 
 # Linked without -ffast-math, which would flush subnormals to zero in the whole process.
-add_executable(weft-bench allocations.cpp latency.cpp main.cpp problems.cpp weft.cpp)
+add_executable(weft-bench latency.cpp main.cpp problems.cpp weft.cpp)
 target_link_libraries(weft-bench PRIVATE bench_rivals benchmark::benchmark fmt::fmt weft::weft)
 target_link_options(weft-bench PRIVATE -fopenmp)
 

@@ -5,7 +5,7 @@
 #include <benchmark/benchmark.h>
 #include <weft/weft.hpp>
 
-#include "benchmarks/allocations.hpp"
+#include "tests/support/allocation_counter.hpp"
 
 namespace bench {
 namespace {
@@ -20,9 +20,9 @@ void warm_call(benchmark::State& state) {
   const auto call = [&] { out = 2 * a + b * c; };
   call();
 
-  const std::int64_t before = allocation_count();
-  for ([[maybe_unused]] auto iteration : state) call();
-  const auto allocations = static_cast<double>(allocation_count() - before);
+  const auto allocations = static_cast<double>(testing::allocations_made_by([&] {
+    for ([[maybe_unused]] auto iteration : state) call();
+  }));
 
   state.counters["allocations"] = benchmark::Counter(allocations, benchmark::Counter::kAvgIterations);
   if (!allclose(out, 8.0f)) state.SkipWithError("the result is wrong");

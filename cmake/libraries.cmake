@@ -20,6 +20,9 @@ function(weft_compile_for_library target)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_link_libraries(${target} PRIVATE fmt::fmt Threads::Threads)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <atomic> <cmath> <functional> <memory> <optional> <span> <string> <unordered_map> <vector>
+    <fmt/format.h>)
   # A warm evaluation takes tens of nanoseconds, which calls through the PLT or to __tls_get_addr would show in. With
   # initial-exec, dlopen has about 1.5 KB for thread-local variables, so anything large belongs behind a pointer.
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
@@ -67,7 +70,7 @@ weft_compile_for_library(weft-llvm)
 target_include_directories(weft-llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(weft-llvm PRIVATE ${weft_llvm_definitions})
 target_link_libraries(weft-llvm PRIVATE weft-runtime)
-target_precompile_headers(weft-llvm PRIVATE <fmt/format.h> <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
+target_precompile_headers(weft-llvm PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
 
 # Both libraries define weft::detail::link_compiler, and a program must find this one's, or --as-needed drops the
 # compiler. Depending on the runtime is what puts libweft first on the link line.
