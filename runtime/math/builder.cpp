@@ -92,6 +92,11 @@ Value polynomial(Value x, std::span<const double> coefficients) {
   return multiply_add(polynomial(x, coefficients.subspan(1)), x, coefficients.front());
 }
 
+Value subtract_multiple(Value x, Value n, std::span<const double> parts) {
+  for (const double part : parts) x = multiply_add(n, -part, x);
+  return x;
+}
+
 Value call(Routine routine, Value x) { return append_call(Step::Kind::Call, routine, x, {x}); }
 
 Value call(Routine routine, Value x, Value y) { return append_call(Step::Kind::Call, routine, x, {x, y}); }

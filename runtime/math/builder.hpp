@@ -122,6 +122,8 @@ Value from_bits(Value bits);
 Value multiply_add(Operand a, Operand b, Operand c);
 /// Horner's rule. The constant term comes first.
 Value polynomial(Value x, std::span<const double> coefficients);
+/// `x - n * c`, for a constant given as `parts` that sum to it, the largest first.
+Value subtract_multiple(Value x, Value n, std::span<const double> parts);
 
 Value call(Routine routine, Value x);
 Value call(Routine routine, Value x, Value y);

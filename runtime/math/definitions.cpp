@@ -31,7 +31,7 @@ Value define(Signature signature, std::span<const Value> operands) {
     case Op::Divide: return x / y;
     case Op::FloorDivide: return floats ? float_floor_divide(x, y) : integer_floor_divide(x, y);
     case Op::Remainder: return floats ? float_remainder(x, y) : integer_remainder(x, y);
-    case Op::Pow: return floats ? call(Routine::Pow, x, y) : integer_pow(x, y);
+    case Op::Pow: return floats ? float_pow(x, y) : integer_pow(x, y);
     case Op::Negative: return -x;
     case Op::Positive: return x;
     case Op::Abs: return floats ? fabs(x) : is_signed(x.dtype) ? pick_greater(x, -x) : x;

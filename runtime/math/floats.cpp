@@ -71,4 +71,6 @@ Value nextafter(Value x, Value toward) {
   return nan_if((x != x) | (toward != toward), next);
 }
 
+Value identity_near_zero(Value x, Value y) { return where(fabs(x) < 0x1p-60, x, y); }
+
 }  // namespace weft::math

@@ -29,6 +29,8 @@ Value copysign(Value magnitude, Value sign);
 /// `copysign`, cheaper for knowing that the sign bit of `magnitude` is clear.
 Value with_sign_of(Value magnitude, Value sign);
 Value nextafter(Value x, Value toward);
+/// `y`, the value of a function of slope 1 at 0, but `x` itself where that is tiny. SLEEF loses some subnormals.
+Value identity_near_zero(Value x, Value y);
 
 // conversions.cpp
 Value cast(Value x, DType dtype);
@@ -36,6 +38,9 @@ Value saturate(Value x, DType dtype);
 
 // exponentials.cpp
 Value exp(Value x);
+/// exp(-|x|), which cannot overflow.
+Value exp_of_minus_abs(Value x);
+Value float_pow(Value x, Value y);
 Value sigmoid(Value x);
 Value erf(Value x);
 

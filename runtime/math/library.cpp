@@ -22,15 +22,12 @@
   ROW(Acosh, acosh, u10, Unary) \
   ROW(Atanh, atanh, u10, Unary) \
   ROW(Expm1, expm1, u10, Unary) \
+  ROW(Log, log, u35, Unary) \
   ROW(Log1p, log1p, u10, Unary) \
   ROW(Log2, log2, u10, Unary) \
   ROW(Log10, log10, u10, Unary) \
   ROW(Pow, pow, u10, Binary) \
-  ROW(Hypot, hypot, u05, Binary) \
-  ROW(Exp, exp, u10, Unary) \
-  ROW(Log, log, u10, Unary) \
-  ROW(Tanh, tanh, u10, Unary) \
-  ROW(Erf, erf, u10, Unary)
+  ROW(Hypot, hypot, u05, Binary)
 // clang-format on
 
 namespace {

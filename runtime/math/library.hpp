@@ -23,15 +23,12 @@ enum class Routine : std::uint8_t {
   Acosh,
   Atanh,
   Expm1,
+  Log,
   Log1p,
   Log2,
   Log10,
   Pow,
   Hypot,
-  Exp,
-  Log,
-  Tanh,
-  Erf,
   Fmod,
 };
 

@@ -1,0 +1,9 @@
+#include "runtime/math/constants.hpp"
+
+#include "runtime/math/coefficients.hpp"
+
+namespace weft::math {
+
+const Constants& constants_of(DType dtype) { return dtype == DType::Float32 ? float32::constants : float64::constants; }
+
+}  // namespace weft::math

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include <weft/dtype.hpp>
+
+namespace weft::math {
+
+/// What the inline functions need for one floating-point dtype, which holds each number exactly. A polynomial's
+/// constant term comes first.
+struct Constants {
+  using Numbers = std::span<const double>;
+
+  Numbers ln2_parts;    ///< Their sum is ln 2, and the first has an exact product with any exponent.
+  double ln2_multiple;  ///< An odd integer whose product with `ln2_fraction` is unusually near ln 2.
+  double ln2_fraction;
+  Numbers exp;       ///< exp(r), for |r| <= ln 2 / 2.
+  Numbers coth;      ///< r coth(r), in r^2, for |r| <= ln 2 / 4.
+  Numbers log;       ///< float32: (log(1 + f) - f) / f^2. float64: 2 (atanh(s) / s - 1) / s^2, in s^2.
+  Numbers sin;       ///< (sin(r) / r - 1) / r^2, in r^2, for |r| <= pi / 2.
+  Numbers pi_parts;  ///< Their sum is near enough to pi to reduce any argument below `sin_limit`.
+  double sin_limit;
+  Numbers unfused_sin;       ///< These three stand in for the last three where there is no FMA.
+  Numbers unfused_pi_parts;  ///< All but the last have exact products with the quotient.
+  double unfused_sin_limit;
+  Numbers erf_odd;  ///< With `erf_even`, in x^2: see `erf`.
+  Numbers erf_even;
+  double erf_limit;  ///< Where erf rounds to 1.
+};
+
+[[nodiscard]] const Constants& constants_of(DType dtype);
+
+}  // namespace weft::math
