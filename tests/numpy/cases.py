@@ -97,6 +97,8 @@ def ulp(values: Array, dtype: DType) -> Array:
 
 def find_fault(expected: Expected, answer: Answer) -> str | tuple[int, ...] | None:
     """What is wrong: a description, the position of the first wrong element, or nothing."""
+    if isinstance(expected, Refusal | bytes) and isinstance(answer, np.ndarray):
+        return f"expected {expected!r}, got {answer.dtype} {answer.shape}"
     if isinstance(expected, Refusal):
         is_right = isinstance(answer, Refusal) and answer.kind == expected.kind and expected.message in answer.message
         return None if is_right else f"expected {expected}, got {answer!r}"

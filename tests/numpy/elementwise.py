@@ -17,10 +17,11 @@ ROUNDED_UNARY = (
     *("rsqrt", "exp", "expm1", "log", "log1p", "log2", "log10", "sigmoid", "erf", "sin", "cos", "tan"),
     *("asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
 )
+COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 EXACT_BINARY = (
     *("add", "subtract", "multiply", "divide", "floor_divide", "remainder", "maximum", "minimum"),
     *("bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_left_shift", "bitwise_right_shift"),
-    *("equal", "not_equal", "less", "less_equal", "greater", "greater_equal"),
+    *COMPARISONS,
     *("logical_and", "logical_or", "logical_xor", "copysign", "nextafter"),
 )
 ROUNDED_BINARY = ("pow", "hypot", "logaddexp", "atan2")
@@ -51,10 +52,14 @@ def expect_rounded(name: str, dtype: DType, arguments: tuple[Any, ...]) -> Near:
         reference = np.sqrt(wide[0])  # As in NumPy. It differs from C's pow at -0 and -inf.
     else:
         reference = function(*np.broadcast_arrays(*wide))
-    # logaddexp adds to its larger operand, and can cancel against it.
-    scale = np.fmax(np.abs(reference), np.abs(np.fmax(*wide))) if name == "logaddexp" else reference
+        if name == "pow":  # glibc's long double pow(-inf, -2**63) is inf, not 0.
+            reference = np.where(np.isinf(wide[0]), np.pow(*np.array(np.broadcast_arrays(*wide), float)), reference)
+    tolerance = MAX_ULP * ulp(reference, dtype)
+    if name == "logaddexp":
+        # It has the errors of both exp and log1p, and adds to its larger operand, against which it can cancel.
+        tolerance = 2 * MAX_ULP * ulp(np.fmax(np.abs(reference), np.abs(np.fmax(*wide))), dtype)
     # A true zero must have the right sign, which only an exact match shows.
-    return Near(dtype, reference, np.where(reference == 0, -1, MAX_ULP * ulp(scale, dtype)))
+    return Near(dtype, reference, np.where(reference == 0, -1, tolerance))
 
 
 def expect_integer_pow(base: Any, exponent: Array) -> Array | Refusal:
@@ -76,6 +81,9 @@ def expect(name: str, *arguments: Any) -> Expected:
     if name.startswith("logical_"):
         # Only a scalar's truth counts, so it need not fit any dtype.
         arguments = tuple(argument if is_array(argument) else bool(argument) for argument in arguments)
+    if name in COMPARISONS and any(isinstance(argument, int) and argument >= 2**63 for argument in arguments):
+        # NumPy compares integers with any scalar, but bools only with an int64. weft compares both.
+        arguments = tuple(argument * 1 for argument in arguments)
     if name == "pow" and np.result_type(*arguments).kind == "i" and np.any(arguments[1] < 0):
         return expect_integer_pow(*arguments) if is_array(arguments[1]) else Refusal("TypeError")
     if name == "pow" and np.result_type(*arguments).kind == "u" and np.any(arguments[1] < 0):
