@@ -32,7 +32,7 @@ auto squared_distances(const auto& a, const auto& b) {
 /// helps most, and repeats. Gives fewer than `k` centres if there are fewer distinct rows.
 template <class T>
 Tensor<T> choose_centres(const Tensor<T>& points, int64_t k) {
-  std::mt19937_64 random(0);  // NOLINT(cert-msc32-c, cert-msc51-cpp): the same file gets the same labels.
+  std::mt19937_64 random(0);  // A fixed seed: the same file gets the same labels.
   Tensor centres = empty<T>({k, points.shape(1)});
   Tensor candidates = empty<T>({2 + static_cast<int>(std::log(k)), points.shape(1)});
   std::vector<double> odds(points.shape(0));

@@ -71,7 +71,7 @@ DType choose_dtype(const io::Encoding& encoding, const DType* requested, std::st
     io::throw_unreadable(path, "the dtype float16 is not supported; load<float> or load<double> widens it");
   }
   if (can_assign(encoding.dtype, *requested)) return *requested;
-  throw TypeError(fmt::format("load: '{}' holds {}, which does not convert to {}; load it as it is and use astype<T>",
+  throw TypeError(fmt::format("load: '{}' holds {}, which does not convert to {}; convert with astype<T> after loading",
                               path, encoding.name(), name_of(*requested)));
 }
 

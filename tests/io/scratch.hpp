@@ -75,6 +75,6 @@ std::string message_of(Action action) {
 
 #define CHECK_MENTIONS(text, part)                               \
   do {                                                           \
-    const std::string whole = (text);                            \
+    const std::string& whole = (text);                           \
     CHECK_MESSAGE(whole.find(part) != std::string::npos, whole); \
   } while (false)
