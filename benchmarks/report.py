@@ -161,7 +161,7 @@ def main() -> None:
     )
     parser.add_argument("--repetitions", type=int, default=9, help="how many times to measure each benchmark")
     parser.add_argument("--check", action="store_true", help="check every result, and time nothing")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
 
     if arguments.check:
         results, _ = run_benchmarks(arguments.folder, arguments.pattern, repetitions=1, seconds=1e-9)
