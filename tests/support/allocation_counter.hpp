@@ -23,43 +23,43 @@ std::int64_t allocations_made_by(Work&& work) {
 
 }  // namespace weft::testing
 
-// NOLINTBEGIN(bugprone-reserved-identifier,misc-definitions-in-headers)
+// NOLINTBEGIN(misc-definitions-in-headers)
 extern "C" {
 #if WEFT_TEST_HAS_ASAN
 
 // AddressSanitizer has replaced malloc and operator new already, and calls this from both.
-void __sanitizer_malloc_hook(const volatile void* /*block*/, std::size_t /*bytes*/) {
+void __sanitizer_malloc_hook(const volatile void* /*ptr*/, std::size_t /*size*/) {
   ++weft::testing::allocation_count;
 }
 
 #else
 
-void* __libc_malloc(std::size_t bytes);
-void* __libc_calloc(std::size_t count, std::size_t bytes);
-void* __libc_realloc(void* block, std::size_t bytes);
-void* __libc_memalign(std::size_t alignment, std::size_t bytes);
+void* __libc_malloc(std::size_t size);
+void* __libc_calloc(std::size_t nmemb, std::size_t size);
+void* __libc_realloc(void* ptr, std::size_t size);
+void* __libc_memalign(std::size_t alignment, std::size_t size);
 
-void* malloc(std::size_t bytes) noexcept {
+void* malloc(std::size_t size) noexcept {
   ++weft::testing::allocation_count;
-  return __libc_malloc(bytes);
+  return __libc_malloc(size);
 }
-void* calloc(std::size_t count, std::size_t bytes) noexcept {
+void* calloc(std::size_t nmemb, std::size_t size) noexcept {
   ++weft::testing::allocation_count;
-  return __libc_calloc(count, bytes);
+  return __libc_calloc(nmemb, size);
 }
-void* realloc(void* block, std::size_t bytes) noexcept {
+void* realloc(void* ptr, std::size_t size) noexcept {
   ++weft::testing::allocation_count;
-  return __libc_realloc(block, bytes);
+  return __libc_realloc(ptr, size);
 }
-void* aligned_alloc(std::size_t alignment, std::size_t bytes) noexcept {
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
   ++weft::testing::allocation_count;
-  return __libc_memalign(alignment, bytes);
+  return __libc_memalign(alignment, size);
 }
-int posix_memalign(void** block, std::size_t alignment, std::size_t bytes) noexcept {
-  *block = aligned_alloc(alignment, bytes);
-  return *block != nullptr ? 0 : ENOMEM;
+int posix_memalign(void** memptr, std::size_t alignment, std::size_t size) noexcept {
+  *memptr = aligned_alloc(alignment, size);
+  return *memptr != nullptr ? 0 : ENOMEM;
 }
 
 #endif
 }
-// NOLINTEND(bugprone-reserved-identifier,misc-definitions-in-headers)
+// NOLINTEND(misc-definitions-in-headers)
