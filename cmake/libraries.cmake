@@ -61,11 +61,10 @@ include("${CMAKE_CURRENT_LIST_DIR}/llvm.cmake")
 
 file(GLOB_RECURSE weft_llvm_sources CONFIGURE_DEPENDS codegen/llvm/*.cpp jit/*.cpp)
 file(GLOB_RECURSE weft_codegen_sources CONFIGURE_DEPENDS codegen/*.cpp)
-list(REMOVE_ITEM weft_codegen_sources ${weft_llvm_sources} "")
-file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+list(REMOVE_ITEM weft_codegen_sources ${weft_llvm_sources})
 
 # A target of their own, so that no other file can include LLVM.
-add_library(weft-llvm OBJECT ${weft_llvm_sources} "${PROJECT_BINARY_DIR}/empty.cpp")
+add_library(weft-llvm OBJECT ${weft_llvm_sources})
 weft_compile_for_library(weft-llvm)
 target_include_directories(weft-llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(weft-llvm PRIVATE ${weft_llvm_definitions})
