@@ -28,9 +28,7 @@ extern "C" {
 #if WEFT_TEST_HAS_ASAN
 
 // AddressSanitizer has replaced malloc and operator new already, and calls this from both.
-void __sanitizer_malloc_hook(const volatile void* /*ptr*/, std::size_t /*size*/) {
-  ++weft::testing::allocation_count;
-}
+void __sanitizer_malloc_hook(const volatile void* /*ptr*/, std::size_t /*size*/) { ++weft::testing::allocation_count; }
 
 #else
 
