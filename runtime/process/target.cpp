@@ -63,6 +63,7 @@ Target native_target() {
   Target target{.is_native = true};
   if (__builtin_cpu_supports("x86-64-v3")) target.level = 3;
   if (__builtin_cpu_supports("x86-64-v4")) target.level = 4;
+  target.cores = static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_CONF), 1L));
   if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
   // Beyond the default, a last-level cache is split into slices or shared with many other cores.
   if (const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE); bytes > 0) target.l3_bytes = std::min(target.l3_bytes, bytes);

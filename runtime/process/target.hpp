@@ -10,6 +10,7 @@ namespace weft::runtime {
 struct Target {
   int level = 2;           ///< The x86-64 level: 2, 3 or 4.
   bool is_native = false;  ///< Tuned for this very CPU, with all its features.
+  int cores = 8;           ///< Of the machine, whatever number of threads a run uses.
   std::int64_t l2_bytes = std::int64_t{512} << 10;
   std::int64_t l3_bytes = std::int64_t{32} << 20;
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "codegen/fusion/sized_graph.hpp"
+#include "codegen/fusion/stage.hpp"
+
+namespace weft::codegen {
+
+/// What earlier attempts at a plan have shown.
+struct Lessons {
+  /// Nodes that could not be kept in scratch. Computing them in each reader beats a large temporary.
+  std::set<graph::NodeId> recomputed;
+  /// Results that must go through a temporary, with the reason.
+  std::map<int, std::string> buffered;
+};
+
+/// Decides which nodes are stages, and inlines the rest, turning views into index arithmetic. Results of one shape
+/// share a stage, and so do independent reductions over one domain. Expects reductions to be split.
+[[nodiscard]] Staging find_stages(const SizedGraph& sized, const Lessons& lessons);
+
+}  // namespace weft::codegen

@@ -1,0 +1,150 @@
+#include "codegen/fusion/fuse.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "codegen/fusion/tiling.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// Bounds on the size of one function.
+constexpr std::size_t most_members = 32;
+constexpr int costliest_group = 4000;
+
+class Fuser {
+ public:
+  Fuser(const Staging& staging, const runtime::Target& target)
+      : staging_(staging), target_(target), readers_(staging.arrays.size()), group_of_(staging.stages.size(), absent) {
+    for (int stage = 0; stage < std::ssize(staging.stages); ++stage) {
+      for (const Value& value : staging.stages[stage].body) {
+        if (value.kind == Value::Kind::Load && !staging.stages[stage].is_final_copy)
+          readers_[value.access.array].insert(stage);
+      }
+    }
+  }
+
+  std::vector<Group> run() && {
+    for (int stage = static_cast<int>(staging_.stages.size()); stage-- > 0;) {
+      if (try_to_join(stage)) continue;
+      group_of_[stage] = static_cast<int>(groups_.size());
+      groups_.push_back(group_of(staging_, stage));
+    }
+    std::ranges::reverse(groups_);
+    return std::move(groups_);
+  }
+
+ private:
+  bool try_to_join(int stage) {
+    if (staging_.stages[stage].is_final_copy) return false;
+    std::set<int> reading_groups;
+    for (const Output& output : staging_.stages[stage].outputs) {
+      for (const int reader : readers_[output.access.array]) reading_groups.insert(group_of_[reader]);
+    }
+    if (reading_groups.size() == 1)
+      return try_to_add(*reading_groups.begin(), as_producer(stage, groups_[*reading_groups.begin()]));
+    if (!reading_groups.empty()) return false;
+    // A result of another shape than the others, which may still share their pass over the same operands.
+    for (int group = 0; group < std::ssize(groups_); ++group) {
+      const Stage& root = staging_.stages[groups_[group].root().stage];
+      if (!root.is_final_copy && is_related(root, staging_.stages[stage]) &&
+          try_to_add(group, as_sibling(stage, groups_[group])))
+        return true;
+    }
+    return false;
+  }
+
+  /// Whether two results read an array in common, directly or through other stages.
+  [[nodiscard]] bool is_related(const Stage& a, const Stage& b) const { return (ancestry_of(a) & ancestry_of(b)) != 0; }
+
+  [[nodiscard]] std::uint64_t ancestry_of(const Stage& result) const {
+    std::uint64_t sources = result.sources;
+    std::set<int> reached = {static_cast<int>(&result - staging_.stages.data())};
+    for (int stage = *reached.begin(); stage-- > 0;) {
+      for (const Output& output : staging_.stages[stage].outputs) {
+        if (std::ranges::none_of(readers_[output.access.array], [&](int reader) { return reached.contains(reader); }))
+          continue;
+        reached.insert(stage);
+        sources |= staging_.stages[stage].sources;
+      }
+    }
+    return sources;
+  }
+
+  [[nodiscard]] Member as_producer(int stage, const Group& group) const {
+    const Stage& producer = staging_.stages[stage];
+    const auto is_output = [&](ArrayId array) {
+      return std::ranges::any_of(producer.outputs,
+                                 [array](const Output& output) { return output.access.array == array; });
+    };
+    Member member{stage, std::vector<Tie>(producer.axes.size()), true};
+    bool is_first = true;
+    for (const Member& reader : group.members) {
+      for (const Value& value : staging_.stages[reader.stage].body) {
+        if (value.kind != Value::Kind::Load || !is_output(value.access.array)) continue;
+        for (std::size_t axis = 0; axis < producer.axes.size(); ++axis) {
+          const Tie tie = footprint_of(value.access.position[axis], staging_.stages[reader.stage], reader);
+          member.ties[axis] = is_first ? tie : unite(member.ties[axis], tie);
+        }
+        is_first = false;
+      }
+    }
+    return member;
+  }
+
+  /// Leading axes of equal extents go together. Any such choice is right, as nothing reads the stage.
+  [[nodiscard]] Member as_sibling(int stage, const Group& group) const {
+    const std::vector<Loop>& axes = staging_.stages[stage].axes;
+    const std::vector<Loop>& root_axes = staging_.stages[group.root().stage].axes;
+    Member member{stage, std::vector<Tie>(axes.size())};
+    for (std::size_t axis = 0; axis < std::min(axes.size(), root_axes.size()); ++axis) {
+      if (axes[axis].extent == root_axes[axis].extent) member.ties[axis] = group.root().ties[axis];
+    }
+    return member;
+  }
+
+  bool try_to_add(int number, Member member) {
+    const Group& before = groups_[number];
+    int cost = staging_.stages[member.stage].body.cost();
+    for (const Member& other : before.members) cost += staging_.stages[other.stage].body.cost();
+    if (before.members.size() == most_members || cost > costliest_group) return false;
+
+    Group after = before;
+    const int stage = after.members.emplace_back(std::move(member)).stage;
+    bool loses_an_axis = false;
+    for (int axis = 0; axis < std::ssize(after.root().ties); ++axis) {
+      if (!after.is_tiled(axis) || std::ranges::count(after.members.back().ties, axis, &Tie::axis) == 1) continue;
+      after.untile(axis);
+      loses_an_axis = true;
+    }
+    const Tiling was(staging_, before, target_);
+    const Tiling now(staging_, after, target_);
+    const bool is_no_worse =
+        !loses_an_axis && now.wanted_tiles() == was.wanted_tiles() && now.most_tiles() >= was.most_tiles();
+    if (now.most_tiles() < now.wanted_tiles() && !is_no_worse) return false;
+    if (now.least_scratch_bytes() > std::max(now.scratch_budget(), tolerable_scratch(stage))) return false;
+    groups_[number] = std::move(after);
+    group_of_[stage] = number;
+    return true;
+  }
+
+  /// Scratch that spills from the cache still beats a far larger temporary, for a stage that cannot be inlined.
+  [[nodiscard]] double tolerable_scratch(int stage) const {
+    const Stage& producer = staging_.stages[stage];
+    return producer.optional_node == absent ? staging_.arrays[producer.outputs[0].access.array].bytes().estimate() / 8
+                                            : 0;
+  }
+
+  const Staging& staging_;
+  const runtime::Target& target_;
+  std::vector<std::set<int>> readers_;  ///< By array.
+  std::vector<int> group_of_;           ///< By stage.
+  std::vector<Group> groups_;           ///< The last to run comes first.
+};
+
+}  // namespace
+
+std::vector<Group> fuse(const Staging& staging, const runtime::Target& target) { return Fuser(staging, target).run(); }
+
+}  // namespace weft::codegen

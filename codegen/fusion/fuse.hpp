@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "codegen/fusion/group.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::codegen {
+
+/// Puts the stages into groups, in the order in which the groups run.
+///
+/// A stage joins the group of its readers, which carry a tile's footprint back to it. The group then stops tiling each
+/// axis that the footprint does not follow, since the stage would otherwise be computed again for every tile. The stage
+/// stays out if that leaves too few tiles for the threads, or scratch too large for the cache.
+[[nodiscard]] std::vector<Group> fuse(const Staging& staging, const runtime::Target& target);
+
+}  // namespace weft::codegen

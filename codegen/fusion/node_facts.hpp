@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/graph/graph.hpp"
+
+namespace weft::codegen {
+
+/// What the choice of stages needs to know about a node and all that is under it.
+struct NodeFacts {
+  double own_cost = 0;
+  double inlined_cost = 0;    ///< Of one element, with everything inlined down to loads and reductions.
+  int level = 0;              ///< The most reductions on a path to a leaf. Reductions of one level are independent.
+  std::uint64_t sources = 0;  ///< A bit for each load and reduction that it would read; see Stage::sources.
+};
+
+[[nodiscard]] std::vector<NodeFacts> find_node_facts(const graph::Graph& graph);
+
+}  // namespace weft::codegen

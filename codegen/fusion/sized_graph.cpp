@@ -1,0 +1,54 @@
+#include "codegen/fusion/sized_graph.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace weft::codegen {
+namespace {
+
+constexpr double typical_extent = 1024;
+constexpr double typical_step = 8;
+
+}  // namespace
+
+SizedGraph::SizedGraph(graph::Graph source) : graph(std::move(source)) {
+  for (int symbol = 0; symbol < graph.symbol_count; ++symbol) symbols.push_back(Index::symbol(symbol, typical_extent));
+  const auto estimate = [this](graph::Dim dim, double value) {
+    if (dim.is_symbol) symbols[dim.value] = Index::symbol(static_cast<int>(dim.value), value);
+  };
+  // Strides that are not known are taken to be in row-major order, with gaps.
+  const auto estimate_strides = [&](const graph::Memory& memory) {
+    auto later_axes = static_cast<double>(memory.strides.size());
+    for (const graph::Stride& stride : memory.strides)
+      estimate(stride.dim, typical_step * std::pow(typical_extent, --later_axes));
+  };
+  for (const graph::Node& node : graph.nodes) {
+    estimate_strides(node.memory);
+    for (const graph::AxisRead& read : node.reads) estimate(read.step, typical_step);
+  }
+  for (const graph::Result& result : graph.results) estimate_strides(result.memory);
+}
+
+std::vector<Index> SizedGraph::extents_of(const graph::Dims& shape) const {
+  std::vector<Index> extents;
+  for (const graph::Dim dim : shape) extents.push_back(index_of(dim));
+  return extents;
+}
+
+std::vector<Index> SizedGraph::strides_of(const graph::Memory& memory, const graph::Dims& shape) const {
+  std::vector<Index> strides(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    const graph::Stride& stride = memory.strides[axis];
+    strides[axis] = stride.is_dense ? strides[axis + 1] * index_of(shape[axis + 1]) : index_of(stride.dim);
+  }
+  return strides;
+}
+
+graph::Dim SizedGraph::dim_of(const Index& index) {
+  if (const std::optional<std::int64_t> value = index.constant()) return {*value};
+  if (std::ranges::count(symbols, index) == 0) symbols.push_back(index);
+  return graph::Dim::symbol(static_cast<int>(std::ranges::find(symbols, index) - symbols.begin()));
+}
+
+}  // namespace weft::codegen

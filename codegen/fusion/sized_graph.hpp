@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "codegen/ir/index.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace weft::codegen {
+
+/// A graph, with an index expression for each of its symbols. The compiler adds symbols for sizes that it derives.
+struct SizedGraph {
+  /// Gives each symbol an estimate that depends on its place in the graph alone, so that a plan follows from its key.
+  explicit SizedGraph(graph::Graph source);
+
+  [[nodiscard]] Index index_of(graph::Dim dim) const { return dim.is_symbol ? symbols[dim.value] : Index(dim.value); }
+  [[nodiscard]] std::vector<Index> extents_of(const graph::Dims& shape) const;
+  [[nodiscard]] std::vector<Index> strides_of(const graph::Memory& memory, const graph::Dims& shape) const;
+  /// A constant, or a symbol that stands for the index.
+  graph::Dim dim_of(const Index& index);
+
+  graph::Graph graph;
+  std::vector<Index> symbols;
+};
+
+}  // namespace weft::codegen

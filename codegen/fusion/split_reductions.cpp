@@ -1,0 +1,154 @@
+#include "codegen/fusion/split_reductions.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/graph/reduction_order.hpp"
+
+namespace weft::codegen {
+namespace {
+
+using graph::Node;
+using graph::NodeId;
+using graph::NodeKind;
+using graph::Op;
+using graph::ReducePart;
+using graph::Reducer;
+
+constexpr std::int64_t longest_unrolled = 8;
+/// Unrolling copies all that is inlined into the reduction, so it stops at about this many nodes.
+constexpr std::int64_t most_unrolled_nodes = 160;
+
+class Splitter {
+ public:
+  explicit Splitter(SizedGraph& sized) : sized_(sized) {}
+
+  graph::Graph run() && {
+    std::vector<NodeId> renamed;
+    for (Node node : sized_.graph.nodes) {
+      for (NodeId& input : node.inputs) input = renamed[input];
+      renamed.push_back(node.kind == NodeKind::Reduce ? rewrite(std::move(node)) : builder_.add(std::move(node)));
+    }
+    std::vector<graph::Result> results = sized_.graph.results;
+    for (graph::Result& result : results) result.node = renamed[result.node];
+    return std::move(builder_).finish(std::move(results), sized_.graph.slot_count,
+                                      static_cast<int>(sized_.symbols.size()));
+  }
+
+ private:
+  /// The nodes that would be copied with this one.
+  std::int64_t inlined_nodes(NodeId id) {
+    for (auto next = static_cast<NodeId>(inlined_.size()); next <= id; ++next) {
+      const Node& node = builder_[next];
+      std::int64_t count = node.kind == NodeKind::View ? 0 : 1;
+      for (std::size_t i = 0; i < node.inputs.size() && node.kind != NodeKind::Reduce; ++i) {
+        if (i == 0 || node.inputs[i] != node.inputs[i - 1]) count += inlined_[node.inputs[i]];
+      }
+      inlined_.push_back(std::min(count, most_unrolled_nodes));
+    }
+    return inlined_[id];
+  }
+
+  NodeId rewrite(Node node) {
+    const graph::Dim length = builder_[node.inputs[0]].shape[node.axis];
+    if (!length.is_symbol && length.value <= longest_unrolled &&
+        length.value * inlined_nodes(node.inputs[0]) <= most_unrolled_nodes) {
+      return finds_position(node.reducer) ? unroll_search(node, length.value) : unroll(node, length.value);
+    }
+    const std::int64_t block_length = block_length_for(builder_[node.inputs[0]].dtype);
+    if (!length.is_symbol && length.value <= block_length) return add_block(std::move(node));
+
+    Node blocks = node;
+    blocks.part = ReducePart::Blocks;
+    blocks.shape.insert(blocks.shape.begin() + node.axis,
+                        sized_.dim_of(ceil_divide(sized_.index_of(length), block_length)));
+    node.part = ReducePart::Totals;
+    node.inputs = {add_block(blocks)};
+    if (finds_position(node.reducer)) {  // The blocks' extremes compete, with their positions as labels.
+      blocks.reducer = node.reducer == Reducer::ArgMin ? Reducer::Min : Reducer::Max;
+      blocks.inputs.resize(1);
+      blocks.dtype = builder_[blocks.inputs[0]].dtype;
+      node.inputs.insert(node.inputs.begin(), builder_.add(std::move(blocks)));
+    }
+    return builder_.add(std::move(node));
+  }
+
+  /// One block of narrow integers cannot overflow a narrow sum, and more of those fit a vector.
+  NodeId add_block(Node node) {
+    const Node& input = builder_[node.inputs[0]];
+    const bool is_widened = input.kind == NodeKind::Elementwise && input.op == Op::Cast && size_of(input.dtype) == 8 &&
+                            is_integer(input.dtype) && size_of(builder_[input.inputs[0]].dtype) <= 2;
+    if (node.reducer != Reducer::Sum || !is_widened) return builder_.add(std::move(node));
+    const NodeId narrow = input.inputs[0];
+    const DType wide = std::exchange(node.dtype, builder_[narrow].dtype == DType::Bool ? DType::Int16 : DType::Int32);
+    node.inputs = {builder_.cast(narrow, node.dtype)};
+    return builder_.cast(builder_.add(std::move(node)), wide);
+  }
+
+  /// The input at position `k` of the reduced axis.
+  NodeId element(const Node& reduction, NodeId input, std::int64_t k) {
+    Node view{.kind = NodeKind::View, .dtype = builder_[input].dtype, .shape = reduction.shape, .inputs = {input}};
+    for (int axis = 0; axis < std::ssize(view.shape); ++axis) view.reads.push_back({.axis = axis});
+    view.reads.insert(view.reads.begin() + reduction.axis, {.offset = k});
+    return builder_.add(std::move(view));
+  }
+
+  [[nodiscard]] bool is_square(const Node& node) const {
+    return node.kind == NodeKind::Elementwise &&
+           (node.op == Op::Square || (node.op == Op::Multiply && node.inputs[0] == node.inputs[1]));
+  }
+
+  NodeId unroll(const Node& node, std::int64_t length) {
+    NodeId total = element(node, node.inputs[0], 0);
+    // A sum starts from +0, which changes only a first element of -0. No square is that.
+    if (node.reducer == Reducer::Sum && is_float(node.dtype) && !is_square(builder_[node.inputs[0]])) {
+      total = builder_.apply(Op::Add, node.dtype, {builder_.constant(node.dtype, 0), total});
+    }
+    for (std::int64_t k = 1; k < length; ++k) {
+      total = builder_.apply(combining_op(node.reducer), node.dtype, {total, element(node, node.inputs[0], k)});
+    }
+    return total;
+  }
+
+  NodeId unroll_search(const Node& node, std::int64_t length) {
+    const auto label = [&](std::int64_t k) {
+      if (node.inputs.size() > 1) return element(node, node.inputs[1], k);
+      const NodeId position = builder_.constant(DType::Int64, static_cast<std::uint64_t>(k));
+      return builder_.add({.kind = NodeKind::View, .dtype = DType::Int64, .shape = node.shape, .inputs = {position}});
+    };
+    NodeId best = element(node, node.inputs[0], 0);
+    NodeId found = label(0);
+    const DType dtype = builder_[best].dtype;
+    for (std::int64_t k = 1; k < length; ++k) {
+      const NodeId next = element(node, node.inputs[0], k);
+      NodeId stays =
+          builder_.apply(node.reducer == Reducer::ArgMin ? Op::LessEqual : Op::GreaterEqual, DType::Bool, {best, next});
+      if (is_float(dtype)) {
+        stays = builder_.apply(Op::LogicalOr, DType::Bool, {stays, builder_.apply(Op::IsNan, DType::Bool, {best})});
+      }
+      found = builder_.apply(Op::Where, DType::Int64, {stays, found, label(k)});
+      best = builder_.apply(Op::Where, dtype, {stays, best, next});
+    }
+    return found;
+  }
+
+  SizedGraph& sized_;
+  graph::GraphBuilder builder_;
+  std::vector<std::int64_t> inlined_;
+};
+
+}  // namespace
+
+void split_reductions(SizedGraph& sized) { sized.graph = Splitter(sized).run(); }
+
+// Integers may be taken in any order, so they follow float, and can share its loops.
+std::int64_t block_length_for(DType dtype) { return graph::block_length(is_float(dtype) ? dtype : DType::Float32); }
+
+Op combining_op(Reducer reducer) {
+  return reducer == Reducer::Sum    ? Op::Add
+         : reducer == Reducer::Prod ? Op::Multiply
+         : reducer == Reducer::Min  ? Op::Minimum
+                                    : Op::Maximum;
+}
+
+}  // namespace weft::codegen

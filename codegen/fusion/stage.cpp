@@ -1,0 +1,53 @@
+#include "codegen/fusion/stage.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace weft::codegen {
+
+Access access_to(const std::vector<Array>& arrays, ArrayId array, std::vector<Index> position) {
+  Index offset;
+  for (std::size_t axis = 0; axis < position.size(); ++axis) offset += position[axis] * arrays[array].strides[axis];
+  return {array, std::move(offset), std::move(position)};
+}
+
+std::vector<Access> accesses_of(const Stage& stage) {
+  std::vector<Access> accesses;
+  for (const Value& value : stage.body) {
+    if (value.kind == Value::Kind::Load) accesses.push_back(value.access);
+  }
+  for (const Output& output : stage.outputs) accesses.push_back(output.access);
+  return accesses;
+}
+
+void change_accesses(Stage& stage, const std::function<void(Access&)>& change) {
+  Body body;
+  const std::vector<ValueId> renamed = body.append(stage.body, change);
+  stage.body = std::move(body);
+  for (Output& output : stage.outputs) {
+    change(output.access);
+    output.value = renamed[output.value];
+    if (output.label != absent) output.label = renamed[output.label];
+  }
+}
+
+void substitute(Stage& stage, Variable variable, const Index& replacement) {
+  change_accesses(stage, [&](Access& access) { substitute(access, variable, replacement); });
+  if (!stage.reduced) return;
+  stage.reduced->loop.extent = stage.reduced->loop.extent.substitute(variable, replacement);
+  stage.reduced->origin = stage.reduced->origin.substitute(variable, replacement);
+}
+
+int widest_element(const Stage& stage) {
+  int widest = 1;
+  for (const Value& value : stage.body) widest = std::max(widest, size_of(value.dtype));
+  return widest;
+}
+
+Index work_per_output(const Stage& stage) {
+  const std::int64_t operations = stage.body.cost() + std::ssize(stage.outputs);
+  return std::max<std::int64_t>(operations * widest_element(stage) / 4, 1) *
+         (stage.reduced ? stage.reduced->longest : 1);
+}
+
+}  // namespace weft::codegen

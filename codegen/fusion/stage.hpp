@@ -1,0 +1,71 @@
+#pragma once
+
+// A stage is a value that is computed by loops of its own: a result, a reduction, or something that would be costly to
+// compute again at each place that reads it. Everything else is inlined into the stages that read it.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "codegen/ir/loops.hpp"
+
+namespace weft::codegen {
+
+struct Output {
+  Access access;
+  ValueId value;
+  graph::Reducer reducer = graph::Reducer::Sum;  ///< In a stage that reduces.
+  ValueId label = absent;                        ///< What argmin or argmax returns, if not the position.
+  int result = absent;                           ///< The graph's result that this is, if any.
+};
+
+/// The loop along a reduced axis.
+struct Reduced {
+  Loop loop;
+  Index longest;  ///< A bound on the loop's extent that depends on no variable.
+  Index origin;   ///< The position of its first element on the whole axis.
+  graph::ReducePart part;
+};
+
+struct Stage {
+  std::vector<Loop> axes;  ///< One for each axis of the outputs.
+  std::optional<Reduced> reduced{};
+  Body body{};
+  std::vector<Output> outputs{};
+
+  /// The node, if it could be computed in its readers instead.
+  graph::NodeId optional_node = absent;
+  /// Copies a result to a target that overlaps its operands, after everything else.
+  bool is_final_copy = false;
+  /// A few bits that stand for the arrays that the stage reads. Stages that share a bit probably share an array.
+  std::uint64_t sources = 0;
+};
+
+struct Staging {
+  Variable new_variable() { return variable_count++; }
+  ArrayId add(Array array) {
+    arrays.push_back(std::move(array));
+    return static_cast<ArrayId>(arrays.size()) - 1;
+  }
+
+  std::vector<Array> arrays;
+  std::vector<Stage> stages;  ///< Each after those that it reads.
+  int variable_count = 0;
+};
+
+/// The access to `position` in an array, by its strides.
+[[nodiscard]] Access access_to(const std::vector<Array>& arrays, ArrayId array, std::vector<Index> position);
+
+/// The stage's loads, and then its outputs.
+[[nodiscard]] std::vector<Access> accesses_of(const Stage& stage);
+
+/// Applies `change` to every access of the stage.
+void change_accesses(Stage& stage, const std::function<void(Access&)>& change);
+void substitute(Stage& stage, Variable variable, const Index& replacement);
+
+/// The widest dtype that the stage computes in, in bytes.
+[[nodiscard]] int widest_element(const Stage& stage);
+/// The work of one element of the outputs, in simple operations on four bytes.
+[[nodiscard]] Index work_per_output(const Stage& stage);
+
+}  // namespace weft::codegen

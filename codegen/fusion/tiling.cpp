@@ -1,0 +1,152 @@
+#include "codegen/fusion/tiling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "codegen/schedule/order_loops.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// A tile covers at least a few vectors of each large array, and if it can a run that is long enough to prefetch.
+constexpr double least_run_bytes = 128;
+constexpr double preferred_run_bytes = 2048;
+/// A tile is at least this many times its halo.
+constexpr std::int64_t tiles_per_halo = 8;
+/// A tile grows until it has this much work, which is a few microseconds, or this much scratch, which stays in L1.
+constexpr std::int64_t work_per_tile = 65'536;
+constexpr std::int64_t scratch_per_tile = 16'384;
+
+Index product(const std::vector<Index>& factors) {
+  return std::accumulate(factors.begin(), factors.end(), Index(1), std::multiplies());
+}
+
+std::int64_t power_of_two_above(double count) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(std::ceil(count))));
+}
+
+}  // namespace
+
+Tiling::Tiling(const Staging& staging, const Group& group, const runtime::Target& target)
+    : staging_(staging), group_(group), target_(target) {
+  const Stage& root = staging.stages[group.root().stage];
+  order_ = order_by_stride(root.axes, accesses_of(root), staging.arrays);
+  for (const Loop& axis : root.axes) whole_.push_back(axis.extent);
+  find_least_extents();
+}
+
+void Tiling::find_least_extents() {
+  std::vector<std::int64_t> least(whole_.size(), 1);
+  std::vector<std::int64_t> preferred = least;
+  std::vector<bool> is_scratch(staging_.arrays.size());
+  for (const Member& member : group_.members) {
+    for (const Output& output : staging_.stages[member.stage].outputs)
+      is_scratch[output.access.array] = member.is_inner;
+  }
+  const auto bytes_of = [&](const Access& access) {
+    return is_scratch[access.array] ? 0 : staging_.arrays[access.array].bytes().estimate();
+  };
+  double largest = 0;
+  for (const Member& member : group_.members) {
+    for (const Access& access : accesses_of(staging_.stages[member.stage]))
+      largest = std::max(largest, bytes_of(access));
+  }
+  for (const Member& member : group_.members) {
+    const Stage& stage = staging_.stages[member.stage];
+    const std::vector<Access> accesses = accesses_of(stage);
+    for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
+      const Tie& tie = member.ties[axis];
+      if (tie.axis == absent) continue;
+      const std::int64_t halo = std::max<std::int64_t>(tie.high - tie.low, 0) / tie.scale;
+      least[tie.axis] = std::max(least[tie.axis], std::min(halo, INT64_MAX / tiles_per_halo) * tiles_per_halo);
+      for (const Access& access : accesses) {
+        const double step =
+            stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(tie.scale);
+        if (step == 0 || 8 * bytes_of(access) < largest) continue;
+        least[tie.axis] = std::max(least[tie.axis], power_of_two_above(least_run_bytes / step));
+        preferred[tie.axis] = std::max(preferred[tie.axis], power_of_two_above(preferred_run_bytes / step));
+      }
+    }
+  }
+  for (std::size_t axis = 0; axis < whole_.size(); ++axis) {
+    const bool is_tiled = group_.is_tiled(axis);
+    least_.push_back(is_tiled ? min(whole_[axis], least[axis]) : whole_[axis]);
+    preferred_.push_back(is_tiled ? min(whole_[axis], std::max(least[axis], preferred[axis])) : whole_[axis]);
+  }
+}
+
+std::vector<Index> Tiling::footprint(const Member& member, const TileShape& tile) const {
+  std::vector<Index> extents;
+  for (std::size_t axis = 0; const Loop& loop : staging_.stages[member.stage].axes) {
+    const Tie& tie = member.ties[axis++];
+    if (tie.axis == absent || tile[tie.axis] == whole_[tie.axis]) {
+      extents.push_back(loop.extent);
+    } else if (tie == Tie{tie.axis} && loop.extent == whole_[tie.axis]) {
+      extents.push_back(tile[tie.axis]);
+    } else {
+      extents.push_back(min(loop.extent, tile[tie.axis] * tie.scale + (tie.high - tie.low)));
+    }
+  }
+  return extents;
+}
+
+Index Tiling::scratch_bytes(const TileShape& tile) const {
+  Index bytes;
+  for (const Member& member : group_.members) {
+    if (!member.is_inner) continue;
+    for (const Output& output : staging_.stages[member.stage].outputs) {
+      bytes += product(footprint(member, tile)) * size_of(staging_.arrays[output.access.array].dtype);
+    }
+  }
+  return bytes;
+}
+
+Index Tiling::work_of(const TileShape& tile) const {
+  Index work;
+  for (const Member& member : group_.members)
+    work += product(footprint(member, tile)) * work_per_output(staging_.stages[member.stage]);
+  return work;
+}
+
+double Tiling::tile_count(const TileShape& tile) const {
+  double count = 1;
+  for (std::size_t axis = 0; axis < tile.size(); ++axis)
+    count *= std::ceil(whole_[axis].estimate() / tile[axis].estimate());
+  return count;
+}
+
+double Tiling::wanted_tiles() const {
+  constexpr double most_wanted = 16;
+  const Index work = total_work();
+  const double by_work = work.constant() ? std::sqrt(work.estimate() / (4 * work_per_tile)) : most_wanted;
+  return std::floor(std::clamp(by_work, 1.0, std::min<double>(most_wanted, target_.cores)));
+}
+
+bool Tiling::shrink(TileShape& tile) const {
+  const auto excess = [&](std::size_t axis) { return tile[axis].estimate() / least_[axis].estimate(); };
+  const auto axis = std::ranges::max_element(order_, {}, excess);
+  if (axis == order_.end() || excess(*axis) <= 1) return false;
+  const double half =
+      std::max(least_[*axis].estimate(), static_cast<double>(power_of_two_above(tile[*axis].estimate() / 2)));
+  tile[*axis] = min(whole_[*axis], static_cast<std::int64_t>(half));
+  return true;
+}
+
+TileShape Tiling::choose() const {
+  TileShape tile = preferred_;
+  while ((scratch_bytes(tile).estimate() > scratch_budget() || tile_count(tile) < wanted_tiles()) && shrink(tile)) {
+  }
+  for (auto axis = order_.rbegin(); axis != order_.rend(); ++axis) {
+    if (tile[*axis] == whole_[*axis]) continue;
+    Index growth = Index(work_per_tile) / work_of(tile);
+    if (const Index scratch = scratch_bytes(tile); scratch != 0)
+      growth = min(growth, Index(scratch_per_tile) / scratch);
+    tile[*axis] = min(whole_[*axis], tile[*axis] * max(growth, 1));
+  }
+  return tile;
+}
+
+}  // namespace weft::codegen

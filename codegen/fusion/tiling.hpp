@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include "codegen/fusion/group.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::codegen {
+
+/// A tile's extent on each axis of a group's root.
+using TileShape = std::vector<Index>;
+
+/// The sizes of a group's tiles: what they cost, and which to take.
+class Tiling {
+ public:
+  Tiling(const Staging& staging, const Group& group, const runtime::Target& target);
+
+  /// Long runs through memory, a small share of recomputed halo, scratch that fits the cache, and enough tiles for the
+  /// threads. With symbolic extents, it is computed when the plan is called.
+  [[nodiscard]] TileShape choose() const;
+
+  /// A bound on a member's footprint on each of its axes.
+  [[nodiscard]] std::vector<Index> footprint(const Member& member, const TileShape& tile) const;
+  [[nodiscard]] Index total_work() const { return work_of(whole_); }
+  /// The root's axes, outermost first.
+  [[nodiscard]] const std::vector<std::size_t>& order() const { return order_; }
+
+  [[nodiscard]] double least_scratch_bytes() const { return scratch_bytes(least_).estimate(); }
+  [[nodiscard]] double scratch_budget() const { return static_cast<double>(target_.l2_bytes) / 2; }
+  /// How many tiles there can be without short runs, and how many the work calls for.
+  [[nodiscard]] double most_tiles() const { return tile_count(preferred_); }
+  [[nodiscard]] double wanted_tiles() const;
+
+ private:
+  void find_least_extents();
+  [[nodiscard]] Index scratch_bytes(const TileShape& tile) const;
+  [[nodiscard]] Index work_of(const TileShape& tile) const;
+  [[nodiscard]] double tile_count(const TileShape& tile) const;
+  /// Halves the extent that is furthest above its least. False if none is.
+  bool shrink(TileShape& tile) const;
+
+  const Staging& staging_;
+  const Group& group_;
+  const runtime::Target& target_;
+  std::vector<std::size_t> order_;
+  TileShape whole_, least_, preferred_;
+};
+
+}  // namespace weft::codegen

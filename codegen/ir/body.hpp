@@ -1,0 +1,86 @@
+#pragma once
+
+// The straight-line code of one iteration of a loop nest.
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "codegen/ir/index.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace weft::codegen {
+
+using detail::Op;
+using graph::absent;
+
+/// A position in a plan's list of arrays.
+using ArrayId = int;
+/// A position in a Body.
+using ValueId = int;
+
+/// One element of an array.
+struct Access {
+  ArrayId array = absent;
+  Index offset{};  ///< In elements.
+  /// The position on each axis. Fusion reads it, and scheduling drops it.
+  std::vector<Index> position{};
+
+  friend auto operator<=>(const Access&, const Access&) = default;
+};
+
+struct Value {
+  enum class Kind : std::uint8_t {
+    Load,      ///< Of `access`.
+    Scalar,    ///< The call's slot number `bits`.
+    Constant,  ///< `bits`.
+    Position,  ///< The index `access.offset` itself, as an integer.
+    State,     ///< The running value number `bits` of a reduction.
+    Apply,     ///< `op` of `operands`.
+  };
+
+  Kind kind = Kind::Constant;
+  DType dtype = DType::Bool;
+  Op op = Op::Add;
+  std::array<ValueId, detail::max_arity> operands{absent, absent, absent};
+  std::uint64_t bits = 0;
+  Access access{};
+
+  friend auto operator<=>(const Value&, const Value&) = default;
+};
+
+/// Values in an order in which they can be computed. Equal values are one value.
+class Body {
+ public:
+  ValueId add(const Value& value);
+  ValueId load(DType dtype, Access access);
+  ValueId constant(DType dtype, std::uint64_t bits);
+  ValueId position(DType dtype, Index index);
+  ValueId state(DType dtype, std::size_t number);
+  /// The dtype follows from the operands.
+  ValueId apply(Op op, ValueId a, ValueId b = absent, ValueId c = absent);
+  ValueId cast(ValueId value, DType dtype, Op op = Op::Cast);
+
+  /// Adds the values of `other`, with `change` applied to each of its accesses. Returns their new ids.
+  std::vector<ValueId> append(const Body& other, const std::function<void(Access&)>& change);
+
+  const Value& operator[](ValueId id) const { return values_[static_cast<std::size_t>(id)]; }
+  [[nodiscard]] ValueId size() const { return static_cast<ValueId>(values_.size()); }
+  [[nodiscard]] auto begin() const { return values_.begin(); }
+  [[nodiscard]] auto end() const { return values_.end(); }
+
+  [[nodiscard]] math::Signature signature_of(const Value& value) const;
+  /// Roughly the vector instructions of one iteration.
+  [[nodiscard]] int cost() const;
+
+ private:
+  std::vector<Value> values_;
+  std::map<Value, ValueId> ids_;
+};
+
+void substitute(Access& access, Variable variable, const Index& replacement);
+
+}  // namespace weft::codegen

@@ -1,0 +1,235 @@
+#include "codegen/ir/index.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <tuple>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace weft::codegen {
+namespace {
+
+using Factor = std::shared_ptr<const Atom>;
+using Term = Index::Term;
+
+std::strong_ordering compare(const Factor& x, const Factor& y) {
+  if (x == y) return std::strong_ordering::equal;
+  return std::tie(x->kind, x->id, x->a, x->b) <=> std::tie(y->kind, y->id, y->a, y->b);
+}
+
+std::strong_ordering compare_factors(const Term& x, const Term& y) {
+  return std::lexicographical_compare_three_way(x.factors.begin(), x.factors.end(), y.factors.begin(), y.factors.end(),
+                                                compare);
+}
+
+/// Only estimates of work on absurdly large lazy shapes can overflow, and those may saturate.
+std::int64_t times(std::int64_t a, std::int64_t b) {
+  std::int64_t product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+std::int64_t plus(std::int64_t a, std::int64_t b) {
+  std::int64_t sum = 0;
+  return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+bool uses(const Factor& factor, Variable variable) { return std::ranges::binary_search(factor->variables, variable); }
+
+Atom binary(Atom::Kind kind, const Index& a, const Index& b, double estimate) {
+  Atom atom{.kind = kind, .a = a, .b = b, .estimate = estimate, .depth = std::max(a.depth(), b.depth()) + 1};
+  std::ranges::set_union(a.variables(), b.variables(), std::back_inserter(atom.variables));
+  return atom;
+}
+
+}  // namespace
+
+Index::Index(std::int64_t constant) {
+  if (constant != 0) terms_.push_back({constant, {}});
+}
+
+Index Index::of(Atom atom) {
+  Index index;
+  index.terms_.push_back({1, {std::make_shared<const Atom>(std::move(atom))}});
+  return index;
+}
+
+Index Index::symbol(int number, double estimate) {
+  return of({.kind = Atom::Kind::Symbol, .id = number, .estimate = estimate});
+}
+
+Index Index::argument(int slot, std::int64_t lowest, std::int64_t highest) {
+  if (lowest == highest) return lowest;
+  return of({.kind = Atom::Kind::Argument, .id = slot, .lowest = lowest, .highest = highest});
+}
+
+Index Index::variable(Variable variable) {
+  return of({.kind = Atom::Kind::Variable, .id = variable, .variables = {variable}});
+}
+
+Index Index::normalized(std::vector<Term> terms) {
+  std::ranges::sort(terms, [](const Term& x, const Term& y) { return compare_factors(x, y) < 0; });
+  Index index;
+  for (Term& term : terms) {
+    if (!index.terms_.empty() && compare_factors(index.terms_.back(), term) == 0) {
+      index.terms_.back().coefficient = plus(index.terms_.back().coefficient, term.coefficient);
+    } else {
+      index.terms_.push_back(std::move(term));
+    }
+  }
+  std::erase_if(index.terms_, [](const Term& term) { return term.coefficient == 0; });
+  return index;
+}
+
+Index operator+(const Index& a, const Index& b) {
+  std::vector<Term> terms = a.terms_;
+  terms.insert(terms.end(), b.terms_.begin(), b.terms_.end());
+  return Index::normalized(std::move(terms));
+}
+
+Index operator*(const Index& a, const Index& b) {
+  std::vector<Term> terms;
+  for (const Term& x : a.terms_) {
+    for (const Term& y : b.terms_) {
+      Term& product = terms.emplace_back(Term{times(x.coefficient, y.coefficient), {}});
+      std::ranges::merge(x.factors, y.factors, std::back_inserter(product.factors),
+                         [](const Factor& p, const Factor& q) { return compare(p, q) < 0; });
+    }
+  }
+  return Index::normalized(std::move(terms));
+}
+
+Index operator/(const Index& a, const Index& b) {
+  if (const std::optional<std::int64_t> divisor = b.constant()) {
+    const auto divides = [&](const Term& term) { return term.coefficient % *divisor == 0; };
+    if (a.constant() || std::ranges::all_of(a.terms_, divides)) {
+      std::vector<Term> terms = a.terms_;
+      for (Term& term : terms) term.coefficient /= *divisor;
+      return Index::normalized(std::move(terms));
+    }
+  }
+  if (a.terms_.empty()) return 0;
+  return Index::of(binary(Atom::Kind::Divide, a, b, std::floor(a.estimate() / std::max(b.estimate(), 1.0))));
+}
+
+Index min(const Index& a, const Index& b) {
+  if (const std::optional<std::int64_t> lead = (a - b).constant()) return *lead < 0 ? a : b;
+  return Index::of(binary(Atom::Kind::Min, a, b, std::min(a.estimate(), b.estimate())));
+}
+
+Index max(const Index& a, const Index& b) {
+  if (const std::optional<std::int64_t> lead = (a - b).constant()) return *lead > 0 ? a : b;
+  return Index::of(binary(Atom::Kind::Max, a, b, std::max(a.estimate(), b.estimate())));
+}
+
+std::strong_ordering operator<=>(const Index& a, const Index& b) {
+  return std::lexicographical_compare_three_way(a.terms_.begin(), a.terms_.end(), b.terms_.begin(), b.terms_.end(),
+                                                [](const Term& x, const Term& y) {
+                                                  const std::strong_ordering order = compare_factors(x, y);
+                                                  return order != 0 ? order : x.coefficient <=> y.coefficient;
+                                                });
+}
+
+std::optional<std::int64_t> Index::constant() const {
+  if (terms_.empty()) return 0;
+  if (terms_.size() == 1 && terms_[0].factors.empty()) return terms_[0].coefficient;
+  return std::nullopt;
+}
+
+bool Index::depends_on(Variable variable) const {
+  return std::ranges::any_of(terms_, [variable](const Term& term) {
+    return std::ranges::any_of(term.factors, [variable](const Factor& factor) { return uses(factor, variable); });
+  });
+}
+
+std::vector<Variable> Index::variables() const {
+  std::vector<Variable> all;
+  for (const Term& term : terms_) {
+    for (const Factor& factor : term.factors) all.insert(all.end(), factor->variables.begin(), factor->variables.end());
+  }
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  return all;
+}
+
+std::optional<Index> Index::stride(Variable variable) const {
+  const auto is_user = [variable](const Factor& factor) { return uses(factor, variable); };
+  std::vector<Term> terms;
+  for (const Term& term : terms_) {
+    const auto user = std::ranges::find_if(term.factors, is_user);
+    if (user == term.factors.end()) continue;
+    if ((*user)->kind != Atom::Kind::Variable || std::ranges::count_if(term.factors, is_user) > 1) return std::nullopt;
+    std::erase_if(terms.emplace_back(term).factors, is_user);
+  }
+  return normalized(std::move(terms));
+}
+
+Index Index::substitute(Variable variable, const Index& replacement) const {
+  if (!depends_on(variable)) return *this;
+  const auto replaced = [&](const Factor& factor) {
+    if (!uses(factor, variable)) return normalized({{1, {factor}}});
+    if (factor->kind == Atom::Kind::Variable) return replacement;
+    const Index a = factor->a.substitute(variable, replacement);
+    const Index b = factor->b.substitute(variable, replacement);
+    return factor->kind == Atom::Kind::Divide ? a / b : factor->kind == Atom::Kind::Min ? min(a, b) : max(a, b);
+  };
+  Index sum;
+  for (const Term& term : terms_) {
+    Index product = term.coefficient;
+    for (const Factor& factor : term.factors) product *= replaced(factor);
+    sum += product;
+  }
+  return sum;
+}
+
+double Index::estimate() const {
+  double sum = 0;
+  for (const Term& term : terms_) {
+    auto product = static_cast<double>(term.coefficient);
+    for (const Factor& factor : term.factors) product *= factor->estimate;
+    sum += product;
+  }
+  return sum;
+}
+
+int Index::depth() const {
+  int deepest = 0;
+  for (const Term& term : terms_) {
+    for (const Factor& factor : term.factors) deepest = std::max(deepest, factor->depth);
+  }
+  return deepest;
+}
+
+std::string to_string(const Index& index, const std::function<std::string(Variable)>& name_of) {
+  const auto atom_text = [&](const Atom& atom) {
+    const auto part = [&](const Index& of) { return to_string(of, name_of); };
+    switch (atom.kind) {
+      case Atom::Kind::Symbol: return fmt::format("n{}", atom.id);
+      case Atom::Kind::Argument: return fmt::format("start{}", atom.id);
+      case Atom::Kind::Variable: return name_of(atom.id);
+      case Atom::Kind::Divide: return fmt::format("div({}, {})", part(atom.a), part(atom.b));
+      case Atom::Kind::Min: return fmt::format("min({}, {})", part(atom.a), part(atom.b));
+      case Atom::Kind::Max: break;
+    }
+    return fmt::format("max({}, {})", part(atom.a), part(atom.b));
+  };
+  // As a person would write it: the larger strides first, and what is subtracted last.
+  std::vector<Term> terms = index.terms();
+  std::ranges::stable_sort(terms, std::greater(), [](const Term& term) {
+    return std::tuple(term.coefficient > 0, !term.factors.empty(), std::abs(term.coefficient));
+  });
+  std::string text;
+  for (const Term& term : terms) {
+    std::vector<std::string> parts;
+    if (std::abs(term.coefficient) != 1 || term.factors.empty())
+      parts.push_back(fmt::to_string(std::abs(term.coefficient)));
+    for (const Factor& factor : term.factors) parts.push_back(atom_text(*factor));
+    const bool is_negative = term.coefficient < 0;
+    text += text.empty() ? (is_negative ? "-" : "") : (is_negative ? " - " : " + ");
+    text += fmt::format("{}", fmt::join(parts, "*"));
+  }
+  return text.empty() ? "0" : text;
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace weft::codegen {
+
+/// A loop variable, by its number within one plan.
+using Variable = int;
+
+struct Atom;
+
+/// An integer expression for an extent, an offset or a position: a sum of products, kept in one canonical form. So
+/// equal expressions compare equal, strides can be read off, and with constant extents everything folds.
+class Index {
+ public:
+  struct Term {
+    std::int64_t coefficient;
+    std::vector<std::shared_ptr<const Atom>> factors;
+  };
+
+  Index(std::int64_t constant = 0);
+  static Index symbol(int number, double estimate);
+  /// The start of a slice. It lies within [lowest, highest], unless `highest` is negative for "not known".
+  static Index argument(int slot, std::int64_t lowest, std::int64_t highest);
+  static Index variable(Variable variable);
+
+  friend Index operator+(const Index& a, const Index& b);
+  friend Index operator*(const Index& a, const Index& b);
+  friend Index operator-(const Index& a, const Index& b) { return a + b * -1; }
+  /// Of an index that is not negative by one that is positive.
+  friend Index operator/(const Index& a, const Index& b);
+  friend Index operator%(const Index& a, const Index& b) { return a - a / b * b; }
+  friend Index min(const Index& a, const Index& b);
+  friend Index max(const Index& a, const Index& b);
+  Index& operator+=(const Index& other) { return *this = *this + other; }
+  Index& operator*=(const Index& other) { return *this = *this * other; }
+
+  friend std::strong_ordering operator<=>(const Index& a, const Index& b);
+  friend bool operator==(const Index& a, const Index& b) { return (a <=> b) == 0; }
+
+  [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
+  [[nodiscard]] std::optional<std::int64_t> constant() const;
+  [[nodiscard]] bool depends_on(Variable variable) const;
+  /// In increasing order.
+  [[nodiscard]] std::vector<Variable> variables() const;
+  /// How much it grows with each step of the variable, if that is always the same.
+  [[nodiscard]] std::optional<Index> stride(Variable variable) const;
+  [[nodiscard]] Index substitute(Variable variable, const Index& replacement) const;
+  /// A typical value, for cost models. Variables and slice starts count as 0.
+  [[nodiscard]] double estimate() const;
+  /// How deeply quotients, minima and maxima nest.
+  [[nodiscard]] int depth() const;
+
+ private:
+  static Index of(Atom atom);
+  static Index normalized(std::vector<Term> terms);
+
+  std::vector<Term> terms_;
+};
+
+/// A factor that is no sum or product.
+struct Atom {
+  enum class Kind : std::uint8_t { Symbol, Argument, Variable, Divide, Min, Max };
+
+  Kind kind;
+  int id = 0;  ///< The number of the symbol, the slot or the variable.
+  Index a{}, b{};
+  std::int64_t lowest = 0, highest = -1;  ///< Of an argument.
+  double estimate = 0;
+  int depth = 0;
+  std::vector<Variable> variables{};
+};
+
+Index min(const Index& a, const Index& b);
+Index max(const Index& a, const Index& b);
+inline Index ceil_divide(const Index& a, const Index& b) { return a == b ? Index(1) : (a + b - 1) / b; }
+inline Index round_up(const Index& a, std::int64_t multiple) { return ceil_divide(a, multiple) * multiple; }
+
+[[nodiscard]] std::string to_string(const Index& index, const std::function<std::string(Variable)>& name_of);
+
+}  // namespace weft::codegen

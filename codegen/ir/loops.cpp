@@ -1,0 +1,36 @@
+#include "codegen/ir/loops.hpp"
+
+#include <algorithm>
+
+namespace weft::codegen {
+
+Loop piece_of(const Loop& whole, Variable piece, const Index& length) {
+  Loop loop{whole.variable, min(length, whole.extent - length * Index::variable(piece))};
+  const std::optional<std::int64_t> full = length.constant();
+  if (!full || whole.lengths.empty()) return loop;
+  for (const std::int64_t total : whole.lengths) {
+    for (const std::int64_t part : {std::min(total, *full), total % *full}) {
+      if (part > 0 && std::ranges::count(loop.lengths, part) == 0) loop.lengths.push_back(part);
+    }
+  }
+  if (loop.lengths.size() == 1) loop.extent = loop.lengths[0];
+  return loop;
+}
+
+void for_each_access(const Nest& nest, const std::function<void(const Access&)>& visit) {
+  for (const Block& block : nest.blocks) {
+    for (const auto& step : block.steps) {
+      if (const auto* const transpose = std::get_if<Transpose>(&step)) {
+        visit(transpose->from);
+        visit(transpose->to);
+        continue;
+      }
+      for (const Value& value : std::get<Sweep>(step).body) {
+        if (value.kind == Value::Kind::Load) visit(value.access);
+      }
+      for (const Store& store : std::get<Sweep>(step).stores) visit(store.access);
+    }
+  }
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,142 @@
+#pragma once
+
+// The loop IR: what the schedule produces, `explain` prints and the LLVM back end emits. Every decision about order,
+// tiles, vectors and memory has been taken by now.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "codegen/ir/body.hpp"
+
+namespace weft::codegen {
+
+/// Elements in memory.
+struct Array {
+  enum class Home : std::uint8_t {
+    Operand,    ///< The caller's, at the address in `slot`.
+    Target,     ///< Likewise, and written.
+    Temporary,  ///< Between nests, at the address in `slot`.
+    Scratch,    ///< Within one tile, at `scratch_offset`.
+  };
+
+  Home home = Home::Temporary;
+  DType dtype = DType::Bool;
+  std::vector<Index> extents{};
+  std::vector<Index> strides{};
+  graph::Slot slot = absent;
+  Index scratch_offset{};
+  std::string reason{};  ///< Why a temporary exists.
+
+  [[nodiscard]] Index size() const {
+    Index product = 1;
+    for (const Index& extent : extents) product *= extent;
+    return product;
+  }
+  [[nodiscard]] Index bytes() const { return size() * size_of(dtype); }
+};
+
+/// Counts from 0. It runs at least once.
+struct Loop {
+  Variable variable;
+  Index extent;
+  /// All the values that `extent` takes, if they are known. They tell which vector tails can occur.
+  std::vector<std::int64_t> lengths{};
+};
+
+inline Loop make_loop(Variable variable, const Index& extent) {
+  const std::optional<std::int64_t> length = extent.constant();
+  return {variable, extent, length ? std::vector{*length} : std::vector<std::int64_t>()};
+}
+
+/// The part of `whole` in piece number `piece`, when it is cut into pieces of `length`.
+[[nodiscard]] Loop piece_of(const Loop& whole, Variable piece, const Index& length);
+
+struct Store {
+  Access access;
+  ValueId value;
+  /// Bypasses the caches where this is positive. It does not depend on any loop.
+  Index streams{};
+};
+
+/// A loop inside all of a sweep's loops, which carries running values from one iteration to the next.
+struct Fold {
+  struct State {
+    DType dtype;
+    std::uint64_t initial;
+    ValueId next;        ///< In the sweep's body.
+    ValueId exact_next;  ///< The same for the exact pass.
+    ValueId merged;      ///< In `merge`.
+    /// Its bits come from the order of the lanes, so it keeps them when another state needs the exact pass.
+    bool is_ordered_by_lanes;
+  };
+
+  Loop loop;
+  std::vector<State> states{};
+  /// If positive, the vector lanes run along this loop, in so many vectors of running values, which `merge` joins at
+  /// the end. There the states of the upper half follow those of the lower half.
+  int vectors = 0;
+  Body merge{};
+  /// Computes what the sweep stores from the final states.
+  Body finish{};
+  /// A bool in `finish`. If it holds in any lane, or the loop is no longer than `exact_up_to`, the result comes from an
+  /// exact pass, which takes the elements in order.
+  ValueId needs_exact = absent;
+  std::int64_t exact_up_to = 0;
+};
+
+/// A perfect loop nest around a body. Each value is computed in the outermost loop that allows it, and every load of an
+/// iteration comes before its stores.
+struct Sweep {
+  std::vector<Loop> loops;  ///< Outermost first.
+  Body body{};
+  std::vector<Store> stores{};  ///< Of values in `body`, or in the fold's `finish`.
+  std::optional<Fold> fold{};
+  /// The lanes run along the fold if it says so, and otherwise along the last of `loops`.
+  int lanes = 1;
+  int unroll = 1;  ///< Vectors in each iteration.
+};
+
+/// Copies a block through register shuffles: to[row * to_stride + column] = from[column * from_stride + row].
+struct Transpose {
+  Access from, to;
+  Index from_stride, to_stride;
+  Index rows, columns;
+};
+
+/// Steps that run in order, inside plain loops.
+struct Block {
+  std::vector<Loop> loops;
+  std::vector<std::variant<Sweep, Transpose>> steps;
+};
+
+/// One function. Its tiles are the iterations of `tiles`, and are independent.
+struct Nest {
+  std::vector<Loop> tiles;
+  std::vector<Block> blocks;
+  Index scratch_bytes;
+  Index work;
+
+  [[nodiscard]] Index tile_count() const {
+    Index product = 1;
+    for (const Loop& loop : tiles) product *= loop.extent;
+    return product;
+  }
+};
+
+struct LoopPlan {
+  std::vector<Array> arrays;
+  std::vector<Nest> nests;  ///< In the order in which they run.
+  int slot_count = 0;       ///< The call's slots, after which the temporaries' follow.
+  int symbol_count = 0;
+};
+
+/// Calls `visit` for each load and store of the nest.
+void for_each_access(const Nest& nest, const std::function<void(const Access&)>& visit);
+
+/// Throws InternalError unless every variable, value and array is defined where it is used.
+void verify(const LoopPlan& plan);
+
+}  // namespace weft::codegen

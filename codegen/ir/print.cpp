@@ -1,0 +1,167 @@
+#include "codegen/ir/print.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace weft::codegen {
+namespace {
+
+std::string constant_text(DType dtype, std::uint64_t bits) {
+  return visit_dtype(dtype, [bits]<class T>(T value) {
+    std::memcpy(&value, &bits, sizeof value);
+    return fmt::format("{}", value);
+  });
+}
+
+class Printer {
+ public:
+  explicit Printer(const LoopPlan& plan) : plan_(plan) {}
+
+  std::string print(const Nest& nest) {
+    for (const Loop& loop : nest.tiles) open(loop, "tiles, shared among the threads", "tile");
+    for (const Block& block : nest.blocks) {
+      const std::size_t depth = scope_.size();
+      for (const Loop& loop : block.loops) open(loop);
+      for (const auto& step : block.steps) std::visit([this](const auto& known) { print(known); }, step);
+      scope_.resize(depth);
+    }
+    return text_;
+  }
+
+ private:
+  void line(const std::string& code, std::string_view note = "") {
+    text_ += std::string(2 * scope_.size() + 2, ' ') + code + (note.empty() ? "" : fmt::format("  # {}", note)) + '\n';
+  }
+
+  void open(const Loop& loop, std::string_view note = "", std::string_view role = "") {
+    constexpr std::string_view letters = "ijklmnpqr";
+    const std::size_t depth = scope_.size() - tile_loops_;
+    if (!role.empty()) {
+      names_[loop.variable] = fmt::format("{}{}", role, tile_loops_++);
+    } else {
+      names_[loop.variable] = depth < letters.size() ? std::string(1, letters[depth]) : fmt::format("i{}", depth);
+    }
+    line(fmt::format("for {} in 0..{}:", names_[loop.variable], text_of(loop.extent)), note);
+    scope_.push_back(loop.variable);
+  }
+
+  std::string text_of(const Index& index) {
+    return to_string(index, [this](Variable variable) { return names_[variable]; });
+  }
+
+  std::string text_of(const Access& access) {
+    return fmt::format("{}[{}]", name_of_array(plan_, access.array), text_of(access.offset));
+  }
+
+  std::string applied(const Value& value, const std::vector<std::string>& texts) {
+    const detail::OpInfo& info = info_of(value.op);
+    std::vector<std::string> operands;
+    for (int i = 0; i < info.arity; ++i) operands.push_back(texts[value.operands[i]]);
+    if (info.symbol != nullptr && info.arity == 1) return info.symbol + operands[0];
+    if (info.symbol != nullptr) return fmt::format("({} {} {})", operands[0], info.symbol, operands[1]);
+    for (std::string& operand : operands) operand = bare(operand);
+    if (value.op == Op::Cast) return fmt::format("{}({})", name_of(value.dtype), operands[0]);
+    return fmt::format("{}({})", info.name, fmt::join(operands, ", "));
+  }
+
+  static std::string bare(const std::string& text) { return text[0] == '(' ? text.substr(1, text.size() - 2) : text; }
+
+  /// The text of each value that `roots` need. One that is used twice, or is long, gets a line of its own.
+  std::vector<std::string> print_values(const Body& body, const std::vector<ValueId>& roots) {
+    constexpr std::size_t longest_inline = 70;
+    std::vector<int> uses(static_cast<std::size_t>(body.size()));
+    for (const ValueId root : roots) ++uses[root];
+    for (ValueId id = body.size(); id-- > 0;) {
+      for (const ValueId operand : body[id].operands) {
+        if (operand != absent && uses[id] > 0) ++uses[operand];
+      }
+    }
+    std::vector<std::string> texts(uses.size());
+    for (ValueId id = 0; id < body.size(); ++id) {
+      const Value& value = body[id];
+      if (uses[id] == 0) continue;
+      switch (value.kind) {
+        case Value::Kind::Scalar: texts[id] = fmt::format("scalar{}", value.bits); continue;
+        case Value::Kind::Constant: texts[id] = constant_text(value.dtype, value.bits); continue;
+        case Value::Kind::State: texts[id] = fmt::format("acc{}", value.bits); continue;
+        case Value::Kind::Position: texts[id] = fmt::format("({})", text_of(value.access.offset)); break;
+        case Value::Kind::Load: texts[id] = text_of(value.access); break;
+        case Value::Kind::Apply: texts[id] = applied(value, texts); break;
+      }
+      if (uses[id] == 1 && texts[id].size() <= longest_inline) continue;
+      const std::string name = fmt::format("v{}", named_values_++);
+      line(fmt::format("{} = {}", name, bare(std::exchange(texts[id], name))));
+    }
+    return texts;
+  }
+
+  void print_stores(const Body& body, const std::vector<Store>& stores) {
+    std::vector<ValueId> roots(stores.size());
+    std::ranges::transform(stores, roots.begin(), &Store::value);
+    const std::vector<std::string> texts = print_values(body, roots);
+    for (const Store& store : stores) {
+      line(fmt::format("{} = {}", text_of(store.access), bare(texts[store.value])),
+           store.streams.estimate() > 0 ? "streamed past the caches" : "");
+    }
+  }
+
+  void print_fold(const Sweep& sweep, const Fold& fold, std::string_view vectors) {
+    std::vector<std::size_t> carried;
+    std::vector<ValueId> roots;
+    for (std::size_t i = 0; i < fold.states.size(); ++i) {
+      const Fold::State& state = fold.states[i];
+      if (sweep.body[state.exact_next].kind == Value::Kind::State) continue;  // It only detects a rare case.
+      line(fmt::format("acc{} = {}", i, constant_text(state.dtype, state.initial)));
+      carried.push_back(i);
+      roots.push_back(state.exact_next);
+    }
+    open(fold.loop, fold.vectors > 0 ? vectors : "");
+    const std::vector<std::string> texts = print_values(sweep.body, roots);
+    for (const std::size_t i : carried) line(fmt::format("acc{} = {}", i, bare(texts[fold.states[i].exact_next])));
+    scope_.pop_back();
+  }
+
+  void print(const Sweep& sweep) {
+    const std::size_t depth = scope_.size();
+    std::string vectors = sweep.lanes > 1 ? fmt::format("{} lanes", sweep.lanes) : "";
+    if (sweep.unroll > 1) vectors = fmt::format("{} vectors of {}", sweep.unroll, vectors);
+    for (const Loop& loop : sweep.loops) {
+      open(loop, &loop == &sweep.loops.back() && !(sweep.fold && sweep.fold->vectors > 0) ? vectors : "");
+    }
+    if (sweep.fold) print_fold(sweep, *sweep.fold, vectors);
+    print_stores(sweep.fold ? sweep.fold->finish : sweep.body, sweep.stores);
+    scope_.resize(depth);
+  }
+
+  void print(const Transpose& transpose) {
+    line(fmt::format("{} = transpose({})", text_of(transpose.to), text_of(transpose.from)),
+         fmt::format("a block of {} by {}, through registers", text_of(transpose.rows), text_of(transpose.columns)));
+  }
+
+  const LoopPlan& plan_;
+  std::string text_;
+  std::vector<Variable> scope_;
+  std::map<Variable, std::string> names_;
+  std::size_t tile_loops_ = 0;
+  int named_values_ = 0;
+};
+
+}  // namespace
+
+std::string name_of_array(const LoopPlan& plan, ArrayId array) {
+  constexpr std::array<std::string_view, 4> prefixes = {"in", "out", "temporary", "scratch"};
+  const Array::Home home = plan.arrays[array].home;
+  return fmt::format("{}{}", prefixes[static_cast<std::size_t>(home)],
+                     std::ranges::count(plan.arrays.begin(), plan.arrays.begin() + array, home, &Array::home));
+}
+
+std::string to_string(const LoopPlan& plan, const Nest& nest) { return Printer(plan).print(nest); }
+
+}  // namespace weft::codegen

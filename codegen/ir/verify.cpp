@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "codegen/ir/loops.hpp"
+#include "runtime/process/check.hpp"
+
+namespace weft::codegen {
+namespace {
+
+using runtime::check;
+
+/// The variables in scope at one place in a nest.
+class Scope {
+ public:
+  explicit Scope(const LoopPlan& plan) : plan_(&plan) {}
+
+  [[nodiscard]] Scope inside(const std::vector<Loop>& loops) const {
+    Scope inner = *this;
+    for (const Loop& loop : loops) {
+      inner.verify(loop.extent);
+      check(!inner.has(loop.variable), "a loop hides another's variable");
+      inner.variables_.push_back(loop.variable);
+    }
+    return inner;
+  }
+
+  void verify(const Transpose& transpose) const {
+    verify(transpose.to, dtype_at(transpose.from));
+    for (const Index& index : {transpose.from_stride, transpose.to_stride, transpose.rows, transpose.columns})
+      verify(index);
+  }
+
+  void verify(const Sweep& sweep) const {
+    check(std::has_single_bit(static_cast<unsigned>(sweep.lanes)) && sweep.unroll > 0, "a sweep has odd vectors");
+    const Scope inner = inside(sweep.loops);
+    const bool lanes_along_fold = sweep.fold && sweep.fold->vectors > 0;
+    check(sweep.lanes == 1 || lanes_along_fold || !sweep.loops.empty(), "a sweep has lanes and no loop");
+    if (sweep.fold) {
+      inner.inside({sweep.fold->loop}).verify(sweep.body);
+      inner.verify(sweep.fold->finish);
+      verify(sweep.fold->merge);
+      check(sweep.fold->vectors % sweep.unroll == 0, "a fold's vectors do not rotate evenly");
+      for (const Fold::State& state : sweep.fold->states) {
+        check(sweep.body[state.next].dtype == state.dtype && sweep.body[state.exact_next].dtype == state.dtype,
+              "a fold changes a state's dtype");
+      }
+    } else {
+      inner.verify(sweep.body);
+    }
+    const Body& stored = sweep.fold ? sweep.fold->finish : sweep.body;
+    for (const Store& store : sweep.stores) {
+      inner.verify(store.access, stored[store.value].dtype);
+      check(plan_->arrays[store.access.array].home != Array::Home::Operand, "a store goes to an operand");
+    }
+  }
+
+ private:
+  [[nodiscard]] bool has(Variable variable) const { return std::ranges::count(variables_, variable) > 0; }
+
+  void verify(const Index& index) const {
+    for (const Variable variable : index.variables()) check(has(variable), "an index uses a variable outside its loop");
+  }
+
+  [[nodiscard]] DType dtype_at(const Access& access) const {
+    check(access.array >= 0 && std::cmp_less(access.array, plan_->arrays.size()), "an access has no array");
+    verify(access.offset);
+    return plan_->arrays[access.array].dtype;
+  }
+
+  void verify(const Access& access, DType dtype) const {
+    check(dtype_at(access) == dtype, "an access has the wrong dtype");
+  }
+
+  void verify(const Body& body) const {
+    for (ValueId id = 0; id < body.size(); ++id) {
+      const Value& value = body[id];
+      if (value.kind == Value::Kind::Load) verify(value.access, value.dtype);
+      if (value.kind == Value::Kind::Position) verify(value.access.offset);
+      check(std::ranges::max(value.operands) < id, "a value comes before its operand");
+    }
+  }
+
+  const LoopPlan* plan_;
+  std::vector<Variable> variables_;
+};
+
+}  // namespace
+
+void verify(const LoopPlan& plan) {
+  for (const Nest& nest : plan.nests) {
+    const Scope tile = Scope(plan).inside(nest.tiles);
+    for (const Block& block : nest.blocks) {
+      const Scope scope = tile.inside(block.loops);
+      for (const auto& step : block.steps) std::visit([&](const auto& known) { scope.verify(known); }, step);
+    }
+  }
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,27 @@
+#pragma once
+
+// Loops to machine code. This header is free of LLVM's.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "codegen/ir/loops.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::codegen {
+
+enum class Format : std::uint8_t { Object, Assembly, LlvmIr };
+
+/// The symbol of a plan's nest.
+[[nodiscard]] std::string nest_symbol(std::string_view plan_name, std::size_t nest);
+
+/// A position-independent ELF object with one function for each nest, or a listing of it. Callers take turns.
+[[nodiscard]] std::string emit(const LoopPlan& plan, std::string_view plan_name, const runtime::Target& target,
+                               Format format);
+
+/// Registers LLVM's x86 back end, if that has not been done.
+void initialize_llvm();
+
+}  // namespace weft::codegen

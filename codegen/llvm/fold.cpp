@@ -1,0 +1,166 @@
+#include "codegen/llvm/fold.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <llvm/Analysis/VectorUtils.h>
+
+#include "codegen/llvm/arithmetic.hpp"
+#include "codegen/llvm/vector_loop.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// Running values travel through loops and branches as one list: those of the first state, then those of the second.
+class FoldEmitter {
+ public:
+  FoldEmitter(FunctionContext& context, const Sweep& sweep, Frame& frame, Vectors across)
+      : context_(context),
+        builder_(context.builder),
+        sweep_(sweep),
+        fold_(*sweep.fold),
+        frame_(frame),
+        across_(across),
+        level_(static_cast<int>(sweep.loops.size()) + 1) {}
+
+  Frame run() {
+    if (fold_.exact_up_to > 0) {
+      llvm::Value* const is_short =
+          builder_.CreateICmpSLE(context_.index(fold_.loop.extent), context_.integer(fold_.exact_up_to));
+      return finish(
+          context_.branch(is_short, [&] { return in_order(&Fold::State::exact_next); }, [&] { return checked(); }), {});
+    }
+    return finish(checked(), {});
+  }
+
+ private:
+  [[nodiscard]] std::vector<Values> by_state(const Values& all) const {
+    const std::size_t each = all.size() / fold_.states.size();
+    std::vector<Values> states;
+    for (const auto* first = all.begin(); first != all.end(); first += each) states.emplace_back(first, first + each);
+    return states;
+  }
+
+  [[nodiscard]] Values initial(std::size_t count, int lanes) const {
+    Values all;
+    for (const Fold::State& state : fold_.states)
+      all.append(count, context_.constant(state.dtype, state.initial, lanes));
+    return all;
+  }
+
+  [[nodiscard]] std::vector<ValueId> roots(ValueId Fold::State::* member) const {
+    std::vector<ValueId> ids;
+    for (const Fold::State& state : fold_.states) ids.push_back(state.*member);
+    return ids;
+  }
+
+  Frame finish(const Values& states, llvm::ArrayRef<ValueId> only) {
+    Frame frame(context_, fold_.finish, {}, across_.empty() ? 1 : sweep_.lanes);
+    frame.set_states(by_state(states));
+    frame.emit(0, across_, only);
+    return frame;
+  }
+
+  /// The quick pass, and then the exact one if it turns out to be needed.
+  Values checked() {
+    Values quick = fold_.vectors > 0 ? merged(along()) : in_order(&Fold::State::next);
+    if (fold_.needs_exact == absent) return quick;
+    llvm::Value* doubt = nullptr;
+    for (llvm::Value* flags : finish(quick, fold_.needs_exact).get(fold_.needs_exact, across_.size())) {
+      doubt = doubt != nullptr ? builder_.CreateOr(doubt, flags) : flags;
+    }
+    const auto exact = [&] {
+      Values states = in_order(&Fold::State::exact_next);
+      for (std::size_t i = 0; i < fold_.states.size(); ++i) {
+        if (fold_.states[i].is_ordered_by_lanes) states[i] = quick[i];
+      }
+      return states;
+    };
+    return context_.branch(emit_any(context_, doubt), exact, [&] { return quick; }, true);
+  }
+
+  Values in_order(ValueId Fold::State::* next) {
+    const std::vector<ValueId> ids = roots(next);
+    const Values start = across_.empty() ? initial(1, 1) : initial(across_.size(), sweep_.lanes);
+    return context_.loop(context_.integer(0), context_.index(fold_.loop.extent), 1, start,
+                         [&](llvm::Value* k, const Values& current) {
+                           context_.bind(fold_.loop.variable, k);
+                           frame_.set_states(by_state(current));
+                           frame_.emit(level_, across_, ids);
+                           Values updated;
+                           for (const ValueId id : ids) updated.append(frame_.get(id, across_.size()));
+                           return updated;
+                         });
+  }
+
+  /// Each iteration updates the first vectors of running values and moves them to the back. Any number of vectors thus
+  /// keeps the logical lanes, and the rotation that is left at the end does not change a fold of halves.
+  Values along() {
+    const std::vector<ValueId> ids = roots(&Fold::State::next);
+    const auto iteration = [&](Vectors vectors, const Values& current) {
+      const std::vector<Values> states = by_state(current);
+      std::vector<Values> front;
+      for (const Values& state : states) front.emplace_back(state.begin(), state.begin() + vectors.size());
+      frame_.set_states(front);
+      frame_.emit(level_, vectors, ids);
+      Values rotated;
+      for (std::size_t i = 0; i < states.size(); ++i) {
+        rotated.append(states[i].begin() + vectors.size(), states[i].end());
+        rotated.append(frame_.get(ids[i], vectors.size()));
+        if (vectors.back().active == nullptr) continue;
+        llvm::Value* const mask = emit_mask(context_, vectors.back(), size_of(fold_.states[i].dtype));
+        rotated.back() = builder_.CreateSelect(mask, rotated.back(), front[i].back());
+      }
+      return rotated;
+    };
+    return VectorLoop{context_, fold_.loop, sweep_.lanes, sweep_.unroll}.emit(
+        initial(static_cast<std::size_t>(fold_.vectors), sweep_.lanes), iteration);
+  }
+
+  /// Folds the upper half onto the lower half, first of the vectors and then of the lanes, down to one scalar a state.
+  Values merged(const Values& all) {
+    std::vector<Values> states = by_state(all);
+    for (int lanes = sweep_.lanes; lanes > 1;) {
+      const std::size_t half = states[0].size() / 2;
+      if (half == 0) lanes /= 2;
+      std::vector<Values> halves;
+      for (const unsigned side : {0U, 1U}) {
+        for (const Values& state : states) {
+          if (half > 0) {
+            halves.emplace_back(state.begin() + side * half, state.begin() + (side + 1) * half);
+          } else if (const auto count = static_cast<unsigned>(lanes); count > 1) {
+            halves.push_back(
+                {builder_.CreateShuffleVector(state[0], llvm::createSequentialMask(side * count, count, 0))});
+          } else {
+            halves.push_back({builder_.CreateExtractElement(state[0], side)});
+          }
+        }
+      }
+      Frame frame(context_, fold_.merge, {}, lanes);
+      frame.set_states(std::move(halves));
+      frame.emit(0, {});
+      for (std::size_t i = 0; i < states.size(); ++i)
+        states[i] = frame.get(fold_.states[i].merged, std::max<std::size_t>(half, 1));
+    }
+    Values scalars;
+    for (const Values& state : states) scalars.push_back(state[0]);
+    return scalars;
+  }
+
+  FunctionContext& context_;
+  llvm::IRBuilder<>& builder_;
+  const Sweep& sweep_;
+  const Fold& fold_;
+  Frame& frame_;
+  Vectors across_;
+  int level_;
+};
+
+}  // namespace
+
+Frame emit_fold(FunctionContext& context, const Sweep& sweep, Frame& frame, Vectors across) {
+  return FoldEmitter(context, sweep, frame, across).run();
+}
+
+}  // namespace weft::codegen

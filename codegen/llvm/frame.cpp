@@ -1,0 +1,85 @@
+#include "codegen/llvm/frame.hpp"
+
+#include <algorithm>
+
+#include "codegen/llvm/arithmetic.hpp"
+
+namespace weft::codegen {
+
+Frame::Frame(FunctionContext& context, const Body& body, llvm::ArrayRef<Variable> loops, int lanes)
+    : context_(context), body_(body), lanes_(lanes), emitted_(static_cast<std::size_t>(body.size())) {
+  for (const Value& value : body) {
+    auto level = static_cast<int>(loops.size());
+    while (level > 0 && value.kind != Value::Kind::State && !value.access.offset.depends_on(loops[level - 1])) --level;
+    for (const ValueId operand : value.operands) {
+      if (operand != absent) level = std::max(level, levels_[operand]);
+    }
+    levels_.push_back(level);
+  }
+}
+
+Values Frame::get(ValueId id, std::size_t count) const {
+  const Emitted& value = emitted_[id];
+  if (count == 0) return {value.scalar};
+  return value.scalar != nullptr ? Values(count, value.vectors[0]) : value.vectors;
+}
+
+/// The broadcast is made at once, where it is outside the loops that use it. If none does, it is dead code.
+Frame::Emitted Frame::uniform(llvm::Value* scalar) {
+  return {scalar, {lanes_ > 1 ? context_.builder.CreateVectorSplat(static_cast<unsigned>(lanes_), scalar) : scalar}};
+}
+
+void Frame::emit(int level, Vectors vectors, llvm::ArrayRef<ValueId> roots) {
+  std::vector<bool> is_needed(emitted_.size(), roots.empty());
+  for (const ValueId root : roots) is_needed[root] = true;
+  for (ValueId id = body_.size(); id-- > 0;) {
+    for (const ValueId operand : body_[id].operands) {
+      if (operand != absent && is_needed[id]) is_needed[operand] = true;
+    }
+  }
+  for (ValueId id = 0; id < body_.size(); ++id) {
+    if (is_needed[id] && levels_[id] == level) emitted_[id] = emit_value(body_[id], vectors);
+  }
+}
+
+Frame::Emitted Frame::emit_value(const Value& value, Vectors vectors) {
+  llvm::IRBuilder<>& builder = context_.builder;
+  const bool is_load = value.kind == Value::Kind::Load;
+  switch (value.kind) {
+    case Value::Kind::Constant: return uniform(context_.constant(value.dtype, value.bits));
+    case Value::Kind::Scalar: {
+      llvm::Value* const stored = context_.argument(static_cast<int>(value.bits), context_.stored_type_of(value.dtype));
+      return uniform(value.dtype == DType::Bool ? builder.CreateIsNotNull(stored) : stored);
+    }
+    case Value::Kind::State: {
+      const Values& state = states_[value.bits];
+      return state[0]->getType()->isVectorTy() ? Emitted{nullptr, state} : uniform(state[0]);
+    }
+    case Value::Kind::Apply: return emit_apply(value);
+    default: break;
+  }
+  if (vectors.empty() || !value.access.offset.depends_on(vectors[0].variable)) {
+    return uniform(is_load ? emit_load(context_, value.access)
+                           : builder.CreateTrunc(context_.index(value.access.offset), context_.type_of(value.dtype)));
+  }
+  Emitted emitted;
+  for (const Vector& vector : vectors) {
+    emitted.vectors.push_back(is_load ? emit_load(context_, value.access, vector)
+                                      : emit_positions(context_, value.access.offset, value.dtype, vector));
+  }
+  return emitted;
+}
+
+Frame::Emitted Frame::emit_apply(const Value& value) {
+  const llvm::ArrayRef<ValueId> ids(value.operands.data(), static_cast<std::size_t>(info_of(value.op).arity));
+  std::size_t count = 0;
+  for (const ValueId id : ids) {
+    if (emitted_[id].scalar == nullptr) count = emitted_[id].vectors.size();
+  }
+  llvm::SmallVector<Values, detail::max_arity> operands;
+  for (const ValueId id : ids) operands.push_back(get(id, count));
+  const Values results = emit_op(context_, body_.signature_of(value), operands, count == 0 ? 1 : lanes_);
+  return count == 0 ? uniform(results[0]) : Emitted{nullptr, results};
+}
+
+}  // namespace weft::codegen

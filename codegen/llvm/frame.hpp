@@ -1,0 +1,49 @@
+#pragma once
+
+#include <vector>
+
+#include <llvm/ADT/ArrayRef.h>
+
+#include "codegen/llvm/function_context.hpp"
+#include "codegen/llvm/memory.hpp"
+
+namespace weft::codegen {
+
+/// The vectors of one iteration. None stands for a scalar iteration.
+using Vectors = llvm::ArrayRef<Vector>;
+
+/// The emitted values of a body. A value that is the same in all lanes is computed as a scalar.
+class Frame {
+ public:
+  /// A value's level is the number of `loops`, from the outermost, that it must be inside. States are inside all.
+  Frame(FunctionContext& context, const Body& body, llvm::ArrayRef<Variable> loops, int lanes);
+
+  /// Sets the states that the next values see: for each state a scalar, or one value for each vector.
+  void set_states(std::vector<Values> states) { states_ = std::move(states); }
+
+  /// Emits the values of one level. Given `roots`, it emits only those that the roots need.
+  void emit(int level, Vectors vectors, llvm::ArrayRef<ValueId> roots = {});
+
+  [[nodiscard]] llvm::Value* scalar(ValueId id) const { return emitted_[id].scalar; }
+  /// The value in each of `count` vectors, or as a scalar if that is 0.
+  [[nodiscard]] Values get(ValueId id, std::size_t count) const;
+
+ private:
+  struct Emitted {
+    llvm::Value* scalar = nullptr;  ///< Null if the lanes differ.
+    Values vectors;                 ///< For a scalar, its one broadcast.
+  };
+
+  Emitted uniform(llvm::Value* scalar);
+  Emitted emit_value(const Value& value, Vectors vectors);
+  Emitted emit_apply(const Value& value);
+
+  FunctionContext& context_;
+  const Body& body_;
+  int lanes_;
+  std::vector<int> levels_;
+  std::vector<Values> states_;
+  std::vector<Emitted> emitted_;
+};
+
+}  // namespace weft::codegen

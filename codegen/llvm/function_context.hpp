@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/IR/IRBuilder.h>
+
+#include "codegen/ir/loops.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::codegen {
+
+using Values = llvm::SmallVector<llvm::Value*, 4>;
+
+/// The state of emitting one nest's function: its arguments, the loop variables in scope, and control flow.
+class FunctionContext {
+ public:
+  /// Starts the body of a function of type runtime::NestFunction.
+  FunctionContext(llvm::Function& function, const LoopPlan& plan, const runtime::Target& target);
+
+  /// In registers, where a bool is one bit.
+  [[nodiscard]] llvm::Type* type_of(DType dtype, int lanes = 1);
+  /// In memory, where it is a byte.
+  [[nodiscard]] llvm::Type* stored_type_of(DType dtype, int lanes = 1);
+  [[nodiscard]] llvm::Constant* constant(DType dtype, std::uint64_t bits, int lanes = 1);
+  [[nodiscard]] llvm::Value* integer(std::int64_t value) { return builder.getInt64(static_cast<std::uint64_t>(value)); }
+
+  void bind(Variable variable, llvm::Value* value) { variables_[variable] = value; }
+  llvm::Value* index(const Index& index);
+  llvm::Value* min(llvm::Value* a, llvm::Value* b);
+  /// The value in one of the call's slots.
+  llvm::Value* argument(int slot, llvm::Type* type);
+  llvm::Value* address_of(const Access& access);
+  /// Stack memory for one vector of any width.
+  llvm::Value* vector_buffer();
+
+  /// Addresses and sizes that are first needed from now on are computed here, outside the loops that follow.
+  void hoist_here();
+
+  /// for (i = begin; i < end; i += step) carried = body(i, carried)
+  Values loop(llvm::Value* begin, llvm::Value* end, std::int64_t step, Values carried,
+              llvm::function_ref<Values(llvm::Value*, const Values&)> body);
+  /// Binds the loop's variable for `body`.
+  void loop(const Loop& loop, llvm::function_ref<void()> body);
+  void loops(llvm::ArrayRef<Loop> nested, llvm::function_ref<void()> body);
+  /// condition ? then() : otherwise()
+  Values branch(llvm::Value* condition, llvm::function_ref<Values()> then, llvm::function_ref<Values()> otherwise,
+                bool is_rare = false);
+
+  llvm::IRBuilder<> builder;
+  const LoopPlan& plan;
+  const runtime::Target& target;
+
+ private:
+  llvm::BasicBlock* new_block(const char* name);
+  llvm::Value* atom(const std::shared_ptr<const Atom>& atom);
+  llvm::Value* hoisted(llvm::Value*& cached, llvm::function_ref<llvm::Value*()> compute);
+
+  llvm::Function& function_;
+  llvm::BasicBlock* hoist_block_ = nullptr;
+  std::map<Variable, llvm::Value*> variables_;
+  std::map<std::shared_ptr<const Atom>, llvm::Value*> hoisted_atoms_;
+  std::map<ArrayId, llvm::Value*> bases_;
+  llvm::Value* vector_buffer_ = nullptr;
+};
+
+}  // namespace weft::codegen

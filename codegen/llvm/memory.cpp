@@ -1,0 +1,229 @@
+#include "codegen/llvm/memory.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include <llvm/Analysis/VectorUtils.h>
+
+namespace weft::codegen {
+namespace {
+
+constexpr std::int64_t widest_shuffled_stride = 4;
+
+llvm::Constant* lane_numbers(llvm::Type* element, int lanes) {
+  llvm::SmallVector<llvm::Constant*, 16> numbers;
+  for (int lane = 0; lane < lanes; ++lane)
+    numbers.push_back(llvm::ConstantInt::get(element, static_cast<std::uint64_t>(lane)));
+  return llvm::ConstantVector::get(numbers);
+}
+
+llvm::Value* to_register(FunctionContext& context, DType dtype, llvm::Value* stored) {
+  return dtype == DType::Bool ? context.builder.CreateIsNotNull(stored) : stored;
+}
+
+llvm::Value* to_memory(FunctionContext& context, DType dtype, llvm::Value* value) {
+  return dtype == DType::Bool ? context.builder.CreateZExt(value, value->getType()->getWithNewBitWidth(8)) : value;
+}
+
+/// How far a lane is from the first. An idle one stands in for the last active one.
+llvm::Value* clamped(FunctionContext& context, const Vector& vector, int lane) {
+  if (vector.active == nullptr || lane == 0) return context.integer(lane);
+  return context.min(context.integer(lane), context.builder.CreateSub(vector.active, context.integer(1)));
+}
+
+/// One access by one vector, in the form that its stride allows.
+class VectorAccess {
+ public:
+  VectorAccess(FunctionContext& context, const Access& access, const Vector& vector)
+      : context_(context),
+        builder_(context.builder),
+        access_(access),
+        vector_(vector),
+        dtype_(context.plan.arrays[access.array].dtype),
+        alignment_(static_cast<std::uint64_t>(size_of(dtype_))),
+        type_(context.stored_type_of(dtype_, vector.lanes)),
+        stride_(access.offset.stride(vector.variable)),
+        step_(stride_ ? stride_->constant().value_or(0) : 0),
+        active_(vector.lanes) {
+    if (const auto* const count = llvm::dyn_cast_or_null<llvm::ConstantInt>(vector.active))
+      active_ = static_cast<int>(count->getSExtValue());
+    context.bind(vector.variable, vector.first);
+    first_ = context.address_of(access);
+  }
+
+  llvm::Value* load() {
+    const bool is_whole = vector_.active == nullptr;
+    llvm::Value* loaded = nullptr;
+    if (step_ == 1) {
+      loaded = is_whole ? load_at(0) : load_partial();
+    } else if (step_ == -1 && is_whole) {
+      loaded = builder_.CreateVectorReverse(load_at(1 - vector_.lanes));
+    } else if (step_ > 1 && step_ <= widest_shuffled_stride && is_whole) {
+      loaded = load_interleaved();
+    } else {
+      loaded = llvm::Constant::getNullValue(type_);
+      for (int lane = 0; lane < active_; ++lane) {
+        loaded = builder_.CreateInsertElement(loaded, builder_.CreateLoad(type_->getScalarType(), lane_address(lane)),
+                                              static_cast<std::uint64_t>(lane));
+      }
+    }
+    return to_register(context_, dtype_, loaded);
+  }
+
+  void store(llvm::Value* value) {
+    value = to_memory(context_, dtype_, value);
+    const bool is_whole = vector_.active == nullptr;
+    if (step_ == 1 && is_whole) {
+      builder_.CreateAlignedStore(value, first_, alignment_);
+    } else if (step_ == 1) {
+      store_partial(value);
+    } else if (step_ == -1 && is_whole) {
+      builder_.CreateAlignedStore(builder_.CreateVectorReverse(value), element(context_.integer(1 - vector_.lanes)),
+                                  alignment_);
+    } else {
+      // Backwards, so that the last active lane overwrites the idle ones that stand in for it.
+      for (int lane = active_; lane-- > 0;) {
+        builder_.CreateStore(builder_.CreateExtractElement(value, static_cast<std::uint64_t>(lane)),
+                             lane_address(lane));
+      }
+    }
+  }
+
+  void stream(llvm::Value* value) {
+    llvm::StoreInst* const store =
+        builder_.CreateAlignedStore(to_memory(context_, dtype_, value), first_,
+                                    llvm::Align(alignment_.value() * static_cast<std::uint64_t>(vector_.lanes)));
+    store->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                       llvm::MDNode::get(builder_.getContext(), llvm::ConstantAsMetadata::get(builder_.getInt32(1))));
+  }
+
+ private:
+  llvm::Value* element(llvm::Value* offset) { return builder_.CreateGEP(type_->getScalarType(), first_, offset); }
+
+  llvm::Value* load_at(std::int64_t offset) {
+    return builder_.CreateAlignedLoad(type_, element(context_.integer(offset)), alignment_);
+  }
+
+  llvm::Value* lane_address(int lane) {
+    llvm::Value* const distance = clamped(context_, vector_, lane);
+    if (stride_) return element(builder_.CreateMul(context_.index(*stride_), distance));
+    context_.bind(vector_.variable, builder_.CreateAdd(vector_.first, distance));
+    return context_.address_of(access_);
+  }
+
+  /// Loads the whole span and shuffles. The last load is moved back, so that it ends on the last element.
+  llvm::Value* load_interleaved() {
+    const std::int64_t lanes = vector_.lanes;
+    const std::int64_t last_start = (lanes - 1) * step_ + 1 - lanes;
+    Values pieces;
+    for (std::int64_t start = 0; start < last_start; start += lanes) pieces.push_back(load_at(start));
+    const std::int64_t last_piece = std::ssize(pieces) * lanes;
+    pieces.push_back(load_at(last_start));
+    llvm::SmallVector<int, 16> mask;
+    for (std::int64_t at = 0; at < lanes * step_; at += step_)
+      mask.push_back(static_cast<int>(at < last_piece ? at : last_piece + at - last_start));
+    return builder_.CreateShuffleVector(llvm::concatenateVectors(builder_, pieces), mask);
+  }
+
+  [[nodiscard]] bool has_masked_moves() const {
+    return context_.target.level >= 4 || (context_.target.level == 3 && size_of(dtype_) >= 4);
+  }
+
+  llvm::Value* active_bytes() { return builder_.CreateMul(vector_.active, context_.integer(size_of(dtype_))); }
+
+  llvm::Value* load_partial() {
+    llvm::Constant* const zeros = llvm::Constant::getNullValue(type_);
+    if (active_ < vector_.lanes && context_.target.level < 4) {
+      llvm::Type* const narrow = llvm::FixedVectorType::get(type_->getScalarType(), static_cast<unsigned>(active_));
+      llvm::SmallVector<int, 16> mask;
+      for (int lane = 0; lane < vector_.lanes; ++lane) mask.push_back(std::min(lane, active_));
+      return builder_.CreateShuffleVector(builder_.CreateAlignedLoad(narrow, first_, alignment_),
+                                          llvm::Constant::getNullValue(narrow), mask);
+    }
+    if (has_masked_moves())
+      return builder_.CreateMaskedLoad(type_, first_, alignment_, emit_mask(context_, vector_, size_of(dtype_)), zeros);
+    llvm::Value* const buffer = context_.vector_buffer();
+    builder_.CreateAlignedStore(zeros, buffer, alignment_);
+    builder_.CreateMemCpy(buffer, alignment_, first_, alignment_, active_bytes());
+    return builder_.CreateAlignedLoad(type_, buffer, alignment_);
+  }
+
+  void store_partial(llvm::Value* value) {
+    if (active_ < vector_.lanes && context_.target.level < 4) {
+      builder_.CreateAlignedStore(
+          builder_.CreateShuffleVector(value, llvm::createSequentialMask(0, static_cast<unsigned>(active_), 0)), first_,
+          alignment_);
+    } else if (has_masked_moves()) {
+      builder_.CreateMaskedStore(value, first_, alignment_, emit_mask(context_, vector_, size_of(dtype_)));
+    } else {
+      builder_.CreateAlignedStore(value, context_.vector_buffer(), alignment_);
+      builder_.CreateMemCpy(first_, alignment_, context_.vector_buffer(), alignment_, active_bytes());
+    }
+  }
+
+  FunctionContext& context_;
+  llvm::IRBuilder<>& builder_;
+  const Access& access_;
+  const Vector& vector_;
+  DType dtype_;
+  llvm::Align alignment_;
+  llvm::Type* type_;
+  std::optional<Index> stride_;
+  std::int64_t step_;  ///< The stride if it is a constant, and otherwise 0.
+  int active_;         ///< The active lanes if their number is a constant, and otherwise all.
+  llvm::Value* first_ = nullptr;
+};
+
+}  // namespace
+
+llvm::Value* emit_load(FunctionContext& context, const Access& access) {
+  const DType dtype = context.plan.arrays[access.array].dtype;
+  return to_register(context, dtype,
+                     context.builder.CreateLoad(context.stored_type_of(dtype), context.address_of(access)));
+}
+
+void emit_store(FunctionContext& context, const Access& access, llvm::Value* value) {
+  llvm::Value* const address = context.address_of(access);
+  context.builder.CreateStore(to_memory(context, context.plan.arrays[access.array].dtype, value), address);
+}
+
+llvm::Value* emit_load(FunctionContext& context, const Access& access, const Vector& vector) {
+  return VectorAccess(context, access, vector).load();
+}
+
+void emit_store(FunctionContext& context, const Access& access, const Vector& vector, llvm::Value* value) {
+  VectorAccess(context, access, vector).store(value);
+}
+
+void emit_streaming_store(FunctionContext& context, const Access& access, const Vector& vector, llvm::Value* value) {
+  VectorAccess(context, access, vector).stream(value);
+}
+
+llvm::Value* emit_positions(FunctionContext& context, const Index& index, DType dtype, const Vector& vector) {
+  llvm::IRBuilder<>& builder = context.builder;
+  llvm::Type* const type = context.type_of(dtype);
+  const auto narrowed = [&](const Index& of) { return builder.CreateTrunc(context.index(of), type); };
+  if (const std::optional<Index> stride = index.stride(vector.variable)) {
+    context.bind(vector.variable, vector.first);
+    const auto lanes = static_cast<unsigned>(vector.lanes);
+    llvm::Value* const steps =
+        builder.CreateMul(builder.CreateVectorSplat(lanes, narrowed(*stride)), lane_numbers(type, vector.lanes));
+    return builder.CreateAdd(builder.CreateVectorSplat(lanes, narrowed(index)), steps);
+  }
+  llvm::Value* positions = llvm::PoisonValue::get(context.type_of(dtype, vector.lanes));
+  for (int lane = 0; lane < vector.lanes; ++lane) {
+    context.bind(vector.variable, builder.CreateAdd(vector.first, clamped(context, vector, lane)));
+    positions = builder.CreateInsertElement(positions, narrowed(index), static_cast<std::uint64_t>(lane));
+  }
+  return positions;
+}
+
+llvm::Value* emit_mask(FunctionContext& context, const Vector& vector, int size) {
+  llvm::IRBuilder<>& builder = context.builder;
+  llvm::Type* const type = builder.getIntNTy(8 * static_cast<unsigned>(size));
+  return builder.CreateICmpSLT(
+      lane_numbers(type, vector.lanes),
+      builder.CreateVectorSplat(static_cast<unsigned>(vector.lanes), builder.CreateTrunc(vector.active, type)));
+}
+
+}  // namespace weft::codegen

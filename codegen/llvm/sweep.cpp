@@ -1,0 +1,120 @@
+#include <algorithm>
+#include <vector>
+
+#include "codegen/llvm/fold.hpp"
+#include "codegen/llvm/steps.hpp"
+#include "codegen/llvm/vector_loop.hpp"
+#include "runtime/storage/memory.hpp"
+
+namespace weft::codegen {
+namespace {
+
+std::vector<Variable> variables_of(const Sweep& sweep) {
+  std::vector<Variable> variables;
+  for (const Loop& loop : sweep.loops) variables.push_back(loop.variable);
+  if (sweep.fold) variables.push_back(sweep.fold->loop.variable);
+  return variables;
+}
+
+class SweepEmitter {
+ public:
+  SweepEmitter(FunctionContext& context, const Sweep& sweep)
+      : context_(context),
+        builder_(context.builder),
+        sweep_(sweep),
+        frame_(context, sweep.body, variables_of(sweep), sweep.lanes) {}
+
+  /// Emits what is inside the first `level` loops.
+  void emit(std::size_t level = 0, Vectors vectors = {}) {
+    frame_.emit(static_cast<int>(level), vectors);
+    if (level == sweep_.loops.size()) {
+      return sweep_.fold ? store(emit_fold(context_, sweep_, frame_, vectors), vectors) : store(frame_, vectors);
+    }
+    const bool has_lanes =
+        level + 1 == sweep_.loops.size() && sweep_.lanes > 1 && !(sweep_.fold && sweep_.fold->vectors > 0);
+    if (!has_lanes) return context_.loop(sweep_.loops[level], [&] { emit(level + 1); });
+
+    const VectorLoop loop{context_, sweep_.loops[level], sweep_.lanes, sweep_.unroll};
+    const auto iteration = [&](Vectors inner, const Values&) {
+      emit(level + 1, inner);
+      return Values();
+    };
+    const auto streamed = std::ranges::find_if(sweep_.stores, [](const Store& store) { return store.streams != 0; });
+    if (streamed != sweep_.stores.end()) return emit_streaming(loop, *streamed, iteration);
+    loop.emit({}, iteration);
+  }
+
+ private:
+  llvm::Value* is_enabled(const Store& store) {
+    return builder_.CreateICmpSGT(context_.index(store.streams), context_.integer(0));
+  }
+
+  llvm::Value* address_at(const Store& store, llvm::Value* counter) {
+    context_.bind(sweep_.loops.back().variable, counter);
+    return builder_.CreatePtrToInt(context_.address_of(store.access), builder_.getInt64Ty());
+  }
+
+  [[nodiscard]] std::int64_t element_bytes(const Store& store) const {
+    return size_of(context_.plan.arrays[store.access.array].dtype);
+  }
+
+  /// Streaming stores must be aligned, so masked vectors lead up to a cache line of the first. The others stream if
+  /// they happen to be aligned there too.
+  void emit_streaming(const VectorLoop& loop, const Store& leader, Iteration iteration) {
+    llvm::Value* const zero = context_.integer(0);
+    llvm::Value* const end = context_.index(loop.loop.extent);
+    llvm::Value* const gap = builder_.CreateAnd(builder_.CreateNeg(address_at(leader, zero)), runtime::cache_line - 1);
+    llvm::Value* const lead = builder_.CreateUDiv(gap, context_.integer(element_bytes(leader)));
+    llvm::Value* const begin = builder_.CreateSelect(is_enabled(leader), context_.min(lead, end), zero);
+    llvm::Value* const whole_end = builder_.CreateAdd(begin, loop.whole_part_of(builder_.CreateSub(end, begin)));
+    for (const Store& store : sweep_.stores) {
+      llvm::Value* streams = is_enabled(store);
+      if (&store != &leader && store.streams != 0) {
+        const auto misalignment = static_cast<std::uint64_t>(element_bytes(store) * sweep_.lanes - 1);
+        streams = builder_.CreateAnd(streams,
+                                     builder_.CreateIsNull(builder_.CreateAnd(address_at(store, begin), misalignment)));
+      }
+      streams_.push_back(streams);
+    }
+    // Two rounds, so that the head and the tail share their code.
+    context_.loop(zero, context_.integer(2), 1, {}, [&](llvm::Value* round, const Values&) {
+      llvm::Value* const is_head = builder_.CreateIsNull(round);
+      loop.emit_masked(builder_.CreateSelect(is_head, zero, whole_end), builder_.CreateSelect(is_head, begin, end), {},
+                       iteration);
+      return loop.emit_whole(begin, builder_.CreateSelect(is_head, whole_end, begin), {}, iteration);
+    });
+    streams_.clear();
+  }
+
+  void store(const Frame& frame, Vectors vectors) {
+    for (std::size_t i = 0; i < sweep_.stores.size(); ++i) {
+      const Store& store = sweep_.stores[i];
+      const Values values = frame.get(store.value, vectors.size());
+      if (vectors.empty()) {
+        emit_store(context_, store.access, values[0]);
+        continue;
+      }
+      const auto store_each = [&](void (*emit_one)(FunctionContext&, const Access&, const Vector&, llvm::Value*)) {
+        for (std::size_t vector = 0; vector < vectors.size(); ++vector)
+          emit_one(context_, store.access, vectors[vector], values[vector]);
+        return Values();
+      };
+      const bool may_stream = !streams_.empty() && vectors.back().active == nullptr;
+      context_.branch(
+          may_stream ? streams_[i] : builder_.getFalse(), [&] { return store_each(emit_streaming_store); },
+          [&] { return store_each(emit_store); });
+    }
+  }
+
+  FunctionContext& context_;
+  llvm::IRBuilder<>& builder_;
+  const Sweep& sweep_;
+  Frame frame_;
+  Values streams_;  ///< For each store, whether it streams in the loop that is being emitted.
+};
+
+}  // namespace
+
+void emit_step(FunctionContext& context, const Sweep& sweep) { SweepEmitter(context, sweep).emit(); }
+
+}  // namespace weft::codegen

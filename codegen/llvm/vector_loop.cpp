@@ -1,0 +1,56 @@
+#include "codegen/llvm/vector_loop.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace weft::codegen {
+namespace {
+
+/// The vectors that hold `count` elements from `first` on.
+llvm::SmallVector<Vector, 4> vectors_for(const VectorLoop& of, llvm::Value* first, std::int64_t count) {
+  llvm::SmallVector<Vector, 4> vectors;
+  for (std::int64_t start = 0; start < count; start += of.lanes) {
+    vectors.push_back({of.loop.variable, of.lanes,
+                       start == 0 ? first : of.context.builder.CreateNSWAdd(first, of.context.integer(start)),
+                       count - start < of.lanes ? of.context.integer(count - start) : nullptr});
+  }
+  return vectors;
+}
+
+}  // namespace
+
+llvm::Value* VectorLoop::whole_part_of(llvm::Value* count) const {
+  return context.builder.CreateAnd(count, context.integer(-std::int64_t{lanes} * unroll));
+}
+
+Values VectorLoop::emit_whole(llvm::Value* begin, llvm::Value* end, Values carried, Iteration iteration) const {
+  const std::int64_t step = std::int64_t{lanes} * unroll;
+  return context.loop(begin, end, step, std::move(carried), [&](llvm::Value* first, const Values& current) {
+    return iteration(vectors_for(*this, first, step), current);
+  });
+}
+
+Values VectorLoop::emit_masked(llvm::Value* begin, llvm::Value* end, Values carried, Iteration iteration) const {
+  return context.loop(begin, end, lanes, std::move(carried), [&](llvm::Value* first, const Values& current) {
+    llvm::Value* const active = context.min(context.builder.CreateSub(end, first), context.integer(lanes));
+    return iteration(Vector{loop.variable, lanes, first, active}, current);
+  });
+}
+
+Values VectorLoop::emit(Values carried, Iteration iteration) const {
+  llvm::Value* const end = context.index(loop.extent);
+  llvm::Value* const whole_end = whole_part_of(end);
+  carried = emit_whole(context.integer(0), whole_end, std::move(carried), iteration);
+
+  std::set<std::int64_t> tails;
+  for (const std::int64_t length : loop.lengths) tails.insert(length % (std::int64_t{lanes} * unroll));
+  tails.erase(0);
+  if (loop.lengths.empty() || tails.size() > 1) return emit_masked(whole_end, end, std::move(carried), iteration);
+  if (tails.empty()) return carried;
+  return context.branch(
+      context.builder.CreateICmpSLT(whole_end, end),
+      [&] { return iteration(vectors_for(*this, whole_end, *tails.begin()), carried); }, [&] { return carried; });
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,61 @@
+#include "codegen/lower.hpp"
+
+#include <utility>
+
+#include "codegen/fusion/find_hazards.hpp"
+#include "codegen/fusion/find_stages.hpp"
+#include "codegen/fusion/fuse.hpp"
+#include "codegen/fusion/reshape_targets.hpp"
+#include "codegen/fusion/split_reductions.hpp"
+#include "codegen/schedule/schedule.hpp"
+#include "codegen/schedule/stream_stores.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// Notes the stages that were meant for scratch, and would be temporaries. Returns whether there are any.
+bool learn_recomputed(const Staging& staging, const std::vector<Group>& groups, Lessons& lessons) {
+  const std::size_t known = lessons.recomputed.size();
+  for (const Group& group : groups) {
+    const graph::NodeId node = staging.stages[group.root().stage].optional_node;
+    if (node != absent) lessons.recomputed.insert(node);
+  }
+  return lessons.recomputed.size() > known;
+}
+
+/// Which values should be stages depends on what fuses, and which targets need a temporary on both. So the choice is
+/// made again until it teaches nothing new. Every round settles at least one node or result.
+std::pair<Staging, std::vector<Group>> find_groups(const SizedGraph& sized, const runtime::Target& target) {
+  constexpr int most_rounds_of_recomputing = 4;
+  Lessons lessons;
+  for (int round = 0;; ++round) {
+    Staging staging = find_stages(sized, lessons);
+    std::vector<Group> groups = fuse(staging, target);
+    if (round < most_rounds_of_recomputing && learn_recomputed(staging, groups, lessons)) continue;
+    std::map<int, std::string> hazards = find_hazards(sized.graph, staging, groups, target);
+    if (hazards.empty()) return {std::move(staging), std::move(groups)};
+    lessons.buffered.merge(hazards);
+  }
+}
+
+}  // namespace
+
+LoopPlan lower(const graph::Graph& graph, const runtime::Target& target) {
+  SizedGraph sized(graph);
+  reshape_targets(sized);
+  split_reductions(sized);
+  verify(sized.graph);
+
+  auto [staging, groups] = find_groups(sized, target);
+  LoopPlan plan{.arrays = {}, .nests = {}, .slot_count = graph.slot_count, .symbol_count = graph.symbol_count};
+  for (Group& group : groups) plan.nests.push_back(schedule(std::move(group), staging, target));
+  plan.arrays = std::move(staging.arrays);
+  for (graph::Slot slot = plan.slot_count; Array & array : plan.arrays) {
+    if (array.home == Array::Home::Temporary) array.slot = slot++;
+  }
+  stream_stores(plan, sized.graph, target);
+  verify(plan);
+  return plan;
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,176 @@
+#include "codegen/schedule/choose_lanes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "codegen/schedule/fold_rule.hpp"
+#include "codegen/schedule/order_loops.hpp"
+#include "runtime/graph/reduction_order.hpp"
+
+namespace weft::codegen {
+namespace {
+
+using Way = LaneChoice::Way;
+
+constexpr std::int64_t widest_shuffled_stride = 4;
+constexpr double cost_of_a_transposed_vector = 6;
+constexpr double cost_of_a_partial_vector = 3;
+/// Of joining the lanes of one running value.
+constexpr double cost_of_a_merge = 12;
+/// Of a load that walks down a column, and so takes a cache line for one vector.
+constexpr double cost_of_a_column_step = 6;
+constexpr double most_streams = 16;
+
+class CostModel {
+ public:
+  CostModel(const Stage& stage, const std::vector<Array>& arrays, const runtime::Target& target)
+      : stage_(stage),
+        arrays_(arrays),
+        lanes_(target.vector_bytes() / widest_element(stage)),
+        length_(stage.reduced ? typical_length(stage.reduced->loop) : 1) {
+    arithmetic_ = stage.body.cost();
+    for (const Value& value : stage.body) {
+      if (value.kind == Value::Kind::Load) loads_.push_back(&value.access);
+    }
+    arithmetic_ -= static_cast<double>(loads_.size());
+    for (const Output& output : stage.outputs) {
+      if (!stage.reduced) continue;
+      const FoldRule rule(stage, output);
+      states_ += static_cast<double>(rule.states().size());
+      memory_states_ += static_cast<double>(rule.states().size()) * rule.logical_lanes();
+      allows_registers_ = allows_registers_ && rule.is_sequential();
+      allows_along_ = allows_along_ && rule.allows_lanes_along();
+    }
+    arithmetic_ += 2 * states_;
+  }
+
+  [[nodiscard]] LaneChoice choose() const {
+    LaneChoice best;
+    double lowest =
+        allows_registers_ ? arithmetic_ + static_cast<double>(loads_.size()) + stores(nullptr) / length_ : INFINITY;
+    const auto consider = [&](Way way, std::size_t axis, double cost) {
+      if (cost >= lowest) return;
+      lowest = cost;
+      best = {way, axis, lanes_,
+              unroll_for(way == Way::AlongReduction ? stage_.reduced->loop : stage_.axes[axis], way)};
+    };
+    if (stage_.reduced && allows_along_) consider(Way::AlongReduction, 0, along());
+    for (std::size_t axis = stage_.axes.size(); axis-- > 0;) {
+      const Loop& loop = stage_.axes[axis];
+      if (stage_.reduced && stage_.reduced->loop.extent.depends_on(loop.variable)) continue;
+      if (allows_registers_) consider(Way::Across, axis, across(loop));
+      if (stage_.reduced) consider(Way::AcrossInMemory, axis, across_in_memory(loop));
+    }
+    return best;
+  }
+
+ private:
+  /// Per element, of a vector iteration that costs `cost`.
+  [[nodiscard]] double per_element(const Loop& loop, double cost) const {
+    const double length = typical_length(loop);
+    const double partial =
+        std::fmod(length, lanes_) > 0 ? cost_of_a_partial_vector * static_cast<double>(loads_.size() + 1) : 0;
+    return (std::ceil(length / lanes_) * cost + partial) / length;
+  }
+
+  /// Of one vector of an access.
+  [[nodiscard]] double vector_cost(const Access& access, const Loop& loop, bool is_load) const {
+    const std::optional<Index> stride = access.offset.stride(loop.variable);
+    if (!stride) return 8.0 * lanes_;
+    const std::int64_t step = stride->constant().value_or(INT64_MAX);
+    if (step == 0 || step == 1) return 1;
+    if (step == -1) return 2;
+    if (is_load && step > 0 && step <= widest_shuffled_stride) return 2.0 * static_cast<double>(step);
+    if (is_load && !stage_.reduced && transposable_along(access, stage_.axes, loop) != nullptr)
+      return cost_of_a_transposed_vector;
+    return (is_load ? 1.5 : 2.0) * lanes_;
+  }
+
+  [[nodiscard]] double stores(const Loop* loop) const {
+    double cost = 0;
+    for (const Output& output : stage_.outputs) cost += loop != nullptr ? vector_cost(output.access, *loop, false) : 1;
+    return cost;
+  }
+
+  /// Moving a loop inwards past longer ones scatters the accesses in memory, whatever the instructions cost.
+  [[nodiscard]] double disorder(const Loop& loop) const {
+    double inner = 1;
+    for (const Loop* later = &loop + 1; later != stage_.axes.data() + stage_.axes.size(); ++later)
+      inner *= typical_length(*later);
+    return inner > most_streams ? 1 : 0;
+  }
+
+  [[nodiscard]] double along() const {
+    const Loop& loop = stage_.reduced->loop;
+    double cost = arithmetic_;
+    for (const Access* load : loads_)
+      cost += load->offset.depends_on(loop.variable) ? vector_cost(*load, loop, true) : 0;
+    return per_element(loop, cost) + (states_ * cost_of_a_merge + stores(nullptr)) / length_;
+  }
+
+  [[nodiscard]] double across(const Loop& loop) const {
+    double cost = arithmetic_ + stores(&loop) / length_;
+    for (const Access* load : loads_) {
+      const bool is_hoisted = stage_.reduced && !load->offset.depends_on(stage_.reduced->loop.variable);
+      cost += vector_cost(*load, loop, true) / (is_hoisted ? length_ : 1);
+      if (stage_.reduced && walks_a_column(*load, loop)) cost += cost_of_a_column_step;
+    }
+    return per_element(loop, cost) + disorder(loop);
+  }
+
+  [[nodiscard]] bool walks_a_column(const Access& load, const Loop& loop) const {
+    constexpr double widest_row = 128;
+    return length_ > most_streams && load.offset.depends_on(loop.variable) &&
+           stride_bytes(load, stage_.reduced->loop.variable, arrays_) > widest_row;
+  }
+
+  [[nodiscard]] double across_in_memory(const Loop& loop) const {
+    double cost = arithmetic_ + 2 * states_ + (3 * memory_states_ + stores(&loop)) / length_;
+    for (const Access* load : loads_) cost += vector_cost(*load, loop, true);
+    return per_element(loop, cost) + disorder(loop);
+  }
+
+  /// Several vectors at once hide latency and the loop's own instructions, but cost registers and compile time.
+  [[nodiscard]] int unroll_for(const Loop& loop, Way way) const {
+    const double cost = arithmetic_ + static_cast<double>(loads_.size());
+    int unroll = cost <= 12 ? 4 : cost <= 80 ? 2 : 1;
+    if (states_ > 2 && way != Way::AcrossInMemory) unroll = std::min(unroll, states_ > 4 ? 1 : 2);
+    while (unroll > 1 && unroll * lanes_ > typical_length(loop)) unroll /= 2;
+    return unroll;
+  }
+
+  const Stage& stage_;
+  const std::vector<Array>& arrays_;
+  int lanes_;
+  double length_;  ///< Of the reduction.
+  std::vector<const Access*> loads_;
+  double arithmetic_ = 0;
+  double states_ = 0;
+  double memory_states_ = 0;
+  bool allows_registers_ = true;
+  bool allows_along_ = true;
+};
+
+}  // namespace
+
+double typical_length(const Loop& loop) {
+  return loop.lengths.empty() ? std::max(loop.extent.estimate(), 1.0)
+                              : static_cast<double>(std::ranges::max(loop.lengths));
+}
+
+const Loop* transposable_along(const Access& load, const std::vector<Loop>& loops, const Loop& across) {
+  constexpr double shortest = 8;
+  const std::optional<Index> stride = load.offset.stride(across.variable);
+  if (!stride || std::abs(stride->estimate()) < shortest || typical_length(across) < shortest) return nullptr;
+  const auto found = std::ranges::find_if(loops, [&](const Loop& loop) {
+    return load.offset.stride(loop.variable) == Index(1) && typical_length(loop) >= shortest;
+  });
+  return found != loops.end() ? &*found : nullptr;
+}
+
+LaneChoice choose_lanes(const Stage& stage, const std::vector<Array>& arrays, const runtime::Target& target) {
+  return CostModel(stage, arrays, target).choose();
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "codegen/fusion/stage.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::codegen {
+
+/// Which loop of a stage the vector lanes run along.
+struct LaneChoice {
+  enum class Way : std::uint8_t {
+    Scalar,
+    Across,          ///< Along `axis`. A reduction keeps its running values in registers.
+    AcrossInMemory,  ///< The same, with the running values in scratch, so that the input is read in memory order.
+    AlongReduction,
+  };
+  Way way = Way::Scalar;
+  std::size_t axis = 0;
+  int lanes = 1;
+  int unroll = 1;
+};
+
+/// The cheapest way by a count of instructions. The innermost axis is not always it: it may be short, or the reduced
+/// one. Expects axes ordered by stride.
+[[nodiscard]] LaneChoice choose_lanes(const Stage& stage, const std::vector<Array>& arrays,
+                                      const runtime::Target& target);
+
+/// The loop along which a load that is scattered along `across` lies in contiguous runs, if one does, and both are long
+/// enough to transpose in blocks.
+[[nodiscard]] const Loop* transposable_along(const Access& load, const std::vector<Loop>& loops, const Loop& across);
+
+/// The usual extent of a loop.
+[[nodiscard]] double typical_length(const Loop& loop);
+
+}  // namespace weft::codegen

@@ -1,0 +1,56 @@
+#include "codegen/schedule/merge_loops.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "codegen/schedule/order_loops.hpp"
+
+namespace weft::codegen {
+namespace {
+
+bool is_one_run(const Index& index, const Loop& outer, const Loop& inner) {
+  const std::optional<Index> outer_stride = index.stride(outer.variable);
+  const std::optional<Index> inner_stride = index.stride(inner.variable);
+  return outer_stride && inner_stride && *outer_stride == *inner_stride * inner.extent;
+}
+
+bool can_merge(const Stage& stage, const Loop& outer, const Loop& inner) {
+  if (stage.reduced) {
+    for (const Variable variable : {outer.variable, inner.variable}) {
+      if (stage.reduced->loop.extent.depends_on(variable) || stage.reduced->origin.depends_on(variable)) return false;
+    }
+  }
+  return std::ranges::all_of(stage.body,
+                             [&](const Value& value) { return is_one_run(value.access.offset, outer, inner); }) &&
+         std::ranges::all_of(stage.outputs,
+                             [&](const Output& output) { return is_one_run(output.access.offset, outer, inner); });
+}
+
+Loop merged(const Loop& outer, const Loop& inner) {
+  Loop loop{inner.variable, outer.extent * inner.extent};
+  for (const std::int64_t rows : outer.lengths) {
+    for (const std::int64_t columns : inner.lengths) loop.lengths.push_back(rows * columns);
+  }
+  return loop;
+}
+
+}  // namespace
+
+void merge_loops(Stage& stage, const std::vector<Array>& arrays) {
+  change_accesses(stage, [](Access& access) { access.position.clear(); });
+  std::vector<Loop> loops;
+  for (const std::size_t axis : order_by_stride(stage.axes, accesses_of(stage), arrays)) {
+    const Loop& loop = stage.axes[axis];
+    if (loop.extent == 1) {
+      substitute(stage, loop.variable, 0);
+    } else if (!loops.empty() && can_merge(stage, loops.back(), loop)) {
+      substitute(stage, loops.back().variable, 0);
+      loops.back() = merged(loops.back(), loop);
+    } else {
+      loops.push_back(loop);
+    }
+  }
+  stage.axes = std::move(loops);
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,52 @@
+#include "codegen/schedule/order_loops.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <ranges>
+
+namespace weft::codegen {
+
+double stride_bytes(const Access& access, Variable variable, const std::vector<Array>& arrays) {
+  constexpr double irregular_stride = 16;
+  const std::optional<Index> stride = access.offset.stride(variable);
+  return (stride ? std::abs(stride->estimate()) : irregular_stride) * size_of(arrays[access.array].dtype);
+}
+
+std::vector<std::size_t> order_by_stride(const std::vector<Loop>& loops, const std::vector<Access>& accesses,
+                                         const std::vector<Array>& arrays) {
+  std::vector<double> scores;
+  for (const Loop& loop : loops) {
+    double sum = 0;
+    double total_weight = 0;
+    for (const Access& access : accesses) {
+      const double bytes = stride_bytes(access, loop.variable, arrays);
+      if (bytes == 0) continue;
+      // A scattered write costs more than a scattered read, which can also be transposed in blocks.
+      const Array& array = arrays[access.array];
+      const double weight = array.bytes().estimate() * (array.home == Array::Home::Target ? 2 : 1);
+      sum += weight * std::log2(bytes);
+      total_weight += weight;
+    }
+    // Rounded, so that loops that walk alike keep their logical order.
+    scores.push_back(total_weight > 0 ? std::round(4 * sum / total_weight) : std::numeric_limits<double>::infinity());
+  }
+  std::vector<std::size_t> order(loops.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t loop) { return scores[loop]; });
+  return order;
+}
+
+std::vector<Index> dense_strides(const std::vector<Index>& extents, const std::vector<std::size_t>& order) {
+  std::vector<Index> strides(extents.size());
+  Index stride = 1;
+  for (const std::size_t axis : std::views::reverse(order)) {
+    strides[axis] = stride;
+    stride *= extents[axis];
+  }
+  return strides;
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "codegen/ir/loops.hpp"
+
+namespace weft::codegen {
+
+/// About how many bytes an access moves with each step of a variable. It is large where the step varies.
+[[nodiscard]] double stride_bytes(const Access& access, Variable variable, const std::vector<Array>& arrays);
+
+/// The positions of the loops, outermost first, so that inner loops take the shortest steps through the largest arrays.
+[[nodiscard]] std::vector<std::size_t> order_by_stride(const std::vector<Loop>& loops,
+                                                       const std::vector<Access>& accesses,
+                                                       const std::vector<Array>& arrays);
+
+/// The strides of an array without gaps, whose axes lie in `order`.
+[[nodiscard]] std::vector<Index> dense_strides(const std::vector<Index>& extents,
+                                               const std::vector<std::size_t>& order);
+
+}  // namespace weft::codegen

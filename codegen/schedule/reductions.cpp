@@ -1,0 +1,153 @@
+#include "codegen/schedule/reductions.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "codegen/schedule/fold_rule.hpp"
+#include "runtime/graph/reduction_order.hpp"
+
+namespace weft::codegen {
+namespace {
+
+using Values = FoldRule::Values;
+
+/// The bytes of a row that are reduced at a time. Its logical lanes then take 64 KB of scratch.
+constexpr std::int64_t strip_bytes = 2048;
+
+Values states_in(Body& body, const FoldRule& rule, std::size_t first) {
+  Values values;
+  for (const FoldRule::State& state : rule.states()) values.push_back(body.state(state.dtype, first++));
+  return values;
+}
+
+bool may_be_a_sequence(const Loop& loop) {
+  return loop.lengths.empty() || std::ranges::min(loop.lengths) <= graph::longest_sequence;
+}
+
+/// The running values of one reduction, as one scratch array for each state: a row for each logical lane.
+class MemoryStates {
+ public:
+  MemoryStates(const FoldRule& rule, const Loop& columns, const Index& width, Staging& staging)
+      : rule_(rule), column_(Index::variable(columns.variable)), width_(width) {
+    for (const FoldRule::State& state : rule.states()) {
+      arrays_.push_back(staging.add({Array::Home::Scratch, state.dtype, {rule.logical_lanes(), width}, {width, 1}}));
+    }
+  }
+
+  Values load(Body& body, const Index& lane) const {
+    Values values;
+    for (std::size_t i = 0; i < arrays_.size(); ++i) values.push_back(body.load(rule_.states()[i].dtype, at(i, lane)));
+    return values;
+  }
+
+  void store(Sweep& sweep, const Index& lane, const Values& values) const {
+    for (std::size_t i = 0; i < arrays_.size(); ++i) {
+      const Value& value = sweep.body[values[i]];
+      if (value.kind != Value::Kind::Load || value.access != at(i, lane))
+        sweep.stores.push_back({at(i, lane), values[i]});
+    }
+  }
+
+  /// Folds the upper half of the lanes onto the lower half, until one is left.
+  Values join(Body& body, int lane = 0, int step = 1) const {
+    if (step == rule_.logical_lanes()) return load(body, lane);
+    const Values lower = join(body, lane, 2 * step);
+    return rule_.merge(body, lower, join(body, lane + step, 2 * step));
+  }
+
+ private:
+  [[nodiscard]] Access at(std::size_t state, const Index& lane) const {
+    return {arrays_[state], lane * width_ + column_};
+  }
+
+  const FoldRule& rule_;
+  Index column_, width_;
+  std::vector<ArrayId> arrays_;
+};
+
+/// The logical lane of each element. A sequence keeps to lane 0, and joining the idle lanes then changes nothing.
+Index lane_of(const Loop& loop, int lanes) {
+  if (lanes == 1) return 0;
+  const Index lane = Index::variable(loop.variable) % lanes;
+  return may_be_a_sequence(loop) ? lane * min(loop.extent / (graph::longest_sequence + 1), 1) : lane;
+}
+
+}  // namespace
+
+Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice) {
+  const bool is_along = choice.way == LaneChoice::Way::AlongReduction;
+  Sweep sweep{stage.axes, stage.body, {}, Fold{stage.reduced->loop}, choice.lanes, choice.unroll};
+  Fold& fold = *sweep.fold;
+  if (is_along) fold.vectors = choice.unroll;
+  std::size_t state_count = 0;
+  for (const Output& output : stage.outputs) state_count += FoldRule(stage, output).states().size();
+
+  for (const Output& output : stage.outputs) {
+    const FoldRule rule(stage, output);
+    const std::size_t first = fold.states.size();
+    const Values state = states_in(sweep.body, rule, first);
+    const Values quick = rule.quick_step(sweep.body, state);
+    const Values exact = rule.step(sweep.body, state);
+    Values merged(state.size(), absent);
+    if (is_along) {
+      const Values lower = states_in(fold.merge, rule, first);
+      merged = rule.merge(fold.merge, lower, states_in(fold.merge, rule, state_count + first));
+    }
+    for (std::size_t i = 0; i < state.size(); ++i) {
+      fold.states.push_back(
+          {rule.states()[i].dtype, rule.states()[i].initial, quick[i], exact[i], merged[i], !rule.is_sequential()});
+    }
+
+    const Values final = states_in(fold.finish, rule, first);
+    sweep.stores.push_back({output.access, rule.finish(fold.finish, final)});
+    if (const ValueId doubt = rule.needs_exact(fold.finish, final, is_along); doubt != absent) {
+      fold.needs_exact = fold.needs_exact == absent ? doubt : fold.finish.apply(Op::BitwiseOr, fold.needs_exact, doubt);
+    }
+    if (!rule.is_sequential()) {
+      fold.vectors = rule.logical_lanes() / choice.lanes;
+      if (may_be_a_sequence(fold.loop)) fold.exact_up_to = graph::longest_sequence;
+    }
+  }
+  if (is_along) sweep.unroll = std::min(sweep.unroll, fold.vectors);
+  return sweep;
+}
+
+Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging) {
+  Block block{stage.axes, {}};
+  Loop columns = block.loops.back();
+  block.loops.pop_back();
+  std::int64_t width = strip_bytes / widest_element(stage);
+  if (!columns.lengths.empty() && std::ranges::max(columns.lengths) <= width) {
+    width = *round_up(std::ranges::max(columns.lengths), choice.lanes).constant();
+  } else {
+    const Variable strip = staging.new_variable();
+    block.loops.push_back(make_loop(strip, ceil_divide(columns.extent, width)));
+    substitute(stage, columns.variable, Index::variable(strip) * width + Index::variable(columns.variable));
+    columns = piece_of(columns, strip, width);
+  }
+
+  const Loop& rows = stage.reduced->loop;
+  Sweep accumulate{{rows, columns}, stage.body, {}, {}, choice.lanes, choice.unroll};
+  Sweep join{{columns}, {}, {}, {}, choice.lanes};
+  for (const Output& output : stage.outputs) {
+    const FoldRule rule(stage, output);
+    const MemoryStates states(rule, columns, width, staging);
+
+    const Loop lanes = make_loop(staging.new_variable(), rule.logical_lanes());
+    Sweep clear{{lanes, make_loop(columns.variable, round_up(columns.extent, choice.lanes))}, {}, {}, {}, choice.lanes};
+    Values initial;
+    for (const FoldRule::State& state : rule.states())
+      initial.push_back(clear.body.constant(state.dtype, state.initial));
+    states.store(clear, Index::variable(lanes.variable), initial);
+    block.steps.emplace_back(std::move(clear));
+
+    const Index lane = lane_of(rows, rule.logical_lanes());
+    states.store(accumulate, lane, rule.step(accumulate.body, states.load(accumulate.body, lane)));
+    join.stores.push_back({output.access, rule.finish(join.body, states.join(join.body))});
+  }
+  block.steps.emplace_back(std::move(accumulate));
+  block.steps.emplace_back(std::move(join));
+  return block;
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,165 @@
+#include "codegen/schedule/schedule.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <ranges>
+#include <utility>
+
+#include "codegen/fusion/tiling.hpp"
+#include "codegen/schedule/choose_lanes.hpp"
+#include "codegen/schedule/merge_loops.hpp"
+#include "codegen/schedule/order_loops.hpp"
+#include "codegen/schedule/reductions.hpp"
+#include "codegen/schedule/transpose_loads.hpp"
+#include "runtime/storage/memory.hpp"
+
+namespace weft::codegen {
+namespace {
+
+using Way = LaneChoice::Way;
+
+constexpr std::int64_t longest_unrolled_loop = 8;
+constexpr std::int64_t costliest_unrolled_body = 400;
+
+/// A short loop that lay inside the vector axis becomes copies of the body, so memory is still walked in order.
+void unroll_short_loops(Stage& stage, std::size_t vector_axis) {
+  while (stage.axes.size() > vector_axis + 1) {
+    const Loop loop = stage.axes.back();
+    const std::int64_t length = loop.extent.constant().value_or(INT64_MAX);
+    if (length > longest_unrolled_loop || length * stage.body.cost() > costliest_unrolled_body) return;
+    stage.axes.pop_back();
+    const Stage rolled = stage;
+    stage.body = {};
+    stage.outputs.clear();
+    for (std::int64_t i = 0; i < length; ++i) {
+      const auto fix = [&](Access& access) { substitute(access, loop.variable, i); };
+      const std::vector<ValueId> renamed = stage.body.append(rolled.body, fix);
+      for (Output output : rolled.outputs) {
+        fix(output.access);
+        output.value = renamed[output.value];
+        stage.outputs.push_back(std::move(output));
+      }
+    }
+  }
+}
+
+Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target) {
+  merge_loops(stage, staging.arrays);
+  LaneChoice choice = choose_lanes(stage, staging.arrays, target);
+  if (choice.way == Way::Across || choice.way == Way::AcrossInMemory) {
+    const std::size_t rank = stage.axes.size();
+    if (!stage.reduced) unroll_short_loops(stage, choice.axis);
+    if (stage.axes.size() < rank) choice.unroll = 1;
+    const auto axis = stage.axes.begin() + static_cast<std::ptrdiff_t>(choice.axis);
+    std::rotate(axis, axis + 1, stage.axes.end());
+  }
+  if (choice.way == Way::AcrossInMemory) return reduce_in_memory(std::move(stage), choice, staging);
+  if (stage.reduced) return {{}, {reduce_in_registers(stage, choice)}};
+  Sweep sweep{stage.axes, std::move(stage.body), {}, {}, choice.lanes, choice.unroll};
+  for (const Output& output : stage.outputs) sweep.stores.push_back({output.access, output.value});
+  return transpose_loads(std::move(sweep), staging);
+}
+
+class Scheduler {
+ public:
+  Scheduler(const Group& group, Staging& staging, const runtime::Target& target)
+      : group_(group),
+        staging_(staging),
+        target_(target),
+        tiling_(staging, group, target),
+        tile_(tiling_.choose()),
+        tile_variables_(tile_.size(), absent) {}
+
+  Nest run() && {
+    nest_.work = tiling_.total_work();
+    const Stage& root = staging_.stages[group_.root().stage];
+    for (const std::size_t axis : tiling_.order()) {
+      if (tile_[axis] == root.axes[axis].extent) continue;
+      tile_variables_[axis] = staging_.new_variable();
+      nest_.tiles.push_back(make_loop(tile_variables_[axis], ceil_divide(root.axes[axis].extent, tile_[axis])));
+    }
+    const std::size_t first_added = staging_.arrays.size();
+    for (const Member& member : std::views::reverse(group_.members)) {
+      if (member.is_inner) move_to_scratch(member);
+      nest_.blocks.push_back(schedule_stage(restricted_to_tile(member), staging_, target_));
+    }
+    for (const auto& [array, origin] : origins_) reserve_scratch(staging_.arrays[array]);
+    for (Array& array : std::span(staging_.arrays).subspan(first_added)) reserve_scratch(array);
+    return std::move(nest_);
+  }
+
+ private:
+  [[nodiscard]] bool is_cut(const Tie& tie) const { return tie.axis != absent && tile_variables_[tie.axis] != absent; }
+
+  /// Where the tile's footprint starts.
+  [[nodiscard]] Index origin_of(const Tie& tie) const {
+    return is_cut(tie) ? Index::variable(tile_variables_[tie.axis]) * tile_[tie.axis] * tie.scale + tie.low : 0;
+  }
+
+  void move_to_scratch(const Member& member) {
+    for (const Output& output : staging_.stages[member.stage].outputs) {
+      Array& array = staging_.arrays[output.access.array];
+      std::vector<std::size_t> order(array.strides.size());
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, std::greater(), [&](std::size_t axis) {
+        return std::pair(array.strides[axis].estimate(), array.extents[axis].estimate());
+      });
+      array.home = Array::Home::Scratch;
+      array.extents = tiling_.footprint(member, tile_);
+      array.strides = dense_strides(array.extents, order);
+      std::vector<Index>& origin = origins_[output.access.array];
+      for (const Tie& tie : member.ties) origin.push_back(origin_of(tie));
+    }
+  }
+
+  /// The stage with loops over its footprint alone, counting from 0.
+  [[nodiscard]] Stage restricted_to_tile(const Member& member) const {
+    Stage stage = staging_.stages[member.stage];
+    for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
+      const Tie& tie = member.ties[axis];
+      if (!is_cut(tie)) continue;
+      Loop& loop = stage.axes[axis];
+      substitute(stage, loop.variable, origin_of(tie) + Index::variable(loop.variable));
+      const Index length = tile_[tie.axis] * tie.scale;
+      loop = tie.low == 0 && tie.high == 0
+                 ? piece_of(loop, tile_variables_[tie.axis], length)
+                 : make_loop(loop.variable, min(length + (tie.high - tie.low), loop.extent - origin_of(tie)));
+    }
+    change_accesses(stage, [this](Access& access) {
+      const auto found = origins_.find(access.array);
+      if (found == origins_.end()) return;
+      for (std::size_t axis = 0; axis < access.position.size(); ++axis)
+        access.position[axis] = access.position[axis] - found->second[axis];
+      access = access_to(staging_.arrays, access.array, access.position);
+    });
+    return stage;
+  }
+
+  void reserve_scratch(Array& array) {
+    array.scratch_offset = nest_.scratch_bytes;
+    nest_.scratch_bytes += round_up(array.bytes(), runtime::cache_line);
+  }
+
+  const Group& group_;
+  Staging& staging_;
+  const runtime::Target& target_;
+  Tiling tiling_;
+  TileShape tile_;
+  std::vector<Variable> tile_variables_;           ///< By axis of the root. Absent where one tile covers it.
+  std::map<ArrayId, std::vector<Index>> origins_;  ///< The position of each scratch array's first element.
+  Nest nest_;
+};
+
+}  // namespace
+
+Nest schedule(Group group, Staging& staging, const runtime::Target& target) {
+  if (group.members.size() == 1) {  // No footprint needs its axes, so tiles can be cut from the merged loops.
+    merge_loops(staging.stages[group.root().stage], staging.arrays);
+    group = group_of(staging, group.root().stage);
+  }
+  return Scheduler(group, staging, target).run();
+}
+
+}  // namespace weft::codegen

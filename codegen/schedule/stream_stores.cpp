@@ -1,0 +1,52 @@
+#include "codegen/schedule/stream_stores.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "codegen/schedule/choose_lanes.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// The ends of a run share cache lines with ordinary stores, which is slow, so they must be a small part of it.
+constexpr double shortest_run_bytes = 1024;
+
+/// The bytes of the arrays that a nest walks, scratch aside.
+Index bytes_walked(const LoopPlan& plan, const Nest& nest) {
+  std::set<ArrayId> arrays;
+  for_each_access(nest, [&](const Access& access) { arrays.insert(access.array); });
+  Index bytes;
+  for (const ArrayId array : arrays) {
+    if (plan.arrays[array].home != Array::Home::Scratch) bytes += plan.arrays[array].bytes();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+void stream_stores(LoopPlan& plan, const graph::Graph& graph, const runtime::Target& target) {
+  const auto is_only_written = [&](const Array& array) {
+    return array.home == Array::Home::Target && std::ranges::any_of(graph.results, [&](const graph::Result& result) {
+             return result.memory.address == array.slot && result.aliases.empty();
+           });
+  };
+  for (Nest& nest : plan.nests) {
+    const Index overflows_cache = bytes_walked(plan, nest) / (target.l3_bytes * 3 / 4);
+    for (Block& block : nest.blocks) {
+      auto* const sweep = std::get_if<Sweep>(&block.steps.back());
+      if (sweep == nullptr || sweep->fold || sweep->lanes == 1) continue;
+      const Loop& inner = sweep->loops.back();
+      for (Store& store : sweep->stores) {
+        const Array& array = plan.arrays[store.access.array];
+        const int vector_bytes = sweep->lanes * size_of(array.dtype);
+        if (!is_only_written(array) || store.access.offset.stride(inner.variable) != Index(1) || vector_bytes < 16 ||
+            typical_length(inner) * size_of(array.dtype) < shortest_run_bytes) {
+          continue;
+        }
+        store.streams = min(overflows_cache, array.bytes() / (target.l3_bytes / 8));
+      }
+    }
+  }
+}
+
+}  // namespace weft::codegen

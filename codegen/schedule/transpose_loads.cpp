@@ -1,0 +1,85 @@
+#include "codegen/schedule/transpose_loads.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "codegen/schedule/choose_lanes.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// The bytes that a block covers along its rows' axis and along its columns' axis.
+constexpr std::int64_t row_run_bytes = 256;
+constexpr std::int64_t column_run_bytes = 1024;
+/// Keeps the rows of a block out of each other's cache sets.
+constexpr std::int64_t row_padding_bytes = 64;
+constexpr std::size_t most_transposed = 8;
+
+const Loop* find_rows(const Sweep& sweep) {
+  if (sweep.lanes == 1) return nullptr;
+  for (const Value& value : sweep.body) {
+    if (value.kind != Value::Kind::Load) continue;
+    if (const Loop* const rows = transposable_along(value.access, sweep.loops, sweep.loops.back())) return rows;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Block transpose_loads(Sweep sweep, Staging& staging) {
+  const Loop* const found = find_rows(sweep);
+  if (found == nullptr) return {{}, {std::move(sweep)}};
+  const Loop rows = *found;
+  const Loop columns = sweep.loops.back();
+  int widest = 1;
+  for (const Value& value : sweep.body) {
+    if (value.kind == Value::Kind::Load) widest = std::max(widest, size_of(value.dtype));
+  }
+  const std::int64_t height = std::min<std::int64_t>(row_run_bytes / widest, 64);
+  const std::int64_t width = column_run_bytes / widest;
+
+  Block block;
+  for (const Loop& loop : sweep.loops) {
+    if (loop.variable != rows.variable && loop.variable != columns.variable) block.loops.push_back(loop);
+  }
+  const Variable block_row = staging.new_variable();
+  const Variable block_column = staging.new_variable();
+  block.loops.push_back(make_loop(block_row, ceil_divide(rows.extent, height)));
+  block.loops.push_back(make_loop(block_column, ceil_divide(columns.extent, width)));
+  Sweep inner{{piece_of(rows, block_row, height), piece_of(columns, block_column, width)},
+              {},
+              {},
+              {},
+              sweep.lanes,
+              sweep.unroll};
+
+  const Index row = Index::variable(rows.variable);
+  const Index column = Index::variable(columns.variable);
+  const auto shift = [&](Access& access) {
+    substitute(access, rows.variable, Index::variable(block_row) * height + row);
+    substitute(access, columns.variable, Index::variable(block_column) * width + column);
+  };
+  const std::vector<Loop> only_rows = {rows};
+  const std::vector<ValueId> renamed = inner.body.append(sweep.body, [&](Access& access) {
+    shift(access);
+    if (access.array == absent || block.steps.size() == most_transposed) return;
+    if (transposable_along(access, only_rows, columns) == nullptr) return;
+    const DType dtype = staging.arrays[access.array].dtype;
+    const std::int64_t pitch = width + row_padding_bytes / size_of(dtype);
+    const ArrayId copy = staging.add({Array::Home::Scratch, dtype, {height, pitch}, {pitch, 1}});
+    const Access corner{access.array, access.offset.substitute(rows.variable, 0).substitute(columns.variable, 0)};
+    block.steps.emplace_back(Transpose{
+        corner, {copy}, *access.offset.stride(columns.variable), pitch, inner.loops[0].extent, inner.loops[1].extent});
+    access = {copy, row * pitch + column};
+  });
+  for (Store store : sweep.stores) {
+    shift(store.access);
+    store.value = renamed[store.value];
+    inner.stores.push_back(std::move(store));
+  }
+  block.steps.emplace_back(std::move(inner));
+  return block;
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "runtime/dispatch/plan.hpp"
+
+namespace weft::jit {
+
+/// Links an object into this process with ORC, and gives the plan its functions, one for each launch. The code is
+/// freed with the plan.
+void load(runtime::Plan& plan, const std::string& object, std::string_view plan_name);
+
+}  // namespace weft::jit
