@@ -58,7 +58,11 @@ class HazardFinder {
 
   [[nodiscard]] bool is_safe_in_group(const Write& write, const Member& reader, const Access& read,
                                       Overlap overlap) const {
-    if (&reader == write.member) return overlap == Overlap::Same && read.position == write.output->access.position;
+    if (&reader == write.member) {
+      const Access& written = write.output->access;
+      return overlap == Overlap::Same ? read.position == written.position
+                                      : overlap == Overlap::Aligned && read.offset == written.offset;
+    }
     if (&reader < write.member) return false;  // It runs later.
     const TileShape tile = Tiling(staging_, *write.group, target_).choose();
     const Stage& root = staging_.stages[write.group->root().stage];

@@ -1,5 +1,7 @@
 #include "codegen/fusion/reshape_targets.hpp"
 
+#include <algorithm>
+
 namespace weft::codegen {
 namespace {
 
@@ -20,7 +22,7 @@ void reshape_targets(SizedGraph& sized) {
       result.node = sized.graph[result.node].inputs[0];
       result.memory = row_major(result.memory.address, sized.graph[result.node].shape.size());
       // Equal positions in the target and in an operand are no longer the same element.
-      for (graph::Alias& alias : result.aliases) alias.overlap = graph::Overlap::Partial;
+      for (graph::Alias& alias : result.aliases) alias.overlap = std::max(alias.overlap, graph::Overlap::Aligned);
     }
   }
 }

@@ -97,6 +97,8 @@ struct Sweep {
   /// The lanes run along the fold if it says so, and otherwise along the last of `loops`.
   int lanes = 1;
   int unroll = 1;  ///< Vectors in each iteration.
+  /// Elements, contiguous along the lanes, that whole vectors bring into the cache for a later tile.
+  std::vector<Access> prefetches{};
 };
 
 /// Copies a block through register shuffles: to[row * to_stride + column] = from[column * from_stride + row].

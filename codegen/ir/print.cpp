@@ -112,6 +112,10 @@ class Printer {
     }
   }
 
+  void print_prefetches(const Sweep& sweep) {
+    for (const Access& access : sweep.prefetches) line("prefetch " + text_of(access));
+  }
+
   void print_fold(const Sweep& sweep, const Fold& fold, std::string_view vectors) {
     std::vector<std::size_t> carried;
     std::vector<ValueId> roots;
@@ -123,8 +127,16 @@ class Printer {
       roots.push_back(state.exact_next);
     }
     open(fold.loop, fold.vectors > 0 ? vectors : "");
+    print_prefetches(sweep);
     const std::vector<std::string> texts = print_values(sweep.body, roots);
-    for (const std::size_t i : carried) line(fmt::format("acc{} = {}", i, bare(texts[fold.states[i].exact_next])));
+    // All running values change at once, as in Python.
+    std::vector<std::string> names;
+    std::vector<std::string> updates;
+    for (const std::size_t i : carried) {
+      names.push_back(fmt::format("acc{}", i));
+      updates.push_back(bare(texts[fold.states[i].exact_next]));
+    }
+    line(fmt::format("{} = {}", fmt::join(names, ", "), fmt::join(updates, ", ")));
     scope_.pop_back();
   }
 
@@ -135,6 +147,7 @@ class Printer {
     for (const Loop& loop : sweep.loops) {
       open(loop, &loop == &sweep.loops.back() && !(sweep.fold && sweep.fold->vectors > 0) ? vectors : "");
     }
+    if (!sweep.fold) print_prefetches(sweep);
     if (sweep.fold) print_fold(sweep, *sweep.fold, vectors);
     print_stores(sweep.fold ? sweep.fold->finish : sweep.body, sweep.stores);
     scope_.resize(depth);

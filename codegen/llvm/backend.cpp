@@ -44,6 +44,20 @@ llvm::TargetMachine& machine_for(const runtime::Target& target) {
   return *machine;
 }
 
+/// LLVM's code generator, without the passes that redo what the emitter has done. Strength reduction alone would take
+/// a third of the time.
+class ShortPipeline final : public llvm::legacy::PassManager {
+ public:
+  void add(llvm::Pass* pass) override {
+    const llvm::StringRef name = pass->getPassName();
+    if (name == "Loop Strength Reduction" || name == "Canonicalize Freeze Instructions in Loops") {
+      delete pass;
+    } else {
+      PassManager::add(pass);
+    }
+  }
+};
+
 void verify(const llvm::Module& module) {
   std::string problems;
   llvm::raw_string_ostream stream(problems);
@@ -80,7 +94,7 @@ std::string emit(const LoopPlan& plan, std::string_view plan_name, const runtime
   // The loops come vectorised, unrolled and hoisted, so they need only tidying before instruction selection.
   llvm::SmallString<0> output;
   llvm::raw_svector_ostream stream(output);
-  llvm::legacy::PassManager passes;
+  ShortPipeline passes;
   passes.add(llvm::createEarlyCSEPass());
   passes.add(llvm::createDeadCodeEliminationPass());
   if (format != Format::LlvmIr) {

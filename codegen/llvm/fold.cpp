@@ -99,6 +99,7 @@ class FoldEmitter {
   Values along() {
     const std::vector<ValueId> ids = roots(&Fold::State::next);
     const auto iteration = [&](Vectors vectors, const Values& current) {
+      emit_prefetches(context_, sweep_.prefetches, vectors);
       const std::vector<Values> states = by_state(current);
       std::vector<Values> front;
       for (const Values& state : states) front.emplace_back(state.begin(), state.begin() + vectors.size());

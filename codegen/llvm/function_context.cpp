@@ -1,6 +1,7 @@
 #include "codegen/llvm/function_context.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <llvm/IR/MDBuilder.h>
@@ -47,6 +48,7 @@ void FunctionContext::hoist_here() {
   llvm::BasicBlock* const next = new_block("start");
   builder.CreateBr(next);
   builder.SetInsertPoint(next);
+  hoist_depth_ = preheaders_.size();
   hoisted_atoms_.clear();
   bases_.clear();
 }
@@ -74,7 +76,7 @@ llvm::Value* FunctionContext::atom(const std::shared_ptr<const Atom>& atom) {
   const auto compute = [&]() -> llvm::Value* {
     llvm::Type* const word = builder.getInt64Ty();
     switch (atom->kind) {
-      case Atom::Kind::Variable: return variables_.at(atom->id);
+      case Atom::Kind::Variable: return variables_.at(atom->id).value;
       case Atom::Kind::Argument: return argument(atom->id, word);
       case Atom::Kind::Symbol:
         return builder.CreateLoad(word, builder.CreateConstGEP1_32(word, function_.getArg(symbols_parameter),
@@ -90,25 +92,46 @@ llvm::Value* FunctionContext::atom(const std::shared_ptr<const Atom>& atom) {
   return atom->variables.empty() ? hoisted(hoisted_atoms_[atom], compute) : compute();
 }
 
+llvm::Value* FunctionContext::product(const Index::Term& term) {
+  llvm::Value* product = nullptr;
+  for (const auto& factor : term.factors)
+    product = product != nullptr ? builder.CreateMul(product, atom(factor)) : atom(factor);
+  if (product == nullptr) return integer(term.coefficient);
+  return term.coefficient != 1 ? builder.CreateMul(product, integer(term.coefficient)) : product;
+}
+
 llvm::Value* FunctionContext::index(const Index& index) {
-  // The constant comes last, so that accesses which differ only in it share the rest.
   llvm::Value* sum = nullptr;
-  for (auto term = index.terms().rbegin(); term != index.terms().rend(); ++term) {
-    llvm::Value* product = term->coefficient != 1 || term->factors.empty() ? integer(term->coefficient) : nullptr;
-    for (const auto& factor : term->factors)
-      product = product != nullptr ? builder.CreateMul(atom(factor), product) : atom(factor);
-    sum = sum != nullptr ? builder.CreateAdd(sum, product) : product;
-  }
+  for (const Index::Term& term : std::views::reverse(index.terms()))
+    sum = sum != nullptr ? builder.CreateAdd(sum, product(term)) : product(term);
   return sum != nullptr ? sum : integer(0);
+}
+
+std::size_t FunctionContext::depth_of(const Index::Term& term) const {
+  std::size_t depth = hoist_depth_;
+  for (const auto& factor : term.factors) {
+    for (const Variable variable : factor->variables) depth = std::max(depth, variables_.at(variable).depth);
+  }
+  return depth;
 }
 
 llvm::Value* FunctionContext::address_of(const Access& access) {
   const Array& array = plan.arrays[access.array];
-  llvm::Value* const base = hoisted(bases_[access.array], [&] {
+  llvm::Value* address = hoisted(bases_[access.array], [&] {
     if (array.home != Array::Home::Scratch) return argument(array.slot, builder.getPtrTy());
     return builder.CreateGEP(builder.getInt8Ty(), function_.getArg(scratch_parameter), index(array.scratch_offset));
   });
-  return builder.CreateGEP(stored_type_of(array.dtype), base, index(access.offset));
+  // Each term is added outside every loop that it does not depend on. The constant comes last, where it folds into the
+  // instruction, and lets accesses that differ only in it share the rest.
+  std::multimap<std::size_t, const Index::Term*> terms;
+  for (const Index::Term& term : access.offset.terms())
+    terms.emplace(term.factors.empty() ? SIZE_MAX : depth_of(term), &term);
+  for (const auto& [depth, term] : terms) {
+    const llvm::IRBuilderBase::InsertPointGuard guard(builder);
+    if (depth < preheaders_.size()) builder.SetInsertPoint(preheaders_[depth]->getTerminator());
+    address = builder.CreateGEP(stored_type_of(array.dtype), address, product(*term));
+  }
+  return address;
 }
 
 llvm::Value* FunctionContext::vector_buffer() {
@@ -165,7 +188,9 @@ Values FunctionContext::loop(llvm::Value* begin, llvm::Value* end, std::int64_t 
     llvm::PHINode* const counter = start_from(begin);
     Values current;
     for (llvm::Value* initial : carried) current.push_back(start_from(initial));
+    preheaders_.push_back(before);
     Values next = body(counter, current);
+    preheaders_.pop_back();
     llvm::Value* const advanced = builder.CreateNSWAdd(counter, integer(step));
     counter->addIncoming(advanced, builder.GetInsertBlock());
     for (std::size_t i = 0; i < next.size(); ++i)

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SmallVector.h>
@@ -27,7 +28,7 @@ class FunctionContext {
   [[nodiscard]] llvm::Constant* constant(DType dtype, std::uint64_t bits, int lanes = 1);
   [[nodiscard]] llvm::Value* integer(std::int64_t value) { return builder.getInt64(static_cast<std::uint64_t>(value)); }
 
-  void bind(Variable variable, llvm::Value* value) { variables_[variable] = value; }
+  void bind(Variable variable, llvm::Value* value) { variables_[variable] = {value, preheaders_.size()}; }
   llvm::Value* index(const Index& index);
   llvm::Value* min(llvm::Value* a, llvm::Value* b);
   /// The value in one of the call's slots.
@@ -54,13 +55,23 @@ class FunctionContext {
   const runtime::Target& target;
 
  private:
+  struct Binding {
+    llvm::Value* value;
+    std::size_t depth;  ///< The loops that were open when it was bound.
+  };
+
+  llvm::Value* product(const Index::Term& term);
+  /// How many of the open loops the term must be inside.
+  [[nodiscard]] std::size_t depth_of(const Index::Term& term) const;
   llvm::BasicBlock* new_block(const char* name);
   llvm::Value* atom(const std::shared_ptr<const Atom>& atom);
   llvm::Value* hoisted(llvm::Value*& cached, llvm::function_ref<llvm::Value*()> compute);
 
   llvm::Function& function_;
   llvm::BasicBlock* hoist_block_ = nullptr;
-  std::map<Variable, llvm::Value*> variables_;
+  std::size_t hoist_depth_ = 0;
+  std::vector<llvm::BasicBlock*> preheaders_;  ///< The block before each open loop.
+  std::map<Variable, Binding> variables_;
   std::map<std::shared_ptr<const Atom>, llvm::Value*> hoisted_atoms_;
   std::map<ArrayId, llvm::Value*> bases_;
   llvm::Value* vector_buffer_ = nullptr;

@@ -5,6 +5,8 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "runtime/storage/memory.hpp"
+
 namespace weft::codegen {
 namespace {
 
@@ -23,6 +25,11 @@ llvm::Value* to_register(FunctionContext& context, DType dtype, llvm::Value* sto
 
 llvm::Value* to_memory(FunctionContext& context, DType dtype, llvm::Value* value) {
   return dtype == DType::Bool ? context.builder.CreateZExt(value, value->getType()->getWithNewBitWidth(8)) : value;
+}
+
+/// The index in lane 0, in terms of the loop's counter.
+Index shifted(const Index& index, const Vector& vector) {
+  return vector.shift == 0 ? index : index.substitute(vector.variable, Index::variable(vector.variable) + vector.shift);
 }
 
 /// How far a lane is from the first. An idle one stands in for the last active one.
@@ -47,8 +54,8 @@ class VectorAccess {
         active_(vector.lanes) {
     if (const auto* const count = llvm::dyn_cast_or_null<llvm::ConstantInt>(vector.active))
       active_ = static_cast<int>(count->getSExtValue());
-    context.bind(vector.variable, vector.first);
-    first_ = context.address_of(access);
+    context.bind(vector.variable, vector.counter);
+    first_ = context.address_of({access.array, shifted(access.offset, vector)});
   }
 
   llvm::Value* load() {
@@ -107,8 +114,8 @@ class VectorAccess {
   llvm::Value* lane_address(int lane) {
     llvm::Value* const distance = clamped(context_, vector_, lane);
     if (stride_) return element(builder_.CreateMul(context_.index(*stride_), distance));
-    context_.bind(vector_.variable, builder_.CreateAdd(vector_.first, distance));
-    return context_.address_of(access_);
+    context_.bind(vector_.variable, builder_.CreateAdd(vector_.counter, distance));
+    return context_.address_of({access_.array, shifted(access_.offset, vector_)});
   }
 
   /// Loads the whole span and shuffles. The last load is moved back, so that it ends on the last element.
@@ -199,21 +206,38 @@ void emit_streaming_store(FunctionContext& context, const Access& access, const 
   VectorAccess(context, access, vector).stream(value);
 }
 
+void emit_prefetches(FunctionContext& context, llvm::ArrayRef<Access> accesses, llvm::ArrayRef<Vector> vectors) {
+  if (vectors.empty() || vectors.back().active != nullptr) return;
+  llvm::IRBuilder<>& builder = context.builder;
+  context.bind(vectors[0].variable, vectors[0].counter);
+  for (const Access& access : accesses) {
+    const std::size_t bytes =
+        vectors.size() * static_cast<std::size_t>(vectors[0].lanes * size_of(context.plan.arrays[access.array].dtype));
+    for (std::size_t offset = 0; offset < bytes; offset += runtime::cache_line) {
+      llvm::Value* const address = builder.CreateConstGEP1_64(builder.getInt8Ty(), context.address_of(access), offset);
+      // A read of data, into every level of the cache.
+      builder.CreateIntrinsic(builder.getVoidTy(), llvm::Intrinsic::prefetch,
+                              {address, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
+    }
+  }
+}
+
 llvm::Value* emit_positions(FunctionContext& context, const Index& index, DType dtype, const Vector& vector) {
   llvm::IRBuilder<>& builder = context.builder;
   llvm::Type* const type = context.type_of(dtype);
   const auto narrowed = [&](const Index& of) { return builder.CreateTrunc(context.index(of), type); };
   if (const std::optional<Index> stride = index.stride(vector.variable)) {
-    context.bind(vector.variable, vector.first);
+    context.bind(vector.variable, vector.counter);
     const auto lanes = static_cast<unsigned>(vector.lanes);
     llvm::Value* const steps =
         builder.CreateMul(builder.CreateVectorSplat(lanes, narrowed(*stride)), lane_numbers(type, vector.lanes));
-    return builder.CreateAdd(builder.CreateVectorSplat(lanes, narrowed(index)), steps);
+    return builder.CreateAdd(builder.CreateVectorSplat(lanes, narrowed(shifted(index, vector))), steps);
   }
   llvm::Value* positions = llvm::PoisonValue::get(context.type_of(dtype, vector.lanes));
   for (int lane = 0; lane < vector.lanes; ++lane) {
-    context.bind(vector.variable, builder.CreateAdd(vector.first, clamped(context, vector, lane)));
-    positions = builder.CreateInsertElement(positions, narrowed(index), static_cast<std::uint64_t>(lane));
+    context.bind(vector.variable, builder.CreateAdd(vector.counter, clamped(context, vector, lane)));
+    positions =
+        builder.CreateInsertElement(positions, narrowed(shifted(index, vector)), static_cast<std::uint64_t>(lane));
   }
   return positions;
 }

@@ -10,7 +10,8 @@ namespace weft::codegen {
 struct Vector {
   Variable variable;
   int lanes;
-  llvm::Value* first;             ///< The loop's counter in lane 0.
+  llvm::Value* counter;
+  std::int64_t shift;             ///< Lane 0 is at `counter + shift`.
   llvm::Value* active = nullptr;  ///< How many lanes are inside the loop, if not all.
 };
 
@@ -22,6 +23,9 @@ void emit_store(FunctionContext& context, const Access& access, llvm::Value* val
 void emit_store(FunctionContext& context, const Access& access, const Vector& vector, llvm::Value* value);
 /// Of a whole, contiguous and aligned vector, past the caches.
 void emit_streaming_store(FunctionContext& context, const Access& access, const Vector& vector, llvm::Value* value);
+
+/// One prefetch for each cache line that the vectors of one iteration cover.
+void emit_prefetches(FunctionContext& context, llvm::ArrayRef<Access> accesses, llvm::ArrayRef<Vector> vectors);
 
 /// The index in each lane.
 [[nodiscard]] llvm::Value* emit_positions(FunctionContext& context, const Index& index, DType dtype,

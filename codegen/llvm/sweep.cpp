@@ -36,6 +36,7 @@ class SweepEmitter {
 
     const VectorLoop loop{context_, sweep_.loops[level], sweep_.lanes, sweep_.unroll};
     const auto iteration = [&](Vectors inner, const Values&) {
+      emit_prefetches(context_, sweep_.prefetches, inner);
       emit(level + 1, inner);
       return Values();
     };

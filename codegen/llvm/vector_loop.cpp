@@ -11,8 +11,7 @@ namespace {
 llvm::SmallVector<Vector, 4> vectors_for(const VectorLoop& of, llvm::Value* first, std::int64_t count) {
   llvm::SmallVector<Vector, 4> vectors;
   for (std::int64_t start = 0; start < count; start += of.lanes) {
-    vectors.push_back({of.loop.variable, of.lanes,
-                       start == 0 ? first : of.context.builder.CreateNSWAdd(first, of.context.integer(start)),
+    vectors.push_back({of.loop.variable, of.lanes, first, start,
                        count - start < of.lanes ? of.context.integer(count - start) : nullptr});
   }
   return vectors;
@@ -34,7 +33,7 @@ Values VectorLoop::emit_whole(llvm::Value* begin, llvm::Value* end, Values carri
 Values VectorLoop::emit_masked(llvm::Value* begin, llvm::Value* end, Values carried, Iteration iteration) const {
   return context.loop(begin, end, lanes, std::move(carried), [&](llvm::Value* first, const Values& current) {
     llvm::Value* const active = context.min(context.builder.CreateSub(end, first), context.integer(lanes));
-    return iteration(Vector{loop.variable, lanes, first, active}, current);
+    return iteration(Vector{loop.variable, lanes, first, 0, active}, current);
   });
 }
 

@@ -134,7 +134,7 @@ class CostModel {
   /// Several vectors at once hide latency and the loop's own instructions, but cost registers and compile time.
   [[nodiscard]] int unroll_for(const Loop& loop, Way way) const {
     const double cost = arithmetic_ + static_cast<double>(loads_.size());
-    int unroll = cost <= 12 ? 4 : cost <= 80 ? 2 : 1;
+    int unroll = cost <= 12 && stage_.reduced ? 4 : cost <= 80 ? 2 : 1;
     if (states_ > 2 && way != Way::AcrossInMemory) unroll = std::min(unroll, states_ > 4 ? 1 : 2);
     while (unroll > 1 && unroll * lanes_ > typical_length(loop)) unroll /= 2;
     return unroll;

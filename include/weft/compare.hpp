@@ -21,8 +21,8 @@ Lazy<bool> isclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-
   using Work = type_of<detail::infer(detail::Op::Divide,
                                      {{dtype_of<element_t<A>>, Scalar<A>}, {dtype_of<element_t<B>>, Scalar<B>}})
                            .result>;
-  const Lazy<Work> x = a;
-  const Lazy<Work> y = b;
+  const Lazy<Work> x = a;  // NOLINT(performance-unnecessary-copy-initialization)
+  const Lazy<Work> y = b;  // NOLINT(performance-unnecessary-copy-initialization)
   return (abs(x - y) <= atol + rtol * abs(y) && isfinite(y)) || x == y;
 }
 

@@ -39,6 +39,12 @@ Tensor<T> empty(const Shape& shape) {
   return Tensor<T>(detail::allocate(dtype_of<T>, shape));
 }
 
+/// Keeps argument-dependent lookup from choosing std::empty.
+template <Element T = double, detail::Integral I>
+Tensor<T> empty(const std::vector<I>& shape) {
+  return empty<T>(Shape(shape));
+}
+
 template <Element T = double>
 Tensor<T> zeros(const Shape& shape) {
   return Tensor<T>(detail::allocate_zeros(dtype_of<T>, shape));

@@ -4,6 +4,7 @@
 // `sum(x, -1, keepdims)`.
 
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 
 #include <weft/detail/capture.hpp>
@@ -137,17 +138,21 @@ auto softmax(const X& x, const Axes& axes = -1) {
   return detail::statistic_of<detail::Statistic::Softmax, element_t<X>>(x, &axes);
 }
 
-// The overload for two operands of one type is there to beat std::max and std::min.
-#define WEFT_NOT_ELEMENTWISE(name, message) \
-  template <Expression X, detail::NoAxis Y> \
-  X name(const X& x, const Y& /*other*/) {  \
-    static_assert(!Expression<X>, message); \
-    return x;                               \
-  }                                         \
-  template <Expression X>                   \
-  X name(const X& x, const X& /*other*/) {  \
-    static_assert(!Expression<X>, message); \
-    return x;                               \
+// The second overload is there to beat std::max and std::min. The third keeps `max(x, {0, 1})` from matching it.
+#define WEFT_NOT_ELEMENTWISE(name, message)                            \
+  template <Expression X, detail::NoAxis Y>                            \
+  X name(const X& x, const Y& /*other*/) {                             \
+    static_assert(!Expression<X>, message);                            \
+    return x;                                                          \
+  }                                                                    \
+  template <Expression X>                                              \
+  X name(const X& x, const X& /*other*/) {                             \
+    static_assert(!Expression<X>, message);                            \
+    return x;                                                          \
+  }                                                                    \
+  template <Expression X>                                              \
+  auto name(const X& x, std::initializer_list<detail::Integer> axes) { \
+    return name(x, Axes(axes));                                        \
   }
 
 WEFT_NOT_ELEMENTWISE(max, "weft: max(x, axis) reduces; for the larger of two operands use maximum(x, y)")

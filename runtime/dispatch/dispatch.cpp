@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/dispatch/plan_cache.hpp"
+#include "runtime/dispatch/shortcut.hpp"
 #include "runtime/interpreter/interpreter.hpp"
 #include "runtime/process/lifetime.hpp"
 
@@ -20,6 +21,7 @@ constexpr std::int64_t fewest_hot_calls = 4;
 constexpr std::size_t most_compiled_nodes = 50'000;
 
 struct Recent {
+  std::uint64_t serial = 0;
   std::uint64_t hash = 0;
   std::vector<std::uint64_t> signature;
   BoundPlan bound;
@@ -50,21 +52,43 @@ class Dispatcher {
     if (epoch_ != epoch.load(std::memory_order_acquire)) [[unlikely]] {
       start_afresh();
     }
+    if (stores.size() > 1 || stores[0].source->formula == nullptr) return flatten_and_run(stores, nullptr);
+    Known& known = known_[Shortcut::hash_of(stores[0]) % known_.size()];
+    Shortcut::Arguments arguments;
+    if (known.shortcut.match(stores[0], arguments) && known.recent->serial == known.serial) {
+      touch(*known.recent->bound.plan);
+      return run_launches(*known.recent->bound.plan, arguments.data(), known.recent->bound.sizes.data(),
+                          settings_.threads);
+    }
+    flatten_and_run(stores, &known);
+  }
+
+ private:
+  using Set = std::array<Recent, 4>;  ///< Newest first.
+
+  /// A shortcut to a recent call, for as long as that entry holds the same one.
+  struct Known {
+    Shortcut shortcut;
+    const Recent* recent = nullptr;
+    std::uint64_t serial = 0;
+  };
+
+  [[gnu::noinline]] void flatten_and_run(std::span<const Store> stores, Known* known) {
     call_.flatten(stores);
     const std::uint64_t hash = hash_of(call_.signature());
     Set& set = sets_[hash % sets_.size()];
     for (Recent& recent : set) {
       if (recent.hash != hash || !std::ranges::equal(recent.signature, call_.signature())) continue;
-      if (--recent.calls_until_hot == 0) [[unlikely]] {
-        specialise(recent);
+      if (--recent.calls_until_hot == 0) specialise(recent);
+      const bool is_settled = recent.calls_until_hot < 0 && recent.bound.plan->program.temporaries.empty();
+      if (known != nullptr && is_settled && known->shortcut.record(stores[0])) {
+        known->recent = &recent;
+        known->serial = recent.serial;
       }
       return run_plan(recent.bound);
     }
     miss(set, hash);
   }
-
- private:
-  using Set = std::array<Recent, 4>;  ///< Newest first.
 
   void start_afresh() {
     const std::uint64_t now = epoch.load(std::memory_order_acquire);
@@ -98,14 +122,16 @@ class Dispatcher {
     const bool may_heat = bound.is_generic && settings_.specialization == Specialization::automatic;
     const std::int64_t calls = may_heat ? calls_until_hot(bound) : -1;
     std::shift_right(set.begin(), set.end(), 1);
-    set[0] = {hash, {call_.signature().begin(), call_.signature().end()}, std::move(bound), calls};
+    set[0] = {++last_serial_, hash, {call_.signature().begin(), call_.signature().end()}, std::move(bound), calls};
     run_plan(set[0].bound);
   }
 
   std::uint64_t epoch_ = 0;
   Settings settings_;
   Call call_;
+  std::uint64_t last_serial_ = 0;
   std::array<Set, 128> sets_;
+  std::array<Known, 128> known_;
 };
 
 }  // namespace

@@ -75,6 +75,7 @@ void check_fits(const Layout& source, const Layout& target, Site site) {
 
 void evaluate(const Assignment* assignments, std::size_t count, Site site) {
   latest_site = site;
+  if (count == 0) return;
   std::byte buffer[1024];
   std::pmr::monotonic_buffer_resource memory(buffer, sizeof buffer, std::pmr::new_delete_resource());
   std::pmr::vector<NodeRef> fresh(count, &memory);

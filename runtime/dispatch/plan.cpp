@@ -45,8 +45,8 @@ struct NestWork final : TileWork {
   std::size_t scratch_bytes;
 };
 
-void launch(const Plan& plan, std::size_t index, const std::uint64_t* arguments, const std::int64_t* sizes,
-            int pool_size) {
+inline void launch(const Plan& plan, std::size_t index, const std::uint64_t* arguments, const std::int64_t* sizes,
+                   int pool_size) {
   const Launch& nest = plan.program.launches[index];
   const NestWork work(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes]);
   const std::int64_t tiles = sizes[nest.tiles];
@@ -109,9 +109,11 @@ void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes) {
 
 void run(const Plan& plan, std::vector<std::uint64_t>& arguments, const std::vector<std::int64_t>& sizes, int threads) {
   if (!plan.program.temporaries.empty()) return run_with_temporaries(plan, arguments, sizes.data(), threads);
-  for (std::size_t index = 0; index < plan.functions.size(); ++index) {
-    launch(plan, index, arguments.data(), sizes.data(), threads);
-  }
+  run_launches(plan, arguments.data(), sizes.data(), threads);
+}
+
+void run_launches(const Plan& plan, const std::uint64_t* arguments, const std::int64_t* sizes, int threads) {
+  for (std::size_t index = 0; index < plan.functions.size(); ++index) launch(plan, index, arguments, sizes, threads);
 }
 
 }  // namespace weft::runtime

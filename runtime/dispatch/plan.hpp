@@ -59,5 +59,7 @@ void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes);
 
 /// Runs the launches in order, on up to `threads` threads.
 void run(const Plan& plan, std::vector<std::uint64_t>& arguments, const std::vector<std::int64_t>& sizes, int threads);
+/// The same, for a plan without temporaries.
+void run_launches(const Plan& plan, const std::uint64_t* arguments, const std::int64_t* sizes, int threads);
 
 }  // namespace weft::runtime

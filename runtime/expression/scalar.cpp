@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <bit>
-#include <cstring>
 #include <limits>
 #include <string_view>
 #include <utility>
@@ -12,6 +11,7 @@
 #include <weft/detail/argument.hpp>
 #include <weft/error.hpp>
 
+#include "runtime/expression/words.hpp"
 #include "runtime/storage/layout.hpp"
 
 namespace weft::detail {
@@ -28,6 +28,11 @@ std::uint64_t new_identity() {
 
 enum class Misfit : std::uint8_t { Throw, Clamp };
 
+template <class T>
+[[noreturn, gnu::noinline]] void throw_misfit(T value, DType dtype, std::string_view caller) {
+  throw TypeError(fmt::format("{}: the scalar {} does not fit {}", caller, value, name_of(dtype)));
+}
+
 template <class To, class From>
 To convert(From value, Misfit misfit, std::string_view caller) {
   if constexpr (std::is_floating_point_v<To>) {
@@ -39,23 +44,18 @@ To convert(From value, Misfit misfit, std::string_view caller) {
       if (std::cmp_greater_equal(value, lowest) && std::cmp_less_equal(value, highest)) return static_cast<To>(value);
       if (misfit == Misfit::Clamp) return value > 0 ? static_cast<To>(highest) : static_cast<To>(lowest);
     }
-    throw TypeError(fmt::format("{}: the scalar {} does not fit {}", caller, value, name_of(dtype_of<To>)));
+    throw_misfit(value, dtype_of<To>, caller);
   }
 }
 
-ScalarValue capture(Number number, DType dtype, Misfit misfit, std::string_view caller) {
-  ScalarValue captured{0, new_identity()};
-  visit_dtype(dtype, [&]<class T>(T element) {
-    if (is_float(number.dtype)) {
-      element = convert<T>(std::bit_cast<double>(number.bits), misfit, caller);
-    } else if (is_signed(number.dtype)) {
-      element = convert<T>(static_cast<std::int64_t>(number.bits), misfit, caller);
-    } else {
-      element = convert<T>(number.bits, misfit, caller);
-    }
-    std::memcpy(&captured.bits, &element, sizeof element);
+[[gnu::flatten]] ScalarValue capture(Number number, DType dtype, Misfit misfit, std::string_view caller) {
+  const std::uint64_t bits = visit_dtype(dtype, [=]<class T>(T) {
+    return runtime::bits_of(is_float(number.dtype) ? convert<T>(std::bit_cast<double>(number.bits), misfit, caller)
+                            : is_signed(number.dtype)
+                                ? convert<T>(static_cast<std::int64_t>(number.bits), misfit, caller)
+                                : convert<T>(number.bits, misfit, caller));
   });
-  return captured;
+  return {bits, new_identity()};
 }
 
 }  // namespace

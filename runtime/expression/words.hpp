@@ -3,6 +3,7 @@
 // What lazy nodes hold in their words.
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -32,6 +33,12 @@ struct AxisMap {
   /// Absent if the operation always starts at 0. A start that is present is an argument of the kernel.
   std::int64_t start = absent;
 };
+
+/// An element's bytes, zero-extended.
+template <class T>
+constexpr std::uint64_t bits_of(T value) {
+  return std::bit_cast<type_of<detail::integer_dtype(sizeof(T), false)>>(value);
+}
 
 template <class T>
 inline constexpr std::size_t words_in = sizeof(T) / 8;

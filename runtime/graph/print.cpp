@@ -63,7 +63,11 @@ std::string to_string(const Graph& graph) {
   for (const Result& result : graph.results) {
     text += fmt::format("store %{} {}", result.node, text_of(result.memory));
     for (const Alias& alias : result.aliases) {
-      text += fmt::format(" {} ${}", alias.overlap == Overlap::Same ? "is" : "overlaps", alias.operand);
+      text += fmt::format(" {} ${}",
+                          alias.overlap == Overlap::Same      ? "is"
+                          : alias.overlap == Overlap::Aligned ? "meets"
+                                                              : "overlaps",
+                          alias.operand);
     }
     text += '\n';
   }

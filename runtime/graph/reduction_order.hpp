@@ -8,7 +8,6 @@
 // lower half until one is left. The blocks' results are then taken in order: sums in double, with the rounding errors
 // added up beside them, so that the error does not grow with the length.
 
-#include <bit>
 #include <cstdint>
 #include <limits>
 
@@ -43,14 +42,8 @@ constexpr T identity_of(runtime::Reducer reducer) {
   return Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::min();
 }
 
-/// An element's bytes, zero-extended.
-template <class T>
-constexpr std::uint64_t bits_of(T value) {
-  return std::bit_cast<type_of<detail::integer_dtype(sizeof(T), false)>>(value);
-}
-
 inline std::uint64_t identity_bits(runtime::Reducer reducer, DType dtype) {
-  return visit_dtype(dtype, [reducer]<class T>(T) { return bits_of(identity_of<T>(reducer)); });
+  return visit_dtype(dtype, [reducer]<class T>(T) { return runtime::bits_of(identity_of<T>(reducer)); });
 }
 
 }  // namespace weft::graph

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <memory>
+#include <map>
 #include <optional>
 #include <system_error>
 #include <thread>
@@ -59,31 +59,27 @@ class Shares {
 };
 
 /// An arena of weft's own keeps the application's tasks off a thread that is in the middle of an evaluation.
-struct Pool {
-  explicit Pool(int threads) : size(threads), arena(threads) {
-    if (threads > tbb::info::default_concurrency()) {
-      oversubscription.emplace(tbb::global_control::max_allowed_parallelism, threads);
-    }
-    arena.initialize();
-  }
-  int size;
+struct Arenas {
+  std::map<int, tbb::task_arena> by_size;
+  /// Lets oneTBB start more threads than there are CPUs. Of several, the lowest would hold.
   std::optional<tbb::global_control> oversubscription;
-  tbb::task_arena arena;
 };
 
 tbb::task_arena& arena_of(int size) {
-  static thread_local Pool* last = nullptr;
-  if (last == nullptr || last->size != size) {
-    const auto held = lock(Lock::Settings);
-    auto& pools = immortal<std::vector<std::unique_ptr<Pool>>>();
-    if (const auto found = std::ranges::find(pools, size, &Pool::size); found != pools.end()) {
-      last = found->get();
-    } else {
-      last = pools.emplace_back(std::make_unique<Pool>(size)).get();
-      watch_for_exit();
+  static thread_local std::pair<const int, tbb::task_arena>* last = nullptr;
+  if (last != nullptr && last->first == size) return last->second;
+  const auto held = lock(Lock::Settings);
+  auto& arenas = immortal<Arenas>();
+  const auto [entry, is_new] = arenas.by_size.try_emplace(size, size);
+  if (is_new) {
+    if (size == arenas.by_size.rbegin()->first && size > tbb::info::default_concurrency()) {
+      arenas.oversubscription.emplace(tbb::global_control::max_allowed_parallelism, size);
     }
+    entry->second.initialize();
+    watch_for_exit();
   }
-  return last->arena;
+  last = &*entry;
+  return last->second;
 }
 
 /// oneTBB has no workers in a forked child, and may hang there.

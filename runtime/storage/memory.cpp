@@ -59,7 +59,7 @@ class SmallBlocks {
 
   void* take(std::size_t bytes) {
     Stack& stack = stack_for(bytes);
-    if (stack.count == 0) return allocate_from_heap(round_up(bytes, cache_line));
+    if (stack.count == 0) return allocate_from_heap(round_up(std::max<std::size_t>(bytes, 1), cache_line));
     void* const block = stack.blocks[--stack.count];
     ASAN_UNPOISON_MEMORY_REGION(block, bytes);
     return block;

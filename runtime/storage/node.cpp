@@ -25,7 +25,7 @@ constexpr auto make_empty_nodes(std::index_sequence<dtype...> /*dtypes*/) {
 constinit const auto empty_nodes = make_empty_nodes(std::make_index_sequence<std::size(detail::dtype_table)>());
 
 /// Drops one count. If it was the last, frees the node's elements and returns it for destruction.
-NodeRecord* drop(const Node* node) {
+inline NodeRecord* drop(const Node* node) {
   const NodeRecord& record = record_of(*node);
   if (!record.is_counted) return nullptr;
   // The only holder needs no atomic update, and most nodes have only one.
@@ -37,7 +37,7 @@ NodeRecord* drop(const Node* node) {
 }
 
 /// A chain can be a million nodes long, so dead nodes wait in a list, linked through `data`, rather than on the stack.
-void destroy(NodeRecord* dead) {
+[[gnu::noinline]] void destroy(NodeRecord* dead) {
   dead->data = nullptr;
   while (dead != nullptr) {
     NodeRecord* const record = dead;

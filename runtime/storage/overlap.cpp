@@ -98,7 +98,8 @@ bool same_elements(const Node& a, const Node& b) {
 Overlap overlap_of(const Node& a, const Node& b) {
   constexpr std::int64_t tries = 256;
   if (a.layout->size > 0 && (&a == &b || same_elements(a, b))) return Overlap::Same;
-  return may_share_bytes(a, b, tries) ? Overlap::Partial : Overlap::None;
+  if (!may_share_bytes(a, b, tries)) return Overlap::None;
+  return a.data == b.data && size_of(a.dtype) == size_of(b.dtype) ? Overlap::Aligned : Overlap::Partial;
 }
 
 bool may_overlap_itself(const Layout& layout) {

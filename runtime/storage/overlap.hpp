@@ -10,6 +10,7 @@ namespace weft::runtime {
 enum class Overlap : std::uint8_t {
   None,     ///< They share no byte, though their elements may interleave.
   Same,     ///< Element for element.
+  Aligned,  ///< In other layouts, but from the same first element, so that equal offsets are the same element.
   Partial,  ///< Anything else, or too hard to tell.
 };
 

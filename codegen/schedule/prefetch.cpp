@@ -1,0 +1,73 @@
+#include "codegen/schedule/prefetch.hpp"
+
+#include <algorithm>
+#include <set>
+#include <span>
+#include <vector>
+
+namespace weft::codegen {
+namespace {
+
+/// A sweep's loops, with the one that has the lanes last. Empty if that is not the innermost.
+std::vector<Loop> loops_of(const Sweep& sweep) {
+  if (sweep.lanes == 1 || (sweep.fold && sweep.fold->vectors == 0)) return {};
+  std::vector<Loop> loops = sweep.loops;
+  if (sweep.fold) loops.push_back(sweep.fold->loop);
+  return loops;
+}
+
+double iterations_of(std::span<const Loop> loops) {
+  double count = 1;
+  for (const Loop& loop : loops) count *= loop.extent.estimate();
+  return count;
+}
+
+/// Has one of `hosts` fetch what `reader` will load in the next tile. Any address is safe to prefetch.
+void add_prefetch(Access load, const Sweep& reader, std::span<Sweep* const> hosts, Variable tile) {
+  const std::vector<Loop> from = loops_of(reader);
+  Sweep* best = nullptr;
+  for (Sweep* host : hosts) {
+    const std::vector<Loop> to = loops_of(*host);
+    const bool is_alike = std::ranges::equal(from, to, {}, &Loop::extent, &Loop::extent);
+    const bool is_one_run = to.size() == 1 && iterations_of(to) == iterations_of(from);
+    if ((is_alike || is_one_run) && (best == nullptr || host->body.cost() > best->body.cost())) best = host;
+  }
+  if (best == nullptr) return;
+  const std::vector<Loop> to = loops_of(*best);
+  for (std::size_t back = 1; back <= from.size(); ++back) {
+    substitute(load, from[from.size() - back].variable,
+               back <= to.size() ? Index::variable(to[to.size() - back].variable) : 0);
+  }
+  substitute(load, tile, Index::variable(tile) + 1);
+  best->prefetches.push_back(load);
+}
+
+}  // namespace
+
+void prefetch_next_tiles(LoopPlan& plan, const runtime::Target& target) {
+  for (Nest& nest : plan.nests) {
+    if (nest.tiles.empty()) continue;
+    std::vector<Sweep*> sweeps;
+    for (Block& block : nest.blocks) {
+      if (block.loops.empty() && block.steps.size() == 1) sweeps.push_back(&std::get<Sweep>(block.steps[0]));
+    }
+    const Variable tile = nest.tiles.back().variable;
+    std::set<ArrayId> seen;
+    for (std::size_t i = 0; i < sweeps.size(); ++i) {
+      const std::vector<Loop> loops = loops_of(*sweeps[i]);
+      for (const Value& value : sweeps[i]->body) {
+        if (value.kind != Value::Kind::Load || !seen.insert(value.access.array).second || loops.empty()) continue;
+        const Array& array = plan.arrays[value.access.array];
+        const auto l2_bytes = static_cast<double>(target.l2_bytes);
+        if (array.home == Array::Home::Scratch || array.bytes().estimate() < 4 * l2_bytes ||
+            iterations_of(loops) * size_of(array.dtype) > l2_bytes / 4 || !value.access.offset.depends_on(tile) ||
+            value.access.offset.stride(loops.back().variable) != Index(1)) {
+          continue;
+        }
+        add_prefetch(value.access, *sweeps[i], std::span(sweeps).subspan(i + 1), tile);
+      }
+    }
+  }
+}
+
+}  // namespace weft::codegen
