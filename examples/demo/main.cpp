@@ -35,12 +35,23 @@ bool race(const Shape& shape, const WithWeft& with_weft, const WithLoop& with_lo
   const double plain = best_time(20, [&] { with_loop(theirs.data()); });
   const bool agree = allclose(ours, theirs, 1e-4, 1e-7);
   std::cout << std::fixed << std::setprecision(2)  //
-            << "  weft, first call " << std::setw(7) << first << " ms (compiles the kernel)\n"
+            << "  weft, first call " << std::setw(7) << first
+            << (has_compiler() ? " ms (compiles or loads the kernel)\n" : " ms\n")  //
             << "  weft, after that " << std::setw(7) << warm << " ms (threads: " << num_threads() << ")\n"
             << "  a plain loop     " << std::setw(7) << plain << " ms (one thread), "
             << (agree ? "with the same results" : "WITH OTHER RESULTS") << "\n"
             << std::defaultfloat << std::setprecision(6);
   return agree;
+}
+
+/// Prints the loops that compute `x`, which takes the compiler.
+template <Expression X>
+void show_loops(const X& x) {
+  if (has_compiler()) {
+    std::cout << explain(x) << "\n";
+  } else {
+    std::cout << "  (This program is linked without the compiler, so it cannot show the loops.)\n\n";
+  }
 }
 
 void show_an_expression() {
@@ -61,8 +72,8 @@ bool show_a_kernel() {
   constexpr std::int64_t size = 1 << 20;
   const Tensor a = linspace<float>(0, 1, size), b = linspace<float>(1, 2, size), c = linspace<float>(2, 3, size);
   std::cout << "\n2. The whole expression is one kernel, compiled for its shapes and this CPU.\n"
-            << "   Here is explain(2*a + b*c) for a million floats:\n\n"
-            << explain(2 * a + b * c) << "\n";
+            << "   Here is explain(2*a + b*c) for a million floats:\n\n";
+  show_loops(2 * a + b * c);
   return race(
       a.shape(), [&](Tensor<float>& out) { out = 2 * a + b * c; },
       [a = a.data(), b = b.data(), c = c.data()](float* out) {
@@ -87,8 +98,8 @@ bool show_a_softmax() {
   const auto p = e / sum(e, -1, keepdims);
   std::cout << "\n3. Reductions fuse too. A softmax over 1024 rows of 1000, spelled from its parts:\n\n"
             << "  auto e = exp(x - max(x, -1, keepdims));\n"
-            << "  Tensor p = e / sum(e, -1, keepdims);\n\n"
-            << explain(p) << "\n";
+            << "  Tensor p = e / sum(e, -1, keepdims);\n\n";
+  show_loops(p);
   return race(
       x.shape(), [&](Tensor<float>& out) { out = p; },
       [&](float* out) {
