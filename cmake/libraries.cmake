@@ -35,6 +35,8 @@ function(weft_add_library target export_name)
   set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
   # nodelete: worker threads and thread-local destructors outlive a dlclose.
   target_link_options(${target} PRIVATE "LINKER:--version-script=${exports},-Bsymbolic-functions,-z,nodelete")
+  # The build ids are a part of the disk cache's keys.
+  target_link_options(${target} PRIVATE LINKER:--build-id=sha1)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${export_name}
     VERSION ${PROJECT_VERSION}
@@ -51,7 +53,13 @@ target_include_directories(weft-runtime PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(weft-runtime PUBLIC Boost::headers PRIVATE TBB::tbb weft::sleef ${CMAKE_DL_LIBS})
+# Binding symbols lazily would be most of the time of a first precompiled call.
+target_link_options(weft-runtime PRIVATE LINKER:-z,now)
 set(weft_libraries weft-runtime)
+
+include("${CMAKE_CURRENT_LIST_DIR}/kernel_version.cmake")
+set_source_files_properties(runtime/aot/build_version.cpp PROPERTIES
+  COMPILE_DEFINITIONS "WEFT_KERNEL_VERSION=\"${weft_kernel_version}\"" SKIP_PRECOMPILE_HEADERS ON)
 
 if(WEFT_RUNTIME_ONLY)
   return()
@@ -61,7 +69,8 @@ include("${CMAKE_CURRENT_LIST_DIR}/llvm.cmake")
 
 file(GLOB_RECURSE weft_llvm_sources CONFIGURE_DEPENDS codegen/llvm/*.cpp jit/*.cpp)
 file(GLOB_RECURSE weft_codegen_sources CONFIGURE_DEPENDS codegen/*.cpp)
-list(REMOVE_ITEM weft_codegen_sources ${weft_llvm_sources})
+file(GLOB weft_aot_sources CONFIGURE_DEPENDS codegen/aot/main.cpp codegen/aot/tool/*.cpp)
+list(REMOVE_ITEM weft_codegen_sources ${weft_llvm_sources} ${weft_aot_sources})
 
 # A target of their own, so that no other file can include LLVM.
 add_library(weft-llvm OBJECT ${weft_llvm_sources})

@@ -1,0 +1,115 @@
+#include "runtime/aot/recording.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "runtime/aot/recording_text.hpp"
+#include "runtime/graph/parse.hpp"
+#include "runtime/io/file.hpp"
+
+namespace weft::runtime {
+namespace {
+
+[[noreturn]] void throw_system_error(std::string_view path, int code) {
+  io::throw_unwritable(path, std::generic_category().message(code));
+}
+
+/// The right to replace a file, which is made, empty, if it is absent. The lock is on the file itself, so that there is
+/// no other to leave behind.
+class Turn {
+ public:
+  explicit Turn(const std::string& path)
+      : file_(::open(path.c_str(), O_RDWR | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666)) {
+    if (!file_.is_open()) throw_system_error(path, errno);
+    while (::flock(file_.get(), LOCK_EX) != 0) {
+      if (errno != EINTR) throw_system_error(path, errno);
+    }
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  // Closing the file would not release the lock if a fork had copied the descriptor.
+  ~Turn() { ::flock(file_.get(), LOCK_UN); }
+
+  /// False if the file was replaced during the wait, which leaves this lock on the old one.
+  [[nodiscard]] bool is_for(const std::string& path) const {
+    struct stat locked{};
+    struct stat named{};
+    if (::fstat(file_.get(), &locked) != 0 || ::stat(path.c_str(), &named) != 0) return false;
+    return locked.st_dev == named.st_dev && locked.st_ino == named.st_ino;
+  }
+
+ private:
+  io::Descriptor file_;
+};
+
+std::vector<RecordingEntry> entries_in(const std::string& path) {
+  const std::string text = io::read_file(path);
+  return is_blank(text) ? std::vector<RecordingEntry>() : split_recording(text, path);
+}
+
+bool holds(const std::vector<RecordingEntry>& entries, const RecordingEntry& entry) {
+  return std::ranges::find(entries, entry.body, &RecordingEntry::body) != entries.end();
+}
+
+void add_in_turn(const std::string& path, const RecordingEntry& entry) {
+  std::vector<RecordingEntry> entries = entries_in(path);
+  if (holds(entries, entry)) return;
+  entries.push_back(entry);
+  const std::string text = join_recording(std::move(entries));
+  // A write past the limit would raise SIGXFSZ, which ends the process.
+  if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && text.size() > limit.rlim_cur) {
+    throw_system_error(path, EFBIG);
+  }
+  io::write_file(path, {text});
+}
+
+void remove_if_empty(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::file_size(path, ignored) != 0) return;
+  std::filesystem::remove(std::filesystem::canonical(path, ignored), ignored);
+}
+
+}  // namespace
+
+std::vector<RecordedExpression> read_recording(std::string_view path) {
+  std::vector<RecordedExpression> expressions;
+  for (const RecordingEntry& entry : split_recording(io::read_file(path), path)) {
+    expressions.push_back({entry.id, graph_of(entry, path)});
+  }
+  return expressions;
+}
+
+void add_to_recording(std::string_view path, const graph::Graph& graph) {
+  if (path.find('\0') != std::string_view::npos) io::throw_unwritable(path, "the path contains a NUL character");
+  try {
+    verify_exact(graph);  // One entry that could not be read back would spoil the whole file.
+  } catch (const graph::BadGraph& error) {
+    io::throw_unwritable(path, std::string("an expression cannot be recorded: ") + error.what());
+  }
+  const RecordingEntry entry = entry_of(graph);
+  const std::string name(path);
+  // The file is only ever replaced whole, so looking needs neither a turn nor the permission to write.
+  const bool existed = ::access(name.c_str(), F_OK) == 0;
+  if (existed && holds(entries_in(name), entry)) return;
+  for (;;) {
+    const Turn turn(name);
+    if (!turn.is_for(name)) continue;
+    try {
+      return add_in_turn(name, entry);
+    } catch (...) {
+      if (!existed) remove_if_empty(name);
+      throw;
+    }
+  }
+}
+
+}  // namespace weft::runtime

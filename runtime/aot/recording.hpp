@@ -1,0 +1,26 @@
+#pragma once
+
+// A recording: the graphs that a program evaluated, as text. They are from before fusion, so that a later weft can
+// still compile them, and hold no addresses or values.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/graph/graph.hpp"
+
+namespace weft::runtime {
+
+struct RecordedExpression {
+  std::string id;  ///< Follows from the graph.
+  graph::Graph graph;
+};
+
+/// Throws IoError, which names the file and the cause, for one that is damaged, truncated or from a newer weft.
+[[nodiscard]] std::vector<RecordedExpression> read_recording(std::string_view path);
+
+/// Adds a graph without symbols, unless the file has it. Any number of processes may add at once. Throws IoError, and
+/// leaves the file as it was, if it cannot be read or written.
+void add_to_recording(std::string_view path, const graph::Graph& graph);
+
+}  // namespace weft::runtime

@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <bitset>
+#include <cstdlib>
+#include <limits>
+#include <map>
+#include <utility>
+
+#include <weft/error.hpp>
+
+#include "runtime/graph/parse.hpp"
+
+namespace weft::graph {
+namespace {
+
+constexpr std::int64_t most_bytes = std::numeric_limits<std::int64_t>::max();
+/// Far more than any evaluation that is compiled has. Tables are sized by the count.
+constexpr int most_slots = 1 << 20;
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw BadGraph(otherwise);
+}
+
+std::int64_t product(std::int64_t a, std::int64_t b) {
+  std::int64_t result = 0;
+  require(!__builtin_mul_overflow(a, b, &result) && result >= -most_bytes, "a size or an offset overflows");
+  return result;
+}
+
+std::int64_t elements_in(const Dims& shape, std::size_t first, std::size_t count) {
+  std::int64_t size = 1;
+  for (std::size_t axis = first; axis < first + count; ++axis) size = product(size, shape[axis].value);
+  return size;
+}
+
+/// The distance from the first of `extent` positions to the last.
+std::int64_t reach_of(Dim extent, Dim step) { return std::abs(product(extent.value - 1, step.value)); }
+
+void verify_memory(const Memory& memory, const Node& node) {
+  std::int64_t room = most_bytes / size_of(node.dtype) - 1;
+  for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
+    require(!memory.strides[axis].is_dense, "a stride is not a number");
+    require(memory.strides[axis].dim.value >= -most_bytes, "a size or an offset overflows");
+    room -= reach_of(node.shape[axis], memory.strides[axis].dim);
+    require(room >= 0, "a size or an offset overflows");
+  }
+}
+
+void verify_view(const Node& node, const Node& input) {
+  std::bitset<max_rank> is_walked;
+  for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
+    const AxisRead& read = node.reads[axis];
+    require(read.offset == 0, "a view has a fixed offset");
+    if (read.axis == absent) {
+      require(read.start != absent || input.shape[axis].value == 1, "a view drops an axis whose extent is not 1");
+      continue;
+    }
+    require(!is_walked[read.axis], "a view walks two axes at once");
+    is_walked[read.axis] = true;
+    require(read.step.value != 0 && read.step.value >= -most_bytes, "a view's step is out of range");
+    require(reach_of(node.shape[read.axis], read.step) < input.shape[axis].value, "a view is out of bounds");
+  }
+}
+
+void verify_reshape(const Node& node, const Node& input) {
+  AxisGroup done;
+  for (const AxisGroup& group : node.groups) {
+    require(group.inputs + group.outputs > 0, "a reshape has an empty group");
+    require(elements_in(input.shape, done.inputs, group.inputs) == elements_in(node.shape, done.outputs, group.outputs),
+            "a reshape changes the number of elements");
+    done = {done.inputs + group.inputs, done.outputs + group.outputs};
+  }
+}
+
+void verify_constant(const Node& node) {
+  const int width = node.dtype == DType::Bool ? 1 : 8 * size_of(node.dtype);
+  require(width == 64 || node.bits >> width == 0, "a constant does not fit its dtype");
+}
+
+void verify_elementwise(const Graph& graph, const Node& node) {
+  require(node.op <= Op::Saturate, "an op is one of the compiler's own");
+  require(std::ranges::any_of(node.inputs, [&](NodeId input) { return graph[input].shape == node.shape; }),
+          "an op has another shape than its inputs");
+}
+
+void verify_reduce(const Graph& graph, const Node& node) {
+  require(node.part == ReducePart::Whole, "a reduction is split");
+  require(node.inputs.size() == 1 || graph[node.inputs[1]].dtype == DType::Int64, "a position is not an int64");
+}
+
+void verify_node(const Graph& graph, const Node& node) {
+  require(std::cmp_less_equal(node.shape.size(), max_rank), "a node has more than 32 axes");
+  product(elements_in(node.shape, 0, node.shape.size()), size_of(node.dtype));
+  switch (node.kind) {
+    case NodeKind::Load: return verify_memory(node.memory, node);
+    case NodeKind::Scalar:
+    case NodeKind::Iota: return;
+    case NodeKind::Constant: return verify_constant(node);
+    case NodeKind::Elementwise: return verify_elementwise(graph, node);
+    case NodeKind::View: return verify_view(node, graph[node.inputs[0]]);
+    case NodeKind::Reshape: return verify_reshape(node, graph[node.inputs[0]]);
+    case NodeKind::Reduce: return verify_reduce(graph, node);
+  }
+}
+
+/// Each slot has one meaning. An alias may name an operand that no result needs, and so has no node.
+void verify_slots(const Graph& graph) {
+  require(graph.slot_count <= most_slots, "there are too many slots");
+  std::map<Slot, const Node*> operands;  // Null for a slot that is no operand's address.
+  const auto claim = [&](Slot slot, const Node* operand) {
+    require(operands.emplace(slot, operand).second, "a slot is used twice");
+  };
+  for (const Node& node : graph.nodes) {
+    if (node.memory.address != absent) claim(node.memory.address, node.kind == NodeKind::Load ? &node : nullptr);
+    for (const AxisRead& read : node.reads) {
+      if (read.start != absent) claim(read.start, nullptr);
+    }
+  }
+  for (const Result& result : graph.results) claim(result.memory.address, nullptr);
+  for (const Result& result : graph.results) {
+    for (const Alias& alias : result.aliases) {
+      require(alias.operand >= 0 && alias.operand < graph.slot_count, "a slot is out of range");
+      const auto found = operands.find(alias.operand);
+      if (found == operands.end()) continue;
+      require(found->second != nullptr, "a target shares memory with something that is no operand");
+      require(alias.overlap != Overlap::Same || found->second->shape == graph[result.node].shape,
+              "a target is an operand of another shape");
+    }
+  }
+}
+
+void verify_all_are_needed(const Graph& graph) {
+  std::vector<bool> is_needed(graph.nodes.size());
+  for (const Result& result : graph.results) is_needed[result.node] = true;
+  for (NodeId id = graph.size(); id-- > 0;) {
+    require(is_needed[id], "a node is not used");
+    for (const NodeId input : graph[id].inputs) is_needed[input] = true;
+  }
+}
+
+/// `verify` blames weft, and names a line of its source.
+void verify_as_input(const Graph& graph) {
+  try {
+    verify(graph);
+  } catch (const InternalError& error) {
+    const std::string_view message = error.what();
+    const std::size_t start = message.find(": ") + 2;
+    throw BadGraph(std::string(message.substr(start, message.rfind(" (") - start)));
+  }
+}
+
+}  // namespace
+
+void verify_exact(const Graph& graph) {
+  require(graph.symbol_count == 0, "it has symbols");
+  require(!graph.results.empty(), "it stores nothing");
+  verify_as_input(graph);
+  for (const Node& node : graph.nodes) verify_node(graph, node);
+  for (const Result& result : graph.results) verify_memory(result.memory, graph[result.node]);
+  verify_slots(graph);
+  verify_all_are_needed(graph);
+}
+
+}  // namespace weft::graph
