@@ -2,15 +2,18 @@
 
 #include "runtime/dispatch/compiler.hpp"
 
-#include <utility>
+#include <optional>
 
 #include <weft/detail/runtime.hpp>
 
+#include "codegen/aot/precompile.hpp"
 #include "codegen/llvm/backend.hpp"
 #include "codegen/lower.hpp"
 #include "codegen/outline.hpp"
 #include "codegen/program.hpp"
+#include "jit/disk_cache.hpp"
 #include "jit/session.hpp"
+#include "runtime/process/bytes.hpp"
 #include "runtime/process/lifetime.hpp"
 #include "runtime/process/settings.hpp"
 
@@ -21,13 +24,27 @@ constexpr std::string_view plan_name = "weft_kernel";
 
 class JitCompiler final : public runtime::Compiler {
  public:
-  std::shared_ptr<runtime::Plan> compile(const graph::Graph& graph, const runtime::Target& target) override {
-    const codegen::LoopPlan loops = codegen::lower(graph, target);
+  std::shared_ptr<runtime::Plan> compile(const graph::Graph& graph, const runtime::Settings& settings) override {
+    const runtime::Target& target = settings.target;
+    const jit::DiskCache disk(settings.cache_dir, settings.cache_limit);
+    const bool uses_disk = !settings.cache_dir.empty();
+    const std::string key =
+        uses_disk ? runtime::to_bytes(graph, target, target.is_native ? codegen::describe_host() : "") : "";
+
     auto plan = std::make_shared<runtime::Plan>();
-    plan->program = codegen::program_of(loops);
-    jit::load(*plan, codegen::emit(loops, plan_name, target, codegen::Format::Object), plan_name);
-    ++runtime::counters.compiled;
-    if (!std::exchange(has_used_llvm_, true)) runtime::watch_for_exit();
+    std::string object;
+    const std::optional<std::string> cached = uses_disk ? disk.load(key) : std::nullopt;
+    if (cached) {
+      runtime::from_bytes(*cached, plan->program, object);
+    } else {
+      const codegen::LoopPlan loops = codegen::lower(graph, target);
+      plan->program = codegen::program_of(loops);
+      object = codegen::emit(loops, plan_name, target, codegen::Format::Object);
+    }
+    jit::load(*plan, object, plan_name);
+    if (uses_disk && !cached) disk.store(key, runtime::to_bytes(plan->program, object));
+    // Loading and compiling each bring static objects of LLVM's to life.
+    if (++(cached ? runtime::counters.loaded : runtime::counters.compiled) == 1) runtime::watch_for_exit();
     return plan;
   }
 
@@ -40,8 +57,10 @@ class JitCompiler final : public runtime::Compiler {
     return codegen::emit(codegen::lower(graph, target), plan_name, target, format);
   }
 
- private:
-  bool has_used_llvm_ = false;
+  std::string archive(std::span<const runtime::TracedFunction> functions, std::span<const runtime::Target> targets,
+                      std::string_view name) override {
+    return codegen::archive(functions, targets, name);
+  }
 };
 
 bool register_jit() {

@@ -1,13 +1,21 @@
 #include "jit/session.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <memory>
 #include <utility>
 
-#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/MemoryBuffer.h>
+#if LLVM_VERSION_MAJOR >= 20
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#endif
+#if LLVM_VERSION_MAJOR >= 21
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+#endif
 
 #include "codegen/llvm/backend.hpp"
 #include "codegen/llvm/unwrap.hpp"
@@ -36,23 +44,20 @@ class LibraryFunctions final : public orc::DefinitionGenerator {
   }
 };
 
-/// Needs Lock::Code.
+/// Only ORC's linker, and none of LLJIT's compilers, which a run from the disk cache would wait for. Needs Lock::Code.
 struct Session {
-  Session() {
-    codegen::initialize_llvm();
-    jit = unwrap(orc::LLJITBuilder()
-                     .setPlatformSetUp(orc::setUpInactivePlatform)
-                     .setLinkProcessSymbolsByDefault(false)
-                     .create());
-    jit->getMainJITDylib().addGenerator(std::make_unique<LibraryFunctions>());
-  }
-  std::unique_ptr<orc::LLJIT> jit;
-  std::uint64_t library_count = 0;
+  Session() { libraries.addGenerator(std::make_unique<LibraryFunctions>()); }
+
+  orc::ExecutionSession execution{unwrap(orc::SelfExecutorProcessControl::Create())};
+  llvm::jitlink::InProcessMemoryManager memory{static_cast<std::uint64_t>(getpagesize())};
+  orc::ObjectLinkingLayer linker{execution, memory};
+  orc::JITDylib& libraries = execution.createBareJITDylib("libraries");
+  std::uint64_t plan_count = 0;
 };
 
 /// Code and constants are mapped apart, in whole pages.
 std::int64_t mapped_bytes(const std::string& object) {
-  constexpr std::uint64_t page = 4096;
+  const auto page = static_cast<std::uint64_t>(getpagesize());
   const auto file = unwrap(llvm::object::ObjectFile::createObjectFile({object, "kernel"}));
   std::uint64_t code = 0;
   std::uint64_t constants = 0;
@@ -68,8 +73,8 @@ class Code {
   explicit Code(std::int64_t bytes) : bytes_(bytes) {
     const auto held = lock(runtime::Lock::Code);
     auto& session = runtime::immortal<Session>();
-    library_ = &session.jit->getExecutionSession().createBareJITDylib(std::to_string(session.library_count++));
-    library_->addToLinkOrder(session.jit->getMainJITDylib());
+    library_ = &session.execution.createBareJITDylib(std::to_string(session.plan_count++));
+    library_->addToLinkOrder(session.libraries);
     runtime::counters.code_bytes += bytes_;
   }
   Code(const Code&) = delete;
@@ -96,11 +101,11 @@ void load(runtime::Plan& plan, const std::string& object, std::string_view plan_
   const auto code = std::make_shared<Code>(plan.code_bytes);
   plan.code = code;
   const auto held = lock(runtime::Lock::Code);
-  orc::LLJIT& jit = *runtime::immortal<Session>().jit;
-  unwrap(jit.addObjectFile(code->library(), llvm::MemoryBuffer::getMemBufferCopy(object)));
+  auto& session = runtime::immortal<Session>();
+  unwrap(session.linker.add(code->library(), llvm::MemoryBuffer::getMemBufferCopy(object)));
   for (std::size_t nest = 0; nest < plan.program.launches.size(); ++nest) {
-    plan.functions.push_back(
-        unwrap(jit.lookup(code->library(), codegen::nest_symbol(plan_name, nest))).toPtr<runtime::NestFunction>());
+    const auto symbol = unwrap(session.execution.lookup({&code->library()}, codegen::nest_symbol(plan_name, nest)));
+    plan.functions.push_back(symbol.getAddress().toPtr<runtime::NestFunction>());
   }
 }
 

@@ -91,7 +91,7 @@ llvm::Value* lanes_from(llvm::IRBuilder<>& builder, llvm::Value* value, int lane
 llvm::Value* emit_call(FunctionContext& context, math::Routine routine, DType dtype,
                        llvm::ArrayRef<llvm::Value*> operands, int lanes) {
   llvm::IRBuilder<>& builder = context.builder;
-  const math::Symbol symbol = math::symbol_of(routine, dtype, context.target.vector_bytes());
+  const math::Symbol symbol = math::symbol_of(routine, dtype, context.target);
   llvm::Type* const type = context.type_of(dtype, symbol.lanes);
   const llvm::FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
       symbol.name, llvm::FunctionType::get(type, std::vector(operands.size(), type), false));

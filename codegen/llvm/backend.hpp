@@ -21,7 +21,7 @@ enum class Format : std::uint8_t { Object, Assembly, LlvmIr };
 [[nodiscard]] std::string emit(const LoopPlan& plan, std::string_view plan_name, const runtime::Target& target,
                                Format format);
 
-/// Registers LLVM's x86 back end, if that has not been done.
-void initialize_llvm();
+/// This CPU's name and features, as native code depends on them.
+[[nodiscard]] const std::string& describe_host();
 
 }  // namespace weft::codegen

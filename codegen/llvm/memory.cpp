@@ -132,15 +132,17 @@ class VectorAccess {
     return builder_.CreateShuffleVector(llvm::concatenateVectors(builder_, pieces), mask);
   }
 
+  [[nodiscard]] bool has_mask_registers() const { return context_.target.isa == runtime::Target::Isa::X86V4; }
+
   [[nodiscard]] bool has_masked_moves() const {
-    return context_.target.level >= 4 || (context_.target.level == 3 && size_of(dtype_) >= 4);
+    return has_mask_registers() || (context_.target.isa == runtime::Target::Isa::X86V3 && size_of(dtype_) >= 4);
   }
 
   llvm::Value* active_bytes() { return builder_.CreateMul(vector_.active, context_.integer(size_of(dtype_))); }
 
   llvm::Value* load_partial() {
     llvm::Constant* const zeros = llvm::Constant::getNullValue(type_);
-    if (active_ < vector_.lanes && context_.target.level < 4) {
+    if (active_ < vector_.lanes && !has_mask_registers()) {
       llvm::Type* const narrow = llvm::FixedVectorType::get(type_->getScalarType(), static_cast<unsigned>(active_));
       llvm::SmallVector<int, 16> mask;
       for (int lane = 0; lane < vector_.lanes; ++lane) mask.push_back(std::min(lane, active_));
@@ -156,7 +158,7 @@ class VectorAccess {
   }
 
   void store_partial(llvm::Value* value) {
-    if (active_ < vector_.lanes && context_.target.level < 4) {
+    if (active_ < vector_.lanes && !has_mask_registers()) {
       builder_.CreateAlignedStore(
           builder_.CreateShuffleVector(value, llvm::createSequentialMask(0, static_cast<unsigned>(active_), 0)), first_,
           alignment_);

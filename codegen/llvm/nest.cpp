@@ -50,8 +50,8 @@ bool has_streaming_stores(const Block& block) {
 
 }  // namespace
 
-void emit_nest(llvm::Module& module, const std::string& name, const LoopPlan& plan, const Nest& nest,
-               const runtime::Target& target) {
+llvm::Function& emit_nest(llvm::Module& module, const std::string& name, const LoopPlan& plan, const Nest& nest,
+                          const runtime::Target& target) {
   llvm::Function& function = declare(module, name, target);
   FunctionContext context(function, plan, target);
   if (nest.tiles.empty()) {
@@ -68,6 +68,7 @@ void emit_nest(llvm::Module& module, const std::string& name, const LoopPlan& pl
     context.builder.CreateIntrinsic(context.builder.getVoidTy(), llvm::Intrinsic::x86_sse_sfence, {});
   }
   context.builder.CreateRetVoid();
+  return function;
 }
 
 }  // namespace weft::codegen

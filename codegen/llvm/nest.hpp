@@ -10,7 +10,7 @@
 namespace weft::codegen {
 
 /// Adds the nest to the module, as a function of type runtime::NestFunction.
-void emit_nest(llvm::Module& module, const std::string& name, const LoopPlan& plan, const Nest& nest,
-               const runtime::Target& target);
+llvm::Function& emit_nest(llvm::Module& module, const std::string& name, const LoopPlan& plan, const Nest& nest,
+                          const runtime::Target& target);
 
 }  // namespace weft::codegen

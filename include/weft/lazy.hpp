@@ -9,6 +9,13 @@ namespace weft {
 namespace detail {
 /// The argument as a node of `dtype`.
 NodeRef to_node(const Argument& argument, DType dtype);
+
+/// An integer index. The conversion to it learns the caller's line.
+struct FirstIndex {
+  FirstIndex(Integral auto position, Site caller = Site::current()) : index(position), site(caller) {}
+  Subscript index;
+  Site site;
+};
 }  // namespace detail
 
 /// Any operand of `T` behind one type, for loops, members and function boundaries. It shares its operands' storage and
@@ -42,13 +49,21 @@ class Lazy : public detail::Handle {
   }
   /// With one integer for each axis, computes that element now.
   template <detail::Integral... Indices>
-  T operator()(Indices... indices) const {
-    T value{};
-    detail::read_item(detail::subscript_element(*this, {indices...}), &value, detail::Site::current());
-    return value;
+  T operator()(detail::FirstIndex first, Indices... rest) const {
+    return read(detail::subscript_element(*this, {first.index, rest...}), first.site);
+  }
+  T operator()(detail::Site site = detail::Site::current()) const {
+    return read(detail::subscript_element(*this, {}), site);
   }
   /// The sub-tensor along axis 0.
   Lazy operator[](detail::Subscript index) const { return Lazy(detail::subscript(*this, {index})); }
+
+ private:
+  static T read(const detail::NodeRef& element, detail::Site site) {
+    T value{};
+    detail::read_item(element, &value, site);
+    return value;
+  }
 };
 
 template <Operand X>

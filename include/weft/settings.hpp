@@ -42,6 +42,32 @@ void set_specialization(Specialization choice);
 [[nodiscard]] std::int64_t code_cache_limit();
 void set_code_cache_limit(std::int64_t bytes);
 
+/// WEFT_CACHE_DIR: the folder of the disk cache, or "off". The default is weft/ in the user's XDG cache folder.
+[[nodiscard]] std::string cache_dir();
+/// An empty name restores the default.
+void set_cache_dir(std::string_view folder);
+
+/// WEFT_CACHE_LIMIT: the bytes that the disk cache may take. Beyond it, the entries used longest ago are deleted.
+[[nodiscard]] std::int64_t cache_limit();
+void set_cache_limit(std::int64_t bytes);
+
+/// WEFT_RECORD: the file that gathers this program's expressions for weft-aot. Empty if there is none.
+[[nodiscard]] std::string record_file();
+void set_record_file(std::string_view path);
+
+/// What a program without the compiler does with an expression that was not precompiled.
+enum class Fallback : std::uint8_t {
+  interpret,  ///< Interprets it, with one warning that names its line.
+  error,      ///< Throws Error.
+};
+
+/// WEFT_FALLBACK: "interpret" (the default) or "error".
+[[nodiscard]] Fallback fallback();
+void set_fallback(Fallback choice);
+
+/// Whether the program links weft::weft, and so can compile and explain, rather than weft::runtime alone.
+[[nodiscard]] bool has_compiler();
+
 /// Counts since the process started.
 struct Stats {
   std::int64_t compiled = 0;     ///< Plans compiled. A plan has all the kernels of one evaluation.

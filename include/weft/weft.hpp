@@ -9,6 +9,7 @@
 #include <weft/error.hpp>
 #include <weft/eval.hpp>
 #include <weft/explain.hpp>
+#include <weft/function.hpp>
 #include <weft/io.hpp>
 #include <weft/lazy.hpp>
 #include <weft/manipulation.hpp>
@@ -16,6 +17,7 @@
 #include <weft/print.hpp>
 #include <weft/reduction.hpp>
 #include <weft/settings.hpp>
+#include <weft/spec.hpp>
 #include <weft/tensor.hpp>
 #include <weft/version.hpp>
 #include <weft/view.hpp>

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include <weft/error.hpp>
+
 #include "runtime/expression/words.hpp"
 #include "runtime/storage/overlap.hpp"
 
@@ -65,16 +67,19 @@ inline void Call::add_layout(const Layout& layout) {
   layouts_.push_back(&layout);
 }
 
+inline std::uint32_t Call::add_operand(const Node& node) {
+  const std::uint32_t entry = begin_entry(Tag::Stored, node.dtype);
+  add_layout(*node.layout);
+  operands_.push_back({&node, arguments_.size()});
+  arguments_.push_back(address_of(node.data));
+  return entry;
+}
+
 /// Two views of the same elements are one operand, however each was made.
 inline std::uint32_t Call::add_stored(const Node& node) {
   const std::uint64_t layout_and_dtype = record_of(*node.layout).id << 8 | static_cast<std::uint64_t>(node.dtype);
   std::uint32_t& entry = entries_(address_of(node.data), layout_and_dtype);
-  if (entry == IdentityTable::unset) {
-    entry = begin_entry(Tag::Stored, node.dtype);
-    add_layout(*node.layout);
-    operands_.push_back({&node, arguments_.size()});
-    arguments_.push_back(address_of(node.data));
-  }
+  if (entry == IdentityTable::unset) entry = add_operand(node);
   return entry;
 }
 
@@ -129,6 +134,12 @@ std::uint32_t Call::add_formula(const Formula& formula, const Slot* slots) {
 
 /// Its lazy inputs have entries already.
 std::uint32_t Call::add_lazy(const NodeRecord& node) {
+  if (node.kind == NodeKind::Parameter) {
+    if (is_tracing_) return add_operand(node);
+    throw Error(
+        "compile: a function's parameters have no values, so it must return an expression of them, and cannot store "
+        "one in a Tensor or read an element");
+  }
   if (node.kind == NodeKind::Formula) {
     const auto formula = read_words<Formula>(node.words().data());
     std::array<Slot, detail::max_formula_steps> slots;
@@ -167,6 +178,10 @@ std::uint32_t Call::add_lazy(const NodeRecord& node) {
     write_words(map, &signature_[word]);
   }
   return entry;
+}
+
+bool Call::has_empty_shape() const {
+  return std::ranges::any_of(layouts_, [](const Layout* layout) { return layout->size == 0; });
 }
 
 void Call::add_result(const Node& target, std::uint32_t source) {

@@ -58,6 +58,19 @@ class IdentityTable {
 /// only in their arguments. A thread reuses one Call, so that flattening allocates nothing.
 class Call {
  public:
+  struct Operand {
+    const Node* node;
+    std::size_t slot;
+  };
+
+  Call() = default;
+  /// One that takes parameters for operands, and so cannot be run.
+  static Call for_tracing() {
+    Call call;
+    call.is_tracing_ = true;
+    return call;
+  }
+
   /// Each source broadcasts to its target. Throws ShapeError past the limit on nodes.
   void flatten(std::span<const Store> stores);
 
@@ -65,6 +78,8 @@ class Call {
   [[nodiscard]] std::span<const std::uint64_t> signature() const { return signature_; }
   /// By graph::Slot.
   [[nodiscard]] std::vector<std::uint64_t>& arguments() { return arguments_; }
+  [[nodiscard]] std::span<const Operand> operands() const { return operands_; }
+  [[nodiscard]] bool has_empty_shape() const;
   [[nodiscard]] std::size_t node_count() const { return node_count_; }
 
   /// The graph, with constant extents and strides.
@@ -84,14 +99,11 @@ class Call {
     Result,   ///< The target's layout's id and the source. Takes a slot.
     Alias,    ///< The slot of an operand that the last result overlaps, and the Overlap. It is not numbered.
   };
-  struct Operand {
-    const Node* node;
-    std::size_t slot;
-  };
 
   std::uint32_t begin_entry(Tag tag, DType dtype);
   void add_layout(const Layout& layout);
   std::uint32_t entry_of(const Node* root);
+  std::uint32_t add_operand(const Node& node);
   std::uint32_t add_stored(const Node& node);
   std::uint32_t add_scalar(DType dtype, detail::ScalarValue value);
   std::uint32_t add_formula(const detail::Formula& formula, const detail::Slot* slots);
@@ -107,6 +119,7 @@ class Call {
   IdentityTable entries_;
   std::uint32_t entry_count_ = 0;
   std::size_t node_count_ = 0;
+  bool is_tracing_ = false;
 };
 
 }  // namespace weft::runtime

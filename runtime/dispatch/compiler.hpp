@@ -2,13 +2,17 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "runtime/dispatch/plan.hpp"
 #include "runtime/graph/graph.hpp"
-#include "runtime/process/target.hpp"
+#include "runtime/process/settings.hpp"
 
 namespace weft::runtime {
+
+struct TracedFunction;
 
 /// What `explain` reports.
 struct Outline {
@@ -23,10 +27,14 @@ enum class Listing : std::uint8_t { LlvmIr, Assembly };
 /// The runtime's only way to the compiler. jit/ implements it. Callers hold Lock::Compiler.
 class Compiler {
  public:
-  virtual std::shared_ptr<Plan> compile(const graph::Graph& graph, const Target& target) = 0;
+  /// Or loads the plan from the disk cache.
+  virtual std::shared_ptr<Plan> compile(const graph::Graph& graph, const Settings& settings) = 0;
   /// The graph has no symbols.
   virtual Outline outline(const graph::Graph& graph, const Target& target) = 0;
   virtual std::string list(const graph::Graph& graph, const Target& target, Listing listing) = 0;
+  /// A static library that exports each function to C.
+  virtual std::string archive(std::span<const TracedFunction> functions, std::span<const Target> targets,
+                              std::string_view name) = 0;
 
  protected:
   ~Compiler() = default;
@@ -34,7 +42,10 @@ class Compiler {
 
 /// The compiler must outlive every evaluation.
 void register_compiler(Compiler& compiler);
+[[nodiscard]] bool is_compiler_registered();
 /// Null in a program without the JIT, and once exit has begun.
 [[nodiscard]] Compiler* compiler();
+/// Throws Error, which names `caller`, if there is none.
+[[nodiscard]] Compiler& compiler_for(std::string_view caller);
 
 }  // namespace weft::runtime

@@ -4,9 +4,12 @@
 #include <array>
 #include <utility>
 
+#include "runtime/aot/fallback.hpp"
+#include "runtime/aot/recorder.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/dispatch/shortcut.hpp"
 #include "runtime/interpreter/interpreter.hpp"
+#include "runtime/interpreter/strided_copy.hpp"
 #include "runtime/process/lifetime.hpp"
 
 namespace weft::runtime {
@@ -48,11 +51,11 @@ std::int64_t calls_until_hot(const BoundPlan& bound) {
 /// One thread's settings, and its recent calls with their plans.
 class Dispatcher {
  public:
-  void dispatch(std::span<const Store> stores) {
+  void dispatch(std::span<const Store> stores, detail::Site site) {
     if (epoch_ != epoch.load(std::memory_order_acquire)) [[unlikely]] {
       start_afresh();
     }
-    if (stores.size() > 1 || stores[0].source->formula == nullptr) return flatten_and_run(stores, nullptr);
+    if (stores.size() > 1 || stores[0].source->formula == nullptr) return flatten_and_run(stores, site, nullptr);
     Known& known = known_[Shortcut::hash_of(stores[0]) % known_.size()];
     Shortcut::Arguments arguments;
     if (known.shortcut.match(stores[0], arguments) && known.recent->serial == known.serial) {
@@ -60,7 +63,7 @@ class Dispatcher {
       return run_launches(*known.recent->bound.plan, arguments.data(), known.recent->bound.sizes.data(),
                           settings_.threads);
     }
-    flatten_and_run(stores, &known);
+    flatten_and_run(stores, site, &known);
   }
 
  private:
@@ -73,48 +76,64 @@ class Dispatcher {
     std::uint64_t serial = 0;
   };
 
-  [[gnu::noinline]] void flatten_and_run(std::span<const Store> stores, Known* known) {
+  [[gnu::noinline]] void flatten_and_run(std::span<const Store> stores, detail::Site site, Known* known) {
     call_.flatten(stores);
     const std::uint64_t hash = hash_of(call_.signature());
     Set& set = sets_[hash % sets_.size()];
     for (Recent& recent : set) {
       if (recent.hash != hash || !std::ranges::equal(recent.signature, call_.signature())) continue;
       if (--recent.calls_until_hot == 0) specialise(recent);
-      const bool is_settled = recent.calls_until_hot < 0 && recent.bound.plan->program.temporaries.empty();
+      const bool is_settled =
+          recent.calls_until_hot < 0 && recent.bound.slots.empty() && recent.bound.plan->program.temporaries.empty();
       if (known != nullptr && is_settled && known->shortcut.record(stores[0])) {
         known->recent = &recent;
         known->serial = recent.serial;
       }
       return run_plan(recent.bound);
     }
-    miss(set, hash);
+    miss(stores, site, set, hash);
   }
 
   void start_afresh() {
     const std::uint64_t now = epoch.load(std::memory_order_acquire);
     settings_ = current_settings();
-    sets_.fill({});
+    if (last_serial_ > 0) sets_.fill({});
     epoch_ = now;
   }
 
   void run_plan(const BoundPlan& bound) {
     touch(*bound.plan);
-    run(*bound.plan, call_.arguments(), bound.sizes, settings_.threads);
+    run(bound, call_.arguments(), settings_.threads);
   }
 
   void specialise(Recent& recent) {
-    if (BoundPlan bound = find_plan(call_.to_graph(), settings_, true); bound.plan != nullptr) {
-      recent.bound = std::move(bound);
-    }
+    const graph::Graph graph = call_.to_graph();
+    record(graph, settings_, true);
+    if (BoundPlan bound = find_plan(graph, settings_, true); bound.plan != nullptr) recent.bound = std::move(bound);
   }
 
-  void miss(Set& set, std::uint64_t hash) {
+  /// Computes into new memory, and then copies.
+  void run_apart(std::span<const Store> stores, detail::Site site) {
+    std::vector<NodeRef> buffers;
+    std::vector<Store> apart;
+    for (const Store& store : stores) {
+      apart.push_back(
+          {store.source, buffers.emplace_back(allocate_node(store.target->dtype, *store.target->layout)).get()});
+    }
+    flatten_and_run(apart, site, nullptr);
+    for (std::size_t i = 0; i < stores.size(); ++i) copy_in_order(*buffers[i], *stores[i].target);
+  }
+
+  void miss(std::span<const Store> stores, detail::Site site, Set& set, std::uint64_t hash) {
     const graph::Graph graph = call_.to_graph();
     if (graph.results.empty()) return;
     const bool is_huge = call_.node_count() > most_compiled_nodes;
+    if (!is_huge) record(graph, settings_, false);
     BoundPlan bound = settings_.backend == Backend::jit && !is_huge ? find_plan(graph, settings_, false) : BoundPlan();
+    if (bound.lacks_overlap) return run_apart(stores, site);
     if (bound.plan == nullptr) {
-      ++counters.interpreted;
+      // An empty extent leaves another graph, which no recording can be expected to hold.
+      if (!call_.has_empty_shape()) report_fallback(graph, settings_, site);
       interpret(graph, call_.arguments(), settings_.target.has_fma());
       if (is_huge) call_ = Call();  // Gives its buffers back.
       return;
@@ -136,6 +155,8 @@ class Dispatcher {
 
 }  // namespace
 
-void dispatch(std::span<const Store> stores, detail::Site /*site*/) { per_thread<Dispatcher>().dispatch(stores); }
+void dispatch(std::span<const Store> stores, detail::Site site) { per_thread<Dispatcher>().dispatch(stores, site); }
+
+void prepare_to_dispatch() { per_thread<Dispatcher>(); }
 
 }  // namespace weft::runtime

@@ -10,4 +10,7 @@ namespace weft::runtime {
 /// themselves. A call like one of this thread's recent ones takes no lock and allocates nothing.
 void dispatch(std::span<const Store> stores, detail::Site site);
 
+/// Sets up this thread's caches now, so that its first evaluation need not.
+void prepare_to_dispatch();
+
 }  // namespace weft::runtime

@@ -11,6 +11,7 @@
 #include <weft/error.hpp>
 #include <weft/eval.hpp>
 
+#include "runtime/aot/recorder.hpp"
 #include "runtime/dispatch/dispatch.hpp"
 #include "runtime/interpreter/strided_copy.hpp"
 #include "runtime/storage/overlap.hpp"
@@ -33,22 +34,16 @@ const Node* as_stored(const Argument& source, DType dtype) {
 }
 
 void store(const Node& target, const Argument& source, Site site) {
-  // A plain copy needs no kernel.
-  if (const Node* const stored = as_stored(source, target.dtype); stored != nullptr && stored->layout->is_contiguous &&
-                                                                  target.layout->is_contiguous &&
-                                                                  stored->layout->size == target.layout->size) {
+  // A plain copy needs no kernel. It is recorded all the same, as the same line may meet other strides later.
+  if (const Node* const stored = as_stored(source, target.dtype);
+      stored != nullptr && stored->layout->is_contiguous && target.layout->is_contiguous &&
+      stored->layout->size == target.layout->size && (target.layout->size <= 1 || !runtime::is_recording())) {
     if (target.layout->size > 0)
       std::memmove(target.data, stored->data, runtime::bytes_for(target.dtype, *target.layout));
     return;
   }
   const Store only{&source, &target};
   runtime::dispatch({&only, 1}, site);
-}
-
-/// In row-major order, so that the last write to an element wins.
-void copy_in_order(const Node& from, const Node& to) {
-  runtime::strided_copy(to.layout->shape, size_of(to.dtype), static_cast<const std::byte*>(from.data),
-                        from.layout->strides, static_cast<std::byte*>(to.data), to.layout->strides);
 }
 
 /// Whether the order of the writes to a target matters, given the earlier targets that are written directly or not.
@@ -101,7 +96,7 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
     if (fresh[i].get() == nullptr) continue;
     const auto& [source, dtype, window, owner] = assignments[i];
     if (window != nullptr || has_shape_of(*owner, *source)) {
-      copy_in_order(*fresh[i], window != nullptr ? *window : **owner);
+      runtime::copy_in_order(*fresh[i], window != nullptr ? *window : **owner);
     } else {
       std::swap(*owner, fresh[i]);
     }

@@ -1,4 +1,3 @@
-#include <deque>
 #include <ostream>
 #include <vector>
 
@@ -17,30 +16,24 @@ class Explained {
  public:
   explicit Explained(graph::Graph graph) : graph_(std::move(graph)), target_(runtime::current_settings().target) {
     const auto held = lock(runtime::Lock::Compiler);
-    outline_ = compiler().outline(graph_, target_);
+    outline_ = runtime::compiler_for("explain").outline(graph_, target_);
   }
 
   [[nodiscard]] const runtime::Outline& outline() const { return outline_; }
 
   [[nodiscard]] std::string list(runtime::Listing listing) const {
     const auto held = lock(runtime::Lock::Compiler);
-    return compiler().list(graph_, target_, listing);
+    return runtime::compiler_for("explain").list(graph_, target_, listing);
   }
 
  private:
-  static runtime::Compiler& compiler() {
-    runtime::Compiler* const linked = runtime::compiler();
-    if (linked == nullptr) throw Error("explain: there is no compiler; link weft::weft, and call it before exit");
-    return *linked;
-  }
-
   graph::Graph graph_;
   runtime::Target target_;
   runtime::Outline outline_;
 };
 
 Explanation explain_each(const Target* targets, std::initializer_list<Argument> sources) {
-  std::deque<runtime::NodeRecord> unallocated;
+  std::vector<NodeRef> unallocated;
   std::vector<runtime::Store> stores;
   for (const Argument& source : sources) {
     NodeRef new_tensor;
@@ -52,9 +45,7 @@ Explanation explain_each(const Target* targets, std::initializer_list<Argument> 
     } else if (has_shape_of(*owner, source)) {
       target = owner->get();
     } else {
-      runtime::NodeRecord& placeholder = unallocated.emplace_back();
-      static_cast<Node&>(placeholder) = {runtime::record_of(*source.layout).row_major, nullptr, dtype};
-      target = &placeholder;
+      target = unallocated.emplace_back(runtime::unallocated_node(dtype, *source.layout)).get();
     }
     stores.push_back({from, target});
   }

@@ -107,9 +107,15 @@ void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes) {
   for (const SizeStep& step : program.size_steps) sizes.push_back(compute(step, sizes));
 }
 
-void run(const Plan& plan, std::vector<std::uint64_t>& arguments, const std::vector<std::int64_t>& sizes, int threads) {
-  if (!plan.program.temporaries.empty()) return run_with_temporaries(plan, arguments, sizes.data(), threads);
-  run_launches(plan, arguments.data(), sizes.data(), threads);
+void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, int threads) {
+  if (!bound.slots.empty()) {
+    const std::ptrdiff_t given = std::ssize(arguments);
+    for (const int slot : bound.slots) arguments.push_back(arguments[static_cast<std::size_t>(slot)]);
+    arguments.erase(arguments.begin(), arguments.begin() + given);
+  }
+  const Plan& plan = *bound.plan;
+  if (!plan.program.temporaries.empty()) return run_with_temporaries(plan, arguments, bound.sizes.data(), threads);
+  run_launches(plan, arguments.data(), bound.sizes.data(), threads);
 }
 
 void run_launches(const Plan& plan, const std::uint64_t* arguments, const std::int64_t* sizes, int threads) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runtime/aot/precompiled.hpp"
 #include "runtime/dispatch/compiler.hpp"
 #include "runtime/graph/generalize.hpp"
 #include "runtime/process/lifetime.hpp"
@@ -16,12 +17,13 @@ using graph::Assume;
 
 /// How many plans of each sort an expression gets before it moves on to the next, more general sort.
 constexpr int most_specialised = 3;
-constexpr int most_ordered = 4;
+constexpr int most_generic = 3;
 constexpr std::size_t most_families = 16384;
 
 /// The plans that were compiled for one structure: the same wiring, dtypes, ranks and broadcast axes.
 struct Family {
   int specialised = 0;
+  int short_axes = 0;
   int ordered = 0;
 };
 
@@ -72,7 +74,7 @@ class Candidate {
  public:
   Candidate(const graph::Graph& graph, std::vector<std::int64_t> symbols, const Settings& settings)
       : graph_(graph), symbols_(std::move(symbols)), settings_(settings), key_(encode(graph)) {
-    key_.push_back(static_cast<char>(settings.target.is_native ? 0 : settings.target.level));
+    key_.push_back(static_cast<char>(settings.target.is_native ? -1 : static_cast<int>(settings.target.isa)));
   }
 
   [[nodiscard]] const std::string& key() const { return key_; }
@@ -86,9 +88,13 @@ class Candidate {
   }
 
   /// Compiles the plan unless it is cached.
-  BoundPlan bind(bool is_generic) {
+  const std::shared_ptr<const Plan>& plan() {
     if (plan_ == nullptr && !is_cached()) compile();
-    if (plan_ == nullptr) return {};
+    return plan_;
+  }
+
+  BoundPlan bind(bool is_generic) {
+    if (plan() == nullptr) return {};
     compute_sizes(plan_->program, symbols_);
     return {std::move(plan_), std::move(symbols_), is_generic};
   }
@@ -98,7 +104,7 @@ class Candidate {
     const auto compiling = lock(Lock::Compiler);
     Compiler* const jit = compiler();
     if (jit == nullptr || is_cached()) return;  // Another thread may have compiled it while this one waited.
-    plan_ = jit->compile(graph_, settings_.target);
+    plan_ = jit->compile(graph_, settings_);
     const auto held = lock(Lock::Plans);
     immortal<PlanCache>().add(key_, plan_);
     immortal<PlanCache>().shrink_to(settings_.code_cache_limit);
@@ -122,20 +128,30 @@ bool admit(const Candidate& structure, int Family::* sort, int most) {
 
 }  // namespace
 
+std::shared_ptr<const Plan> plan_for(const graph::Graph& graph, const Settings& settings) {
+  return Candidate(graph, {}, settings).plan();
+}
+
 BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot) {
   const bool may_specialise = settings.specialization != Specialization::never;
-  Candidate specialised(exact, {}, settings);
-  if (may_specialise && (is_hot || settings.specialization == Specialization::always || specialised.is_cached())) {
-    return specialised.bind(false);
-  }
+  const bool must_specialise = may_specialise && (is_hot || settings.specialization == Specialization::always);
+  BoundPlan precompiled = find_precompiled(exact, settings);
+  const bool is_good_enough = precompiled.plan != nullptr && !(precompiled.is_generic && must_specialise);
+  if (is_good_enough || compiler() == nullptr) return precompiled;
 
+  Candidate specialised(exact, {}, settings);
+  if (must_specialise || (may_specialise && specialised.is_cached())) return specialised.bind(false);
   graph::Generic loosest = generalize(exact, Assume::Nothing);
   Candidate any_strides(loosest.graph, std::move(loosest.symbols), settings);
   if (may_specialise && admit(any_strides, &Family::specialised, most_specialised)) return specialised.bind(false);
 
-  graph::Generic ordered = generalize(exact, Assume::Order);
-  Candidate same_order(ordered.graph, std::move(ordered.symbols), settings);
-  if (same_order.is_cached() || admit(any_strides, &Family::ordered, most_ordered)) return same_order.bind(true);
+  for (const auto& [assume, sort] :
+       {std::pair(Assume::ShortAxes, &Family::short_axes), {Assume::Order, &Family::ordered}}) {
+    graph::Generic generic = generalize(exact, assume);
+    if (generic.symbols.empty() && assume == Assume::ShortAxes) continue;
+    Candidate candidate(generic.graph, std::move(generic.symbols), settings);
+    if (candidate.is_cached() || admit(any_strides, sort, most_generic)) return candidate.bind(true);
+  }
   return any_strides.bind(true);
 }
 

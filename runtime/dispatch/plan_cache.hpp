@@ -11,18 +11,15 @@
 
 namespace weft::runtime {
 
-/// A plan with the sizes for one call.
-struct BoundPlan {
-  std::shared_ptr<const Plan> plan;  ///< Null if the graph must be interpreted.
-  std::vector<std::int64_t> sizes;
-  bool is_generic = false;
-};
-
-/// Finds or compiles a plan for a graph without symbols, in the cache that all threads share.
+/// Finds a plan for a graph without symbols: a precompiled one, or else one from the cache that all threads share,
+/// which it compiles if need be.
 ///
 /// The first few shapes of an expression get specialised plans. Later ones share a generic plan, unless the caller
 /// says that this one `is_hot`, so a program whose shapes keep changing stops compiling.
 [[nodiscard]] BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot);
+
+/// The compiled plan for just this graph, which may have symbols. Null if there is no compiler.
+[[nodiscard]] std::shared_ptr<const Plan> plan_for(const graph::Graph& graph, const Settings& settings);
 
 /// Advances whenever a plan is added. A plan's `last_used` is set from it.
 inline constinit std::atomic<std::int64_t> plan_clock = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <tuple>
 
 #include <weft/shape.hpp>
 
@@ -9,6 +10,8 @@ namespace weft::runtime {
 /// A run of a reshape's input axes that holds the same elements as a run of its output axes.
 struct AxisGroup {
   std::size_t inputs = 0, outputs = 0;  ///< How many of each.
+
+  static auto fields(auto& self) { return std::tie(self.inputs, self.outputs); }
 };
 
 /// The shortest such runs that start at these axes. The shapes hold the same number of elements, and not zero. An axis

@@ -66,7 +66,8 @@ class Generalizer {
       Node& node = graph[id];
       if (node.kind == NodeKind::Load) generalize_strides(node.memory, exact_[id].shape);
       for (AxisRead& read : node.reads) {
-        if (std::abs(read.step.value) != 1) read.step = new_symbol(read.step);
+        if (read.axis == absent || read.start == absent) continue;
+        if (std::abs(read.step.value) != 1 || assume_ == Assume::Nothing) read.step = new_symbol(read.step);
       }
       for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
         Dim& dim = dims_[sets_.set_of(id, axis)];
@@ -81,6 +82,7 @@ class Generalizer {
 
  private:
   Dim new_symbol(Dim constant) {
+    if (assume_ == Assume::ShortAxes && constant.value >= 2 && constant.value <= 4) return constant;
     symbols_.push_back(constant.value);
     return Dim::symbol(static_cast<int>(symbols_.size()) - 1);
   }
@@ -100,7 +102,7 @@ class Generalizer {
     for (std::size_t axis = shape.size(); axis-- > 0;) {
       Stride& stride = memory.strides[axis];
       const std::int64_t value = stride.dim.value;
-      if (assume_ == Assume::Order && value == dense && value != 0) {
+      if (assume_ != Assume::Nothing && value == dense && value != 0) {
         stride = {.dim = {}, .is_dense = true};
       } else if (assume_ == Assume::Nothing || std::abs(value) > 1) {
         stride.dim = new_symbol(stride.dim);
@@ -119,5 +121,29 @@ class Generalizer {
 }  // namespace
 
 Generic generalize(const Graph& exact, Assume assume) { return Generalizer(exact, assume).run(); }
+
+void for_each_dim(Graph& graph, const std::function<void(Dim&)>& visit) {
+  for (Node& node : graph.nodes) {
+    for (Dim& extent : node.shape) visit(extent);
+    for (Stride& stride : node.memory.strides) visit(stride.dim);
+    for (AxisRead& read : node.reads) visit(read.step);
+  }
+  for (Result& result : graph.results) {
+    for (Stride& stride : result.memory.strides) visit(stride.dim);
+  }
+}
+
+Graph instantiate(Graph graph, const std::vector<std::int64_t>& symbols) {
+  for_each_dim(graph, [&](Dim& dim) { dim = {dim.is_symbol ? symbols[dim.value] : dim.value}; });
+  const auto spell_out = [](std::vector<Stride>& strides, const Dims& shape) {
+    for (std::size_t axis = strides.size(); axis-- > 0;) {
+      if (strides[axis].is_dense) strides[axis] = {{strides[axis + 1].dim.value * shape[axis + 1].value}};
+    }
+  };
+  for (Node& node : graph.nodes) spell_out(node.memory.strides, node.shape);
+  for (Result& result : graph.results) spell_out(result.memory.strides, graph[result.node].shape);
+  graph.symbol_count = 0;
+  return graph;
+}
 
 }  // namespace weft::graph

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/process/bytes.hpp"
+
 namespace weft::graph {
 
 Shape shape_of(const Dims& dims) {
@@ -12,9 +14,7 @@ Shape shape_of(const Dims& dims) {
 }
 
 NodeId GraphBuilder::add(Node node) {
-  std::string key;
-  encode(node, key);
-  const auto [entry, is_new] = ids_.try_emplace(std::move(key), graph_.size());
+  const auto [entry, is_new] = ids_.try_emplace(runtime::to_bytes(node), graph_.size());
   if (is_new) graph_.nodes.push_back(std::move(node));
   return entry->second;
 }
@@ -54,6 +54,8 @@ Graph GraphBuilder::finish(std::vector<Result> results, int slot_count, int symb
   for (Result& result : graph.results) result.node = renamed[result.node];
   return graph;
 }
+
+std::string encode(const Graph& graph) { return runtime::to_bytes(graph); }
 
 math::Signature signature_of(const Graph& graph, const Node& node) {
   return {node.op, graph[node.inputs.back()].dtype, node.dtype};

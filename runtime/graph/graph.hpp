@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct Dim {
   bool is_symbol = false;
 
   friend bool operator==(const Dim&, const Dim&) = default;
+
+  static auto fields(auto& self) { return std::tie(self.value, self.is_symbol); }
 };
 using Dims = std::vector<Dim>;
 
@@ -46,12 +49,16 @@ using Dims = std::vector<Dim>;
 struct Stride {
   Dim dim;
   bool is_dense = false;  ///< In place of `dim`: the next axis's stride times that axis's extent.
+
+  static auto fields(auto& self) { return std::tie(self.dim, self.is_dense); }
 };
 
 /// The memory of an operand or a target.
 struct Memory {
   Slot address = absent;
   std::vector<Stride> strides;
+
+  static auto fields(auto& self) { return std::tie(self.address, self.strides); }
 };
 
 /// How a view reads one axis of its input: at `start + offset + step * index[axis]`.
@@ -63,6 +70,8 @@ struct AxisRead {
 
   /// Whether it walks all of an axis that has the same extent on both sides.
   [[nodiscard]] bool is_whole() const { return axis != absent && start == absent; }
+
+  static auto fields(auto& self) { return std::tie(self.axis, self.step, self.start, self.offset); }
 };
 
 enum class NodeKind : std::uint8_t { Load, Scalar, Constant, Iota, Elementwise, View, Reshape, Reduce };
@@ -89,12 +98,19 @@ struct Node {
   Reducer reducer = Reducer::Sum;       ///< Reduce. A second input holds what argmin or argmax is to return.
   int axis = absent;                    ///< Reduce.
   ReducePart part = ReducePart::Whole;  ///< Reduce.
+
+  static auto fields(auto& self) {
+    return std::tie(self.kind, self.dtype, self.shape, self.inputs, self.memory, self.bits, self.op, self.reads,
+                    self.groups, self.reducer, self.axis, self.part);
+  }
 };
 
 /// An operand that shares memory with a target.
 struct Alias {
   Slot operand;
   Overlap overlap;
+
+  static auto fields(auto& self) { return std::tie(self.operand, self.overlap); }
 };
 
 /// A node that is to be stored. Targets do not overlap each other or themselves.
@@ -102,6 +118,8 @@ struct Result {
   NodeId node;
   Memory memory;
   std::vector<Alias> aliases;
+
+  static auto fields(auto& self) { return std::tie(self.node, self.memory, self.aliases); }
 };
 
 /// No extent is 0: empty results are left out, and a reduction over an empty axis is a constant.
@@ -114,6 +132,8 @@ struct Graph {
   std::vector<Result> results;
   int slot_count = 0;
   int symbol_count = 0;
+
+  static auto fields(auto& self) { return std::tie(self.nodes, self.results, self.slot_count, self.symbol_count); }
 };
 
 /// Builds a graph in which equal nodes are one node.
@@ -140,7 +160,6 @@ class GraphBuilder {
 
 /// Bytes that are equal for two graphs only if the graphs are.
 [[nodiscard]] std::string encode(const Graph& graph);
-void encode(const Node& node, std::string& bytes);
 
 /// One line for each node and result.
 [[nodiscard]] std::string to_string(const Graph& graph);

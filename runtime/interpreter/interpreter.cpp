@@ -9,6 +9,7 @@
 #include "runtime/interpreter/reduce.hpp"
 #include "runtime/interpreter/strided_copy.hpp"
 #include "runtime/math/evaluate.hpp"
+#include "runtime/process/settings.hpp"
 #include "runtime/storage/layout.hpp"
 #include "runtime/storage/memory.hpp"
 
@@ -159,6 +160,7 @@ class Interpreter {
 }  // namespace
 
 void interpret(const graph::Graph& graph, std::span<const std::uint64_t> arguments, bool has_fma) {
+  ++counters.interpreted;
   Interpreter(graph, arguments, has_fma).run();
 }
 

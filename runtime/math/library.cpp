@@ -102,15 +102,16 @@ const RoutineInfo& info_of(Routine routine) { return routine_table[static_cast<s
 
 }  // namespace
 
-Symbol symbol_of(Routine routine, DType dtype, int vector_bytes) {
+Symbol symbol_of(Routine routine, DType dtype, const runtime::Target& target) {
+  constexpr std::string_view suffixes[] = {"sse4", "avx2", "avx512f", "advsimd"};
   const RoutineInfo& info = info_of(routine);
   const bool is_single = dtype == DType::Float32;
   if (info.accuracy.empty()) return {std::string(info.name) + (is_single ? "f" : ""), 1};
 
-  const int lanes = vector_bytes / size_of(dtype);
-  std::string name = vector_bytes == 16 ? "Sleef_cinz_" : "Sleef_finz_";
+  const int lanes = target.vector_bytes() / size_of(dtype);
+  std::string name = target.has_fma() ? "Sleef_finz_" : "Sleef_cinz_";
   name.append(info.name).append(is_single ? "f" : "d").append(std::to_string(lanes)).append("_").append(info.accuracy);
-  name.append(vector_bytes == 16 ? "sse4" : vector_bytes == 32 ? "avx2" : "avx512f");
+  name.append(suffixes[static_cast<std::size_t>(target.isa)]);
   return {name, lanes};
 }
 

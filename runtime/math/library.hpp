@@ -7,6 +7,8 @@
 
 #include <weft/dtype.hpp>
 
+#include "runtime/process/target.hpp"
+
 namespace weft::math {
 
 enum class Routine : std::uint8_t {
@@ -38,8 +40,8 @@ struct Symbol {
   int lanes = 1;
 };
 
-/// The form of the routine for x86-64 vectors of `vector_bytes` (16 has no FMA; 32 and 64 do).
-[[nodiscard]] Symbol symbol_of(Routine routine, DType dtype, int vector_bytes);
+/// The form of the routine for the target's vectors.
+[[nodiscard]] Symbol symbol_of(Routine routine, DType dtype, const runtime::Target& target);
 
 /// The routine of one element, with the same bits as its vector forms. A routine of one operand ignores `y`.
 [[nodiscard]] float call_routine(Routine routine, bool has_fma, float x, float y);

@@ -9,7 +9,7 @@
 namespace weft::runtime {
 
 /// The process-wide locks. A thread that holds one takes only later ones.
-enum class Lock : std::uint8_t { Compiler, Plans, Code, Settings, Layouts, Pool, Count };
+enum class Lock : std::uint8_t { Recording, Compiler, Plans, Precompiled, Code, Settings, Layouts, Pool, Count };
 
 /// Every one of them is held across fork, so a child never inherits one that another thread had locked.
 [[nodiscard]] std::unique_lock<std::mutex> lock(Lock which);

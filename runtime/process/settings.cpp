@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
 #include <optional>
 
 #include <fmt/format.h>
@@ -18,7 +19,7 @@ constexpr int max_threads = 1024;
 
 /// An empty variable counts as unset.
 std::optional<std::string_view> variable(const char* name) {
-  const char* const value = std::getenv(name);
+  const char* const value = secure_getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
 }
@@ -36,9 +37,10 @@ int checked_threads(std::string_view origin, std::string_view text) {
 
 Target checked_target(std::string_view origin, std::string_view name) {
   const std::optional<Target> target = parse_target(name);
-  if (!target) throw Error(fmt::format("{}: {:?} is not one of native, x86-64-v2, x86-64-v3, x86-64-v4", origin, name));
-  if (const Target native = native_target(); target->level > native.level) {
-    throw DeviceError(fmt::format("{}: this CPU cannot run {}; its highest level is {}", origin, name, native.name()));
+  if (!target)
+    throw Error(fmt::format("{}: {:?} is not one of native, x86-64-v2, x86-64-v3, x86-64-v4, aarch64", origin, name));
+  if (const Target native = native_target(); !native.runs(target->isa)) {
+    throw DeviceError(fmt::format("{}: this CPU cannot run {}; it is {}", origin, name, native.name()));
   }
   return *target;
 }
@@ -49,14 +51,53 @@ Backend checked_backend(std::string_view name) {
   throw Error(fmt::format("WEFT_BACKEND: {:?} is not one of jit, interpreter", name));
 }
 
+Fallback checked_fallback(std::string_view name) {
+  if (name == "interpret") return Fallback::interpret;
+  if (name == "error") return Fallback::error;
+  throw Error(fmt::format("WEFT_FALLBACK: {:?} is not one of interpret, error", name));
+}
+
+std::int64_t checked_bytes(std::string_view origin, std::string_view text) {
+  std::int64_t bytes = -1;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), bytes);
+  if (error != std::errc() || end != text.end() || bytes < 0) {
+    throw Error(fmt::format("{}: {:?} is not a number of bytes", origin, text));
+  }
+  return bytes;
+}
+
+/// So that the file stays the same one when the program changes its folder.
+std::string absolute(std::string_view path) {
+  if (path.empty() || path[0] == '/') return std::string(path);
+  std::error_code error;
+  const std::filesystem::path resolved = std::filesystem::absolute(path, error);
+  return error ? std::string(path) : resolved.string();
+}
+
+/// The XDG rules ignore a relative path.
+std::string resolved_cache_dir(std::string_view given) {
+  if (!given.empty()) return given == "off" ? "" : absolute(given);
+  if (const std::string_view base = variable("XDG_CACHE_HOME").value_or("."); base[0] == '/')
+    return std::string(base) + "/weft";
+  const std::string_view home = variable("HOME").value_or(".");
+  return home[0] == '/' ? std::string(home) + "/.cache/weft" : "";
+}
+
+Settings from_environment() {
+  Settings read{.threads = checked_threads("WEFT_NUM_THREADS", variable("WEFT_NUM_THREADS").value_or("0")),
+                .target = checked_target("WEFT_TARGET", variable("WEFT_TARGET").value_or("native")),
+                .backend = checked_backend(variable("WEFT_BACKEND").value_or("jit")),
+                .cache_dir = resolved_cache_dir(variable("WEFT_CACHE_DIR").value_or("")),
+                .record_file = absolute(variable("WEFT_RECORD").value_or("")),
+                .fallback = checked_fallback(variable("WEFT_FALLBACK").value_or("interpret"))};
+  if (const auto limit = variable("WEFT_CACHE_LIMIT")) read.cache_limit = checked_bytes("WEFT_CACHE_LIMIT", *limit);
+  return read;
+}
+
 /// Needs Lock::Settings.
 Settings& settings() {
   auto& loaded = immortal<std::optional<Settings>>();
-  if (!loaded) {
-    loaded = Settings{.threads = checked_threads("WEFT_NUM_THREADS", variable("WEFT_NUM_THREADS").value_or("0")),
-                      .target = checked_target("WEFT_TARGET", variable("WEFT_TARGET").value_or("native")),
-                      .backend = checked_backend(variable("WEFT_BACKEND").value_or("jit"))};
-  }
+  if (!loaded) loaded = from_environment();
   return *loaded;
 }
 
@@ -64,7 +105,7 @@ template <class T>
 void change(T Settings::* member, T value) {
   const auto held = lock(Lock::Settings);
   if (settings().*member == value) return;
-  settings().*member = value;
+  settings().*member = std::move(value);
   ++epoch;
 }
 
@@ -100,9 +141,25 @@ void set_specialization(Specialization choice) { change(&Settings::specializatio
 
 std::int64_t code_cache_limit() { return current_settings().code_cache_limit; }
 void set_code_cache_limit(std::int64_t bytes) {
-  if (bytes < 0) throw Error(fmt::format("set_code_cache_limit: {} bytes is negative", bytes));
-  change(&Settings::code_cache_limit, bytes);
+  change(&Settings::code_cache_limit, runtime::checked_bytes("set_code_cache_limit", fmt::to_string(bytes)));
 }
+
+std::string cache_dir() {
+  const std::string folder = current_settings().cache_dir;
+  return folder.empty() ? "off" : folder;
+}
+void set_cache_dir(std::string_view folder) { change(&Settings::cache_dir, runtime::resolved_cache_dir(folder)); }
+
+std::int64_t cache_limit() { return current_settings().cache_limit; }
+void set_cache_limit(std::int64_t bytes) {
+  change(&Settings::cache_limit, runtime::checked_bytes("set_cache_limit", fmt::to_string(bytes)));
+}
+
+std::string record_file() { return current_settings().record_file; }
+void set_record_file(std::string_view path) { change(&Settings::record_file, runtime::absolute(path)); }
+
+Fallback fallback() { return current_settings().fallback; }
+void set_fallback(Fallback choice) { change(&Settings::fallback, choice); }
 
 Stats stats() {
   const runtime::Counters& counted = runtime::counters;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string>
 
 #include <weft/settings.hpp>
 
@@ -15,6 +16,10 @@ struct Settings {
   Backend backend = Backend::jit;
   Specialization specialization = Specialization::automatic;
   std::int64_t code_cache_limit = std::int64_t{32} << 20;
+  std::string cache_dir{};  ///< An absolute path, or empty if the disk cache is off.
+  std::int64_t cache_limit = std::int64_t{256} << 20;
+  std::string record_file{};  ///< An absolute path, or empty.
+  Fallback fallback = Fallback::interpret;
 };
 
 /// Reads the environment on first use, and throws Error for as long as a value there is bad.

@@ -9,15 +9,18 @@
 #include <locale>
 #include <string>
 
-#if !defined(__x86_64__) || !defined(__linux__)
-#error "weft runs on x86-64 Linux"
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+
+#if !defined(__linux__) || !(defined(__x86_64__) || defined(__aarch64__))
+#error "weft runs on Linux, on x86-64 or AArch64"
 #endif
 
 namespace weft::runtime {
 namespace {
 
-constexpr int lowest_level = 2;
-constexpr std::array<std::string_view, 3> level_names = {"x86-64-v2", "x86-64-v3", "x86-64-v4"};
+constexpr std::array<std::string_view, 4> isa_names = {"x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"};
 
 std::ifstream open_system_file(const std::string& path) {
   std::ifstream file(path);
@@ -54,15 +57,14 @@ std::int64_t limit_by_quota(std::int64_t cpus) {
   return cpus;
 }
 
-}  // namespace
-
-std::string_view Target::name() const { return level_names.at(static_cast<std::size_t>(level - lowest_level)); }
-
-Target native_target() {
+Target probe_cpu() {
+  Target target{.isa = Target::Isa::AArch64, .is_native = true};
+#ifdef __x86_64__
   __builtin_cpu_init();
-  Target target{.is_native = true};
-  if (__builtin_cpu_supports("x86-64-v3")) target.level = 3;
-  if (__builtin_cpu_supports("x86-64-v4")) target.level = 4;
+  target.isa = __builtin_cpu_supports("x86-64-v4")   ? Target::Isa::X86V4
+               : __builtin_cpu_supports("x86-64-v3") ? Target::Isa::X86V3
+                                                     : Target::Isa::X86V2;
+#endif
   target.cores = static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_CONF), 1L));
   if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
   // Beyond the default, a last-level cache is split into slices or shared with many other cores.
@@ -70,18 +72,48 @@ Target native_target() {
   return target;
 }
 
+}  // namespace
+
+std::string_view Target::name() const { return isa_names.at(static_cast<std::size_t>(isa)); }
+
+Target native_target() {
+  static const Target native = probe_cpu();
+  return native;
+}
+
 std::optional<Target> parse_target(std::string_view name) {
   if (name == "native") return native_target();
-  const auto* const found = std::ranges::find(level_names, name);
-  if (found == level_names.end()) return std::nullopt;
-  return Target{.level = lowest_level + static_cast<int>(found - level_names.begin())};
+  const auto* const found = std::ranges::find(isa_names, name);
+  if (found == isa_names.end()) return std::nullopt;
+  return Target{.isa = static_cast<Target::Isa>(found - isa_names.begin())};
+}
+
+std::vector<Target> precompiled_targets(const std::vector<std::string>& names) {
+  if (names.empty()) return precompiled_targets({native_target().is_x86() ? "x86-64" : "aarch64"});
+  const auto covers = [](std::string_view name, std::string_view isa) {
+    return name == isa || (name == "x86-64" && isa.starts_with(name));
+  };
+  for (const std::string& name : names) {
+    if (std::ranges::none_of(isa_names, [&](std::string_view isa) { return covers(name, isa); })) {
+      throw Error(fmt::format("the target {:?} is not one of x86-64, {}", name, fmt::join(isa_names, ", ")));
+    }
+  }
+  std::vector<Target> targets;
+  for (const std::string_view isa : isa_names) {
+    if (std::ranges::any_of(names, [&](std::string_view name) { return covers(name, isa); }))
+      targets.push_back(*parse_target(isa));
+  }
+  if (targets.front().is_x86() != targets.back().is_x86())
+    throw Error("one object cannot hold code for both x86-64 and aarch64");
+  return targets;
 }
 
 int available_cpus() {
   cpu_set_t allowed;
   const long cpus =
       sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-  return static_cast<int>(limit_by_quota(std::max(cpus, 1L)));
+  static const std::int64_t quota = limit_by_quota(INT32_MAX);
+  return static_cast<int>(std::clamp<std::int64_t>(cpus, 1, quota));
 }
 
 }  // namespace weft::runtime

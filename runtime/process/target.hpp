@@ -2,28 +2,43 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <tuple>
+#include <vector>
 
 namespace weft::runtime {
 
 /// The CPU that code is generated for.
 struct Target {
-  int level = 2;           ///< The x86-64 level: 2, 3 or 4.
+  enum class Isa : std::uint8_t { X86V2, X86V3, X86V4, AArch64 };
+
+  Isa isa = Isa::X86V2;
   bool is_native = false;  ///< Tuned for this very CPU, with all its features.
   int cores = 8;           ///< Of the machine, whatever number of threads a run uses.
   std::int64_t l2_bytes = std::int64_t{512} << 10;
   std::int64_t l3_bytes = std::int64_t{32} << 20;
 
-  [[nodiscard]] int vector_bytes() const { return 4 << level; }
-  [[nodiscard]] bool has_fma() const { return level >= 3; }
+  [[nodiscard]] bool is_x86() const { return isa != Isa::AArch64; }
+  [[nodiscard]] int vector_bytes() const { return isa == Isa::X86V4 ? 64 : isa == Isa::X86V3 ? 32 : 16; }
+  [[nodiscard]] bool has_fma() const { return isa != Isa::X86V2; }
+  /// Whether a CPU of this kind can run code for that one.
+  [[nodiscard]] bool runs(Isa code) const { return is_x86() ? code <= isa : code == isa; }
   [[nodiscard]] std::string_view name() const;
 
   friend bool operator==(const Target&, const Target&) = default;
+  static auto fields(auto& self) {
+    return std::tie(self.isa, self.is_native, self.cores, self.l2_bytes, self.l3_bytes);
+  }
 };
 
 [[nodiscard]] Target native_target();
-/// From "native" or a level's name, whether or not this CPU can run it.
+/// From "native", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64", whether or not this CPU can run it.
 [[nodiscard]] std::optional<Target> parse_target(std::string_view name);
+
+/// The targets of precompiled code, lowest first. "x86-64" stands for its three levels, and no names for those of this
+/// CPU's architecture. Throws Error for an unknown name or a mix of architectures.
+[[nodiscard]] std::vector<Target> precompiled_targets(const std::vector<std::string>& names);
 
 /// The CPUs that this process may use, by its affinity and its cgroup's quota.
 [[nodiscard]] int available_cpus();

@@ -77,6 +77,10 @@ NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const 
   return NodeRef(record);
 }
 
+NodeRef unallocated_node(DType dtype, const Layout& layout) {
+  return make_node(NodeKind::Stored, dtype, LayoutRef::share(record_of(layout).row_major), {});
+}
+
 NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset) {
   const NodeRecord& record = record_of(stored);
   // An empty window may start outside the storage.

@@ -21,12 +21,13 @@ inline constexpr std::int64_t max_nodes = 1'000'000;
 
 /// With what its inputs and words hold.
 enum class NodeKind : std::uint8_t {
-  Stored,   ///< The owner of its elements, if it is another node. Its one word, if it is the owner, is their bytes.
-  Formula,  ///< The node leaves. The words are the Formula, then a ScalarValue for each scalar leaf.
-  View,     ///< One input. The words are an AxisMap for each of its axes.
-  Reshape,  ///< One input.
-  Reduce,   ///< The values, and perhaps what argmin or argmax is to return. The words are the Reducer and the axis.
-  Iota,     ///< 0, 1, 2 and so on, as int64.
+  Stored,     ///< The owner of its elements, if it is another node. Its one word, if it is the owner, is their bytes.
+  Formula,    ///< The node leaves. The words are the Formula, then a ScalarValue for each scalar leaf.
+  View,       ///< One input. The words are an AxisMap for each of its axes.
+  Reshape,    ///< One input.
+  Reduce,     ///< The values, and perhaps what argmin or argmax is to return. The words are the Reducer and the axis.
+  Iota,       ///< 0, 1, 2 and so on, as int64.
+  Parameter,  ///< Stands for an argument while `compile` traces a function. It has no elements.
 };
 
 /// Every Node is one of these. Its inputs and words follow it in memory.
@@ -55,6 +56,8 @@ inline bool is_stored(const Node& node) { return record_of(node).kind == NodeKin
 
 /// Uninitialised elements in a row-major layout.
 [[nodiscard]] NodeRef allocate_node(DType dtype, const Layout& layout);
+/// A row-major target with no memory, for planning an evaluation that is not run.
+[[nodiscard]] NodeRef unallocated_node(DType dtype, const Layout& layout);
 /// Another window on a stored node's storage, `offset` elements from its first element.
 [[nodiscard]] NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset);
 

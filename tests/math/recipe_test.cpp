@@ -131,7 +131,8 @@ TEST_CASE_TEMPLATE("each routine's vector forms exist and match its scalar form"
   for (int index = 0; index <= static_cast<int>(Routine::Fmod); ++index) {
     const auto routine = static_cast<Routine>(index);
     for (const Width& width : widths) {
-      const Symbol symbol = symbol_of(routine, dtype_of<T>, width.bytes);
+      const Symbol symbol =
+          symbol_of(routine, dtype_of<T>, {.isa = static_cast<runtime::Target::Isa>(&width - widths)});
       CAPTURE(symbol.name);
       void* function = dlsym(RTLD_DEFAULT, symbol.name.c_str());
       REQUIRE(function != nullptr);

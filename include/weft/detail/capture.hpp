@@ -70,9 +70,15 @@ class Elementwise : public Shaped {
 
   /// Indexes as a Lazy does.
   template <class... Indices>
-  auto operator()(Indices... indices) const {
+    requires WindowIndices<Indices...>
+  Lazy<value_type> operator()(Indices... indices) const {
     return Lazy<value_type>(*this)(indices...);
   }
+  template <Integral... Indices>
+  value_type operator()(FirstIndex first, Indices... rest) const {
+    return Lazy<value_type>(*this)(first, rest...);
+  }
+  value_type operator()(Site site = Site::current()) const { return Lazy<value_type>(*this)(site); }
   Lazy<value_type> operator[](Subscript index) const { return Lazy<value_type>(*this)[index]; }
 
   void gather(Slot*& next) const { boost::hana::unpack(children_, GatherLeaves{&next}); }

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+
+#include "codegen/llvm/backend.hpp"
+#include "runtime/function/interface.hpp"
+#include "runtime/graph/graph.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::codegen {
+
+/// Told how many of how many functions have been compiled.
+using Progress = std::function<void(std::size_t done, std::size_t total)>;
+
+/// One object that registers itself with the runtime at start-up, or a listing of it. For each recorded graph and each
+/// target, it holds a specialised plan and generic ones. The targets are of one architecture, and none is native.
+/// `name` identifies the object in messages. The same arguments give the same bytes.
+[[nodiscard]] std::string precompile(std::span<const graph::Graph> recorded, std::span<const runtime::Target> targets,
+                                     std::string_view name, Format format, const Progress& progress);
+
+/// A static library that exports each function to C.
+[[nodiscard]] std::string archive(std::span<const runtime::TracedFunction> functions,
+                                  std::span<const runtime::Target> targets, std::string_view name);
+
+}  // namespace weft::codegen

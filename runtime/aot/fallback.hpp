@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include <weft/detail/argument.hpp>
+
+#include "runtime/graph/graph.hpp"
+#include "runtime/process/settings.hpp"
+
+namespace weft::runtime {
+
+/// Call before interpreting a graph. If that is for want of a compiler, it warns, once for each line and expression,
+/// or throws Error under Fallback::error.
+void report_fallback(const graph::Graph& graph, const Settings& settings, detail::Site site);
+
+/// One line on standard error.
+void warn(std::string_view message);
+
+}  // namespace weft::runtime

@@ -1,0 +1,125 @@
+#include "runtime/aot/precompiled.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "runtime/aot/fallback.hpp"
+#include "runtime/dispatch/dispatch.hpp"
+#include "runtime/graph/match.hpp"
+#include "runtime/process/bytes.hpp"
+#include "runtime/process/lifetime.hpp"
+
+namespace weft::runtime {
+namespace {
+
+struct Decoded {
+  std::shared_ptr<const Plan> plan;
+  graph::Graph graph;
+  bool is_counted = false;
+};
+
+/// Needs Lock::Precompiled.
+struct Registry {
+  std::vector<const KernelTable*> tables;
+  std::vector<const KernelTable*> refused;
+  /// Entries are decoded when they are first tried, so that a large object does not delay the start.
+  std::map<const KernelEntry*, Decoded> decoded;
+
+  Decoded& decode(const KernelEntry& entry) {
+    Decoded& known = decoded[&entry];
+    if (known.plan == nullptr) {
+      std::string_view rest;
+      std::shared_ptr<const Plan> plan = plan_of(entry, rest);
+      from_bytes(rest, known.graph);
+      known.plan = std::move(plan);
+    }
+    return known;
+  }
+};
+
+std::span<const KernelEntry> entries_of(const KernelTable& table) { return {table.entries, table.entry_count}; }
+
+BoundPlan bind(Decoded& found, graph::Match match, const graph::Graph& exact) {
+  if (!std::exchange(found.is_counted, true)) ++counters.precompiled;
+  bool is_renumbered = found.graph.slot_count != exact.slot_count;
+  for (graph::Slot slot = 0; slot < found.graph.slot_count; ++slot)
+    is_renumbered = is_renumbered || match.slots[slot] != slot;
+  if (!is_renumbered) match.slots.clear();
+  compute_sizes(found.plan->program, match.symbols);
+  return {found.plan, std::move(match.symbols), found.graph.symbol_count > 0, std::move(match.slots)};
+}
+
+}  // namespace
+
+BoundPlan find_precompiled(const graph::Graph& exact, const Settings& settings) {
+  const auto held = lock(Lock::Precompiled);
+  auto& registry = immortal<Registry>();
+  if (registry.tables.empty()) return {};
+  const std::uint64_t family = family_of(exact);
+  const auto has_axes = [](const graph::Node& node) { return !node.shape.empty(); };
+  const bool must_be_generic =
+      settings.specialization == Specialization::never && std::ranges::any_of(exact.nodes, has_axes);
+  std::pair<Decoded*, graph::Match> best;
+  bool lacks_overlap = false;
+  for (const KernelTable* table : registry.tables) {
+    for (const KernelEntry& entry : entries_of(*table)) {
+      if (entry.key != family || !can_run(settings.target, entry)) continue;
+      Decoded& candidate = registry.decode(entry);
+      std::optional<graph::Match> match = graph::match(candidate.graph, exact);
+      if (!match || (must_be_generic && match->symbols.empty())) continue;
+      lacks_overlap = lacks_overlap || !match->covers_overlap;
+      if (!match->covers_overlap) continue;
+      if (best.first == nullptr || match->symbols.size() < best.second.symbols.size())
+        best = {&candidate, std::move(*match)};
+      break;
+    }
+  }
+  if (best.first != nullptr) return bind(*best.first, std::move(best.second), exact);
+  return {.plan = nullptr, .sizes = {}, .lacks_overlap = lacks_overlap};
+}
+
+std::string why_kernels_are_unused(const Target& target) {
+  const auto held = lock(Lock::Precompiled);
+  const auto& registry = immortal<Registry>();
+  if (!registry.refused.empty()) return refusal_of(*registry.refused.front());
+  for (const KernelTable* table : registry.tables) {
+    const auto is_usable = [&](const KernelEntry& entry) { return can_run(target, entry); };
+    if (table->entry_count > 0 && std::ranges::none_of(entries_of(*table), is_usable)) {
+      return fmt::format("the kernels in {:?} need a newer CPU than {}", table->name, target.name());
+    }
+  }
+  return {};
+}
+
+}  // namespace weft::runtime
+
+using namespace weft::runtime;
+
+void weft_register_kernels(const KernelTable* table) noexcept {
+  const std::string refusal = refusal_of(*table);
+  if (!refusal.empty()) warn(refusal);
+  {
+    const auto held = lock(Lock::Precompiled);
+    (refusal.empty() ? immortal<Registry>().tables : immortal<Registry>().refused).push_back(table);
+  }
+  ++epoch;
+  // What the first call would otherwise wait for. The environment is not read yet, as main may still change it.
+  static_cast<void>(native_target());
+  static_cast<void>(available_cpus());
+  prepare_to_dispatch();
+}
+
+void weft_unregister_kernels(const KernelTable* table) noexcept {
+  const auto held = lock(Lock::Precompiled);
+  auto& registry = immortal<Registry>();
+  std::erase(registry.refused, table);
+  if (std::erase(registry.tables, table) > 0) {
+    for (const KernelEntry& entry : entries_of(*table)) registry.decoded.erase(&entry);
+  }
+  ++epoch;
+}

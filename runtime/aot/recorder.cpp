@@ -1,0 +1,64 @@
+#include "runtime/aot/recorder.hpp"
+
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+
+#include <weft/error.hpp>
+
+#include "runtime/aot/fallback.hpp"
+#include "runtime/aot/recording.hpp"
+#include "runtime/graph/generalize.hpp"
+#include "runtime/process/lifetime.hpp"
+
+namespace weft::runtime {
+namespace {
+
+/// For each expression: the shapes that are always recorded, and the most that are.
+constexpr std::size_t first_shapes = 8;
+constexpr std::size_t most_shapes = 32;
+
+struct Shapes {
+  std::unordered_set<std::string> exact, orders;
+};
+
+/// What this process has added to one file. Needs Lock::Recording.
+struct Recorder {
+  std::string file;
+  bool has_failed = false;
+  std::unordered_map<std::string, Shapes> by_structure;
+};
+
+}  // namespace
+
+bool is_recording() {
+  static thread_local std::uint64_t seen_epoch = 0;
+  static thread_local bool has_file = false;
+  if (const std::uint64_t now = epoch.load(std::memory_order_acquire); seen_epoch != now) {
+    has_file = !current_settings().record_file.empty();
+    seen_epoch = now;
+  }
+  return has_file;
+}
+
+void record(const graph::Graph& exact, const Settings& settings, bool is_hot) {
+  if (settings.record_file.empty()) return;
+  const auto held = lock(Lock::Recording);
+  auto& recorder = immortal<Recorder>();
+  if (recorder.file != settings.record_file) recorder = {settings.record_file, false, {}};
+  if (recorder.has_failed) return;
+
+  Shapes& shapes = recorder.by_structure[encode(generalize(exact, graph::Assume::Nothing).graph)];
+  if (shapes.exact.size() == most_shapes) return;
+  const bool has_new_order = shapes.orders.insert(encode(generalize(exact, graph::Assume::Order).graph)).second;
+  if (shapes.exact.size() >= first_shapes && !is_hot && !has_new_order) return;
+  if (!shapes.exact.insert(encode(exact)).second) return;
+  try {
+    add_to_recording(recorder.file, exact);
+  } catch (const IoError& error) {
+    recorder.has_failed = true;
+    warn(std::string("WEFT_RECORD: ") + error.what() + "; nothing more is recorded");
+  }
+}
+
+}  // namespace weft::runtime

@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+#include <weft/function.hpp>
+
+#include "runtime/aot/fallback.hpp"
+#include "runtime/aot/precompiled.hpp"
+#include "runtime/aot/recorder.hpp"
+#include "runtime/dispatch/plan_cache.hpp"
+#include "runtime/function/compiled_function.hpp"
+#include "runtime/graph/generalize.hpp"
+#include "runtime/interpreter/interpreter.hpp"
+#include "runtime/interpreter/strided_copy.hpp"
+
+namespace weft {
+namespace detail {
+
+void retain(const CompiledFunction* function) noexcept { function->count.fetch_add(1, std::memory_order_relaxed); }
+
+void release(const CompiledFunction* function) noexcept {
+  if (function->count.fetch_sub(1, std::memory_order_acq_rel) == 1) delete function;
+}
+
+Function compile_function(Traceable function, const std::vector<Spec>& specs) {
+  runtime::Trace trace = runtime::trace(function, specs);
+  const runtime::Settings settings = runtime::current_settings();
+  const bool needs_plan = settings.backend == Backend::jit && !trace.graph.results.empty();
+  std::shared_ptr<const runtime::Plan> plan = needs_plan ? plan_for(trace.graph, settings) : nullptr;
+  return Function(Ref(new CompiledFunction{std::move(trace), std::move(plan)}));
+}
+
+}  // namespace detail
+
+namespace {
+
+using detail::NodeRef;
+
+/// Strided elements are copied here rather than by a kernel, which would have to be compiled.
+NodeRef row_major(const NodeRef& node, detail::Site site) {
+  if (!runtime::is_stored(*node)) return detail::evaluate_as(node->dtype, node, site);
+  if (node->layout->is_contiguous) return node;
+  NodeRef copy = runtime::allocate_node(node->dtype, *node->layout);
+  runtime::copy_in_order(*node, *copy);
+  return copy;
+}
+
+void run(const detail::CompiledFunction& function, std::vector<std::int64_t> symbols,
+         std::vector<std::uint64_t> arguments, detail::Site site) {
+  const runtime::Settings settings = runtime::current_settings();
+  if (!settings.record_file.empty()) record(instantiate(function.trace.graph, symbols), settings, false);
+  if (function.plan != nullptr && settings.backend == Backend::jit) {
+    compute_sizes(function.plan->program, symbols);
+    return runtime::run({function.plan, std::move(symbols)}, arguments, settings.threads);
+  }
+  const graph::Graph exact = instantiate(function.trace.graph, symbols);
+  const runtime::BoundPlan bound =
+      settings.backend == Backend::jit ? find_precompiled(exact, settings) : runtime::BoundPlan();
+  if (bound.plan != nullptr) return run(bound, arguments, settings.threads);
+  report_fallback(exact, settings, site);
+  runtime::interpret(exact, arguments, settings.target.has_fma());
+}
+
+std::vector<Spec> specs_of(const std::vector<runtime::Parameter>& parameters) {
+  std::vector<Spec> specs;
+  for (const runtime::Parameter& parameter : parameters) specs.push_back(parameter.spec());
+  return specs;
+}
+
+}  // namespace
+
+std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgument> arguments) const {
+  constexpr std::string_view caller = "Function";
+  const runtime::Interface& interface = compiled_->trace.interface;
+  if (arguments.size() != interface.inputs.size()) {
+    throw TypeError(
+        fmt::format("{}: it takes {} inputs, and got {}", caller, interface.inputs.size(), arguments.size()));
+  }
+  runtime::Unknowns unknowns(interface.least.size(), -1);
+  for (std::size_t i = 0; const detail::FunctionArgument& argument : arguments) {
+    interface.bind(caller, i++, argument.node->dtype, argument.node->layout->shape, unknowns);
+  }
+  const bool has_work = interface.has_work(caller, unknowns);
+
+  runtime::Addresses addresses;
+  std::vector<AnyTensor> results;
+  for (const runtime::Parameter& output : interface.outputs) {
+    addresses.outputs.push_back(
+        node_of(results.emplace_back(detail::allocate(output.dtype, output.shape_at(unknowns))))->data);
+  }
+  if (!has_work) return results;
+  std::vector<NodeRef> inputs;
+  for (const auto& [node, site] : arguments)
+    addresses.inputs.push_back(inputs.emplace_back(row_major(node, site))->data);
+  for (const NodeRef& captured : compiled_->trace.captured) addresses.captured.push_back(captured->data);
+  run(*compiled_, interface.symbols_at(unknowns), interface.arguments_at(unknowns, addresses), arguments.begin()->site);
+  return results;
+}
+
+AnyTensor Function::only_result(const std::vector<AnyTensor>& results) {
+  if (results.size() != 1)
+    throw TypeError(fmt::format("Function: it has {} results; call f.results(...)", results.size()));
+  return results[0];
+}
+
+std::vector<Spec> Function::input_specs() const { return specs_of(compiled_->trace.interface.inputs); }
+std::vector<Spec> Function::output_specs() const { return specs_of(compiled_->trace.interface.outputs); }
+
+}  // namespace weft

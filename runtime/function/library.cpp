@@ -1,0 +1,56 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+#include <weft/function.hpp>
+
+#include "runtime/dispatch/compiler.hpp"
+#include "runtime/function/c_header.hpp"
+#include "runtime/function/compiled_function.hpp"
+#include "runtime/io/file.hpp"
+#include "runtime/process/lifetime.hpp"
+#include "runtime/storage/overlap.hpp"
+
+namespace weft {
+namespace {
+
+runtime::CapturedBytes copy_of(const detail::Node& node) {
+  const runtime::AddressRange range(node);
+  const std::int64_t first = reinterpret_cast<std::intptr_t>(node.data) - range.begin;
+  if (range.begin == range.end) return {};
+  return {std::string(static_cast<const char*>(node.data) - first, static_cast<std::size_t>(range.end - range.begin)),
+          first};
+}
+
+}  // namespace
+
+void Library::add(std::string_view name, const Function& function) {
+  std::string_view fault = runtime::fault_in_name(name);
+  if (std::ranges::any_of(functions_, [name](const auto& entry) { return entry.first == name; }))
+    fault = "is in the library already";
+  if (!fault.empty()) throw Error(fmt::format("Library::add: the name {} {}", io::excerpt(name), fault));
+  functions_.emplace_back(name, function);
+}
+
+void Library::write(const detail::Path& stem, const std::vector<std::string>& targets) const {
+  const std::string_view file_stem = stem.text.substr(stem.text.rfind('/') + 1);
+  if (file_stem.empty())
+    io::throw_unwritable(stem.text, "Library::write takes a file's name without its ending, such as out/kernels");
+  std::vector<runtime::TracedFunction> functions;
+  for (const auto& [name, function] : functions_) {
+    const runtime::Trace& trace = function.compiled_->trace;
+    runtime::TracedFunction& traced =
+        functions.emplace_back(runtime::TracedFunction{name, trace.interface, {}, trace.graph});
+    for (const detail::NodeRef& captured : trace.captured) traced.captured.push_back(copy_of(*captured));
+  }
+  auto held = lock(runtime::Lock::Compiler);
+  const std::string archive =
+      runtime::compiler_for("Library::write")
+          .archive(functions, runtime::precompiled_targets(targets), std::string(file_stem) + ".a");
+  held.unlock();
+  io::write_file(std::string(stem.text) + ".a", {archive});
+  io::write_file(std::string(stem.text) + ".h", {runtime::c_header(file_stem, functions)});
+}
+
+}  // namespace weft
