@@ -6,6 +6,7 @@ project(weft VERSION ${weft_header_version} DESCRIPTION "Tensor expressions, com
 option(WEFT_RUNTIME_ONLY "Build weft::runtime alone, which needs no LLVM" OFF)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
 option(WEFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WEFT_BUILD_AOT "Build weft-aot, which needs CLI11" ON)
 option(WEFT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_BENCHMARKS "Build the benchmarks, which need Google Benchmark, Eigen, xtensor and xsimd" OFF)
 
@@ -18,6 +19,8 @@ endif()
 
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
+include(cmake/tool.cmake)
+include(cmake/weft-precompile.cmake)
 include(cmake/install.cmake)
 
 # The tests, examples and benchmarks all look at compiled kernels.

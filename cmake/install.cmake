@@ -5,10 +5,13 @@ include(CMakePackageConfigHelpers)
 set(weft_package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/weft")
 
 install(TARGETS ${weft_libraries} EXPORT weft-targets)
+if(TARGET weft-aot)
+  install(TARGETS weft-aot EXPORT weft-targets)
+endif()
 install(DIRECTORY include/weft TYPE INCLUDE)
 install(EXPORT weft-targets NAMESPACE weft:: DESTINATION "${weft_package_dir}")
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/weft-config.cmake "${PROJECT_BINARY_DIR}/weft-config-version.cmake"
+install(FILES cmake/weft-config.cmake cmake/weft-precompile.cmake "${PROJECT_BINARY_DIR}/weft-config-version.cmake"
   DESTINATION "${weft_package_dir}")
 
 block()
@@ -17,6 +20,11 @@ block()
   set(boost_flag "")
   if(NOT boost_dir IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
     set(boost_flag " -isystem ${boost_dir}")
+  endif()
+  cmake_path(GET SLEEF_LIBRARY PARENT_PATH sleef_dir)
+  set(sleef_flag "")
+  if(NOT sleef_dir IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    set(sleef_flag " -L${sleef_dir} -Wl,-rpath,${sleef_dir}")
   endif()
   # Lets a program run from a prefix that the loader does not search.
   set(rpath_flag "")

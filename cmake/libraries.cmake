@@ -53,6 +53,8 @@ target_include_directories(weft-runtime PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(weft-runtime PUBLIC Boost::headers PRIVATE TBB::tbb weft::sleef ${CMAKE_DL_LIBS})
+# Precompiled kernels call SLEEF and libm directly.
+target_link_libraries(weft-runtime INTERFACE "$<BUILD_INTERFACE:${SLEEF_LIBRARY}>" $<INSTALL_INTERFACE:weft::sleef> m)
 # Binding symbols lazily would be most of the time of a first precompiled call.
 target_link_options(weft-runtime PRIVATE LINKER:-z,now)
 set(weft_libraries weft-runtime)

@@ -3,9 +3,39 @@
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.cpp)
 list(TRANSFORM entries REPLACE "/.*" "" OUTPUT_VARIABLE examples)
 list(REMOVE_DUPLICATES examples)
+list(REMOVE_ITEM examples c_library)
+set_property(DIRECTORY PROPERTY WEFT_CPP_EXAMPLES ${examples})
 
 foreach(example IN LISTS examples)
   file(GLOB sources ${example}/*.cpp)
-  add_executable(${example} ${sources})
-  target_link_libraries(${example} PRIVATE weft::weft fmt::fmt)
+  # The tests link these objects again, without the compiler.
+  add_library(${example}_objects OBJECT ${sources})
+  target_link_libraries(${example}_objects PUBLIC weft::weft fmt::fmt)
+  add_executable(${example})
+  target_link_libraries(${example} PRIVATE ${example}_objects)
 endforeach()
+
+# c_library is two programs. One writes kernels.a and kernels.h, and the other, in C, calls them.
+if(NOT "c_library/generate.cpp" IN_LIST entries)
+  return()
+endif()
+add_executable(c_library_generate c_library/generate.cpp)
+target_link_libraries(c_library_generate PRIVATE weft::weft)
+
+set(folder "${CMAKE_CURRENT_BINARY_DIR}/c_library_kernels")
+file(MAKE_DIRECTORY "${folder}")
+add_custom_command(OUTPUT "${folder}/kernels.a" "${folder}/kernels.h"
+  COMMAND "${CMAKE_COMMAND}" -E env --unset=WEFT_RECORD WEFT_CACHE_DIR=off
+    $<TARGET_FILE:c_library_generate> "${folder}/kernels"
+  DEPENDS c_library_generate
+  VERBATIM)
+
+add_executable(c_library c_library/main.c "${folder}/kernels.h")
+target_include_directories(c_library PRIVATE "${folder}")
+target_link_libraries(c_library PRIVATE "${folder}/kernels.a" weft::runtime)
+target_compile_options(c_library PRIVATE -Wpedantic)
+set_target_properties(c_library PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+if(WEFT_SANITIZE)
+  # Only the C++ driver links the part of the sanitizers that weft's libraries need.
+  set_target_properties(c_library PROPERTIES LINKER_LANGUAGE CXX)
+endif()

@@ -49,6 +49,13 @@ foreach(example IN ITEMS demo guide)
   endif()
 endforeach()
 
+if(TARGET c_library)
+  add_test(NAME example_c_library COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/deploy/c_library.sh" $<TARGET_FILE:c_library>)
+endif()
+if(TARGET weft-aot AND WEFT_BUILD_EXAMPLES)
+  include(deploy/tests.cmake)
+endif()
+
 find_program(WEFT_PYTHON NAMES python3 python DOC "A Python with NumPy 2, scikit-learn and pillow, for the tests")
 execute_process(
   COMMAND "${WEFT_PYTHON}" -c "import numpy, sklearn, PIL; assert int(numpy.__version__.split('.')[0]) >= 2"
@@ -77,3 +84,8 @@ endif()
 if(TARGET kmeans)
   add_python_test(example_kmeans examples/kmeans/check.py kmeans)
 endif()
+
+# No test may touch the user's cache or recording.
+get_directory_property(tests TESTS)
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT_MODIFICATION
+  WEFT_CACHE_DIR=set:off WEFT_CACHE_LIMIT=unset: WEFT_RECORD=unset: WEFT_FALLBACK=unset:)

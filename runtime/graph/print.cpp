@@ -1,3 +1,5 @@
+// Recordings hold this spelling, so it may grow but never change: parse.cpp must read what any release has written.
+
 #include <string>
 #include <vector>
 

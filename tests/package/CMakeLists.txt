@@ -13,7 +13,7 @@ if(WEFT_GIT_URL)
     FetchContent_MakeAvailable(weft)
   endblock()
   if(TARGET test_main OR TARGET demo OR TARGET weft-bench)
-    message(FATAL_ERROR "As a subproject, weft should build its libraries and nothing else")
+    message(FATAL_ERROR "As a subproject, weft should build its libraries, weft-aot and nothing else")
   endif()
 else()
   find_package(weft 0.1 CONFIG REQUIRED)
@@ -26,6 +26,20 @@ target_link_libraries(with_jit PRIVATE weft::weft)
 
 add_executable(runtime_only main.cpp use_weft.cpp)
 target_link_libraries(runtime_only PRIVATE weft::runtime)
+
+# check.sh records with_jit, and configures again with the recording.
+if(RECORDING)
+  add_executable(precompiled main.cpp use_weft.cpp)
+  weft_precompile(precompiled MANIFEST "${RECORDING}")
+
+  # With the plain signature, which cannot be mixed with the other, and after weft::runtime.
+  add_executable(precompiled_with_jit main.cpp use_weft.cpp)
+  weft_precompile(precompiled_with_jit MANIFEST "${RECORDING}" "${RECORDING}")
+  target_link_libraries(precompiled_with_jit weft::weft)
+
+  add_library(precompiled_plugin MODULE use_weft.cpp)
+  weft_precompile(precompiled_plugin MANIFEST "${RECORDING}")
+endif()
 
 add_library(plugin MODULE use_weft.cpp)
 target_link_libraries(plugin PRIVATE weft::weft)

@@ -9,7 +9,8 @@ root=$(realpath "$here/../..")
 build=$(realpath "$1")
 scratch=$(realpath -m "$2")
 prefix=$scratch/moved
-unset LD_LIBRARY_PATH WEFT_BACKEND
+unset LD_LIBRARY_PATH WEFT_BACKEND WEFT_RECORD WEFT_FALLBACK
+export WEFT_CACHE_DIR=off
 
 fail() {
   echo "package: $*" >&2
@@ -27,7 +28,12 @@ expect() {
 check_programs() {
   expect compiled "$1/with_jit"
   expect interpreted "$1/runtime_only"
-  [[ $(ldd "$1/runtime_only") != *LLVM* ]] || fail "$1/runtime_only loads LLVM"
+  WEFT_FALLBACK=error expect precompiled "$1/precompiled"
+  expect "precompiled, beside the compiler" "$1/precompiled_with_jit"
+  local program
+  for program in runtime_only precompiled; do
+    [[ $(ldd "$1/$program") != *LLVM* ]] || fail "$1/$program loads LLVM"
+  done
 }
 
 # check_cmake_project NAME OPTION...
@@ -35,16 +41,25 @@ check_cmake_project() {
   local folder=$scratch/$1
   cmake -S "$here" -B "$folder" -G Ninja --log-level=WARNING "${@:2}" >/dev/null
   cmake --build "$folder"
-  check_programs "$folder"
   expect compiled "$folder/plugin_host" "$folder/libplugin.so"
+
+  # The first recording is empty, so the checks pass only if the kernels follow a change to it.
+  local recording="$folder/a recording.weft"
+  printf 'weft recording 1\nend of recording\n' >"$recording"
+  cmake -S "$here" -B "$folder" --log-level=WARNING -DRECORDING="$recording" >/dev/null
+  cmake --build "$folder"
+  WEFT_RECORD=$recording expect compiled "$folder/with_jit"
+  cmake --build "$folder"
+  check_programs "$folder"
+  expect precompiled "$folder/plugin_host" "$folder/libprecompiled_plugin.so"
 }
 
-# build_with_pkg_config PROGRAM PACKAGE
+# build_with_pkg_config PROGRAM PACKAGE [OBJECT]
 build_with_pkg_config() {
   local flags
   read -a flags < <(PKG_CONFIG_PATH=$libdir/pkgconfig pkg-config --cflags --libs "$2")
   mkdir -p "$scratch/pkg-config"
-  "${CXX:-c++}" -std=c++20 -Wl,--as-needed "$here/main.cpp" "$here/use_weft.cpp" "${flags[@]}" \
+  "${CXX:-c++}" -std=c++20 -Wl,--as-needed "$here/main.cpp" "$here/use_weft.cpp" "${@:3}" "${flags[@]}" \
     -o "$scratch/pkg-config/$1"
 }
 
@@ -56,19 +71,24 @@ libdir=$(dirname "$(find "$prefix" -name libweft.so)")
 ! grep -rIlF -e "$root/" -e "$build" -e "$scratch" "$prefix" || fail "these files name a folder of the build"
 for library in libweft.so libweft-runtime.so; do
   [[ $(ldd "$libdir/$library") != *"not found"* ]] || fail "$library cannot find a library that it needs"
-  foreign=$(nm -D --defined-only --format=just-symbols "$libdir/$library" | sed -E '/^_Z[A-Z]+4weft/d')
-  [[ -z $foreign ]] || fail "$library exports symbols from outside namespace weft: $foreign"
+  foreign=$(nm -D --defined-only --format=just-symbols "$libdir/$library" | sed -E '/^(_Z[A-Z]+4weft|weft_)/d')
+  [[ -z $foreign ]] || fail "$library exports symbols that are not weft's: $foreign"
 done
 
 check_cmake_project find_package -DCMAKE_PREFIX_PATH="$prefix"
 
 build_with_pkg_config with_jit weft
 build_with_pkg_config runtime_only weft-runtime
+WEFT_RECORD=$scratch/app.weft expect compiled "$scratch/pkg-config/with_jit"
+[[ $(ldd "$prefix/bin/weft-aot") == *"libweft.so"*" => $prefix/"* ]] || fail "weft-aot does not use its own prefix"
+"$prefix/bin/weft-aot" "$scratch/app.weft" -o "$scratch/kernels.o"
+build_with_pkg_config precompiled weft-runtime "$scratch/kernels.o"
+build_with_pkg_config precompiled_with_jit weft "$scratch/kernels.o"
 check_programs "$scratch/pkg-config"
 
 check_cmake_project fetch_content -DWEFT_GIT_URL="file://$root" -DWEFT_GIT_TAG="$(git -C "$root" rev-parse HEAD)"
 
 cmake -S "$root" -B "$scratch/no_llvm" -G Ninja -DWEFT_RUNTIME_ONLY=ON >/dev/null
-! grep -i '^llvm' "$scratch/no_llvm/CMakeCache.txt" || fail "WEFT_RUNTIME_ONLY looked for LLVM"
+! grep -iE '^(llvm|cli11)' "$scratch/no_llvm/CMakeCache.txt" || fail "WEFT_RUNTIME_ONLY looked for LLVM or CLI11"
 
 echo "package: passed"

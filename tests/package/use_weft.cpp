@@ -10,6 +10,9 @@ const char* use_weft() {
   const weft::Tensor<float> b = {4, 5, 6};
   if (item(sum(2 * a + b * b)) != 89) return "a wrong sum";
 
+  // Its kernel calls SLEEF, which a precompiled one must be linked with.
+  if (std::abs(item(sum(sin(a))) - 1.8919F) > 1e-3F) return "a wrong sine";
+
   // Either would fail if fast-math had reached the libraries.
   const weft::Tensor<float> edges = {std::numeric_limits<float>::quiet_NaN(), std::numeric_limits<float>::min()};
   if (!std::isnan(item(max(edges)))) return "NaN was lost";
@@ -20,8 +23,11 @@ const char* use_weft() {
     return "no ShapeError was thrown";
   } catch (const weft::ShapeError&) {
     const weft::Stats stats = weft::stats();
+    if (stats.precompiled > 0 && stats.compiled == 0 && stats.interpreted == 0) {
+      return weft::has_compiler() ? "precompiled, beside the compiler" : "precompiled";
+    }
     if (stats.compiled > 0 && stats.interpreted == 0) return "compiled";
     if (stats.compiled == 0 && stats.interpreted > 0) return "interpreted";
-    return "neither all compiled nor all interpreted";
+    return "not all run in one way";
   }
 }

@@ -1,4 +1,4 @@
 #pragma once
 
-/// Evaluates a few expressions. Returns "compiled" or "interpreted" for how they ran, or else says what was wrong.
+/// Evaluates a few expressions. Says how they ran, such as "compiled" or "interpreted", or else what was wrong.
 extern "C" const char* use_weft();

@@ -24,11 +24,12 @@ namespace weft::testing {
 inline constexpr unsigned hang_seconds = 300;
 
 /// Runs a CHILD_CASE of this program, with weft's variables as `environment` gives them ("NAME=value ...") and
-/// otherwise unset. It must exit with status 0, having printed `expected_output`.
+/// otherwise unset, but for a disk cache that is off. It must exit with status 0, having printed `expected_output`.
 inline Verdict passes_in_child(std::string_view name, std::string_view environment = "",
                                std::string_view expected_output = "") {
   const std::string command = fmt::format(
-      "timeout {} env -u WEFT_NUM_THREADS -u WEFT_TARGET -u WEFT_BACKEND {} '{}' --no-skip --test-case='{}' 2>&1",
+      "timeout {} env -u WEFT_NUM_THREADS -u WEFT_TARGET -u WEFT_BACKEND -u WEFT_CACHE_LIMIT -u WEFT_RECORD "
+      "-u WEFT_FALLBACK WEFT_TEST_IS_CHILD=1 WEFT_CACHE_DIR=off {} '{}' --no-skip --test-case='{}' 2>&1",
       hang_seconds, environment, std::filesystem::read_symlink("/proc/self/exe").string(), name);
   std::FILE* const pipe = popen(command.c_str(), "r");  // NOLINT(cert-env33-c)
   if (pipe == nullptr) return {"cannot run " + command};

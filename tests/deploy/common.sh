@@ -1,0 +1,41 @@
+# Sourced by each script, whose arguments are a program that has the JIT, then the objects and flags that link it again.
+# tests.cmake sets the TEST_ variables. The script runs in a folder of its own.
+set -euo pipefail
+
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+with_jit=$1
+link_arguments=("${@:2}")
+export WEFT_CACHE_DIR=off
+unset WEFT_RECORD WEFT_FALLBACK WEFT_BACKEND WEFT_TARGET
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+# expect STATUS PATTERN COMMAND...: the command ends with STATUS, and what it prints matches the extended regex.
+expect() {
+  local output status=0
+  output=$("${@:3}" 2>&1) || status=$?
+  [[ $status == "$1" ]] || fail "'${*:3}' ended with $status, not $1: $output"
+  [[ $output =~ $2 ]] || fail "'${*:3}' did not say '$2', but: $output"
+}
+
+check_has_no_llvm() {
+  local libraries
+  libraries=$(ldd "$1")
+  [[ $libraries == *libweft-runtime* && $libraries != *LLVM* && $libraries != *libweft.so* ]] ||
+    fail "$1 should load weft's runtime alone: $libraries"
+}
+
+# deploy PROGRAM RECORDING [OPTION...]: precompiles, and links against the runtime alone.
+deploy() {
+  "$TEST_AOT" "${@:2}" -o "$1.o"
+  "$TEST_CXX" -Wl,--fatal-warnings "$1.o" "${link_arguments[@]}" "$TEST_RUNTIME" \
+    -Wl,-rpath,"$(dirname "$TEST_RUNTIME")" -o "$1"
+  check_has_no_llvm "$1"
+}

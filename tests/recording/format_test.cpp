@@ -1,0 +1,150 @@
+// Reading and writing the text of a recording.
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <fstream>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "runtime/aot/recording.hpp"
+#include "runtime/aot/recording_text.hpp"
+#include "runtime/dispatch/call.hpp"
+#include "tests/io/scratch.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/random/generate.hpp"
+
+namespace weft::testing {
+namespace {
+
+using runtime::read_recording;
+
+/// Written by the first release that had recordings. It is never to be written again.
+const char* const version1 = WEFT_SOURCE_DIR "/tests/recording/data/version1.weft";
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+struct File {
+  auto read(std::string_view text) const {
+    std::ofstream(path, std::ios::binary) << text;
+    return read_recording(path);
+  }
+
+  /// A recording of one expression, with the right checksum.
+  auto read_expression(const std::string& body) const {
+    std::uint64_t id = 0xCBF29CE484222325;
+    for (const char byte : body) id = (id ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+    return read(fmt::format("weft recording 1\nexpression {0:016x}\n{1}end {0:016x}\nend of recording\n", id, body));
+  }
+
+  Scratch scratch;
+  std::string path = scratch / "app.weft";
+  std::string sample = contents_of(version1);
+};
+
+/// The graph of a program's results, stored to new tensors.
+graph::Graph graph_of(const Program& program) {
+  std::deque<detail::Argument> sources;
+  std::vector<detail::NodeRef> targets;
+  std::vector<runtime::Store> stores;
+  for (const Program::Result& result : program.results) {
+    const detail::Argument& source = sources.emplace_back(result.source);
+    targets.push_back(result.target ? result.target->node() : runtime::allocate_node(result.dtype(), *source.layout));
+    stores.push_back({&source, targets.back().get()});
+  }
+  runtime::Call call;
+  call.flatten(stores);
+  return call.to_graph();
+}
+
+TEST_CASE_FIXTURE(File, "the graphs of random programs come back as they were") {
+  for (std::uint64_t seed = 0; seed < 2000; ++seed) {
+    if (is_large_seed(seed) && seed > 300) continue;
+    const graph::Graph graph = graph_of(generate_program(seed));
+    if (graph.results.empty()) continue;
+    const std::string text = runtime::join_recording({runtime::entry_of(graph)});
+    INFO("seed ", seed, ":\n", text);
+    CHECK(encode(runtime::graph_of(runtime::split_recording(text, path).at(0), path)) == encode(graph));
+  }
+}
+
+TEST_CASE_FIXTURE(File, "version 1 is read, and written again byte for byte in any order") {
+  auto expressions = read_recording(version1);
+  CHECK(expressions.size() >= 10);
+  std::ranges::reverse(expressions);
+  for (const auto& expression : expressions) runtime::add_to_recording(path, expression.graph);
+  CHECK(contents_of(path) == sample);
+}
+
+TEST_CASE_FIXTURE(File, "what editors and merges do to a file is accepted") {
+  const std::size_t count = read(sample).size();
+  CHECK(read("\xEF\xBB\xBF" + replaced(sample, "\n", "\r\n")).size() == count);
+  CHECK(read("\n" + replaced(sample, "\n", " \n\n")).size() == count);
+  CHECK(read(replaced(sample, "  ", "\t")).size() == count);
+  CHECK(read(sample.substr(0, sample.size() - 1)).size() == count);
+  const std::string twice = replaced(sample, "end of recording\n", "") + replaced(sample, "weft recording 1\n", "");
+  CHECK(read(twice).size() == count);
+}
+
+TEST_CASE_FIXTURE(File, "truncation is seen at every length") {
+  CHECK_ERROR(IoError, read_recording(path), path, "No such file");
+  CHECK_ERROR(IoError, read(""), path, "empty");
+  for (std::size_t length = 1; length + 1 < sample.size(); ++length) {
+    CHECK_ERROR(IoError, runtime::split_recording(sample.substr(0, length), path), path, "line ", "truncated");
+  }
+}
+
+TEST_CASE_FIXTURE(File, "a change to any character is seen") {
+  for (std::size_t at = 0; at < sample.size(); ++at) {
+    std::string changed = sample;
+    changed[at] = changed[at] == '7' ? '8' : '7';
+    CHECK_ERROR(IoError, runtime::split_recording(changed, path), path, "line ");
+  }
+}
+
+TEST_CASE_FIXTURE(File, "a refusal names the file, the line and the cause") {
+  CHECK_ERROR(IoError, read("weft recording 2\nanything"), path, "line 1", "version 2", "newer weft");
+  CHECK_ERROR(IoError, read("\x1B[2J" + std::string(1000, 'x')), path, "not a weft recording", "\\x1b[2J", "x\"...");
+  CHECK_ERROR(IoError, read(replaced(sample, "1\n\nexp", "1\n\n<<<<<<< HEAD\nexp")), "line 3", "merge conflict");
+  CHECK_ERROR(IoError, read(replaced(sample, "slots ", "slots 1")), "line 3", "checksum");
+  CHECK_ERROR(IoError, read(sample + sample), "follows the closing line");
+  CHECK_ERROR(IoError, read_expression("slots 1\n%0 float8 [] = iota\n"), "line 4", "\"float8\"", "newer weft");
+}
+
+TEST_CASE_FIXTURE(File, "a graph that no evaluation gives is refused, though its checksum is right") {
+  const auto with = [&](std::string_view node, std::string_view store = "$1 strides [1]") {
+    return read_expression(
+        fmt::format("slots 3\n%0 int32 [6] = load $0 strides [1]\n%1 {}\nstore %1 {}\n", node, store));
+  };
+  CHECK(with("int32 [3] = view %0 at [$2+-2*i0]").size() == 1);
+  CHECK_ERROR(IoError, with("int32 [4] = view %0 at [$2+2*i0]"), path, "out of bounds");
+  CHECK_ERROR(IoError, with("int32 [4] = view %0 at [$2+0*i0]"), "step");
+  CHECK_ERROR(IoError, with("int32 [6] = view %0 at [1+1*i0]"), "offset");
+  CHECK_ERROR(IoError, with("int32 [6] = view %0 at [0]"), "drops an axis");
+  CHECK_ERROR(IoError, with("int32 [5] = reshape %0 groups [1:1]"), "number of elements");
+  CHECK_ERROR(IoError, with("int32 [n0] = abs %0"), "expected a number");
+  CHECK_ERROR(IoError, with("int32 [6] = abs %1"), "before its input");
+  CHECK_ERROR(IoError, with("int32 [6] = add %0"), "number of inputs");
+  CHECK_ERROR(IoError, with("int32 [6] = sqrt %0"), "dtype");
+  CHECK_ERROR(IoError, with("int32 [6] = pick_less %0,%0"), "compiler's own");
+  CHECK_ERROR(IoError, with("int32 [6] = reduce sum %0 axis 0 blocks"), "end of the line");
+  CHECK_ERROR(IoError, with("int64 [6] = iota"), "not used");
+  CHECK_ERROR(IoError, with("int8 [] = constant 0x100", "$1 strides []"), "does not fit");
+  CHECK_ERROR(IoError, with("int32 [6] = abs %0", "$0 strides [1]"), "used twice");
+  CHECK_ERROR(IoError, with("int32 [6] = abs %0", "$1 strides [1] is $3"), "out of range");
+  CHECK_ERROR(IoError, with("int32 [6] = abs %0", "$1 strides [1000000000000000000]"), "overflows");
+  CHECK_ERROR(IoError, with("int32 [6,4000000000,4000000000] = view %0 at [0+1*i0]", "$1 strides [0,0,0]"),
+              "overflows");
+  const std::string ones = replaced(std::string(32, 'x'), "x", ",1");
+  CHECK_ERROR(IoError, with("int32 [6" + ones + "] = view %0 at [0+1*i0]", "$1 strides [1" + ones + "]"), "32 axes");
+  CHECK_ERROR(IoError, read_expression("slots 1\n"), "stores nothing");
+}
+
+}  // namespace
+}  // namespace weft::testing
