@@ -1,5 +1,6 @@
 // The disk cache as programs meet it.
 
+#include <dlfcn.h>
 #include <doctest/doctest.h>
 
 #include <cstdlib>
@@ -11,6 +12,7 @@
 #include <fmt/format.h>
 #include <weft/weft.hpp>
 
+#include "jit/build_identity.hpp"
 #include "tests/cache/support.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/settings.hpp"
@@ -76,6 +78,21 @@ TEST_CASE_FIXTURE(Cache, "another target is another entry") {
   const std::vector<std::string> targets = available_targets();
   for (const std::string& target : targets) CHECK(gives("add one", compiled, "WEFT_TARGET=" + target));
   for (const std::string& target : targets) CHECK(gives("add one", loaded, "WEFT_TARGET=" + target));
+}
+
+TEST_CASE_FIXTURE(Cache, "another build of weft is another entry") {
+  Dl_info library{};
+  REQUIRE(dladdr(reinterpret_cast<const void*>(&jit::build_identity), &library) != 0);
+  std::string bytes = contents_of(library.dli_fname);
+  const std::size_t build_id = bytes.find(jit::build_identity().value().substr(0, 16));
+  REQUIRE(build_id != std::string::npos);
+  ++bytes[build_id];
+  overwrite(scratch / fs::path(library.dli_fname).filename().string(), bytes);
+
+  const std::string other_build = fmt::format("LD_LIBRARY_PATH='{}'", (scratch / "").string());
+  CHECK(gives("add one", compiled));
+  CHECK(gives("add one", compiled, other_build));
+  CHECK(gives("add one", loaded, other_build));
 }
 
 TEST_CASE_FIXTURE(Cache, "an entry that is emptied or halved is rebuilt") {

@@ -3,7 +3,9 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <deque>
 #include <fstream>
+#include <sstream>
 #include <string>
 
 #include <fmt/format.h>
@@ -11,6 +13,7 @@
 #include "runtime/aot/recording.hpp"
 #include "runtime/aot/recording_text.hpp"
 #include "runtime/dispatch/call.hpp"
+#include "runtime/graph/parse.hpp"
 #include "tests/io/scratch.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/random/generate.hpp"
@@ -80,6 +83,26 @@ TEST_CASE_FIXTURE(File, "version 1 is read, and written again byte for byte in a
   std::ranges::reverse(expressions);
   for (const auto& expression : expressions) runtime::add_to_recording(path, expression.graph);
   CHECK(contents_of(path) == sample);
+}
+
+TEST_CASE("every name of version 1 is still known") {
+  const auto check_each = [](const char* names, std::string_view line) {
+    std::istringstream words(names);
+    for (std::string name; words >> name;) {
+      graph::Graph graph;
+      CHECK_NOTHROW(parse_line(replaced(std::string(line), "NAME", name), graph));
+    }
+  };
+  check_each("bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64", "%0 NAME [] = scalar $0");
+  check_each("sum prod min max argmin argmax", "%0 bool [] = reduce NAME %0 axis 0");
+  check_each(
+      "add subtract multiply divide floor_divide remainder pow negative positive abs sign square reciprocal maximum "
+      "minimum fma floor ceil trunc round bitwise_and bitwise_or bitwise_xor bitwise_invert bitwise_left_shift "
+      "bitwise_right_shift equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor "
+      "logical_not where isfinite isinf isnan signbit copysign nextafter sqrt rsqrt hypot exp expm1 log log1p log2 "
+      "log10 logaddexp sigmoid erf sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh astype "
+      "saturate ",
+      "%0 bool [] = NAME %0");
 }
 
 TEST_CASE_FIXTURE(File, "what editors and merges do to a file is accepted") {
