@@ -18,10 +18,16 @@ target_compile_definitions(bench_rivals PRIVATE XTENSOR_USE_XSIMD)
 target_include_directories(bench_rivals PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(bench_rivals PRIVATE Eigen3::Eigen xsimd xtensor)
 
+add_library(bench_workloads OBJECT problems.cpp weft.cpp)
+target_include_directories(bench_workloads PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(bench_workloads PUBLIC fmt::fmt weft::weft)
+
 # Linked without -ffast-math, which would flush subnormals to zero in the whole process.
-add_executable(weft-bench latency.cpp main.cpp problems.cpp weft.cpp)
-target_link_libraries(weft-bench PRIVATE bench_rivals benchmark::benchmark fmt::fmt weft::weft)
+add_executable(weft-bench latency.cpp main.cpp variants.cpp)
+target_link_libraries(weft-bench PRIVATE bench_rivals bench_workloads benchmark::benchmark ${CMAKE_DL_LIBS})
 target_link_options(weft-bench PRIVATE -fopenmp)
+
+include(deployment.cmake)
 
 # For build_time.py: the compiler, then the folders that hold weft's and Eigen's headers.
 set(lines "${CMAKE_CXX_COMPILER}" "${PROJECT_SOURCE_DIR}/include"

@@ -1,16 +1,20 @@
-// Registers every workload in every library, as WORKLOAD/LIBRARY. report.py runs this program and makes the table.
+// Registers every workload in every library, as WORKLOAD/LIBRARY, and with each kind of weft's kernels, as
+// WORKLOAD/VARIANT. report.py runs this program and makes the table.
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include <benchmark/benchmark.h>
 #include <weft/settings.hpp>
 
 #include "benchmarks/problems.hpp"
+#include "benchmarks/variants.hpp"
 
 namespace bench {
 namespace {
@@ -20,15 +24,19 @@ struct Entry {
   Workload workload;
   std::shared_ptr<std::optional<Problem>> shared_problem;
   std::shared_ptr<const Library> library;
+  Variant variant;
   Kernel kernel = {};
+  std::uint64_t digest = 0;
   std::string fault = {};
 
   void measure(benchmark::State& state) {
     std::optional<Problem>& problem = *shared_problem;
     if (!problem) problem = workload.make();
+    const VariantScope scope(variant);
     if (!kernel.run) {
       kernel = problem->prepare(*library);
       fault = problem->check(kernel);
+      digest = problem->digest();
     }
     if (!fault.empty()) {
       state.SkipWithError(fault.c_str());
@@ -43,24 +51,25 @@ struct Entry {
 
     for ([[maybe_unused]] auto iteration : state) kernel.run();
 
+    if (const std::string mix_up = scope.fault(); !mix_up.empty()) state.SkipWithError(mix_up.c_str());
+    state.counters["digest"] = static_cast<double>(digest);
     for (const auto& [name, value] : kernel.counters) state.counters[name] = static_cast<double>(value);
     state.counters["input_bytes"] = static_cast<double>(problem->input_bytes);
   }
 };
 
 void register_workloads() {
-  const std::pair<std::string, std::shared_ptr<const Library>> libraries[] = {
-      {"weft", make_weft()},
-      {"eigen", make_eigen()},
-      {"xtensor", make_xtensor()},
-      {"hand", make_hand_loops(weft::num_threads())},
-  };
+  std::vector<std::pair<Variant, std::shared_ptr<const Library>>> contestants;
+  for (const Variant& variant : weft_variants) contestants.emplace_back(variant, make_weft());
+  contestants.emplace_back(Variant{"eigen"}, make_eigen());
+  contestants.emplace_back(Variant{"xtensor"}, make_xtensor());
+  contestants.emplace_back(Variant{"hand"}, make_hand_loops(weft::num_threads()));
   for (const Workload& workload : workloads()) {
     const auto problem = std::make_shared<std::optional<Problem>>();
-    for (const auto& [name, library] : libraries) {
-      const auto measure = [entry = std::make_shared<Entry>(Entry{workload, problem, library})](
+    for (const auto& [variant, library] : contestants) {
+      const auto measure = [entry = std::make_shared<Entry>(Entry{workload, problem, library, variant})](
                                benchmark::State& state) { entry->measure(state); };
-      benchmark::RegisterBenchmark((workload.name + ("/" + name)).c_str(), measure)
+      benchmark::RegisterBenchmark((std::string(workload.name) + "/" + variant.name).c_str(), measure)
           ->UseRealTime()
           ->Unit(benchmark::kMillisecond);
     }

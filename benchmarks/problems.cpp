@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <random>
+#include <string_view>
 #include <utility>
 
 #include <fmt/format.h>
@@ -40,6 +41,7 @@ class Buffers {
   template <class T, class IsRight>
   T* checked_output(Index size, IsRight is_right) {
     T* data = allocate<T>(size);
+    outputs_.emplace_back(reinterpret_cast<const char*>(data), size * sizeof(T));
     spoilers_.emplace_back([=] { std::fill_n(data, size, std::numeric_limits<T>::lowest()); });
     checks_.emplace_back([=, output = checks_.size()] {
       for (Index i = 0; i < size; ++i) {
@@ -53,7 +55,8 @@ class Buffers {
   template <class Work>
   Problem finish(const Work& work) const {
     return {[work](const Library& library) { return library.prepare(work); },
-            [buffers = *this](const Kernel& kernel) { return buffers.check(kernel); }, input_bytes_};
+            [buffers = *this](const Kernel& kernel) { return buffers.check(kernel); },
+            [buffers = *this] { return buffers.digest(); }, input_bytes_};
   }
 
  private:
@@ -86,7 +89,14 @@ class Buffers {
     return {};
   }
 
+  [[nodiscard]] std::uint64_t digest() const {
+    std::uint64_t hash = 0;
+    for (const std::string_view bytes : outputs_) hash = 31 * hash + std::hash<std::string_view>()(bytes);
+    return hash >> 16;
+  }
+
   std::vector<std::shared_ptr<void>> owners_;
+  std::vector<std::string_view> outputs_;
   std::vector<std::function<void()>> spoilers_;
   std::vector<std::function<std::string()>> checks_;
   Index input_bytes_ = 0;

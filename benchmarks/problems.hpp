@@ -15,6 +15,8 @@ struct Problem {
   std::function<Kernel(const Library&)> prepare;
   /// Spoils the outputs, runs the kernel and compares. Returns the first fault, or an empty string.
   std::function<std::string(const Kernel&)> check;
+  /// A hash of the bits of the outputs, small enough for a double to hold.
+  std::function<std::uint64_t()> digest;
   /// The size of the largest input.
   std::int64_t input_bytes;
 };

@@ -8,31 +8,16 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import build_time
+import deployment
+from results import Result, Results, Row, milliseconds, target, workload_names
 
 RIVALS = {"eigen": "Eigen", "xtensor": "xtensor", "hand": "hand loop"}
 LIBRARIES = {"weft": "weft", **RIVALS}
 SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
-COUNTERS = ("kernels", "temporary_bytes", "input_bytes", "allocations")
-
-
-@dataclass
-class Result:
-    """The repetitions of one benchmark, and the highest value that each counter had in them."""
-
-    times: list[float] = field(default_factory=list)
-    counters: dict[str, float] = field(default_factory=dict)
-
-    @property
-    def seconds(self) -> float:
-        return statistics.median(self.times)
-
-
-Results = dict[str, Result]
-Row = Sequence[str]
+COUNTERS = ("kernels", "temporary_bytes", "input_bytes", "allocations", "digest")
 
 
 def run_benchmarks(folder: Path, pattern: str, repetitions: int, seconds: float) -> tuple[Results, dict[str, str]]:
@@ -64,10 +49,6 @@ def run_benchmarks(folder: Path, pattern: str, repetitions: int, seconds: float)
     return dict(results), report["context"]
 
 
-def workload_names(results: Results) -> list[str]:
-    return list(dict.fromkeys(name.partition("/")[0] for name in results if "/" in name))
-
-
 def speed_ratios(results: Results) -> dict[str, float]:
     """weft's speed over the best rival's, for the workloads that ran in weft and in some rival."""
     ratios = {}
@@ -78,10 +59,6 @@ def speed_ratios(results: Results) -> dict[str, float]:
     return ratios
 
 
-def milliseconds(result: Result | None) -> str:
-    return f"{result.seconds * 1e3:#.3g}".rstrip(".") if result else ""
-
-
 def workload_rows(results: Results) -> Iterator[Row]:
     ratios = speed_ratios(results)
     for workload in workload_names(results):
@@ -89,11 +66,8 @@ def workload_rows(results: Results) -> Iterator[Row]:
         ratio = f"{ratios[workload]:.2f}" if workload in ratios else ""
         ours = results.get(f"{workload}/weft")
         plan = [f"{ours.counters[counter]:,.0f}" if ours else "" for counter in ("kernels", "temporary_bytes")]
-        yield [f"`{workload}`", *times, ratio, *plan]
-
-
-def target(what: str, goal: str, measured: str, is_met: bool) -> Row:
-    return [what, goal, measured, "met" if is_met else "**missed**"]
+        if any(times):
+            yield [f"`{workload}`", *times, ratio, *plan]
 
 
 def workload_targets(results: Results) -> Iterator[Row]:
@@ -149,6 +123,18 @@ def cpu_name() -> str:
     return match[1] if match else "an unnamed CPU"
 
 
+def check(folder: Path, pattern: str) -> None:
+    """Runs everything once. Exits if a result is wrong, or a plan did not come from where it should."""
+    results, _ = run_benchmarks(folder, pattern, repetitions=1, seconds=1e-9)
+    is_same = deployment.same_bits(folder, results, pattern)
+    if different := [name for name, same in is_same.items() if not same]:
+        sys.exit(f"not the JIT's bits: {', '.join(different)}")
+    others = [*deployment.first_call_targets(folder, pattern, 1), *deployment.size_targets(folder, pattern)]
+    count = len(results.keys() | is_same.keys()) + len(others)
+    print(f"{count} benchmarks gave the right results")
+    sys.exit(0 if count else 1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("folder", type=Path, help=argparse.SUPPRESS)
@@ -156,33 +142,43 @@ def main() -> None:
         "pattern",
         nargs="?",
         default=".",
-        help="a regular expression over WORKLOAD/LIBRARY (weft, eigen, xtensor or hand), warm_call, "
-        "compile_elementwise, compile_softmax and build_time",
+        help="a regular expression over WORKLOAD/LIBRARY (weft, eigen, xtensor or hand), WORKLOAD/VARIANT (cached, "
+        "generic, precompiled or precompiled_generic, each compared with WORKLOAD/weft if that matches too), "
+        "warm_call, compile_elementwise, compile_softmax, first_call_triad, first_call_softmax, kmeans_size and "
+        "build_time",
     )
     parser.add_argument("--repetitions", type=int, default=9, help="how many times to measure each benchmark")
     parser.add_argument("--check", action="store_true", help="check every result, and time nothing")
     arguments = parser.parse_intermixed_args()
 
+    folder, pattern, repetitions = arguments.folder, arguments.pattern, arguments.repetitions
     if arguments.check:
-        results, _ = run_benchmarks(arguments.folder, arguments.pattern, repetitions=1, seconds=1e-9)
-        print(f"{len(results)} benchmarks gave the right results")
-        sys.exit(0 if results else 1)
+        check(folder, pattern)
 
-    results, context = run_benchmarks(arguments.folder, arguments.pattern, arguments.repetitions, seconds=0.1)
-    targets = [*workload_targets(results), *latency_targets(results)]
-    if re.search(arguments.pattern, "build_time"):
+    results, context = run_benchmarks(folder, pattern, repetitions, seconds=0.1)
+    targets = [
+        *workload_targets(results),
+        *latency_targets(results),
+        *deployment.bits_targets(deployment.same_bits(folder, results, pattern)),
+        *deployment.speed_targets(results),
+        # A fresh process is quick to run and varies much.
+        *deployment.first_call_targets(folder, pattern, 3 * repetitions),
+        *deployment.size_targets(folder, pattern),
+    ]
+    if re.search(pattern, "build_time"):
         print("Timing the compiler on fifty expressions...", file=sys.stderr)
-        targets.append(build_target(build_time.measure(arguments.folder, min(arguments.repetitions, 3))))
-    elif not results:
-        sys.exit(f"no benchmark matches {arguments.pattern!r}; ./dev bench --help gives the names")
+        targets.append(build_target(build_time.measure(folder, min(repetitions, 3))))
+    if not results and not targets:
+        sys.exit(f"no benchmark matches {pattern!r}; ./dev bench --help gives the names")
 
     if results:
         print(
             f"\n{cpu_name()}, target {context['weft_target']}. Threads: {context['weft_threads']} for weft and the "
-            f"hand loop, 1 for Eigen and xtensor. Medians of {arguments.repetitions}, in ms of real time."
+            f"hand loop, 1 for Eigen and xtensor. Medians of {repetitions}, in ms of real time."
         )
     header = ["workload", *LIBRARIES.values(), "best rival / weft", "kernels", "temporary bytes"]
     print_table(header, list(workload_rows(results)), numeric=True)
+    print_table(deployment.VARIANT_HEADER, list(deployment.variant_rows(results)), numeric=True)
     print_table(["what", "target", "measured", "verdict"], targets, numeric=False)
 
 
