@@ -7,7 +7,8 @@ endif()
 find_package(CLI11 2 CONFIG QUIET)
 if(NOT CLI11_FOUND)
   if(PROJECT_IS_TOP_LEVEL)
-    message(FATAL_ERROR "weft-aot needs CLI11 2 (on Debian: libcli11-dev). -DWEFT_BUILD_AOT=OFF builds weft without it.")
+    message(FATAL_ERROR
+      "weft-aot needs CLI11 2 (on Debian: libcli11-dev). -DWEFT_BUILD_AOT=OFF builds weft without it.")
   endif()
   # A parent project hears of it if it calls weft_precompile.
   return()

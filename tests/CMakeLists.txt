@@ -50,7 +50,8 @@ foreach(example IN ITEMS demo guide)
 endforeach()
 
 if(TARGET c_library)
-  add_test(NAME example_c_library COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/deploy/c_library.sh" $<TARGET_FILE:c_library>)
+  add_test(NAME example_c_library
+    COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/deploy/c_library.sh" $<TARGET_FILE:c_library>)
 endif()
 if(TARGET weft-aot AND WEFT_BUILD_EXAMPLES)
   include(deploy/tests.cmake)
