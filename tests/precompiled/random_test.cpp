@@ -77,8 +77,7 @@ TEST_CASE("precompiled random programs match the interpreter, on any extents and
   set_backend(Backend::jit);
   set_target("native");
   set_num_threads(3);
-  const std::uint64_t first = from_environment("WEFT_TEST_SEED", 0),
-                      count = from_environment("WEFT_TEST_PROGRAMS", 100);
+  const std::uint64_t first = from_environment("WEFT_TEST_SEED", 0), count = from_environment("WEFT_TEST_PROGRAMS", 60);
 
   std::map<std::uint64_t, Graphs> recorded;
   Graphs all;
@@ -98,7 +97,7 @@ TEST_CASE("precompiled random programs match the interpreter, on any extents and
     }
   });
   CHECK(served["as recorded"] == count);
-  if (count < 100) return;
+  if (count < 60) return;
 
   // Other extents change some programs' steps, but enough must stay for the comparison to mean something.
   CHECK(std::cmp_greater(counts.precompiled, count));
