@@ -7,6 +7,7 @@
 #include "codegen/fusion/fuse.hpp"
 #include "codegen/fusion/reshape_targets.hpp"
 #include "codegen/fusion/split_reductions.hpp"
+#include "codegen/number_kernels.hpp"
 #include "codegen/schedule/prefetch.hpp"
 #include "codegen/schedule/schedule.hpp"
 #include "codegen/schedule/stream_stores.hpp"
@@ -56,6 +57,7 @@ LoopPlan lower(const graph::Graph& graph, const runtime::Target& target) {
   }
   stream_stores(plan, sized.graph, target);
   prefetch_next_tiles(plan, target);
+  number_kernels(plan);
   verify(plan);
   return plan;
 }

@@ -1,6 +1,7 @@
 #include "codegen/outline.hpp"
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,71 +13,71 @@
 namespace weft::codegen {
 namespace {
 
-std::int64_t value_of(const Index& index) { return index.constant().value_or(0); }
-
-std::string tuple_of(const std::vector<Index>& indices) {
-  Strides values;
-  for (const Index& index : indices) values.push_back(value_of(index));
-  return to_string(values);
-}
-
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string text_of(const Index& size) {
+  return to_string(size, [](Variable) { return VariableName(); });
+}
+
+std::string tuple_of(const std::vector<Index>& sizes) {
+  std::vector<std::string> texts(sizes.size());
+  std::ranges::transform(sizes, texts.begin(), text_of);
+  return fmt::format("({}{})", fmt::join(texts, ", "), sizes.size() == 1 ? "," : "");
+}
+
 std::string describe_array(const LoopPlan& plan, ArrayId id) {
   const Array& array = plan.arrays[id];
-  std::string text = fmt::format("  {}: {} {}", name_of_array(plan, id), name_of(array.dtype), tuple_of(array.extents));
+  const std::string text =
+      fmt::format("  {}: {} {}", name_of_array(plan, id), name_of(array.dtype), tuple_of(array.extents));
   switch (array.home) {
-    case Array::Home::Temporary: return fmt::format("{}, {} bytes: {}\n", text, value_of(array.bytes()), array.reason);
-    case Array::Home::Scratch: return text + ", for each thread\n";
+    case Array::Home::Temporary: return fmt::format("{}, {} bytes: {}\n", text, text_of(array.bytes()), array.reason);
+    case Array::Home::Scratch: return fmt::format("{} for each thread: {}\n", text, array.reason);
     default: return fmt::format("{}, strides {}\n", text, tuple_of(array.strides));
   }
 }
 
-/// Whether each nest is a pass of its own, rather than a small step beside the plan's heaviest.
-std::vector<bool> find_passes(const LoopPlan& plan) {
-  constexpr std::int64_t least_share = 16;
-  std::int64_t heaviest = 0;
-  for (const Nest& nest : plan.nests) heaviest = std::max(heaviest, value_of(nest.work));
-  std::vector<bool> passes;
-  for (const Nest& nest : plan.nests) passes.push_back(value_of(nest.work) >= heaviest / least_share);
-  return passes;
-}
-
-std::int64_t most_temporary_bytes(const LoopPlan& plan) {
-  const runtime::Program program = program_of(plan);
-  std::vector<std::int64_t> sizes;
-  compute_sizes(program, sizes);
-  std::int64_t most = 0;
-  for (int launch = 0; launch < std::ssize(program.launches); ++launch) {
-    std::int64_t live = 0;
-    for (const runtime::Temporary& temporary : program.temporaries) {
-      if (temporary.first_launch <= launch && launch <= temporary.last_launch) live += sizes[temporary.bytes];
-    }
-    most = std::max(most, live);
-  }
-  return most;
+std::string heading_of(const Nest& nest, bool is_before_pass, int threads) {
+  const std::string role = fmt::format("{}kernel {}",
+                                       nest.is_pass     ? ""
+                                       : is_before_pass ? "to prepare "
+                                                        : "to finish ",
+                                       nest.kernel + 1);
+  const std::optional<std::int64_t> tiles = nest.tile_count().constant();
+  const std::optional<std::int64_t> work = nest.work.constant();
+  if (!tiles || !work) return fmt::format("{}, in tiles on up to {}:\n", role, counted(threads, "thread"));
+  return fmt::format("{}, {} on {}:\n", role, counted(*tiles, "tile"),
+                     counted(runtime::threads_for(*tiles, *work, threads), "thread"));
 }
 
 }  // namespace
 
-runtime::Outline outline_of(const LoopPlan& plan) {
-  runtime::Outline outline{.temporary_bytes = most_temporary_bytes(plan), .loops = {}};
-  const std::vector<bool> passes = find_passes(plan);
-  std::string nests;
-  for (std::size_t i = 0; i < plan.nests.size(); ++i) {
-    outline.scratch_bytes = std::max(outline.scratch_bytes, value_of(plan.nests[i].scratch_bytes));
-    if (passes[i]) {
-      nests += fmt::format("kernel {}:\n", ++outline.kernels);
-    } else {
-      nests += outline.kernels == 0 ? "to prepare kernel 1:\n" : fmt::format("to finish kernel {}:\n", outline.kernels);
-    }
-    nests += to_string(plan, plan.nests[i]);
+runtime::Outline outline_of(const LoopPlan& plan, int threads, int kernel) {
+  runtime::Outline outline{.kernels = plan.nests.empty() ? 0 : plan.nests.back().kernel + 1, .loops = {}};
+  if (plan.symbol_count == 0) {
+    const runtime::Program program = program_of(plan);
+    std::vector<std::int64_t> sizes;
+    compute_sizes(program, sizes);
+    outline.temporary_bytes = most_temporary_bytes(program, sizes);
+    for (const runtime::Launch& launch : program.launches)
+      outline.scratch_bytes = std::max(outline.scratch_bytes, sizes[launch.scratch_bytes]);
   }
-  outline.loops = fmt::format("{}, {} of temporaries\n", counted(outline.kernels, "kernel"),
-                              counted(outline.temporary_bytes, "byte"));
-  for (ArrayId array = 0; array < std::ssize(plan.arrays); ++array) outline.loops += describe_array(plan, array);
+
+  std::string nests;
+  std::set<std::pair<Array::Home, ArrayId>> arrays;
+  bool is_before_pass = true;
+  for (const Nest& nest : plan.nests) {
+    is_before_pass = is_before_pass && !nest.is_pass;
+    if (kernel != absent && nest.kernel != kernel) continue;
+    for_each_access(nest, [&](const Access& access) { arrays.emplace(plan.arrays[access.array].home, access.array); });
+    nests += heading_of(nest, is_before_pass, threads) + to_string(plan, nest);
+    if (&nest != &plan.nests.back()) nests += fmt::format("  # Not fused with what follows: {}.\n", nest.boundary);
+  }
+  if (kernel == absent)
+    outline.loops = fmt::format("{}, {} of temporaries\n", counted(outline.kernels, "kernel"),
+                                counted(outline.temporary_bytes, "byte"));
+  for (const auto& [home, array] : arrays) outline.loops += describe_array(plan, array);
   outline.loops += nests;
   return outline;
 }

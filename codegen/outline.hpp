@@ -5,10 +5,8 @@
 
 namespace weft::codegen {
 
-/// What `explain` says about a plan without symbols.
-///
-/// A kernel is one pass over the data: a nest, together with the small nests that prepare for it or finish it, such as
-/// the one that adds up the blocks of a long sum.
-[[nodiscard]] runtime::Outline outline_of(const LoopPlan& plan);
+/// What `explain` says about a plan that may use so many threads. The text is of one kernel, or of all if that is
+/// `absent`. With symbols in the plan, the sizes are 0.
+[[nodiscard]] runtime::Outline outline_of(const LoopPlan& plan, int threads, int kernel);
 
 }  // namespace weft::codegen

@@ -1,9 +1,12 @@
 #include "codegen/program.hpp"
 
+#include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
+#include "codegen/schedule/order_loops.hpp"
 #include "runtime/process/check.hpp"
 
 namespace weft::codegen {
@@ -49,23 +52,57 @@ class SizeWriter {
   std::map<const Atom*, SizeId> atoms_;  ///< The plan keeps every atom alive.
 };
 
+/// Whether some inner loop takes each element of one of the caller's large arrays from another cache line.
+bool is_scattered(const LoopPlan& plan, const Nest& nest) {
+  constexpr double least_bytes = 32768;
+  for (const Block& block : nest.blocks) {
+    const auto* const sweep = std::get_if<Sweep>(&block.steps.back());
+    if (sweep == nullptr || sweep->lanes == 1) continue;
+    const Variable lanes = (sweep->fold && sweep->fold->vectors > 0 ? sweep->fold->loop : sweep->loops.back()).variable;
+    const auto jumps = [&](const Access& access) {
+      if (access.array == absent || plan.arrays[access.array].slot == absent ||
+          plan.arrays[access.array].home == Array::Home::Temporary)
+        return false;
+      // A fold across the lanes goes on along each of those cache lines.
+      if (sweep->fold && (sweep->fold->vectors == 0 || !access.offset.depends_on(sweep->fold->loop.variable)))
+        return false;
+      const std::optional<Index> stride = access.offset.stride(lanes);
+      return plan.arrays[access.array].bytes().estimate() >= least_bytes &&
+             (!stride || (stride->constant() && stride_bytes(access, lanes, plan.arrays) >= runtime::cache_line));
+    };
+    if (std::ranges::any_of(sweep->body, jumps, &Value::access) ||
+        std::ranges::any_of(sweep->stores, jumps, &Store::access))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 runtime::Program program_of(const LoopPlan& plan) {
   runtime::Program program;
   SizeWriter sizes(program.size_steps, plan.symbol_count);
   for (const Array& array : plan.arrays) {
-    if (array.home == Array::Home::Temporary) program.temporaries.push_back({sizes.add(array.bytes()), absent, absent});
+    if (array.home == Array::Home::Temporary)
+      program.temporaries.push_back({sizes.add(array.bytes()), absent, absent, array.is_for_overlap});
   }
   for (int launch = 0; const Nest& nest : plan.nests) {
-    program.launches.push_back({sizes.add(nest.tile_count()), sizes.add(nest.scratch_bytes), sizes.add(nest.work)});
-    for_each_access(nest, [&](const Access& access) {
-      const Array& array = plan.arrays[access.array];
-      if (array.home != Array::Home::Temporary) return;
+    std::set<ArrayId> arrays;
+    for_each_access(nest, [&](const Access& access) { arrays.insert(access.array); });
+    Index temporary_bytes;
+    std::vector<int> slots;
+    for (const ArrayId id : arrays) {
+      const Array& array = plan.arrays[id];
+      if (array.home == Array::Home::Operand || array.home == Array::Home::Target) slots.push_back(array.slot);
+      if (array.home != Array::Home::Temporary) continue;
+      temporary_bytes += array.bytes();
       runtime::Temporary& temporary = program.temporaries[array.slot - plan.slot_count];
       if (temporary.first_launch == absent) temporary.first_launch = launch;
       temporary.last_launch = launch;
-    });
+    }
+    program.launches.push_back({sizes.add(nest.tile_count()), sizes.add(nest.scratch_bytes), sizes.add(nest.work),
+                                nest.kernel, sizes.add(nest.flops), sizes.add(nest.operations),
+                                sizes.add(temporary_bytes), std::move(slots), is_scattered(plan, nest)});
     ++launch;
   }
   return program;

@@ -24,7 +24,8 @@ constexpr std::string_view plan_name = "weft_kernel";
 
 class JitCompiler final : public runtime::Compiler {
  public:
-  std::shared_ptr<runtime::Plan> compile(const graph::Graph& graph, const runtime::Settings& settings) override {
+  std::shared_ptr<runtime::Plan> compile(const graph::Graph& graph, const runtime::Settings& settings,
+                                         detail::Site /*site*/) override {
     const runtime::Target& target = settings.target;
     const jit::DiskCache disk(settings.cache_dir, settings.cache_limit);
     const bool uses_disk = !settings.cache_dir.empty();
@@ -41,6 +42,9 @@ class JitCompiler final : public runtime::Compiler {
       plan->program = codegen::program_of(loops);
       object = codegen::emit(loops, plan_name, target, codegen::Format::Object);
     }
+    plan->origin = cached ? Origin::disk_cache : Origin::compiled;
+    plan->graph = encode(graph);
+    plan->target = target;
     jit::load(*plan, object, plan_name);
     if (uses_disk && !cached) disk.store(key, runtime::to_bytes(plan->program, object));
     // Loading and compiling each bring static objects of LLVM's to life.
@@ -48,13 +52,17 @@ class JitCompiler final : public runtime::Compiler {
     return plan;
   }
 
-  runtime::Outline outline(const graph::Graph& graph, const runtime::Target& target) override {
-    return codegen::outline_of(codegen::lower(graph, target));
+  runtime::Outline outline(const graph::Graph& graph, const runtime::Target& target, int threads, int kernel) override {
+    return codegen::outline_of(codegen::lower(graph, target), threads, kernel);
   }
 
-  std::string list(const graph::Graph& graph, const runtime::Target& target, runtime::Listing listing) override {
+  std::string list(const graph::Graph& graph, const runtime::Target& target, runtime::Listing listing,
+                   int kernel) override {
     const auto format = listing == runtime::Listing::LlvmIr ? codegen::Format::LlvmIr : codegen::Format::Assembly;
-    return codegen::emit(codegen::lower(graph, target), plan_name, target, format);
+    codegen::LoopPlan plan = codegen::lower(graph, target);
+    std::erase_if(plan.nests,
+                  [kernel](const codegen::Nest& nest) { return kernel != graph::absent && nest.kernel != kernel; });
+    return codegen::emit(plan, plan_name, target, format);
   }
 
   std::string archive(std::span<const runtime::TracedFunction> functions, std::span<const runtime::Target> targets,

@@ -270,7 +270,8 @@ class StageFinder {
   }
 
   static std::string reason_for(const Node& node) {
-    if (node.kind != NodeKind::Reduce) return "holds a value that is read in several places, or ends a long formula";
+    if (node.kind != NodeKind::Reduce)
+      return "holds a value that would be costly to compute at each place that reads it";
     return fmt::format("holds the {} {} axis {}", name_of(node.reducer),
                        node.part == ReducePart::Blocks ? "of each block of" : "along", node.axis);
   }
@@ -301,6 +302,7 @@ class StageFinder {
     if (const auto buffered = lessons_.buffered.find(number); buffered != lessons_.buffered.end()) {
       const ArrayId buffer =
           add_stage_array(drafts_[stage].stage, Node{.dtype = node.dtype, .shape = node.shape}, buffered->second);
+      staging_.arrays[buffer].is_for_overlap = true;
       drafts_[stage].stage.outputs.push_back({access_to(staging_.arrays, buffer, own_position(stage)), value});
       stage = new_stage(result.node, {INT32_MAX, true, 0});
       drafts_[stage].stage.is_final_copy = true;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <string>
 #include <utility>
 
 #include "codegen/fusion/tiling.hpp"
@@ -30,21 +31,32 @@ class Fuser {
       if (try_to_join(stage)) continue;
       group_of_[stage] = static_cast<int>(groups_.size());
       groups_.push_back(group_of(staging_, stage));
+      groups_.back().boundary = refusal_;
     }
     std::ranges::reverse(groups_);
     return std::move(groups_);
   }
 
  private:
+  bool refuse(std::string reason) {
+    refusal_ = std::move(reason);
+    return false;
+  }
+
   bool try_to_join(int stage) {
-    if (staging_.stages[stage].is_final_copy) return false;
+    if (staging_.stages[stage].is_final_copy) return refuse("each target is copied by itself");
     std::set<int> reading_groups;
     for (const Output& output : staging_.stages[stage].outputs) {
       for (const int reader : readers_[output.access.array]) reading_groups.insert(group_of_[reader]);
     }
     if (reading_groups.size() == 1)
       return try_to_add(*reading_groups.begin(), as_producer(stage, groups_[*reading_groups.begin()]));
-    if (!reading_groups.empty()) return false;
+    if (!reading_groups.empty()) return refuse("several later kernels read its values");
+    const bool is_buffered = std::ranges::any_of(staging_.stages[stage].outputs, [this](const Output& output) {
+      return staging_.arrays[output.access.array].is_for_overlap;
+    });
+    refusal_ = is_buffered ? "every operand must be read before a target that overlaps it is written"
+                           : "the next result has another shape, and reads other operands";
     // A result of another shape than the others, which may still share their pass over the same operands.
     for (int group = 0; group < std::ssize(groups_); ++group) {
       const Stage& root = staging_.stages[groups_[group].root().stage];
@@ -108,7 +120,8 @@ class Fuser {
     const Group& before = groups_[number];
     int cost = staging_.stages[member.stage].body.cost();
     for (const Member& other : before.members) cost += staging_.stages[other.stage].body.cost();
-    if (before.members.size() == most_members || cost > costliest_group) return false;
+    if (before.members.size() == most_members || cost > costliest_group)
+      return refuse("one function would be too large to compile quickly");
 
     Group after = before;
     const int stage = after.members.emplace_back(std::move(member)).stage;
@@ -122,8 +135,14 @@ class Fuser {
     const Tiling now(staging_, after, target_);
     const bool is_no_worse =
         !loses_an_axis && now.wanted_tiles() == was.wanted_tiles() && now.most_tiles() >= was.most_tiles();
-    if (now.most_tiles() < now.wanted_tiles() && !is_no_worse) return false;
-    if (now.least_scratch_bytes() > std::max(now.scratch_budget(), tolerable_scratch(stage))) return false;
+    if (now.most_tiles() < now.wanted_tiles() && !is_no_worse) {
+      return refuse(loses_an_axis ? "each tile of its readers needs its values along a whole axis, which would leave "
+                                    "too few tiles for the threads"
+                                  : "its readers have too few tiles to share its work among the threads");
+    }
+    if (now.least_scratch_bytes() > std::max(now.scratch_budget(), tolerable_scratch(stage))) {
+      return refuse("what one tile of its readers needs would not fit the cache");
+    }
     groups_[number] = std::move(after);
     group_of_[stage] = number;
     return true;
@@ -140,7 +159,8 @@ class Fuser {
   const runtime::Target& target_;
   std::vector<std::set<int>> readers_;  ///< By array.
   std::vector<int> group_of_;           ///< By stage.
-  std::vector<Group> groups_;           ///< The last to run comes first.
+  std::string refusal_;
+  std::vector<Group> groups_;  ///< The last to run comes first.
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "codegen/fusion/stage.hpp"
@@ -30,6 +31,7 @@ struct Member {
 struct Group {
   /// The root comes first, and each stage before those that it reads: they run in reverse.
   std::vector<Member> members;
+  std::string boundary{};  ///< Why the root did not join a later group.
 
   [[nodiscard]] const Member& root() const { return members.front(); }
   /// Whether an axis of the root is still cut into tiles.

@@ -1,6 +1,7 @@
 #include "codegen/fusion/stage.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace weft::codegen {
@@ -48,6 +49,37 @@ Index work_per_output(const Stage& stage) {
   const std::int64_t operations = stage.body.cost() + std::ssize(stage.outputs);
   return std::max<std::int64_t>(operations * widest_element(stage) / 4, 1) *
          (stage.reduced ? stage.reduced->longest : 1);
+}
+
+void count_operations(const Stage& stage, Index& flops, Index& operations) {
+  std::vector<Loop> loops = stage.axes;
+  if (stage.reduced) loops.push_back({stage.reduced->loop.variable, stage.reduced->longest});
+  // Ops are counted together by the loops that they depend on, a bit for each.
+  std::map<std::uint64_t, std::pair<std::int64_t, std::int64_t>> counts;
+  const auto add = [&](std::uint64_t used, math::Signature signature) {
+    counts[used].first += math::flops_of(signature);
+    counts[used].second += math::cost_of(signature) * std::max(size_of(signature.operand), size_of(signature.result));
+  };
+  std::vector<std::uint64_t> uses;
+  for (const Value& value : stage.body) {
+    std::uint64_t used = 0;
+    for (std::size_t loop = 0; loop < loops.size(); ++loop)
+      used |= std::uint64_t{value.access.offset.depends_on(loops[loop].variable)} << loop;
+    for (const ValueId operand : value.operands) used |= operand != absent ? uses[operand] : 0;
+    uses.push_back(used);
+    if (value.kind == Value::Kind::Apply) add(used, stage.body.signature_of(value));
+  }
+  for (const Output& output : stage.outputs) {
+    const DType dtype = stage.body[output.value].dtype;
+    if (stage.reduced) add(UINT64_MAX, {Op::Add, dtype, dtype});
+  }
+  for (const auto& [used, count] : counts) {
+    Index iterations = 1;
+    for (std::size_t loop = 0; loop < loops.size(); ++loop)
+      iterations *= (used >> loop & 1) != 0 ? loops[loop].extent : 1;
+    flops += iterations * count.first;
+    operations += iterations * count.second / 4;
+  }
 }
 
 }  // namespace weft::codegen

@@ -68,4 +68,7 @@ void substitute(Stage& stage, Variable variable, const Index& replacement);
 /// The work of one element of the outputs, in simple operations on four bytes.
 [[nodiscard]] Index work_per_output(const Stage& stage);
 
+/// Adds what the stage must compute, if no value is computed twice. See Nest.
+void count_operations(const Stage& stage, Index& flops, Index& operations);
+
 }  // namespace weft::codegen

@@ -49,23 +49,23 @@ Index::Index(std::int64_t constant) {
   if (constant != 0) terms_.push_back({constant, {}});
 }
 
-Index Index::of(Atom atom) {
+Index Index::of_atom(Atom atom) {
   Index index;
   index.terms_.push_back({1, {std::make_shared<const Atom>(std::move(atom))}});
   return index;
 }
 
 Index Index::symbol(int number, double estimate) {
-  return of({.kind = Atom::Kind::Symbol, .id = number, .estimate = estimate});
+  return of_atom({.kind = Atom::Kind::Symbol, .id = number, .estimate = estimate});
 }
 
 Index Index::argument(int slot, std::int64_t lowest, std::int64_t highest) {
   if (lowest == highest) return lowest;
-  return of({.kind = Atom::Kind::Argument, .id = slot, .lowest = lowest, .highest = highest});
+  return of_atom({.kind = Atom::Kind::Argument, .id = slot, .lowest = lowest, .highest = highest});
 }
 
 Index Index::variable(Variable variable) {
-  return of({.kind = Atom::Kind::Variable, .id = variable, .variables = {variable}});
+  return of_atom({.kind = Atom::Kind::Variable, .id = variable, .variables = {variable}});
 }
 
 Index Index::normalized(std::vector<Term> terms) {
@@ -110,17 +110,17 @@ Index operator/(const Index& a, const Index& b) {
     }
   }
   if (a.terms_.empty()) return 0;
-  return Index::of(binary(Atom::Kind::Divide, a, b, std::floor(a.estimate() / std::max(b.estimate(), 1.0))));
+  return Index::of_atom(binary(Atom::Kind::Divide, a, b, std::floor(a.estimate() / std::max(b.estimate(), 1.0))));
 }
 
 Index min(const Index& a, const Index& b) {
   if (const std::optional<std::int64_t> lead = (a - b).constant()) return *lead < 0 ? a : b;
-  return Index::of(binary(Atom::Kind::Min, a, b, std::min(a.estimate(), b.estimate())));
+  return Index::of_atom(binary(Atom::Kind::Min, a, b, std::min(a.estimate(), b.estimate())));
 }
 
 Index max(const Index& a, const Index& b) {
   if (const std::optional<std::int64_t> lead = (a - b).constant()) return *lead > 0 ? a : b;
-  return Index::of(binary(Atom::Kind::Max, a, b, std::max(a.estimate(), b.estimate())));
+  return Index::of_atom(binary(Atom::Kind::Max, a, b, std::max(a.estimate(), b.estimate())));
 }
 
 std::strong_ordering operator<=>(const Index& a, const Index& b) {
@@ -201,14 +201,17 @@ int Index::depth() const {
   return deepest;
 }
 
-std::string to_string(const Index& index, const std::function<std::string(Variable)>& name_of) {
+std::string to_string(const Index& index, const std::function<VariableName(Variable)>& name_of) {
   const auto atom_text = [&](const Atom& atom) {
     const auto part = [&](const Index& of) { return to_string(of, name_of); };
     switch (atom.kind) {
       case Atom::Kind::Symbol: return fmt::format("n{}", atom.id);
       case Atom::Kind::Argument: return fmt::format("start{}", atom.id);
-      case Atom::Kind::Variable: return name_of(atom.id);
-      case Atom::Kind::Divide: return fmt::format("div({}, {})", part(atom.a), part(atom.b));
+      case Atom::Kind::Variable: return name_of(atom.id).name;
+      case Atom::Kind::Divide:
+        return fmt::format(
+            fmt::runtime(atom.a.terms().size() > 1 || !atom.b.constant() ? "(({}) // ({}))" : "({} // {})"),
+            part(atom.a), part(atom.b));
       case Atom::Kind::Min: return fmt::format("min({}, {})", part(atom.a), part(atom.b));
       case Atom::Kind::Max: break;
     }
@@ -220,14 +223,20 @@ std::string to_string(const Index& index, const std::function<std::string(Variab
     return std::tuple(term.coefficient > 0, !term.factors.empty(), std::abs(term.coefficient));
   });
   std::string text;
-  for (const Term& term : terms) {
+  for (Term& term : terms) {
     std::vector<std::string> parts;
+    std::int64_t scale = 1;
+    for (const Factor& factor : term.factors)
+      scale *= factor->kind == Atom::Kind::Variable ? name_of(factor->id).scale : 1;
+    const bool is_whole = term.coefficient % scale == 0;
+    if (is_whole) term.coefficient /= scale;
     if (std::abs(term.coefficient) != 1 || term.factors.empty())
       parts.push_back(fmt::to_string(std::abs(term.coefficient)));
     for (const Factor& factor : term.factors) parts.push_back(atom_text(*factor));
     const bool is_negative = term.coefficient < 0;
     text += text.empty() ? (is_negative ? "-" : "") : (is_negative ? " - " : " + ");
     text += fmt::format("{}", fmt::join(parts, "*"));
+    if (!is_whole) text += fmt::format("/{}", scale);
   }
   return text.empty() ? "0" : text;
 }

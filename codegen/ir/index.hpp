@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace weft::codegen {
@@ -29,6 +30,7 @@ class Index {
   /// The start of a slice. It lies within [lowest, highest], unless `highest` is negative for "not known".
   static Index argument(int slot, std::int64_t lowest, std::int64_t highest);
   static Index variable(Variable variable);
+  static Index of(Term term) { return normalized({std::move(term)}); }
 
   friend Index operator+(const Index& a, const Index& b);
   friend Index operator*(const Index& a, const Index& b);
@@ -58,7 +60,7 @@ class Index {
   [[nodiscard]] int depth() const;
 
  private:
-  static Index of(Atom atom);
+  static Index of_atom(Atom atom);
   static Index normalized(std::vector<Term> terms);
 
   std::vector<Term> terms_;
@@ -82,6 +84,12 @@ Index max(const Index& a, const Index& b);
 inline Index ceil_divide(const Index& a, const Index& b) { return a == b ? Index(1) : (a + b - 1) / b; }
 inline Index round_up(const Index& a, std::int64_t multiple) { return ceil_divide(a, multiple) * multiple; }
 
-[[nodiscard]] std::string to_string(const Index& index, const std::function<std::string(Variable)>& name_of);
+/// The name stands for the variable times `scale`, as the start of a tile does for the tile's number.
+struct VariableName {
+  std::string name;
+  std::int64_t scale = 1;
+};
+
+[[nodiscard]] std::string to_string(const Index& index, const std::function<VariableName(Variable)>& name_of);
 
 }  // namespace weft::codegen

@@ -4,6 +4,13 @@
 
 namespace weft::codegen {
 
+Loop pieces_of(Variable piece, const Index& extent, const Index& length) {
+  Loop loop = make_loop(piece, ceil_divide(extent, length));
+  loop.piece_length = length.constant().value_or(1);
+  loop.covered = extent;
+  return loop;
+}
+
 Loop piece_of(const Loop& whole, Variable piece, const Index& length) {
   Loop loop{whole.variable, min(length, whole.extent - length * Index::variable(piece))};
   const std::optional<std::int64_t> full = length.constant();

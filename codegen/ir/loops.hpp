@@ -28,7 +28,8 @@ struct Array {
   std::vector<Index> strides{};
   graph::Slot slot = absent;
   Index scratch_offset{};
-  std::string reason{};  ///< Why a temporary exists.
+  std::string reason{};  ///< What a temporary or scratch is for.
+  bool is_for_overlap = false;
 
   [[nodiscard]] Index size() const {
     Index product = 1;
@@ -44,12 +45,18 @@ struct Loop {
   Index extent;
   /// All the values that `extent` takes, if they are known. They tell which vector tails can occur.
   std::vector<std::int64_t> lengths{};
+  /// If it counts the pieces of a longer loop, for printing: their length, and that loop's extent.
+  std::int64_t piece_length = 1;
+  Index covered{};
 };
 
 inline Loop make_loop(Variable variable, const Index& extent) {
   const std::optional<std::int64_t> length = extent.constant();
   return {variable, extent, length ? std::vector{*length} : std::vector<std::int64_t>()};
 }
+
+/// A loop over the pieces of `length` into which `extent` is cut.
+[[nodiscard]] Loop pieces_of(Variable piece, const Index& extent, const Index& length);
 
 /// The part of `whole` in piece number `piece`, when it is cut into pieces of `length`.
 [[nodiscard]] Loop piece_of(const Loop& whole, Variable piece, const Index& length);
@@ -120,6 +127,11 @@ struct Nest {
   std::vector<Block> blocks;
   Index scratch_bytes;
   Index work;
+  /// The least that it must compute: floating-point operations, and simple vector operations on four bytes.
+  Index flops, operations;
+  int kernel = 0;
+  bool is_pass = true;   ///< False for a small step before or after its kernel's main nest.
+  std::string boundary;  ///< Why it is not fused with the nests that follow.
 
   [[nodiscard]] Index tile_count() const {
     Index product = 1;

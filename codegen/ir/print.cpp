@@ -10,6 +10,8 @@
 
 #include <fmt/format.h>
 
+#include "codegen/ir/subscripts.hpp"
+
 namespace weft::codegen {
 namespace {
 
@@ -25,7 +27,7 @@ class Printer {
   explicit Printer(const LoopPlan& plan) : plan_(plan) {}
 
   std::string print(const Nest& nest) {
-    for (const Loop& loop : nest.tiles) open(loop, "tiles, shared among the threads", "tile");
+    for (const Loop& loop : nest.tiles) open(loop);
     for (const Block& block : nest.blocks) {
       const std::size_t depth = scope_.size();
       for (const Loop& loop : block.loops) open(loop);
@@ -40,16 +42,19 @@ class Printer {
     text_ += std::string(2 * scope_.size() + 2, ' ') + code + (note.empty() ? "" : fmt::format("  # {}", note)) + '\n';
   }
 
-  void open(const Loop& loop, std::string_view note = "", std::string_view role = "") {
-    constexpr std::string_view letters = "ijklmnpqr";
-    const std::size_t depth = scope_.size() - tile_loops_;
-    if (!role.empty()) {
-      names_[loop.variable] = fmt::format("{}{}", role, tile_loops_++);
-    } else {
-      names_[loop.variable] = depth < letters.size() ? std::string(1, letters[depth]) : fmt::format("i{}", depth);
-    }
-    line(fmt::format("for {} in 0..{}:", names_[loop.variable], text_of(loop.extent)), note);
-    scope_.push_back(loop.variable);
+  /// A loop over pieces is written over their starts, in capitals.
+  void open(const Loop& loop, std::string_view note = "") {
+    const bool is_pieces = loop.covered != 0;
+    const std::string_view letters = is_pieces ? "IJKLMNPQR" : "ijklmnpqr";
+    const auto depth = static_cast<std::size_t>(
+        std::ranges::count(scope_, is_pieces, [](const Loop* open) { return open->covered != 0; }));
+    const std::string name =
+        depth < letters.size() ? std::string(1, letters[depth]) : fmt::format("{}{}", letters[0], depth);
+    const std::string range = loop.piece_length > 1 ? fmt::format("{} by {}", text_of(loop.covered), loop.piece_length)
+                                                    : text_of(loop.extent);
+    line(fmt::format("for {} in 0..{}:", name, range), note);
+    names_[loop.variable] = {name, loop.piece_length};
+    scope_.push_back(&loop);
   }
 
   std::string text_of(const Index& index) {
@@ -57,7 +62,17 @@ class Printer {
   }
 
   std::string text_of(const Access& access) {
-    return fmt::format("{}[{}]", name_of_array(plan_, access.array), text_of(access.offset));
+    const auto longest = [this](Variable variable) {
+      const auto loop = std::ranges::find(scope_, variable, &Loop::variable);
+      return loop == scope_.end() ? 1 : (*loop)->extent.estimate();
+    };
+    const std::string name = name_of_array(plan_, access.array);
+    const std::optional<std::vector<Index>> position =
+        subscripts_of(access.offset, plan_.arrays[access.array], longest);
+    if (!position) return fmt::format("{}.flat[{}]", name, text_of(access.offset));
+    std::vector<std::string> texts;
+    for (const Index& index : *position) texts.push_back(text_of(index));
+    return texts.empty() ? name : fmt::format("{}[{}]", name, fmt::join(texts, ", "));
   }
 
   std::string applied(const Value& value, const std::vector<std::string>& texts) {
@@ -160,9 +175,8 @@ class Printer {
 
   const LoopPlan& plan_;
   std::string text_;
-  std::vector<Variable> scope_;
-  std::map<Variable, std::string> names_;
-  std::size_t tile_loops_ = 0;
+  std::vector<const Loop*> scope_;
+  std::map<Variable, VariableName> names_;
   int named_values_ = 0;
 };
 

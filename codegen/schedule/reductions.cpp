@@ -31,6 +31,7 @@ class MemoryStates {
       : rule_(rule), column_(Index::variable(columns.variable)), width_(width) {
     for (const FoldRule::State& state : rule.states()) {
       arrays_.push_back(staging.add({Array::Home::Scratch, state.dtype, {rule.logical_lanes(), width}, {width, 1}}));
+      staging.arrays.back().reason = "holds the running values of a reduction, in a row for each logical lane";
     }
   }
 
@@ -121,7 +122,7 @@ Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging) 
     width = *round_up(std::ranges::max(columns.lengths), choice.lanes).constant();
   } else {
     const Variable strip = staging.new_variable();
-    block.loops.push_back(make_loop(strip, ceil_divide(columns.extent, width)));
+    block.loops.push_back(pieces_of(strip, columns.extent, width));
     substitute(stage, columns.variable, Index::variable(strip) * width + Index::variable(columns.variable));
     columns = piece_of(columns, strip, width);
   }

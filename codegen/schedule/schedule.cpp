@@ -74,11 +74,14 @@ class Scheduler {
 
   Nest run() && {
     nest_.work = tiling_.total_work();
+    nest_.boundary = group_.boundary;
+    for (const Member& member : group_.members)
+      count_operations(staging_.stages[member.stage], nest_.flops, nest_.operations);
     const Stage& root = staging_.stages[group_.root().stage];
     for (const std::size_t axis : tiling_.order()) {
       if (tile_[axis] == root.axes[axis].extent) continue;
       tile_variables_[axis] = staging_.new_variable();
-      nest_.tiles.push_back(make_loop(tile_variables_[axis], ceil_divide(root.axes[axis].extent, tile_[axis])));
+      nest_.tiles.push_back(pieces_of(tile_variables_[axis], root.axes[axis].extent, tile_[axis]));
     }
     const std::size_t first_added = staging_.arrays.size();
     for (const Member& member : std::views::reverse(group_.members)) {
@@ -157,7 +160,7 @@ class Scheduler {
 Nest schedule(Group group, Staging& staging, const runtime::Target& target) {
   if (group.members.size() == 1) {  // No footprint needs its axes, so tiles can be cut from the merged loops.
     merge_loops(staging.stages[group.root().stage], staging.arrays);
-    group = group_of(staging, group.root().stage);
+    group.members = group_of(staging, group.root().stage).members;
   }
   return Scheduler(group, staging, target).run();
 }

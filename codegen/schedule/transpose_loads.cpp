@@ -45,8 +45,8 @@ Block transpose_loads(Sweep sweep, Staging& staging) {
   }
   const Variable block_row = staging.new_variable();
   const Variable block_column = staging.new_variable();
-  block.loops.push_back(make_loop(block_row, ceil_divide(rows.extent, height)));
-  block.loops.push_back(make_loop(block_column, ceil_divide(columns.extent, width)));
+  block.loops.push_back(pieces_of(block_row, rows.extent, height));
+  block.loops.push_back(pieces_of(block_column, columns.extent, width));
   Sweep inner{{piece_of(rows, block_row, height), piece_of(columns, block_column, width)},
               {},
               {},
@@ -68,6 +68,7 @@ Block transpose_loads(Sweep sweep, Staging& staging) {
     const DType dtype = staging.arrays[access.array].dtype;
     const std::int64_t pitch = width + row_padding_bytes / size_of(dtype);
     const ArrayId copy = staging.add({Array::Home::Scratch, dtype, {height, pitch}, {pitch, 1}});
+    staging.arrays[copy].reason = "holds a transposed block, so that the loop reads along rows";
     const Access corner{access.array, access.offset.substitute(rows.variable, 0).substitute(columns.variable, 0)};
     block.steps.emplace_back(Transpose{
         corner, {copy}, *access.offset.stride(columns.variable), pitch, inner.loops[0].extent, inner.loops[1].extent});

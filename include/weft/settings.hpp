@@ -65,6 +65,15 @@ enum class Fallback : std::uint8_t {
 [[nodiscard]] Fallback fallback();
 void set_fallback(Fallback choice);
 
+/// WEFT_PROFILE: what to write at exit. "1" prints the report to stderr, "FILE.json" writes a trace and "FILE.html" a
+/// page. Empty or "0" (the default) profiles nothing.
+[[nodiscard]] std::string profile_output();
+void set_profile_output(std::string_view output);
+
+/// WEFT_PERF: whether perf and gdb are told about the kernels compiled from now on.
+[[nodiscard]] bool perf_support();
+void set_perf_support(bool is_on);
+
 /// Whether the program links weft::weft, and so can compile and explain, rather than weft::runtime alone.
 [[nodiscard]] bool has_compiler();
 

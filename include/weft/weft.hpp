@@ -15,6 +15,7 @@
 #include <weft/manipulation.hpp>
 #include <weft/operators.hpp>
 #include <weft/print.hpp>
+#include <weft/profiler.hpp>
 #include <weft/reduction.hpp>
 #include <weft/settings.hpp>
 #include <weft/spec.hpp>

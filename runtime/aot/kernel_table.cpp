@@ -12,10 +12,12 @@ std::string refusal_of(const KernelTable& table) {
                      table.version, kernel_version());
 }
 
-std::shared_ptr<const Plan> plan_of(const KernelEntry& entry, std::string_view& rest) {
+std::shared_ptr<Plan> plan_of(const KernelEntry& entry, std::string_view& rest) {
   auto plan = std::make_shared<Plan>();
   rest = {entry.bytes, entry.byte_count};
   take_bytes(rest, plan->program);
+  plan->origin = Origin::precompiled;
+  plan->target.isa = static_cast<Target::Isa>(entry.isa);
   plan->functions.assign(entry.functions, entry.functions + plan->program.launches.size());
   return plan;
 }

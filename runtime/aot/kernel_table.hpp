@@ -43,6 +43,6 @@ struct KernelTable {
 }
 
 /// The entry's plan. `rest` is left with the bytes that follow its Program.
-[[nodiscard]] std::shared_ptr<const Plan> plan_of(const KernelEntry& entry, std::string_view& rest);
+[[nodiscard]] std::shared_ptr<Plan> plan_of(const KernelEntry& entry, std::string_view& rest);
 
 }  // namespace weft::runtime

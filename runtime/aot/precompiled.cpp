@@ -34,7 +34,8 @@ struct Registry {
     Decoded& known = decoded[&entry];
     if (known.plan == nullptr) {
       std::string_view rest;
-      std::shared_ptr<const Plan> plan = plan_of(entry, rest);
+      std::shared_ptr<Plan> plan = plan_of(entry, rest);
+      plan->graph = rest;
       from_bytes(rest, known.graph);
       known.plan = std::move(plan);
     }

@@ -41,7 +41,7 @@ bool is_recording() {
   return has_file;
 }
 
-void record(const graph::Graph& exact, const Settings& settings, bool is_hot) {
+void record(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site /*site*/) {
   if (settings.record_file.empty()) return;
   const auto held = lock(Lock::Recording);
   auto& recorder = immortal<Recorder>();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/detail/argument.hpp>
+
 #include "runtime/graph/graph.hpp"
 #include "runtime/process/settings.hpp"
 
@@ -10,6 +12,6 @@ namespace weft::runtime {
 /// Adds a graph without symbols to the recording, if there is one. Past an expression's first few shapes, only a shape
 /// that `is_hot` or has a new order of strides is added, so that the file stays small. If the file cannot be used, it
 /// warns once, and the program goes on.
-void record(const graph::Graph& exact, const Settings& settings, bool is_hot);
+void record(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site site);
 
 }  // namespace weft::runtime

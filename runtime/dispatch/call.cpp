@@ -43,6 +43,7 @@ void Call::flatten(std::span<const Store> stores) {
   arguments_.clear();
   layouts_.clear();
   operands_.clear();
+  scalars_.clear();
   pending_.clear();
   sources_.clear();
   entries_.clear();
@@ -87,6 +88,7 @@ inline std::uint32_t Call::add_scalar(DType dtype, ScalarValue value) {
   std::uint32_t& entry = entries_(value.identity, scalar_key);
   if (entry == IdentityTable::unset) {
     entry = begin_entry(Tag::Scalar, dtype);
+    scalars_.push_back({value.identity, arguments_.size()});
     arguments_.push_back(value.bits);
   }
   return entry;

@@ -63,6 +63,11 @@ class Call {
     std::size_t slot;
   };
 
+  struct Scalar {
+    std::uint64_t identity;
+    std::size_t slot;
+  };
+
   Call() = default;
   /// One that takes parameters for operands, and so cannot be run.
   static Call for_tracing() {
@@ -79,6 +84,10 @@ class Call {
   /// By graph::Slot.
   [[nodiscard]] std::vector<std::uint64_t>& arguments() { return arguments_; }
   [[nodiscard]] std::span<const Operand> operands() const { return operands_; }
+  [[nodiscard]] std::span<const std::uint64_t> arguments() const { return arguments_; }
+  [[nodiscard]] std::span<const Scalar> scalars() const { return scalars_; }
+  /// Whether a large float operand is promoted to double without being asked to.
+  [[nodiscard]] bool widens_float() const;
   [[nodiscard]] bool has_empty_shape() const;
   [[nodiscard]] std::size_t node_count() const { return node_count_; }
 
@@ -114,6 +123,7 @@ class Call {
   std::vector<std::uint64_t> arguments_;
   std::vector<const Layout*> layouts_;  ///< One for each id in the signature.
   std::vector<Operand> operands_;
+  std::vector<Scalar> scalars_;
   std::vector<const Node*> pending_;
   std::vector<std::uint32_t> sources_;
   IdentityTable entries_;

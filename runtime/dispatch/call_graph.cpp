@@ -37,13 +37,21 @@ graph::Memory memory_of(const Layout& layout, graph::Slot address) {
   return memory;
 }
 
+/// Whether an operand is large, and not just a few values that are broadcast over the result.
+bool is_most_of(const Shape& operand, const Shape& result) {
+  constexpr std::int64_t least_size = 1024;
+  return operand == result && row_major_layout(result)->size >= least_size;
+}
+
 }  // namespace
 
 class Call::Reader {
  public:
   explicit Reader(const Call& call) : call_(call) {}
 
-  graph::Graph read() && {
+  [[nodiscard]] bool widens_float() const { return widens_float_; }
+
+  graph::Graph read() {
     while (position_ < call_.signature_.size()) {
       const std::uint64_t head = next();
       const auto tag = static_cast<Tag>(head & 0xFF);
@@ -113,6 +121,8 @@ class Call::Reader {
     }
     const detail::Inference inferred = infer(op, types, result);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const bool is_widened = types[i].dtype == DType::Float32 && inferred.operands[i] == DType::Float64;
+      widens_float_ |= is_widened && is_most_of(shape_of(builder_[inputs[i]].shape), shape);
       inputs[i] = builder_.cast(inputs[i], inferred.operands[i]);
       if (!builder_[inputs[i]].shape.empty()) inputs[i] = broadcast(inputs[i], shape);
     }
@@ -193,6 +203,7 @@ class Call::Reader {
   }
 
   const Call& call_;
+  bool widens_float_ = false;
   std::size_t position_ = 0;
   std::size_t layout_count_ = 0;
   graph::Slot slot_count_ = 0;
@@ -205,6 +216,12 @@ graph::Graph Call::to_graph() const {
   graph::Graph graph = Reader(*this).read();
   verify(graph);
   return graph;
+}
+
+bool Call::widens_float() const {
+  Reader reader(*this);
+  reader.read();
+  return reader.widens_float();
 }
 
 }  // namespace weft::runtime

@@ -28,10 +28,10 @@ enum class Listing : std::uint8_t { LlvmIr, Assembly };
 class Compiler {
  public:
   /// Or loads the plan from the disk cache.
-  virtual std::shared_ptr<Plan> compile(const graph::Graph& graph, const Settings& settings) = 0;
-  /// The graph has no symbols.
-  virtual Outline outline(const graph::Graph& graph, const Target& target) = 0;
-  virtual std::string list(const graph::Graph& graph, const Target& target, Listing listing) = 0;
+  virtual std::shared_ptr<Plan> compile(const graph::Graph& graph, const Settings& settings, detail::Site site) = 0;
+  /// These describe one kernel, or all if that is graph::absent.
+  virtual Outline outline(const graph::Graph& graph, const Target& target, int threads, int kernel) = 0;
+  virtual std::string list(const graph::Graph& graph, const Target& target, Listing listing, int kernel) = 0;
   /// A static library that exports each function to C.
   virtual std::string archive(std::span<const TracedFunction> functions, std::span<const Target> targets,
                               std::string_view name) = 0;

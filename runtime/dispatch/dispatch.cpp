@@ -5,12 +5,15 @@
 #include <utility>
 
 #include "runtime/aot/fallback.hpp"
+#include "runtime/aot/precompiled.hpp"
 #include "runtime/aot/recorder.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/dispatch/shortcut.hpp"
+#include "runtime/graph/generalize.hpp"
 #include "runtime/interpreter/interpreter.hpp"
 #include "runtime/interpreter/strided_copy.hpp"
 #include "runtime/process/lifetime.hpp"
+#include "runtime/profile/meter.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -52,18 +55,38 @@ std::int64_t calls_until_hot(const BoundPlan& bound) {
 class Dispatcher {
  public:
   void dispatch(std::span<const Store> stores, detail::Site site) {
-    if (epoch_ != epoch.load(std::memory_order_acquire)) [[unlikely]] {
-      start_afresh();
-    }
+    begin();
     if (stores.size() > 1 || stores[0].source->formula == nullptr) return flatten_and_run(stores, site, nullptr);
     Known& known = known_[Shortcut::hash_of(stores[0]) % known_.size()];
     Shortcut::Arguments arguments;
-    if (known.shortcut.match(stores[0], arguments) && known.recent->serial == known.serial) {
-      touch(*known.recent->bound.plan);
-      return run_launches(*known.recent->bound.plan, arguments.data(), known.recent->bound.sizes.data(),
-                          settings_.threads);
+    if (known.shortcut.match(stores[0], arguments) && known.recent->serial == known.serial &&
+        (meter_ == nullptr || meter_->knows(known.serial, site))) {
+      const BoundPlan& bound = known.recent->bound;
+      touch(*bound.plan);
+      run_launches(*bound.plan, arguments.data(), bound.sizes.data(), runner_);
+      if (meter_ != nullptr) meter_->finish();
+      return;
     }
     flatten_and_run(stores, site, &known);
+  }
+
+  void dispatch(const graph::Graph& generic, std::shared_ptr<const Plan> plan, std::vector<std::int64_t> symbols,
+                std::vector<std::uint64_t> arguments, detail::Site site) {
+    begin();
+    const bool uses_kernels = settings_.backend == Backend::jit;
+    const bool is_plain = uses_kernels && plan != nullptr && meter_ == nullptr && settings_.record_file.empty();
+    const graph::Graph exact = is_plain ? graph::Graph() : instantiate(generic, symbols);
+    record(exact, settings_, false, site);
+    BoundPlan bound;
+    if (uses_kernels && plan != nullptr) {
+      compute_sizes(plan->program, symbols);
+      bound = {std::move(plan), std::move(symbols), generic.symbol_count > 0};
+    } else if (uses_kernels) {
+      bound = find_precompiled(exact, settings_);
+    }
+    if (bound.plan == nullptr) report_fallback(exact, settings_, site);
+    if (meter_ != nullptr) meter_->describe(0, site, nullptr, exact, arguments, bound, profile::now());
+    run_or_interpret(bound, exact, arguments);
   }
 
  private:
@@ -82,34 +105,70 @@ class Dispatcher {
     Set& set = sets_[hash % sets_.size()];
     for (Recent& recent : set) {
       if (recent.hash != hash || !std::ranges::equal(recent.signature, call_.signature())) continue;
-      if (--recent.calls_until_hot == 0) specialise(recent);
+      if (--recent.calls_until_hot == 0) specialise(recent, site);
       const bool is_settled =
           recent.calls_until_hot < 0 && recent.bound.slots.empty() && recent.bound.plan->program.temporaries.empty();
       if (known != nullptr && is_settled && known->shortcut.record(stores[0])) {
         known->recent = &recent;
         known->serial = recent.serial;
       }
-      return run_plan(recent.bound);
+      return run_recent(recent, site);
     }
     miss(stores, site, set, hash);
   }
 
-  void start_afresh() {
+  void begin() {
+    if (epoch_ != epoch.load(std::memory_order_acquire)) [[unlikely]] {
+      start_afresh();
+    }
+    if (meter_ != nullptr) meter_->start();
+  }
+
+  [[gnu::noinline]] void start_afresh() {
     const std::uint64_t now = epoch.load(std::memory_order_acquire);
     settings_ = current_settings();
-    if (last_serial_ > 0) sets_.fill({});
-    epoch_ = now;
+    runner_ = {settings_.threads};
+    meter_.reset();  // Its logs are then free to be taken again.
+    meter_ = profile::Meter::for_this_thread(settings_);
+    runner_.observer = meter_.get();
+    if (std::exchange(epoch_, now) != 0) sets_.fill({});
   }
 
-  void run_plan(const BoundPlan& bound) {
-    touch(*bound.plan);
-    run(bound, call_.arguments(), settings_.threads);
+  void run_or_interpret(const BoundPlan& bound, const graph::Graph& graph, std::vector<std::uint64_t>& arguments) {
+    if (bound.plan != nullptr) {
+      run(bound, arguments, runner_);
+    } else {
+      interpret(graph, arguments, settings_.target.has_fma());
+    }
+    if (meter_ != nullptr) meter_->finish();
   }
 
-  void specialise(Recent& recent) {
-    const graph::Graph graph = call_.to_graph();
-    record(graph, settings_, true);
-    if (BoundPlan bound = find_plan(graph, settings_, true); bound.plan != nullptr) recent.bound = std::move(bound);
+  void describe(std::uint64_t serial, detail::Site site, const BoundPlan& bound) {
+    const std::int64_t since = profile::now();
+    meter_->describe(serial, site, &call_, call_.to_graph(), call_.arguments(), bound, since);
+  }
+
+  void run_recent(const Recent& recent, detail::Site site) {
+    if (meter_ != nullptr && !meter_->knows(recent.serial, site)) describe(recent.serial, site, recent.bound);
+    touch(*recent.bound.plan);
+    run(recent.bound, call_.arguments(), runner_);
+    if (meter_ != nullptr) meter_->finish();
+  }
+
+  BoundPlan plan_of(const graph::Graph& graph, bool is_hot, detail::Site site) {
+    record(graph, settings_, is_hot, site);
+    if (settings_.backend != Backend::jit) return {};
+    const std::int64_t since = meter_ != nullptr ? profile::now() : 0;
+    BoundPlan bound = find_plan(graph, settings_, is_hot, site);
+    if (meter_ != nullptr && bound.is_new) meter_->count_as_build(since);
+    return bound;
+  }
+
+  void specialise(Recent& recent, detail::Site site) {
+    BoundPlan bound = plan_of(call_.to_graph(), true, site);
+    if (bound.plan == nullptr) return;
+    recent.bound = std::move(bound);
+    recent.serial = new_serial();
   }
 
   /// Computes into new memory, and then copies.
@@ -128,27 +187,28 @@ class Dispatcher {
     const graph::Graph graph = call_.to_graph();
     if (graph.results.empty()) return;
     const bool is_huge = call_.node_count() > most_compiled_nodes;
-    if (!is_huge) record(graph, settings_, false);
-    BoundPlan bound = settings_.backend == Backend::jit && !is_huge ? find_plan(graph, settings_, false) : BoundPlan();
+    BoundPlan bound = is_huge ? BoundPlan() : plan_of(graph, false, site);
     if (bound.lacks_overlap) return run_apart(stores, site);
     if (bound.plan == nullptr) {
       // An empty extent leaves another graph, which no recording can be expected to hold.
       if (!call_.has_empty_shape()) report_fallback(graph, settings_, site);
-      interpret(graph, call_.arguments(), settings_.target.has_fma());
+      if (meter_ != nullptr) describe(0, site, bound);
+      run_or_interpret(bound, graph, call_.arguments());
       if (is_huge) call_ = Call();  // Gives its buffers back.
       return;
     }
     const bool may_heat = bound.is_generic && settings_.specialization == Specialization::automatic;
     const std::int64_t calls = may_heat ? calls_until_hot(bound) : -1;
     std::shift_right(set.begin(), set.end(), 1);
-    set[0] = {++last_serial_, hash, {call_.signature().begin(), call_.signature().end()}, std::move(bound), calls};
-    run_plan(set[0].bound);
+    set[0] = {new_serial(), hash, {call_.signature().begin(), call_.signature().end()}, std::move(bound), calls};
+    run_recent(set[0], site);
   }
 
   std::uint64_t epoch_ = 0;
+  std::unique_ptr<profile::Meter> meter_;  ///< Null unless a profiler is running.
+  Runner runner_;
   Settings settings_;
   Call call_;
-  std::uint64_t last_serial_ = 0;
   std::array<Set, 128> sets_;
   std::array<Known, 128> known_;
 };
@@ -156,6 +216,11 @@ class Dispatcher {
 }  // namespace
 
 void dispatch(std::span<const Store> stores, detail::Site site) { per_thread<Dispatcher>().dispatch(stores, site); }
+
+void dispatch(const graph::Graph& generic, std::shared_ptr<const Plan> plan, std::vector<std::int64_t> symbols,
+              std::vector<std::uint64_t> arguments, detail::Site site) {
+  per_thread<Dispatcher>().dispatch(generic, std::move(plan), std::move(symbols), std::move(arguments), site);
+}
 
 void prepare_to_dispatch() { per_thread<Dispatcher>(); }
 

@@ -15,15 +15,16 @@ namespace detail {
 class Explained {
  public:
   explicit Explained(graph::Graph graph) : graph_(std::move(graph)), target_(runtime::current_settings().target) {
+    const int threads = num_threads();
     const auto held = lock(runtime::Lock::Compiler);
-    outline_ = runtime::compiler_for("explain").outline(graph_, target_);
+    outline_ = runtime::compiler_for("explain").outline(graph_, target_, threads, graph::absent);
   }
 
   [[nodiscard]] const runtime::Outline& outline() const { return outline_; }
 
   [[nodiscard]] std::string list(runtime::Listing listing) const {
     const auto held = lock(runtime::Lock::Compiler);
-    return runtime::compiler_for("explain").list(graph_, target_, listing);
+    return runtime::compiler_for("explain").list(graph_, target_, listing, graph::absent);
   }
 
  private:

@@ -8,9 +8,6 @@
 namespace weft::runtime {
 namespace {
 
-/// The work for which a fork and a join pay, on each thread.
-constexpr std::int64_t work_per_thread = 80'000;
-
 /// This thread's memory for the values of one tile.
 class Scratch {
  public:
@@ -29,8 +26,20 @@ class Scratch {
 };
 
 struct NestWork final : TileWork {
-  NestWork(NestFunction nest, const std::uint64_t* words, const std::int64_t* values, std::int64_t scratch)
-      : function(nest), arguments(words), sizes(values), scratch_bytes(static_cast<std::size_t>(scratch)) {}
+  NestWork(NestFunction nest, const std::uint64_t* words, const std::int64_t* values, std::int64_t scratch,
+           LaunchObserver* watcher)
+      : function(nest),
+        arguments(words),
+        sizes(values),
+        scratch_bytes(static_cast<std::size_t>(scratch)),
+        observer(watcher) {}
+
+  void begin(int thread) const override {
+    if (observer != nullptr) observer->before_share(thread);
+  }
+  void end(int thread) const override {
+    if (observer != nullptr) observer->after_share(thread);
+  }
 
   void run(std::int64_t first, std::int64_t last) const override {
     if (scratch_bytes == 0) return function(arguments, sizes, nullptr, first, last);
@@ -43,19 +52,20 @@ struct NestWork final : TileWork {
   const std::uint64_t* arguments;
   const std::int64_t* sizes;
   std::size_t scratch_bytes;
+  LaunchObserver* observer;
 };
 
 inline void launch(const Plan& plan, std::size_t index, const std::uint64_t* arguments, const std::int64_t* sizes,
-                   int pool_size) {
+                   Runner runner) {
   const Launch& nest = plan.program.launches[index];
-  const NestWork work(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes]);
+  const NestWork work(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes], runner.observer);
   const std::int64_t tiles = sizes[nest.tiles];
-  const std::int64_t threads = std::min({std::int64_t{pool_size}, tiles, sizes[nest.work] / work_per_thread});
-  if (threads > 1) {
-    run_in_parallel(work, tiles, static_cast<int>(threads), pool_size);
-  } else {
-    work.run(0, tiles);
-  }
+  const int threads = threads_for(tiles, sizes[nest.work], runner.threads);
+  if (runner.observer != nullptr) runner.observer->before_launch(nest, sizes[nest.work], threads);
+  if (threads > 1) return run_in_parallel(work, tiles, threads, runner.threads);
+  work.begin(0);
+  work.run(0, tiles);
+  work.end(0);
 }
 
 /// This thread's live temporaries.
@@ -64,7 +74,7 @@ struct Temporaries {
 };
 
 void run_with_temporaries(const Plan& plan, std::vector<std::uint64_t>& arguments, const std::int64_t* sizes,
-                          int threads) {
+                          Runner runner) {
   const std::vector<Temporary>& temporaries = plan.program.temporaries;
   std::vector<Block>& blocks = per_thread<Temporaries>().blocks;
   const std::size_t first_slot = arguments.size();
@@ -78,7 +88,7 @@ void run_with_temporaries(const Plan& plan, std::vector<std::uint64_t>& argument
         blocks[i] = Block(static_cast<std::size_t>(sizes[temporaries[i].bytes]));
         arguments[first_slot + i] = reinterpret_cast<std::uintptr_t>(blocks[i].data());
       }
-      launch(plan, static_cast<std::size_t>(index), arguments.data(), sizes, threads);
+      launch(plan, static_cast<std::size_t>(index), arguments.data(), sizes, runner);
     }
   } catch (...) {
     blocks.clear();
@@ -107,19 +117,31 @@ void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes) {
   for (const SizeStep& step : program.size_steps) sizes.push_back(compute(step, sizes));
 }
 
-void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, int threads) {
+std::int64_t most_temporary_bytes(const Program& program, const std::vector<std::int64_t>& sizes) {
+  std::int64_t most = 0;
+  for (int launch = 0; launch < std::ssize(program.launches); ++launch) {
+    std::int64_t live = 0;
+    for (const Temporary& temporary : program.temporaries) {
+      if (temporary.first_launch <= launch && launch <= temporary.last_launch) live += sizes[temporary.bytes];
+    }
+    most = std::max(most, live);
+  }
+  return most;
+}
+
+void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Runner runner) {
   if (!bound.slots.empty()) {
     const std::ptrdiff_t given = std::ssize(arguments);
     for (const int slot : bound.slots) arguments.push_back(arguments[static_cast<std::size_t>(slot)]);
     arguments.erase(arguments.begin(), arguments.begin() + given);
   }
   const Plan& plan = *bound.plan;
-  if (!plan.program.temporaries.empty()) return run_with_temporaries(plan, arguments, bound.sizes.data(), threads);
-  run_launches(plan, arguments.data(), bound.sizes.data(), threads);
+  if (!plan.program.temporaries.empty()) return run_with_temporaries(plan, arguments, bound.sizes.data(), runner);
+  run_launches(plan, arguments.data(), bound.sizes.data(), runner);
 }
 
-void run_launches(const Plan& plan, const std::uint64_t* arguments, const std::int64_t* sizes, int threads) {
-  for (std::size_t index = 0; index < plan.functions.size(); ++index) launch(plan, index, arguments, sizes, threads);
+void run_launches(const Plan& plan, const std::uint64_t* arguments, const std::int64_t* sizes, Runner runner) {
+  for (std::size_t index = 0; index < plan.functions.size(); ++index) launch(plan, index, arguments, sizes, runner);
 }
 
 }  // namespace weft::runtime

@@ -2,13 +2,18 @@
 
 // A plan: the code for one graph, and all that the runtime needs in order to run it.
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <tuple>
 #include <vector>
 
+#include <weft/profiler.hpp>
+
+#include "runtime/process/target.hpp"
 #include "runtime/storage/memory.hpp"
 
 namespace weft::runtime {
@@ -35,15 +40,27 @@ struct Launch {
   SizeId scratch_bytes;  ///< For each thread.
   SizeId work;           ///< In simple operations on four bytes.
 
-  static auto fields(auto& self) { return std::tie(self.tiles, self.scratch_bytes, self.work); }
+  // For the profiler.
+  int kernel;
+  SizeId flops, operations, temporary_bytes;
+  std::vector<int> slots;  ///< Of the operands and targets that it touches.
+  bool is_scattered;
+
+  static auto fields(auto& self) {
+    return std::tie(self.tiles, self.scratch_bytes, self.work, self.kernel, self.flops, self.operations,
+                    self.temporary_bytes, self.slots, self.is_scattered);
+  }
 };
 
 /// Memory that lives from one launch to another, both included.
 struct Temporary {
   SizeId bytes;
   int first_launch, last_launch;
+  bool is_for_overlap;
 
-  static auto fields(auto& self) { return std::tie(self.bytes, self.first_launch, self.last_launch); }
+  static auto fields(auto& self) {
+    return std::tie(self.bytes, self.first_launch, self.last_launch, self.is_for_overlap);
+  }
 };
 
 /// A plan's data, apart from its code.
@@ -55,7 +72,17 @@ struct Program {
   static auto fields(auto& self) { return std::tie(self.size_steps, self.temporaries, self.launches); }
 };
 
+/// A number that is not 0, and that no other call of this returns.
+inline std::uint64_t new_serial() {
+  static constinit std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
 struct Plan {
+  std::uint64_t id = new_serial();
+  Origin origin = Origin::compiled;
+  std::string graph;  ///< Encoded. With the target, it lets the profiler list the code.
+  Target target;
   Program program;
   std::vector<NestFunction> functions;  ///< One for each launch.
   std::shared_ptr<void> code;           ///< Keeps the functions in memory.
@@ -72,14 +99,43 @@ struct BoundPlan {
   std::vector<int> slots{};
   /// There is no plan for this call, but there would be if its targets overlapped no operand.
   bool lacks_overlap = false;
+  bool is_new = false;  ///< The plan was compiled or loaded for this call.
 };
 
 /// Appends the computed sizes to the symbols' values.
 void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes);
 
-/// Runs the launches in order, on up to `threads` threads.
-void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, int threads);
+/// The most bytes of temporaries that live at once.
+[[nodiscard]] std::int64_t most_temporary_bytes(const Program& program, const std::vector<std::int64_t>& sizes);
+
+/// How many of a pool's threads a launch uses.
+inline int threads_for(std::int64_t tiles, std::int64_t work, int pool_size) {
+  constexpr std::int64_t work_per_thread = 80'000;  // For which a fork and a join pay.
+  return static_cast<int>(
+      std::max<std::int64_t>(std::min({std::int64_t{pool_size}, tiles, work / work_per_thread}), 1));
+}
+
+/// Watches a plan run.
+class LaunchObserver {
+ public:
+  virtual void before_launch(const Launch& launch, std::int64_t work, int threads) = 0;
+  /// Called on each thread of the launch, with its number.
+  virtual void before_share(int thread) = 0;
+  virtual void after_share(int thread) = 0;
+
+ protected:
+  ~LaunchObserver() = default;
+};
+
+/// Who runs a plan, and who watches.
+struct Runner {
+  int threads = 1;
+  LaunchObserver* observer = nullptr;
+};
+
+/// Runs the launches in order.
+void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Runner runner);
 /// The same, for a plan without temporaries.
-void run_launches(const Plan& plan, const std::uint64_t* arguments, const std::int64_t* sizes, int threads);
+void run_launches(const Plan& plan, const std::uint64_t* arguments, const std::int64_t* sizes, Runner runner);
 
 }  // namespace weft::runtime

@@ -72,9 +72,10 @@ class PlanCache {
 /// A graph at one level of generality.
 class Candidate {
  public:
-  Candidate(const graph::Graph& graph, std::vector<std::int64_t> symbols, const Settings& settings)
-      : graph_(graph), symbols_(std::move(symbols)), settings_(settings), key_(encode(graph)) {
+  Candidate(const graph::Graph& graph, std::vector<std::int64_t> symbols, const Settings& settings, detail::Site site)
+      : graph_(graph), symbols_(std::move(symbols)), settings_(settings), site_(site), key_(encode(graph)) {
     key_.push_back(static_cast<char>(settings.target.is_native ? -1 : static_cast<int>(settings.target.isa)));
+    key_.push_back(settings.perf ? 1 : 0);
   }
 
   [[nodiscard]] const std::string& key() const { return key_; }
@@ -96,7 +97,7 @@ class Candidate {
   BoundPlan bind(bool is_generic) {
     if (plan() == nullptr) return {};
     compute_sizes(plan_->program, symbols_);
-    return {std::move(plan_), std::move(symbols_), is_generic};
+    return {std::move(plan_), std::move(symbols_), is_generic, {}, false, is_new_};
   }
 
  private:
@@ -104,7 +105,8 @@ class Candidate {
     const auto compiling = lock(Lock::Compiler);
     Compiler* const jit = compiler();
     if (jit == nullptr || is_cached()) return;  // Another thread may have compiled it while this one waited.
-    plan_ = jit->compile(graph_, settings_);
+    plan_ = jit->compile(graph_, settings_, site_);
+    is_new_ = true;
     const auto held = lock(Lock::Plans);
     immortal<PlanCache>().add(key_, plan_);
     immortal<PlanCache>().shrink_to(settings_.code_cache_limit);
@@ -113,6 +115,8 @@ class Candidate {
   const graph::Graph& graph_;
   std::vector<std::int64_t> symbols_;
   const Settings& settings_;
+  detail::Site site_;
+  bool is_new_ = false;
   std::string key_;
   std::shared_ptr<const Plan> plan_;
 };
@@ -128,28 +132,28 @@ bool admit(const Candidate& structure, int Family::* sort, int most) {
 
 }  // namespace
 
-std::shared_ptr<const Plan> plan_for(const graph::Graph& graph, const Settings& settings) {
-  return Candidate(graph, {}, settings).plan();
+std::shared_ptr<const Plan> plan_for(const graph::Graph& graph, const Settings& settings, detail::Site site) {
+  return Candidate(graph, {}, settings, site).plan();
 }
 
-BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot) {
+BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site site) {
   const bool may_specialise = settings.specialization != Specialization::never;
   const bool must_specialise = may_specialise && (is_hot || settings.specialization == Specialization::always);
   BoundPlan precompiled = find_precompiled(exact, settings);
   const bool is_good_enough = precompiled.plan != nullptr && !(precompiled.is_generic && must_specialise);
   if (is_good_enough || compiler() == nullptr) return precompiled;
 
-  Candidate specialised(exact, {}, settings);
+  Candidate specialised(exact, {}, settings, site);
   if (must_specialise || (may_specialise && specialised.is_cached())) return specialised.bind(false);
   graph::Generic loosest = generalize(exact, Assume::Nothing);
-  Candidate any_strides(loosest.graph, std::move(loosest.symbols), settings);
+  Candidate any_strides(loosest.graph, std::move(loosest.symbols), settings, site);
   if (may_specialise && admit(any_strides, &Family::specialised, most_specialised)) return specialised.bind(false);
 
   for (const auto& [assume, sort] :
        {std::pair(Assume::ShortAxes, &Family::short_axes), {Assume::Order, &Family::ordered}}) {
     graph::Generic generic = generalize(exact, assume);
     if (generic.symbols.empty() && assume == Assume::ShortAxes) continue;
-    Candidate candidate(generic.graph, std::move(generic.symbols), settings);
+    Candidate candidate(generic.graph, std::move(generic.symbols), settings, site);
     if (candidate.is_cached() || admit(any_strides, sort, most_generic)) return candidate.bind(true);
   }
   return any_strides.bind(true);

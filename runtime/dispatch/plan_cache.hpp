@@ -16,10 +16,11 @@ namespace weft::runtime {
 ///
 /// The first few shapes of an expression get specialised plans. Later ones share a generic plan, unless the caller
 /// says that this one `is_hot`, so a program whose shapes keep changing stops compiling.
-[[nodiscard]] BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot);
+[[nodiscard]] BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site site);
 
 /// The compiled plan for just this graph, which may have symbols. Null if there is no compiler.
-[[nodiscard]] std::shared_ptr<const Plan> plan_for(const graph::Graph& graph, const Settings& settings);
+[[nodiscard]] std::shared_ptr<const Plan> plan_for(const graph::Graph& graph, const Settings& settings,
+                                                   detail::Site site);
 
 /// Advances whenever a plan is added. A plan's `last_used` is set from it.
 inline constinit std::atomic<std::int64_t> plan_clock = 0;

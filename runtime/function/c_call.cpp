@@ -125,7 +125,7 @@ void call(const LoadedFunction& function, const CArray* const* arrays, int threa
   BoundPlan bound{function.plan, interface.symbols_at(unknowns)};
   compute_sizes(function.plan->program, bound.sizes);
   std::vector<std::uint64_t> arguments = interface.arguments_at(unknowns, addresses);
-  run(bound, arguments, threads);
+  run(bound, arguments, {threads});
   for (const auto& [buffer, output] : copies) copy_in_order(*buffer, *output);
 }
 

@@ -6,13 +6,9 @@
 #include <weft/error.hpp>
 #include <weft/function.hpp>
 
-#include "runtime/aot/fallback.hpp"
-#include "runtime/aot/precompiled.hpp"
-#include "runtime/aot/recorder.hpp"
+#include "runtime/dispatch/dispatch.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/function/compiled_function.hpp"
-#include "runtime/graph/generalize.hpp"
-#include "runtime/interpreter/interpreter.hpp"
 #include "runtime/interpreter/strided_copy.hpp"
 
 namespace weft {
@@ -28,7 +24,7 @@ Function compile_function(Traceable function, const std::vector<Spec>& specs) {
   runtime::Trace trace = runtime::trace(function, specs);
   const runtime::Settings settings = runtime::current_settings();
   const bool needs_plan = settings.backend == Backend::jit && !trace.graph.results.empty();
-  std::shared_ptr<const runtime::Plan> plan = needs_plan ? plan_for(trace.graph, settings) : nullptr;
+  std::shared_ptr<const runtime::Plan> plan = needs_plan ? plan_for(trace.graph, settings, Site()) : nullptr;
   return Function(Ref(new CompiledFunction{std::move(trace), std::move(plan)}));
 }
 
@@ -45,22 +41,6 @@ NodeRef row_major(const NodeRef& node, detail::Site site) {
   NodeRef copy = runtime::allocate_node(node->dtype, *node->layout);
   runtime::copy_in_order(*node, *copy);
   return copy;
-}
-
-void run(const detail::CompiledFunction& function, std::vector<std::int64_t> symbols,
-         std::vector<std::uint64_t> arguments, detail::Site site) {
-  const runtime::Settings settings = runtime::current_settings();
-  if (!settings.record_file.empty()) record(instantiate(function.trace.graph, symbols), settings, false);
-  if (function.plan != nullptr && settings.backend == Backend::jit) {
-    compute_sizes(function.plan->program, symbols);
-    return runtime::run({function.plan, std::move(symbols)}, arguments, settings.threads);
-  }
-  const graph::Graph exact = instantiate(function.trace.graph, symbols);
-  const runtime::BoundPlan bound =
-      settings.backend == Backend::jit ? find_precompiled(exact, settings) : runtime::BoundPlan();
-  if (bound.plan != nullptr) return run(bound, arguments, settings.threads);
-  report_fallback(exact, settings, site);
-  runtime::interpret(exact, arguments, settings.target.has_fma());
 }
 
 std::vector<Spec> specs_of(const std::vector<runtime::Parameter>& parameters) {
@@ -95,7 +75,8 @@ std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgu
   for (const auto& [node, site] : arguments)
     addresses.inputs.push_back(inputs.emplace_back(row_major(node, site))->data);
   for (const NodeRef& captured : compiled_->trace.captured) addresses.captured.push_back(captured->data);
-  run(*compiled_, interface.symbols_at(unknowns), interface.arguments_at(unknowns, addresses), arguments.begin()->site);
+  runtime::dispatch(compiled_->trace.graph, compiled_->plan, interface.symbols_at(unknowns),
+                    interface.arguments_at(unknowns, addresses), arguments.begin()->site);
   return results;
 }
 

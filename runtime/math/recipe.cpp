@@ -1,5 +1,6 @@
 #include "runtime/math/recipe.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <iterator>
@@ -41,6 +42,12 @@ int primitive_cost(Op op) {
   }
 }
 
+int primitive_flops(Op op, DType dtype) {
+  constexpr Op arithmetic[] = {Op::Add, Op::Subtract, Op::Multiply, Op::Divide,     Op::Sqrt,
+                               Op::Fma, Op::Fma,      Op::PickLess, Op::PickGreater};
+  return is_float(dtype) ? static_cast<int>(std::ranges::count(arithmetic, op)) : 0;
+}
+
 int step_cost(const Step& step) {
   switch (step.kind) {
     case Step::Kind::Primitive: return primitive_cost(step.op);
@@ -69,6 +76,17 @@ int cost_of(Signature signature) {
   int cost = 0;
   for (const Step& step : recipe->steps) cost += step_cost(step);
   return cost;
+}
+
+int flops_of(Signature signature) {
+  const Recipe* recipe = recipe_for(signature, true);
+  if (recipe == nullptr) return primitive_flops(signature.op, signature.result);
+  int flops = 0;
+  for (const Step& step : recipe->steps) {
+    if (step.kind == Step::Kind::Primitive) flops += primitive_flops(step.op, step.dtype);
+    if (step.kind == Step::Kind::Call) flops += step_cost(step);
+  }
+  return flops;
 }
 
 }  // namespace weft::math

@@ -71,4 +71,7 @@ struct Recipe {
 /// Roughly the vector instructions that the op takes, for the compiler's cost model.
 [[nodiscard]] int cost_of(Signature signature);
 
+/// The floating-point arithmetic among them, for the profiler. A fused multiply-add counts twice.
+[[nodiscard]] int flops_of(Signature signature);
+
 }  // namespace weft::math

@@ -36,6 +36,7 @@ class Shares {
   }
 
   void work_as(int thread) {
+    work_->begin(thread);
     for (int turn = 0; turn < threads_; ++turn) {
       Share& share = shares_[static_cast<std::size_t>((thread + turn) % threads_)];
       while (share.next.load(std::memory_order_relaxed) < share.end) {
@@ -43,6 +44,7 @@ class Shares {
         if (first < share.end) work_->run(first, std::min(first + step_, share.end));
       }
     }
+    work_->end(thread);
   }
 
  private:

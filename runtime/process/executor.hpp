@@ -8,6 +8,9 @@ namespace weft::runtime {
 class TileWork {
  public:
   virtual void run(std::int64_t first, std::int64_t last) const = 0;
+  /// Each thread calls these around all its runs.
+  virtual void begin(int thread) const = 0;
+  virtual void end(int thread) const = 0;
 
  protected:
   ~TileWork() = default;

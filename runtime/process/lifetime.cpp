@@ -17,6 +17,12 @@ constinit std::array<std::mutex, static_cast<std::size_t>(Lock::Count)> locks;
 constinit std::atomic<bool> forked = false;
 constinit std::atomic<bool> exiting = false;
 
+constinit std::atomic<void (*)()> exit_hook = nullptr;
+
+void run_exit_hook() {
+  if (const auto hook = exit_hook.exchange([] {})) hook();
+}
+
 void lock_all() {
   for (std::mutex& mutex : locks) mutex.lock();
 }
@@ -28,7 +34,9 @@ void unlock_all() {
 /// exit destroys the calling thread's thread_local objects before any static one, whenever that was made.
 struct MainThreadWatch {
   ~MainThreadWatch() {
-    if (gettid() == getpid()) exiting = true;
+    if (gettid() != getpid()) return;
+    run_exit_hook();
+    exiting = true;
   }
 };
 
@@ -36,6 +44,7 @@ struct MainThreadWatch {
   static thread_local const MainThreadWatch watch;
   pthread_atfork(lock_all, unlock_all, [] {
     forked = true;
+    if (exit_hook != nullptr) exit_hook = [] {};
     unlock_all();
   });
   return true;
@@ -57,7 +66,15 @@ bool is_forked() { return forked.load(std::memory_order_relaxed); }
 bool is_exiting() { return exiting.load(std::memory_order_relaxed); }
 
 void watch_for_exit() {
-  std::atexit([] { exiting = true; });
+  std::atexit([] {
+    exiting = true;
+    run_exit_hook();
+  });
+}
+
+void before_exit(void (*hook)()) {
+  void (*none)() = nullptr;
+  if (exit_hook.compare_exchange_strong(none, hook)) watch_for_exit();
 }
 
 void at_thread_end(void (*cleanup)()) {

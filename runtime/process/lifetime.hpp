@@ -9,7 +9,18 @@
 namespace weft::runtime {
 
 /// The process-wide locks. A thread that holds one takes only later ones.
-enum class Lock : std::uint8_t { Recording, Compiler, Plans, Precompiled, Code, Settings, Layouts, Pool, Count };
+enum class Lock : std::uint8_t {
+  Recording,
+  Compiler,
+  Plans,
+  Precompiled,
+  Profile,
+  Code,
+  Settings,
+  Layouts,
+  Pool,
+  Count
+};
 
 /// Every one of them is held across fork, so a child never inherits one that another thread had locked.
 [[nodiscard]] std::unique_lock<std::mutex> lock(Lock which);
@@ -21,6 +32,10 @@ enum class Lock : std::uint8_t { Recording, Compiler, Plans, Precompiled, Code, 
 [[nodiscard]] bool is_exiting();
 /// Call after the first use of a library with static objects, so that is_exiting holds before they are destroyed.
 void watch_for_exit();
+
+/// Has `hook` called once as exit begins, while the compiler still works. A forked child does not call its parent's.
+/// There is room for one.
+void before_exit(void (*hook)());
 
 /// One object for the process, made at first use and never destroyed.
 template <class T>

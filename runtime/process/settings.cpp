@@ -74,6 +74,18 @@ std::string absolute(std::string_view path) {
   return error ? std::string(path) : resolved.string();
 }
 
+std::string checked_profile(std::string_view origin, std::string_view output) {
+  if (output.empty() || output == "0") return {};
+  if (output == "1") return "1";
+  if (output.ends_with(".json") || output.ends_with(".html")) return absolute(output);
+  throw Error(fmt::format("{}: {:?} is not 0, 1, or a file that ends in .json or .html", origin, output));
+}
+
+bool checked_perf(std::string_view text) {
+  if (text != "0" && text != "1") throw Error(fmt::format("WEFT_PERF: {:?} is not 0 or 1", text));
+  return text == "1";
+}
+
 /// The XDG rules ignore a relative path.
 std::string resolved_cache_dir(std::string_view given) {
   if (!given.empty()) return given == "off" ? "" : absolute(given);
@@ -89,7 +101,9 @@ Settings from_environment() {
                 .backend = checked_backend(variable("WEFT_BACKEND").value_or("jit")),
                 .cache_dir = resolved_cache_dir(variable("WEFT_CACHE_DIR").value_or("")),
                 .record_file = absolute(variable("WEFT_RECORD").value_or("")),
-                .fallback = checked_fallback(variable("WEFT_FALLBACK").value_or("interpret"))};
+                .fallback = checked_fallback(variable("WEFT_FALLBACK").value_or("interpret")),
+                .profile = checked_profile("WEFT_PROFILE", variable("WEFT_PROFILE").value_or("")),
+                .perf = checked_perf(variable("WEFT_PERF").value_or("0"))};
   if (const auto limit = variable("WEFT_CACHE_LIMIT")) read.cache_limit = checked_bytes("WEFT_CACHE_LIMIT", *limit);
   return read;
 }
@@ -160,6 +174,14 @@ void set_record_file(std::string_view path) { change(&Settings::record_file, run
 
 Fallback fallback() { return current_settings().fallback; }
 void set_fallback(Fallback choice) { change(&Settings::fallback, choice); }
+
+std::string profile_output() { return current_settings().profile; }
+void set_profile_output(std::string_view output) {
+  change(&Settings::profile, runtime::checked_profile("set_profile_output", output));
+}
+
+bool perf_support() { return current_settings().perf; }
+void set_perf_support(bool is_on) { change(&Settings::perf, is_on); }
 
 Stats stats() {
   const runtime::Counters& counted = runtime::counters;

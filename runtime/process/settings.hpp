@@ -20,6 +20,8 @@ struct Settings {
   std::int64_t cache_limit = std::int64_t{256} << 20;
   std::string record_file{};  ///< An absolute path, or empty.
   Fallback fallback = Fallback::interpret;
+  std::string profile{};  ///< "1", an absolute path, or empty.
+  bool perf = false;
 };
 
 /// Reads the environment on first use, and throws Error for as long as a value there is bad.

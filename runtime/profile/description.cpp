@@ -1,0 +1,158 @@
+#include "runtime/profile/description.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "runtime/graph/match.hpp"
+#include "runtime/graph/summary.hpp"
+
+namespace weft::profile {
+namespace {
+
+using graph::NodeKind;
+
+constexpr std::size_t longest_expression = 72;
+constexpr std::size_t largest_kept_graph = 16384;
+/// Below this many elements, a kernel is too quick for its strides to matter.
+constexpr double fewest_strided_elements = 4096;
+
+double elements_in(const graph::Dims& shape) {
+  double size = 1;
+  for (const graph::Dim extent : shape) size *= static_cast<double>(extent.value);
+  return size;
+}
+
+/// Windows on one array, as in a stencil, count once.
+double distinct_bytes(std::vector<Region> regions) {
+  std::ranges::sort(regions, {}, &Region::begin);
+  double total = 0;
+  for (auto first = regions.begin(); first != regions.end();) {
+    Region joined = *first;
+    for (++first; first != regions.end() && first->begin < joined.end; ++first) {
+      joined.end = std::max(joined.end, first->end);
+      joined.bytes += first->bytes;
+    }
+    total += std::min(joined.bytes, static_cast<double>(joined.end - joined.begin));
+  }
+  return total;
+}
+
+/// The bytes of the caller's arrays among some slots.
+template <class Predicate>
+double bytes_in(const graph::Graph& exact, std::span<const std::uint64_t> arguments, const Predicate& has_slot) {
+  std::vector<Region> read;
+  std::vector<Region> written;
+  for (const graph::Node& node : exact.nodes) {
+    if (node.kind == NodeKind::Load && has_slot(node.memory.address)) read.emplace_back(node, node.memory, arguments);
+  }
+  for (const graph::Result& result : exact.results) {
+    if (has_slot(result.memory.address)) written.emplace_back(exact[result.node], result.memory, arguments);
+  }
+  return distinct_bytes(std::move(read)) + distinct_bytes(std::move(written));
+}
+
+void describe_interpreted(const graph::Graph& exact, std::span<const std::uint64_t> arguments,
+                          Description& description) {
+  description.plan_id = family_of(exact) | std::uint64_t{1} << 63;
+  Cost cost{bytes_in(exact, arguments, [](graph::Slot) { return true; })};
+  for (const graph::Node& node : exact.nodes) {
+    const double size = elements_in((node.kind == NodeKind::Reduce ? exact[node.inputs[0]] : node).shape);
+    description.temporary_bytes =
+        std::max(description.temporary_bytes, static_cast<std::int64_t>(size * size_of(node.dtype)));
+    if (node.kind != NodeKind::Elementwise && node.kind != NodeKind::Reduce) continue;
+    const DType dtype = exact[node.inputs.back()].dtype;
+    const math::Signature signature =
+        node.kind == NodeKind::Reduce ? math::Signature{graph::Op::Add, dtype, dtype} : signature_of(exact, node);
+    cost.flops += size * math::flops_of(signature);
+    cost.operations += size * math::cost_of(signature) * size_of(dtype) / 4;
+  }
+  description.kernels = {cost};
+}
+
+void describe_plan(const graph::Graph& exact, std::span<const std::uint64_t> arguments, const runtime::BoundPlan& bound,
+                   Description& description) {
+  const runtime::Plan& plan = *bound.plan;
+  description.plan_id = plan.id;
+  description.origin = plan.origin;
+  description.target = plan.target;
+  description.is_generic = bound.is_generic;
+  description.temporary_bytes = most_temporary_bytes(plan.program, bound.sizes);
+  const auto size = [&](runtime::SizeId id) { return static_cast<double>(bound.sizes[id]); };
+
+  description.kernels.resize(static_cast<std::size_t>(plan.program.launches.back().kernel) + 1);
+  std::vector<std::vector<graph::Slot>> slots(description.kernels.size());
+  for (const runtime::Launch& launch : plan.program.launches) {
+    Cost& cost = description.kernels[launch.kernel];
+    cost.flops += size(launch.flops);
+    cost.operations += size(launch.operations);
+    cost.bytes += size(launch.temporary_bytes);
+    for (const int slot : launch.slots) slots[launch.kernel].push_back(bound.slots.empty() ? slot : bound.slots[slot]);
+    description.symptoms.is_scattered |= launch.is_scattered && size(launch.work) >= 8 * fewest_strided_elements;
+  }
+  for (std::size_t kernel = 0; kernel < slots.size(); ++kernel) {
+    description.kernels[kernel].bytes +=
+        bytes_in(exact, arguments, [&](graph::Slot slot) { return std::ranges::count(slots[kernel], slot) > 0; });
+  }
+  for (const runtime::Temporary& temporary : plan.program.temporaries) {
+    if (temporary.is_for_overlap) description.symptoms.overlap_bytes += bound.sizes[temporary.bytes];
+  }
+}
+
+/// The least stride of a large array that has gaps along every axis. Arrays that fill each other's gaps, as the
+/// channels of an image do, waste nothing.
+std::int64_t widest_stride_of(const graph::Graph& exact, std::span<const std::uint64_t> arguments) {
+  std::multimap<std::int64_t, Region> gapped;
+  const auto consider = [&](const graph::Node& node, const graph::Memory& memory) {
+    std::int64_t least = INT64_MAX;
+    for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
+      const std::int64_t stride = std::abs(memory.strides[axis].dim.value);
+      if (node.shape[axis].value > 1 && stride != 0) least = std::min(least, stride);
+    }
+    const Region region(node, memory, arguments);
+    if (least > 1 && region.bytes >= fewest_strided_elements * size_of(node.dtype)) gapped.emplace(least, region);
+  };
+  for (const graph::Node& node : exact.nodes) {
+    if (node.kind == NodeKind::Load) consider(node, node.memory);
+  }
+  for (const graph::Result& result : exact.results) consider(exact[result.node], result.memory);
+  std::int64_t widest = 0;
+  for (const auto& [stride, region] : gapped) {
+    const auto is_neighbour = [&, &own = region](const auto& other) {
+      return other.second.begin < own.end && own.begin < other.second.end;
+    };
+    if (std::ranges::count_if(gapped, is_neighbour) < stride) widest = stride;
+  }
+  return widest;
+}
+
+}  // namespace
+
+Region::Region(const graph::Node& node, const graph::Memory& memory, std::span<const std::uint64_t> arguments)
+    : begin(static_cast<std::intptr_t>(arguments[memory.address])),
+      end(begin + size_of(node.dtype)),
+      bytes(size_of(node.dtype)) {
+  for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
+    const std::int64_t stride = memory.strides[axis].dim.value;
+    (stride < 0 ? begin : end) += (node.shape[axis].value - 1) * stride * size_of(node.dtype);
+    if (stride != 0) bytes *= static_cast<double>(node.shape[axis].value);
+  }
+}
+
+Description describe(const graph::Graph& exact, std::span<const std::uint64_t> arguments,
+                     const runtime::BoundPlan& bound) {
+  Description description;
+  description.expression = summary_of(exact, longest_expression);
+  description.shapes = shapes_of(exact);
+  description.graph = bound.plan != nullptr ? bound.plan->graph : encode(exact);
+  if (description.graph.size() > largest_kept_graph) description.graph = std::string();
+  if (bound.plan != nullptr) {
+    describe_plan(exact, arguments, bound, description);
+  } else {
+    describe_interpreted(exact, arguments, description);
+  }
+  description.symptoms.widest_stride = widest_stride_of(exact, arguments);
+  return description;
+}
+
+}  // namespace weft::profile

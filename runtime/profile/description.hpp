@@ -1,0 +1,56 @@
+#pragma once
+
+// What the profiler knows about a call before it runs.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <weft/profiler.hpp>
+
+#include "runtime/dispatch/plan.hpp"
+#include "runtime/graph/graph.hpp"
+
+namespace weft::profile {
+
+/// The least that one call of a kernel must do.
+struct Cost {
+  double bytes = 0;
+  double flops = 0;
+  double operations = 0;  ///< In simple vector operations on four bytes.
+};
+
+/// What might be worth advice.
+struct Symptoms {
+  std::int64_t overlap_bytes = 0;  ///< Of temporaries that overlap forces.
+  std::int64_t widest_stride = 0;  ///< In elements, of a large array that is not walked along its memory.
+  bool is_scattered = false;       ///< The same, where the stride is not one number.
+  bool widens_float = false;
+};
+
+struct Description {
+  std::uint64_t plan_id = 0;
+  std::string expression, shapes;
+  std::string graph;  ///< The plan's, encoded. Empty if it is huge.
+  runtime::Target target;
+  Origin origin = Origin::interpreted;
+  bool is_generic = false;
+  std::int64_t temporary_bytes = 0;
+  std::vector<Cost> kernels;
+  Symptoms symptoms;
+};
+
+/// `bound` has no plan if the graph is interpreted.
+[[nodiscard]] Description describe(const graph::Graph& exact, std::span<const std::uint64_t> arguments,
+                                   const runtime::BoundPlan& bound);
+
+/// An operand or a target, with its address.
+struct Region {
+  Region(const graph::Node& node, const graph::Memory& memory, std::span<const std::uint64_t> arguments);
+
+  std::intptr_t begin, end;
+  double bytes;  ///< Of its distinct elements.
+};
+
+}  // namespace weft::profile

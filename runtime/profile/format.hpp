@@ -1,0 +1,23 @@
+#pragma once
+
+// Numbers and places as the report and the pictures write them.
+
+#include <string>
+#include <string_view>
+
+#include <weft/profiler.hpp>
+
+namespace weft::profile {
+
+/// As "1.25 ms".
+[[nodiscard]] std::string format_seconds(double seconds);
+/// As "16 MB".
+[[nodiscard]] std::string format_bytes(double bytes);
+/// As "model.cpp:12", without the folder.
+[[nodiscard]] std::string format_place(std::string_view file, int line);
+/// As "memory (L3)".
+[[nodiscard]] std::string format_bottleneck(const ProfileRow& row);
+/// The expression, with which kernel it is if there are several.
+[[nodiscard]] std::string format_kernel(const ProfileRow& row);
+
+}  // namespace weft::profile

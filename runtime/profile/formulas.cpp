@@ -1,0 +1,84 @@
+#include "runtime/profile/formulas.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <weft/detail/strided_iterator.hpp>
+
+#include "runtime/process/bytes.hpp"
+
+namespace weft::profile {
+namespace {
+
+using graph::NodeKind;
+using runtime::mix;
+
+/// A formula is large from this many operations for each element, and in all.
+constexpr double least_cost = 12;
+constexpr double least_work = 100'000;
+constexpr std::int64_t most_samples = 1024;
+constexpr std::size_t most_fingerprints = 32;
+
+std::uint64_t hash_of_elements(const detail::Node& node) {
+  const std::int64_t size = node.layout->size;
+  const int bytes = size_of(node.dtype);
+  std::uint64_t hash = reinterpret_cast<std::uintptr_t>(node.data);
+  const std::int64_t step = (size / most_samples) | 1;  // Odd, so that it does not keep to one column.
+  for (std::int64_t position = 0; position < size; position += step) {
+    std::uint64_t element = 0;
+    std::memcpy(&element, static_cast<const std::byte*>(node.data) + offset_at(*node.layout, position) * bytes,
+                static_cast<std::size_t>(bytes));
+    hash = mix(hash, element);
+  }
+  return hash;
+}
+
+struct Facts {
+  Fingerprint fingerprint{};
+  double cost = 0;
+  double largest_operand = 0;
+};
+
+}  // namespace
+
+std::vector<Fingerprint> fingerprints_of(const runtime::Call& call, const graph::Graph& exact) {
+  std::vector<std::uint64_t> by_slot(call.arguments().begin(), call.arguments().end());
+  for (const auto& [node, slot] : call.operands()) by_slot[slot] = hash_of_elements(*node);
+  for (const auto& [identity, slot] : call.scalars()) by_slot[slot] = identity;
+
+  std::vector<Facts> all;
+  std::vector<Fingerprint> found;
+  for (const graph::Node& node : exact.nodes) {
+    Facts facts;
+    // Slots and node numbers differ from one evaluation to the next.
+    const std::string kind = runtime::to_bytes(node.kind, node.dtype, node.shape, node.memory.strides, node.bits,
+                                               node.op, node.reducer, node.axis);
+    std::uint64_t hash = std::hash<std::string>()(kind);
+    if (node.memory.address != graph::absent) hash = mix(hash, by_slot[node.memory.address]);
+    for (const graph::AxisRead& read : node.reads) {
+      hash = mix(mix(hash, static_cast<std::uint64_t>(read.axis + 64 * read.step.value)),
+                 read.start != graph::absent ? by_slot[read.start] : 0);
+    }
+    double size = 1;
+    for (const graph::Dim extent : node.shape) size *= static_cast<double>(extent.value);
+    facts.fingerprint.has_scalar = node.kind == NodeKind::Scalar;
+    facts.cost = node.kind == NodeKind::Elementwise ? math::cost_of(signature_of(exact, node)) : 0;
+    facts.largest_operand = node.kind == NodeKind::Load || node.kind == NodeKind::Iota ? size : 0;
+    for (const graph::NodeId input : node.inputs) {
+      hash = mix(hash, all[input].fingerprint.hash);
+      facts.fingerprint.has_scalar |= all[input].fingerprint.has_scalar;
+      facts.largest_operand = std::max(facts.largest_operand, all[input].largest_operand);
+      if (node.kind != NodeKind::Reduce) facts.cost = std::min(facts.cost + all[input].cost, least_work);
+    }
+    facts.fingerprint.hash = hash;
+    if (node.kind == NodeKind::Elementwise && facts.cost >= least_cost && size * least_cost >= least_work &&
+        size <= facts.largest_operand) {
+      found.push_back(facts.fingerprint);
+    }
+    all.push_back(facts);
+  }
+  if (found.size() > most_fingerprints) found.erase(found.begin(), found.end() - most_fingerprints);
+  return found;
+}
+
+}  // namespace weft::profile

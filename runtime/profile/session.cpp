@@ -1,0 +1,67 @@
+#include "runtime/profile/session.hpp"
+
+#include <algorithm>
+
+#include "runtime/process/lifetime.hpp"
+#include "runtime/profile/analysis.hpp"
+
+namespace weft::profile {
+namespace {
+
+using runtime::Lock;
+
+/// Needs Lock::Profile.
+struct Running {
+  std::vector<Session*> sessions;
+};
+
+}  // namespace
+
+Session::Session() {
+  const auto held = lock(Lock::Profile);
+  runtime::immortal<Running>().sessions.push_back(this);
+  ++runtime::epoch;
+}
+
+Session::~Session() {
+  const auto held = lock(Lock::Profile);
+  std::erase(runtime::immortal<Running>().sessions, this);
+  ++runtime::epoch;
+}
+
+std::vector<std::shared_ptr<Log>> Session::logs_for_this_thread(const runtime::Settings& settings) {
+  if (!settings.profile.empty()) {
+    static const Session* const session = [] {
+      auto* const started = new Session();
+      const auto held = lock(Lock::Profile);
+      started->is_from_settings_ = true;
+      return started;
+    }();
+    runtime::before_exit([] { write_at_exit(*session); });
+  }
+  std::vector<std::shared_ptr<Log>> logs;
+  const auto held = lock(Lock::Profile);
+  for (Session* session : runtime::immortal<Running>().sessions) {
+    if (session->is_from_settings_ && settings.profile.empty()) continue;
+    // A log that no thread holds is used again, so that threads that come and go take no more memory.
+    const auto idle = std::ranges::find(session->logs_, 1, &std::shared_ptr<Log>::use_count);
+    logs.push_back(idle != session->logs_.end() ? *idle : session->logs_.emplace_back(std::make_shared<Log>()));
+  }
+  return logs;
+}
+
+Snapshot Session::snapshot(Detail detail) const {
+  Analysis analysis(start_);
+  {
+    const auto held = lock(Lock::Profile);
+    for (const std::shared_ptr<Log>& log : logs_) {
+      // After a fork, a log may be locked by a thread that is not there.
+      const auto reading =
+          runtime::is_forked() ? std::unique_lock(log->mutex, std::try_to_lock) : std::unique_lock(log->mutex);
+      if (reading.owns_lock()) analysis.add(*log, detail == Detail::Spans);
+    }
+  }
+  return std::move(analysis).finish(detail == Detail::Listings);
+}
+
+}  // namespace weft::profile

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "runtime/process/settings.hpp"
+#include "runtime/profile/log.hpp"
+
+namespace weft::profile {
+
+/// In nanoseconds.
+inline std::int64_t now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
+
+/// One profile, from its start to its end, with a log for each thread that evaluates meanwhile.
+class Session {
+ public:
+  Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  enum class Detail : std::uint8_t { Report, Spans, Listings };
+  [[nodiscard]] Snapshot snapshot(Detail detail) const;
+
+  /// A log of each running session for the calling thread, which writes to them for as long as it holds them. Starts
+  /// the session of WEFT_PROFILE if that is due.
+  [[nodiscard]] static std::vector<std::shared_ptr<Log>> logs_for_this_thread(const runtime::Settings& settings);
+
+ private:
+  std::int64_t start_ = now();
+  bool is_from_settings_ = false;
+  std::vector<std::shared_ptr<Log>> logs_;  ///< Needs Lock::Profile.
+};
+
+/// Writes what the setting asks for, at exit. If it cannot, it says so and prints the report instead.
+void write_at_exit(const Session& session);
+
+}  // namespace weft::profile
