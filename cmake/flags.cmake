@@ -19,6 +19,8 @@ add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-fno-unsafe-math-optimizations>")
 add_link_options(-fno-fast-math -fno-unsafe-math-optimizations)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+# Clang 19 reports libstdc++ 12's own use of get_temporary_buffer, in every stable_sort.
+add_compile_options("$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>")
 
 if(WEFT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -139,12 +139,12 @@ TileShape Tiling::choose() const {
   TileShape tile = preferred_;
   while ((scratch_bytes(tile).estimate() > scratch_budget() || tile_count(tile) < wanted_tiles()) && shrink(tile)) {
   }
-  for (auto axis = order_.rbegin(); axis != order_.rend(); ++axis) {
-    if (tile[*axis] == whole_[*axis]) continue;
+  for (const std::size_t axis : std::vector(order_.rbegin(), order_.rend())) {
+    if (tile[axis] == whole_[axis]) continue;
     Index growth = Index(work_per_tile) / work_of(tile);
     if (const Index scratch = scratch_bytes(tile); scratch != 0)
       growth = min(growth, Index(scratch_per_tile) / scratch);
-    tile[*axis] = min(whole_[*axis], tile[*axis] * max(growth, 1));
+    tile[axis] = min(whole_[axis], tile[axis] * max(growth, 1));
   }
   return tile;
 }

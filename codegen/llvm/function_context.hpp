@@ -19,7 +19,7 @@ using Values = llvm::SmallVector<llvm::Value*, 4>;
 class FunctionContext {
  public:
   /// Starts the body of a function of type runtime::NestFunction.
-  FunctionContext(llvm::Function& function, const LoopPlan& plan, const runtime::Target& target);
+  FunctionContext(llvm::Function& function, const LoopPlan& loop_plan, const runtime::Target& cpu);
 
   /// In registers, where a bool is one bit.
   [[nodiscard]] llvm::Type* type_of(DType dtype, int lanes = 1);

@@ -84,7 +84,8 @@ class CostModel {
     if (is_load && step > 0 && step <= widest_shuffled_stride) return 2.0 * static_cast<double>(step);
     if (is_load && !stage_.reduced && transposable_along(access, stage_.axes, loop) != nullptr)
       return cost_of_a_transposed_vector;
-    return (is_load ? 1.5 : 2.0) * lanes_;
+    // With a stride that is not known, a scalar loop has to multiply for each element as well.
+    return (!stride->constant() ? 1.0 : is_load ? 1.5 : 2.0) * lanes_;
   }
 
   [[nodiscard]] double stores(const Loop* loop) const {

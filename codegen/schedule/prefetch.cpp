@@ -22,22 +22,26 @@ double iterations_of(std::span<const Loop> loops) {
   return count;
 }
 
+/// Whether `to` walks what `from` does: the same outer loops, and then one loop for all the inner ones.
+bool walks_alike(std::span<const Loop> from, std::span<const Loop> to) {
+  if (to.empty() || to.size() > from.size()) return false;
+  const std::size_t outer = to.size() - 1;
+  return std::ranges::equal(from.first(outer), to.first(outer), {}, &Loop::extent, &Loop::extent) &&
+         iterations_of(from.subspan(outer)) == to.back().extent.estimate();
+}
+
 /// Has one of `hosts` fetch what `reader` will load in the next tile. Any address is safe to prefetch.
 void add_prefetch(Access load, const Sweep& reader, std::span<Sweep* const> hosts, Variable tile) {
   const std::vector<Loop> from = loops_of(reader);
   Sweep* best = nullptr;
   for (Sweep* host : hosts) {
-    const std::vector<Loop> to = loops_of(*host);
-    const bool is_alike = std::ranges::equal(from, to, {}, &Loop::extent, &Loop::extent);
-    const bool is_one_run = to.size() == 1 && iterations_of(to) == iterations_of(from);
-    if ((is_alike || is_one_run) && (best == nullptr || host->body.cost() > best->body.cost())) best = host;
+    if (walks_alike(from, loops_of(*host)) && (best == nullptr || host->body.cost() > best->body.cost())) best = host;
   }
   if (best == nullptr) return;
   const std::vector<Loop> to = loops_of(*best);
-  for (std::size_t back = 1; back <= from.size(); ++back) {
-    substitute(load, from[from.size() - back].variable,
-               back <= to.size() ? Index::variable(to[to.size() - back].variable) : 0);
-  }
+  substitute(load, from.back().variable, Index::variable(to.back().variable));
+  for (std::size_t i = 0; i + 1 < from.size(); ++i)
+    substitute(load, from[i].variable, i + 1 < to.size() ? Index::variable(to[i].variable) : 0);
   substitute(load, tile, Index::variable(tile) + 1);
   best->prefetches.push_back(load);
 }

@@ -45,6 +45,25 @@ WEFT_UNARY_OPERATOR(-, Negative)
 WEFT_UNARY_OPERATOR(~, BitwiseInvert)
 WEFT_UNARY_OPERATOR(!, LogicalNot)
 
+/// On a Lazy, `y += x` is `y = y + x`: it rebinds, and writes no elements.
+#define WEFT_REBINDING_OPERATOR(compound, symbol)           \
+  template <class T, Operand X>                             \
+  Lazy<T>& operator compound(Lazy<T>& lazy, X && x) {       \
+    return lazy = Lazy<T>(lazy symbol static_cast<X&&>(x)); \
+  }
+
+WEFT_REBINDING_OPERATOR(+=, +)
+WEFT_REBINDING_OPERATOR(-=, -)
+WEFT_REBINDING_OPERATOR(*=, *)
+WEFT_REBINDING_OPERATOR(/=, /)
+WEFT_REBINDING_OPERATOR(%=, %)
+WEFT_REBINDING_OPERATOR(<<=, <<)
+WEFT_REBINDING_OPERATOR(>>=, >>)
+WEFT_REBINDING_OPERATOR(&=, &)
+WEFT_REBINDING_OPERATOR(|=, |)
+WEFT_REBINDING_OPERATOR(^=, ^)
+
+#undef WEFT_REBINDING_OPERATOR
 #undef WEFT_BINARY_OPERATOR
 #undef WEFT_UNARY_OPERATOR
 

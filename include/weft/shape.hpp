@@ -32,6 +32,7 @@ template <class R>
 using range_element_t = std::remove_cvref_t<decltype(*std::begin(std::declval<R&>()))>;
 
 [[noreturn]] void throw_rank_limit();
+[[noreturn]] void throw_no_such_entry(const std::int64_t* values, std::size_t count, std::int64_t position);
 
 /// One integer for each axis, held in place. `Self` keeps shapes, strides and axes apart.
 template <class Self>
@@ -64,12 +65,12 @@ class AxisList {
   [[nodiscard]] constexpr const_iterator end() const { return values_ + size_; }
   constexpr iterator begin() { return values_; }
   constexpr iterator end() { return values_ + size_; }
-  [[nodiscard]] constexpr std::int64_t front() const { return values_[0]; }
-  [[nodiscard]] constexpr std::int64_t back() const { return values_[size_ - 1]; }
+  [[nodiscard]] constexpr std::int64_t front() const { return (*this)[0]; }
+  [[nodiscard]] constexpr std::int64_t back() const { return (*this)[-1]; }
 
-  /// Unchecked, as in std::vector.
-  constexpr const std::int64_t& operator[](Integral auto axis) const { return values_[axis]; }
-  constexpr std::int64_t& operator[](Integral auto axis) { return values_[axis]; }
+  /// A negative position counts from the end. Throws IndexError if there is no such entry.
+  constexpr const std::int64_t& operator[](Integral auto axis) const { return values_[resolve(axis)]; }
+  constexpr std::int64_t& operator[](Integral auto axis) { return values_[resolve(axis)]; }
 
   constexpr void push_back(std::int64_t value) {
     if (size_ == max_rank) throw_rank_limit();
@@ -87,6 +88,14 @@ class AxisList {
   using is_axis_list = void;
 
  private:
+  template <Integral I>
+  [[nodiscard]] constexpr std::size_t resolve(I axis) const {
+    auto position = static_cast<std::size_t>(axis);
+    if constexpr (std::is_signed_v<I>) position += axis < 0 ? size_ : 0;
+    if (position >= size_) throw_no_such_entry(values_, size_, static_cast<std::int64_t>(axis));
+    return position;
+  }
+
   std::size_t size_ = 0;
   std::int64_t values_[max_rank] = {};
 };

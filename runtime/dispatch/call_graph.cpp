@@ -87,7 +87,8 @@ class Call::Reader {
                              .memory = memory_of(layout, slot_count_++)});
       }
       case Tag::Scalar: return builder_.add({.kind = Kind::Scalar, .dtype = dtype, .memory = {slot_count_++, {}}});
-      case Tag::Iota: return builder_.add({.kind = Kind::Iota, .dtype = dtype, .shape = dims_of(next_layout().shape)});
+      case Tag::Iota:
+        return builder_.add_apart({.kind = Kind::Iota, .dtype = dtype, .shape = dims_of(next_layout().shape)});
       case Tag::Formula: return read_formula();
       case Tag::View: return read_view(dtype);
       case Tag::Reshape: return read_reshape(dtype);
@@ -156,7 +157,7 @@ class Call::Reader {
       view.reads.push_back({.axis = axis >= 0 && shape[axis] == extent.value ? axis : graph::absent});
       ++axis;
     }
-    return builder_.add(std::move(view));
+    return builder_.add_apart(std::move(view));
   }
 
   NodeId read_view(DType dtype) {
@@ -167,7 +168,7 @@ class Call::Reader {
       view.reads.push_back(
           {static_cast<int>(map.axis), Dim{map.step}, map.start != AxisMap::absent ? slot_count_++ : graph::absent});
     }
-    return builder_.add(std::move(view));
+    return builder_.add_apart(std::move(view));
   }
 
   NodeId read_reshape(DType dtype) {
@@ -178,7 +179,7 @@ class Call::Reader {
       const AxisGroup group = node.groups.emplace_back(next_axis_group(from, done.inputs, layout.shape, done.outputs));
       done = {done.inputs + group.inputs, done.outputs + group.outputs};
     }
-    return builder_.add(std::move(node));
+    return builder_.add_apart(std::move(node));
   }
 
   NodeId read_reduce(DType dtype) {

@@ -68,7 +68,7 @@ const LoadedFunction& load(const KernelTable& table, std::uint64_t number, Loade
   return *loaded.release();
 }
 
-NodeRef borrow(const CArray* array, const std::string& what) {
+NodeRef borrow(const CArray* array, DType expected, const std::string& what) {
   if (array == nullptr) throw Error(what + " is null");
   if (array->dtype < 0 || std::cmp_greater_equal(array->dtype, std::size(detail::dtype_table))) {
     throw TypeError(fmt::format("{} has the unknown dtype {}", what, array->dtype));
@@ -80,7 +80,10 @@ NodeRef borrow(const CArray* array, const std::string& what) {
   if (std::ranges::any_of(shape, [](std::int64_t extent) { return extent < 0; }))
     throw ShapeError(fmt::format("{} has the negative shape {}", what, to_string(shape)));
   if (array->data == nullptr && std::ranges::count(shape, 0) == 0) throw Error(what + " has null data");
-  return detail::borrow(static_cast<DType>(array->dtype), array->data, shape, nullptr);
+  // Elements of the wrong dtype are refused for that, and may well be misaligned for it.
+  const auto dtype = static_cast<DType>(array->dtype);
+  if (dtype != expected) return unallocated_node(dtype, *row_major_layout(shape));
+  return detail::borrow(dtype, array->data, shape, nullptr);
 }
 
 void check_output(const std::string& what, const Node& given, const Parameter& parameter, const Unknowns& unknowns) {
@@ -99,7 +102,8 @@ void call(const LoadedFunction& function, const CArray* const* arrays, int threa
   Addresses addresses;
   std::vector<NodeRef> nodes;
   for (std::size_t i = 0; i < interface.inputs.size(); ++i) {
-    const Node& input = *nodes.emplace_back(borrow(*arrays++, fmt::format("{}: input {}", name, i)));
+    const Node& input =
+        *nodes.emplace_back(borrow(*arrays++, interface.inputs[i].dtype, fmt::format("{}: input {}", name, i)));
     interface.bind(name, i, input.dtype, input.layout->shape, unknowns);
     addresses.inputs.push_back(input.data);
   }
@@ -109,7 +113,7 @@ void call(const LoadedFunction& function, const CArray* const* arrays, int threa
   std::vector<std::pair<NodeRef, NodeRef>> copies;
   for (std::size_t i = 0; i < interface.outputs.size(); ++i) {
     const std::string what = fmt::format("{}: output {}", name, i);
-    const NodeRef output = borrow(*arrays++, what);
+    const NodeRef output = borrow(*arrays++, interface.outputs[i].dtype, what);
     check_output(what, *output, interface.outputs[i], unknowns);
     const bool overlaps =
         std::ranges::any_of(nodes, [&](const NodeRef& other) { return overlap_of(*output, *other) != Overlap::None; });

@@ -31,6 +31,14 @@ std::string upper_case(std::string_view text) {
   return upper;
 }
 
+/// Whether it has the form of a macro of <stdint.h>, such as INT32_MAX or UINT64_C.
+bool is_like_stdint_macro(std::string_view name) {
+  constexpr std::string_view starts[] = {"INT", "UINT", "SIZE_", "PTRDIFF_", "SIG_ATOMIC_", "WCHAR_", "WINT_"};
+  constexpr std::string_view ends[] = {"_MAX", "_MIN", "_WIDTH", "_C"};
+  return std::ranges::any_of(starts, [name](std::string_view start) { return name.starts_with(start); }) &&
+         std::ranges::any_of(ends, [name](std::string_view end) { return name.ends_with(end); });
+}
+
 /// A file's name, without anything that could end a comment or a line.
 std::string inert(std::string_view text) {
   std::string safe(text);
@@ -110,7 +118,8 @@ std::string_view fault_in_name(std::string_view name) {
     return "is not a C identifier";
   if (keywords.find(fmt::format(" {} ", name)) != std::string_view::npos)
     return "is a keyword or a reserved name in C or C++";
-  if (name[0] == '_' || name.ends_with("_t") || upper_case(name).starts_with("WEFT_") || name.starts_with("Sleef_"))
+  if (name[0] == '_' || is_like_stdint_macro(name) || name.ends_with("_t") || upper_case(name).starts_with("WEFT_") ||
+      name.starts_with("Sleef_"))
     return "is reserved for C, SLEEF or weft";
   // A second `exp` or `free` would take the C library's place for the whole program, weft included.
   for (const char* const library : {"libc.so.6", "libm.so.6"}) {

@@ -22,7 +22,7 @@ using Kind = SlotSource::Kind;
 constexpr std::size_t most_open_extents = 16;
 constexpr std::size_t most_unknowns = 10;
 /// Where to start. A formula such as `x(slice(100))` only settles above some extent.
-constexpr std::int64_t bases[] = {5, 1031, 65539};
+constexpr std::int64_t bases[] = {5, 1031, 65539, 4'194'319};
 /// How far above the start a fit is checked. The steps cover small remainders and powers of two.
 constexpr std::int64_t checked_steps[] = {2, 3, 4, 7, 11, 27, 59, 123, 251, 1019, 4092, 65531};
 /// These show a slice's bound that only clamps far out. The function may also refuse them, as sizes overflow.
@@ -140,6 +140,20 @@ class Tracer {
     return values;
   }
 
+  /// Where all extents are equal, a graph can tie some that need not be, as a reshape from (n, m) to (m, n) does. A
+  /// sample that does not fit then takes its place, provided that the graph which it gives covers the old one too.
+  bool fits_or_widens(const std::vector<std::int64_t>& open) try {
+    if (observe(open)) return true;
+    Sample sample = take_sample(function_, specs_, open);
+    graph::Graph wider = generalize(sample.graph, graph::Assume::Order).graph;
+    if (graph::match(generic_, sample.graph) || !graph::match(wider, first_.graph)) return false;
+    first_ = std::move(sample);
+    generic_ = std::move(wider);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+
   /// Each unknown is the smallest set of open extents that can grow while the others stay.
   bool find_unknowns() {
     const std::uint32_t all = (1U << unknown_of_.size()) - 1;
@@ -150,7 +164,7 @@ class Tracer {
       }
       std::ranges::stable_sort(sets, {}, [](std::uint32_t set) { return std::popcount(set); });
       const auto found = std::ranges::find_if(
-          sets, [this](std::uint32_t set) { return observe(corner(set, unknown_of_.size())).has_value(); });
+          sets, [this](std::uint32_t set) { return fits_or_widens(corner(set, unknown_of_.size())); });
       if (found == sets.end()) return false;
       for (std::size_t open = 0; open < unknown_of_.size(); ++open) {
         if ((*found >> open & 1) != 0) unknown_of_[open] = unknown_count_;
@@ -310,14 +324,14 @@ Trace trace(detail::Traceable function, const std::vector<Spec>& specs) {
     } catch (const Error& error) {
       const bool may_depend_on_extents =
           dynamic_cast<const ShapeError*>(&error) != nullptr || dynamic_cast<const IndexError*>(&error) != nullptr;
-      if (open_count == 0 || !may_depend_on_extents) throw;
+      if (base == bases[0] && (open_count == 0 || !may_depend_on_extents)) throw;
       if (base == bases[0]) first_error = fmt::format("; with each -1 as {}, {}", base, error.what());
     }
   }
-  throw ShapeError(
-      fmt::format("compile: the function is not one formula for all the extents of {}. Its sizes and scalars may only "
-                  "add, subtract and multiply extents of -1, so give the others in the specs{}",
-                  fmt::join(names, " and "), first_error));
+  throw ShapeError(fmt::format(
+      "compile: the function is not one formula for all the extents of {}. Its sizes and scalars may only add, "
+      "subtract and multiply extents of -1, and it cannot make a Tensor of them, so give the others in the specs{}",
+      fmt::join(names, " and "), first_error));
 }
 
 }  // namespace weft::runtime

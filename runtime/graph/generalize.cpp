@@ -102,7 +102,7 @@ class Generalizer {
     for (std::size_t axis = shape.size(); axis-- > 0;) {
       Stride& stride = memory.strides[axis];
       const std::int64_t value = stride.dim.value;
-      if (assume_ != Assume::Nothing && value == dense && value != 0) {
+      if (assume_ <= Assume::Order && value == dense && value != 0) {
         stride = {.dim = {}, .is_dense = true};
       } else if (assume_ == Assume::Nothing || std::abs(value) > 1) {
         stride.dim = new_symbol(stride.dim);

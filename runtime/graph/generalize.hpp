@@ -12,7 +12,8 @@ namespace weft::graph {
 enum class Assume : std::uint8_t {
   ShortAxes,  ///< As Order, and the extents and strides from 2 to 4, as of coordinates or colours, which are unrolled.
   Order,      ///< Which strides are 0 or 1, and which axes follow each other without a gap.
-  Nothing,    ///< Any strides.
+  UnitStrides,  ///< Which strides are 0 or 1, so that rows may have gaps between them.
+  Nothing,      ///< Any strides.
 };
 
 struct Generic {

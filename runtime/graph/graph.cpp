@@ -19,6 +19,11 @@ NodeId GraphBuilder::add(Node node) {
   return entry->second;
 }
 
+NodeId GraphBuilder::add_apart(Node node) {
+  graph_.nodes.push_back(std::move(node));
+  return graph_.size() - 1;
+}
+
 NodeId GraphBuilder::constant(DType dtype, std::uint64_t bits) {
   return add({.kind = NodeKind::Constant, .dtype = dtype, .bits = bits});
 }

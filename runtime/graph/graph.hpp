@@ -140,6 +140,10 @@ struct Graph {
 class GraphBuilder {
  public:
   NodeId add(Node node);
+  /// For a node with an extent that none of its inputs gives it. Another with the same extent may have it only by
+  /// chance, and merging the two would tie their extents in every generic plan. The compiler merges them once that is
+  /// known.
+  NodeId add_apart(Node node);
   NodeId constant(DType dtype, std::uint64_t bits);
   /// An elementwise op. Inputs of rank 0 aside, they have one shape.
   NodeId apply(Op op, DType result, std::vector<NodeId> inputs);

@@ -73,7 +73,7 @@ std::vector<Fingerprint> fingerprints_of(const runtime::Call& call, const graph:
     facts.fingerprint.hash = hash;
     if (node.kind == NodeKind::Elementwise && facts.cost >= least_cost && size * least_cost >= least_work &&
         size <= facts.largest_operand) {
-      found.push_back(facts.fingerprint);
+      if (std::ranges::count(found, hash, &Fingerprint::hash) == 0) found.push_back(facts.fingerprint);
     }
     all.push_back(facts);
   }

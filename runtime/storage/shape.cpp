@@ -66,6 +66,11 @@ namespace detail {
 
 void throw_rank_limit() { throw ShapeError(fmt::format("too many axes: the rank limit is {}", max_rank)); }
 
+void throw_no_such_entry(const std::int64_t* values, std::size_t count, std::int64_t position) {
+  throw IndexError(
+      fmt::format("index {} is out of range for the {} entries of {}", position, count, format_tuple(values, count)));
+}
+
 std::string format_tuple(const std::int64_t* values, std::size_t count) {
   return fmt::format("({}{})", fmt::join(values, values + count, ", "), count == 1 ? "," : "");
 }

@@ -133,3 +133,22 @@ TEST_CASE("an AnyTensor shares elements and checks their dtype") {
 
 }  // namespace
 }  // namespace weft::testing
+
+TEST_CASE("a shape's entries count from the end when negative, and are checked") {
+  const Tensor a = zeros<float>({4, 5, 6});
+  CHECK(a.shape()[-1] == 6);
+  CHECK(a.shape()[-3] == 4);
+  CHECK(a.strides()[-2] == 6);
+  CHECK_THROWS_AS(a.shape()[3], IndexError);
+  CHECK_THROWS_AS(a.shape()[-4], IndexError);
+  CHECK_THROWS_AS(static_cast<void>(Shape().back()), IndexError);
+}
+
+TEST_CASE("a compound assignment to a Lazy rebinds it, and writes nothing") {
+  const Tensor<float> a = {1, 2};
+  Lazy<float> total = a;
+  total += a;
+  total *= 3;
+  CHECK(array_equal(total, Tensor<float>{6, 12}));
+  CHECK(array_equal(a, Tensor<float>{1, 2}));
+}

@@ -52,10 +52,10 @@ std::int64_t element_offset(const Layout& layout, Indices... positions) {
   if (layout.shape.size() != count) throw_bad_element_index(layout, indices, count);
   std::int64_t offset = 0;
   for (std::size_t axis = 0; axis != count; ++axis) {
-    const std::int64_t extent = layout.shape[axis];
+    const std::int64_t extent = layout.shape.data()[axis];
     const std::int64_t index = indices[axis] < 0 ? indices[axis] + extent : indices[axis];
     if (index < 0 || index >= extent) throw_bad_element_index(layout, indices, count);
-    offset += index * layout.strides[axis];
+    offset += index * layout.strides.data()[axis];
   }
   return offset;
 }
