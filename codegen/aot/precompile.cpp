@@ -43,7 +43,7 @@ std::string precompile(std::span<const graph::Graph> recorded, std::span<const r
   // By how general each is, and then by encoding, so that the order of the recordings does not matter.
   std::map<std::string, int> generality;
   for (const graph::Graph& exact : recorded) generality.emplace(encode(exact), 0);
-  for (const Assume assume : {Assume::Nothing, Assume::Order, Assume::ShortAxes}) {
+  for (const Assume assume : {Assume::Nothing, Assume::UnitStrides, Assume::Order, Assume::ShortAxes}) {
     // One that serves at several levels counts as the loosest of them.
     const int level = 1 + static_cast<int>(assume);
     for (const graph::Graph& exact : recorded) generality.emplace(encode(generalize(exact, assume).graph), level);

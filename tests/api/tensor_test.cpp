@@ -131,9 +131,6 @@ TEST_CASE("an AnyTensor shares elements and checks their dtype") {
   CHECK_ERROR(TypeError, erased.as<double>(), "float32", "float64");
 }
 
-}  // namespace
-}  // namespace weft::testing
-
 TEST_CASE("a shape's entries count from the end when negative, and are checked") {
   const Tensor a = zeros<float>({4, 5, 6});
   CHECK(a.shape()[-1] == 6);
@@ -152,3 +149,6 @@ TEST_CASE("a compound assignment to a Lazy rebinds it, and writes nothing") {
   CHECK(array_equal(total, Tensor<float>{6, 12}));
   CHECK(array_equal(a, Tensor<float>{1, 2}));
 }
+
+}  // namespace
+}  // namespace weft::testing

@@ -125,11 +125,11 @@ TEST_CASE("several results") {
   CHECK_ERROR(TypeError, function(counting({2, 3})), "4 results", "results(");
 }
 
-}  // namespace
-}  // namespace weft::testing
-
 TEST_CASE("sequences that are as long as each other only by chance do not tie two extents") {
   const auto add_eye = [](const auto& x) { return x + eye<float>(x.shape(0), x.shape(1)); };
   const Function f = compile(add_eye, spec<float>({-1, -1}));
   CHECK(array_equal(f(zeros<float>({2, 3})).as<float>(), Tensor<float>{{1, 0, 0}, {0, 1, 0}}));
 }
+
+}  // namespace
+}  // namespace weft::testing
