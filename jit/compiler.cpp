@@ -6,6 +6,7 @@
 
 #include <weft/detail/runtime.hpp>
 
+#include "codegen/aot/kernel_name.hpp"
 #include "codegen/aot/precompile.hpp"
 #include "codegen/llvm/backend.hpp"
 #include "codegen/lower.hpp"
@@ -25,10 +26,13 @@ constexpr std::string_view plan_name = "weft_kernel";
 class JitCompiler final : public runtime::Compiler {
  public:
   std::shared_ptr<runtime::Plan> compile(const graph::Graph& graph, const runtime::Settings& settings,
-                                         detail::Site /*site*/) override {
+                                         detail::Site site) override {
     const runtime::Target& target = settings.target;
     const jit::DiskCache disk(settings.cache_dir, settings.cache_limit);
-    const bool uses_disk = !settings.cache_dir.empty();
+    // A name has the caller's line in it, which the disk cache's keys lack.
+    const std::string name =
+        settings.perf ? codegen::kernel_name(graph, runtime::place_of(site)) : std::string(plan_name);
+    const bool uses_disk = !settings.cache_dir.empty() && !settings.perf;
     const std::string key =
         uses_disk ? runtime::to_bytes(graph, target, target.is_native ? codegen::describe_host() : "") : "";
 
@@ -40,12 +44,13 @@ class JitCompiler final : public runtime::Compiler {
     } else {
       const codegen::LoopPlan loops = codegen::lower(graph, target);
       plan->program = codegen::program_of(loops);
-      object = codegen::emit(loops, plan_name, target, codegen::Format::Object);
+      const auto frames = settings.perf ? codegen::Frames::Walkable : codegen::Frames::Bare;
+      object = codegen::emit(loops, name, target, codegen::Format::Object, frames);
     }
     plan->origin = cached ? Origin::disk_cache : Origin::compiled;
     plan->graph = encode(graph);
     plan->target = target;
-    jit::load(*plan, object, plan_name);
+    jit::load(*plan, object, name, settings.perf);
     if (uses_disk && !cached) disk.store(key, runtime::to_bytes(plan->program, object));
     // Loading and compiling each bring static objects of LLVM's to life.
     if (++(cached ? runtime::counters.loaded : runtime::counters.compiled) == 1) runtime::watch_for_exit();

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include <memory>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 #include <llvm/ExecutionEngine/Orc/Core.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
-#include <llvm/Object/ObjectFile.h>
+#include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Support/MemoryBuffer.h>
 #if LLVM_VERSION_MAJOR >= 20
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
@@ -19,6 +21,8 @@
 
 #include "codegen/llvm/backend.hpp"
 #include "codegen/llvm/unwrap.hpp"
+#include "jit/debugger.hpp"
+#include "jit/perf_files.hpp"
 #include "runtime/process/lifetime.hpp"
 #include "runtime/process/settings.hpp"
 
@@ -67,6 +71,19 @@ std::int64_t mapped_bytes(const std::string& object) {
   return static_cast<std::int64_t>(llvm::alignTo(code, page) + llvm::alignTo(constants, page));
 }
 
+/// Needs Lock::Code.
+std::vector<LoadedFunction> functions_of(const std::string& object, orc::JITDylib& library) {
+  const auto file = unwrap(llvm::object::ObjectFile::createObjectFile({object, "kernel"}));
+  std::vector<LoadedFunction> functions;
+  for (const llvm::object::ELFSymbolRef symbol : file->symbols()) {
+    if (symbol.getELFType() != llvm::ELF::STT_FUNC || symbol.getSize() == 0) continue;
+    const llvm::StringRef name = unwrap(symbol.getName());
+    const auto found = unwrap(library.getExecutionSession().lookup({&library}, name));
+    functions.push_back({name.str(), found.getAddress().getValue(), symbol.getSize(), unwrap(symbol.getValue())});
+  }
+  return functions;
+}
+
 /// One plan's code. Each has a library of its own, so plans need no distinct symbols.
 class Code {
  public:
@@ -82,21 +99,34 @@ class Code {
 
   ~Code() {
     runtime::counters.code_bytes -= bytes_;
-    if (runtime::is_exiting()) return;
+    if (runtime::is_exiting()) {
+      std::ignore = debugged_.release();  // The code stays, and so does the debugger's link to this.
+      return;
+    }
     const auto held = lock(runtime::Lock::Code);
+    debugged_.reset();
     llvm::consumeError(library_->getExecutionSession().removeJITDylib(*library_));
   }
 
   [[nodiscard]] orc::JITDylib& library() const { return *library_; }
 
+  /// Needs Lock::Code.
+  void announce(const std::string& object) {
+    const std::vector<LoadedFunction> functions = functions_of(object, *library_);
+    if (functions.empty()) return;
+    tell_perf(functions);
+    debugged_ = std::make_unique<DebuggedObject>(object, functions[0].address - functions[0].offset);
+  }
+
  private:
   std::int64_t bytes_;
   orc::JITDylib* library_ = nullptr;
+  std::unique_ptr<DebuggedObject> debugged_;
 };
 
 }  // namespace
 
-void load(runtime::Plan& plan, const std::string& object, std::string_view plan_name) {
+void load(runtime::Plan& plan, const std::string& object, std::string_view plan_name, bool is_announced) {
   plan.code_bytes = mapped_bytes(object);
   const auto code = std::make_shared<Code>(plan.code_bytes);
   plan.code = code;
@@ -107,6 +137,7 @@ void load(runtime::Plan& plan, const std::string& object, std::string_view plan_
     const auto symbol = unwrap(session.execution.lookup({&code->library()}, codegen::nest_symbol(plan_name, nest)));
     plan.functions.push_back(symbol.getAddress().toPtr<runtime::NestFunction>());
   }
+  if (is_announced) code->announce(object);
 }
 
 }  // namespace weft::jit

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "codegen/aot/kernel_name.hpp"
 #include "codegen/llvm/kernel_table.hpp"
 #include "codegen/lower.hpp"
 #include "codegen/program.hpp"
@@ -16,6 +17,24 @@
 
 namespace weft::codegen {
 namespace {
+
+/// Tells apart plans that would have one name, such as those for two shapes on one line.
+class UniqueNames {
+ public:
+  std::string operator()(const std::string& name) {
+    const int count = ++counts_[name];
+    // No kernel_name has two underscores in a row.
+    return count == 1 ? name : fmt::format("{}__{}", name, count);
+  }
+
+ private:
+  std::map<std::string, int> counts_;
+};
+
+struct Variant {
+  int generality;  ///< 0 for a recorded graph.
+  runtime::Place place;
+};
 
 /// Adds an entry for each target, the newest CPU first. `rest` follows the Program in their bytes.
 void add_entries(Table& table, std::span<const runtime::Target> targets, const std::string& symbol, std::uint64_t key,
@@ -37,37 +56,48 @@ Table empty_table(std::string_view name, std::span<const runtime::Target> target
 
 }  // namespace
 
-std::string precompile(std::span<const graph::Graph> recorded, std::span<const runtime::Target> targets,
+std::string precompile(std::span<const runtime::RecordedExpression> recorded, std::span<const runtime::Target> targets,
                        std::string_view name, Format format, const Progress& progress) {
   using graph::Assume;
   // By how general each is, and then by encoding, so that the order of the recordings does not matter.
-  std::map<std::string, int> generality;
-  for (const graph::Graph& exact : recorded) generality.emplace(encode(exact), 0);
+  std::map<std::string, Variant> variants;
+  for (const auto& exact : recorded) variants.emplace(encode(exact.graph), Variant{0, exact.place});
   for (const Assume assume : {Assume::Nothing, Assume::UnitStrides, Assume::Order, Assume::ShortAxes}) {
     // One that serves at several levels counts as the loosest of them.
     const int level = 1 + static_cast<int>(assume);
-    for (const graph::Graph& exact : recorded) generality.emplace(encode(generalize(exact, assume).graph), level);
+    for (const auto& exact : recorded) {
+      variants.emplace(encode(generalize(exact.graph, assume).graph), Variant{level, exact.place});
+    }
   }
-  std::vector<std::pair<std::string, int>> ordered(generality.begin(), generality.end());
-  std::ranges::stable_sort(ordered, {}, &std::pair<std::string, int>::second);
+  std::vector<std::pair<std::string, Variant>> ordered(variants.begin(), variants.end());
+  std::ranges::stable_sort(ordered, {}, [](const auto& entry) { return entry.second.generality; });
 
   Table table = empty_table(name, targets);
-  for (std::size_t number = 0; const auto& [bytes, level] : ordered) {
+  UniqueNames unique;
+  for (const auto& [bytes, variant] : ordered) {
     graph::Graph graph;
     runtime::from_bytes(bytes, graph);
-    add_entries(table, targets, fmt::format("weft_{}{}", level == 0 ? "kernel" : "generic", number++), family_of(graph),
-                graph, bytes);
+    const std::string symbol = unique(kernel_name(graph, variant.place, variant.generality == 0 ? "" : "generic"));
+    add_entries(table, targets, symbol, family_of(graph), graph, bytes);
   }
   return emit_registered(table, format, progress);
+}
+
+std::string precompile(std::span<const graph::Graph> recorded, std::span<const runtime::Target> targets,
+                       std::string_view name, Format format, const Progress& progress) {
+  std::vector<runtime::RecordedExpression> expressions;
+  for (const graph::Graph& graph : recorded) expressions.push_back({{}, graph});
+  return precompile(expressions, targets, name, format, progress);
 }
 
 std::string archive(std::span<const runtime::TracedFunction> functions, std::span<const runtime::Target> targets,
                     std::string_view name) {
   Table table = empty_table(name, targets);
   std::vector<Export> exports;
+  UniqueNames unique;
   for (const runtime::TracedFunction& function : functions) {
-    add_entries(table, targets, "weft_function_" + function.name, exports.size(), function.graph,
-                runtime::to_bytes(function));
+    const std::string symbol = unique(kernel_name(function.graph, {}, "function " + function.name));
+    add_entries(table, targets, symbol, exports.size(), function.graph, runtime::to_bytes(function));
     exports.push_back({function.name, function.interface.inputs.size() + function.interface.outputs.size()});
   }
   return emit_archive(table, exports);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "codegen/llvm/backend.hpp"
+#include "runtime/aot/recording.hpp"
 #include "runtime/function/interface.hpp"
 #include "runtime/graph/graph.hpp"
 #include "runtime/process/target.hpp"
@@ -17,7 +18,13 @@ using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
 /// One object that registers itself with the runtime at start-up, or a listing of it. For each recorded graph and each
 /// target, it holds a specialised plan and generic ones. The targets are of one architecture, and none is native.
-/// `name` identifies the object in messages. The same arguments give the same bytes.
+/// `name` identifies the object in messages. The same arguments give the same bytes. A generic plan is named after
+/// the first expression that gives it.
+[[nodiscard]] std::string precompile(std::span<const runtime::RecordedExpression> recorded,
+                                     std::span<const runtime::Target> targets, std::string_view name, Format format,
+                                     const Progress& progress);
+
+/// The same, for graphs whose places are not known.
 [[nodiscard]] std::string precompile(std::span<const graph::Graph> recorded, std::span<const runtime::Target> targets,
                                      std::string_view name, Format format, const Progress& progress);
 

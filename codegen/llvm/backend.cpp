@@ -9,11 +9,16 @@ namespace weft::codegen {
 
 std::string nest_symbol(std::string_view plan_name, std::size_t nest) { return fmt::format("{}_{}", plan_name, nest); }
 
-std::string emit(const LoopPlan& plan, std::string_view plan_name, const runtime::Target& target, Format format) {
+std::string emit(const LoopPlan& plan, std::string_view plan_name, const runtime::Target& target, Format format,
+                 Frames frames) {
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module = make_module(context, target, format);
-  for (std::size_t nest = 0; nest < plan.nests.size(); ++nest)
-    emit_nest(*module, nest_symbol(plan_name, nest), plan, plan.nests[nest], target);
+  for (std::size_t nest = 0; nest < plan.nests.size(); ++nest) {
+    llvm::Function& function = emit_nest(*module, nest_symbol(plan_name, nest), plan, plan.nests[nest], target);
+    if (frames == Frames::Bare) continue;
+    function.addFnAttr("frame-pointer", "all");
+    function.setUWTableKind(llvm::UWTableKind::Async);
+  }
   return compile_module(*module, target, format);
 }
 

@@ -54,6 +54,7 @@ class TableWriter {
     auto* const type = llvm::FunctionType::get(result, std::vector<llvm::Type*>(pointers, builder_.getPtrTy()), false);
     llvm::Function* const function = llvm::Function::Create(type, linkage, name, *module_);
     function->setDoesNotThrow();
+    function->setUWTableKind(llvm::UWTableKind::Async);
     builder_.SetInsertPoint(llvm::BasicBlock::Create(context_, "entry", function));
     return function;
   }
@@ -81,6 +82,7 @@ class TableWriter {
       llvm::Function& function =
           emit_nest(*module_, nest_symbol(entry.symbol, functions.size()), entry.plan, nest, entry.target);
       function.setLinkage(llvm::Function::InternalLinkage);
+      function.setUWTableKind(llvm::UWTableKind::Async);
       if (entry.target.is_x86()) function.addFnAttr("target-cpu", entry.target.name());
       functions.push_back(&function);
     }

@@ -41,7 +41,7 @@ bool is_recording() {
   return has_file;
 }
 
-void record(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site /*site*/) {
+void record(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site site) {
   if (settings.record_file.empty()) return;
   const auto held = lock(Lock::Recording);
   auto& recorder = immortal<Recorder>();
@@ -54,7 +54,7 @@ void record(const graph::Graph& exact, const Settings& settings, bool is_hot, de
   if (shapes.exact.size() >= first_shapes && !is_hot && !has_new_order) return;
   if (!shapes.exact.insert(encode(exact)).second) return;
   try {
-    add_to_recording(recorder.file, exact);
+    add_to_recording(recorder.file, exact, place_of(site));
   } catch (const IoError& error) {
     recorder.has_failed = true;
     warn(std::string("WEFT_RECORD: ") + error.what() + "; nothing more is recorded");

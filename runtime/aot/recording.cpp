@@ -57,12 +57,14 @@ std::vector<RecordingEntry> entries_in(const std::string& path) {
 }
 
 bool holds(const std::vector<RecordingEntry>& entries, const RecordingEntry& entry) {
-  return std::ranges::find(entries, entry.body, &RecordingEntry::body) != entries.end();
+  const auto found = std::ranges::find(entries, entry.body, &RecordingEntry::body);
+  return found != entries.end() && (!entry.place.is_known() || found->place == entry.place);
 }
 
 void add_in_turn(const std::string& path, const RecordingEntry& entry) {
   std::vector<RecordingEntry> entries = entries_in(path);
   if (holds(entries, entry)) return;
+  std::erase_if(entries, [&entry](const RecordingEntry& old) { return old.body == entry.body; });
   entries.push_back(entry);
   const std::string text = join_recording(std::move(entries));
   // A write past the limit would raise SIGXFSZ, which ends the process.
@@ -83,19 +85,19 @@ void remove_if_empty(const std::string& path) {
 std::vector<RecordedExpression> read_recording(std::string_view path) {
   std::vector<RecordedExpression> expressions;
   for (const RecordingEntry& entry : split_recording(io::read_file(path), path)) {
-    expressions.push_back({entry.id, graph_of(entry, path)});
+    expressions.push_back({entry.id, graph_of(entry, path), entry.place});
   }
   return expressions;
 }
 
-void add_to_recording(std::string_view path, const graph::Graph& graph) {
+void add_to_recording(std::string_view path, const graph::Graph& graph, const Place& place) {
   if (path.find('\0') != std::string_view::npos) io::throw_unwritable(path, "the path contains a NUL character");
   try {
     verify_exact(graph);  // One entry that could not be read back would spoil the whole file.
   } catch (const graph::BadGraph& error) {
     io::throw_unwritable(path, std::string("an expression cannot be recorded: ") + error.what());
   }
-  const RecordingEntry entry = entry_of(graph);
+  const RecordingEntry entry = entry_of(graph, place);
   const std::string name(path);
   // The file is only ever replaced whole, so looking needs neither a turn nor the permission to write.
   const bool existed = ::access(name.c_str(), F_OK) == 0;

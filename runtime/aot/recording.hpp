@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/aot/recording_place.hpp"
 #include "runtime/graph/graph.hpp"
 
 namespace weft::runtime {
@@ -14,13 +15,14 @@ namespace weft::runtime {
 struct RecordedExpression {
   std::string id;  ///< Follows from the graph.
   graph::Graph graph;
+  Place place{};
 };
 
 /// Throws IoError, which names the file and the cause, for one that is damaged, truncated or from a newer weft.
 [[nodiscard]] std::vector<RecordedExpression> read_recording(std::string_view path);
 
-/// Adds a graph without symbols, unless the file has it. Any number of processes may add at once. Throws IoError, and
-/// leaves the file as it was, if it cannot be read or written.
-void add_to_recording(std::string_view path, const graph::Graph& graph);
+/// Adds a graph without symbols, unless the file has it. A known `place` replaces the one in the file. Any number of
+/// processes may add at once. Throws IoError, and leaves the file as it was, if it cannot be read or written.
+void add_to_recording(std::string_view path, const graph::Graph& graph, const Place& place = {});
 
 }  // namespace weft::runtime

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -59,7 +60,8 @@ std::optional<int> number_after(std::string_view label, std::string_view line) {
 
 void put_in_order(std::vector<RecordingEntry>& entries) {
   const auto key = [](const RecordingEntry& entry) { return std::tie(entry.id, entry.body); };
-  std::ranges::sort(entries, {}, key);
+  std::ranges::sort(entries, std::less(),
+                    [](const RecordingEntry& entry) { return std::tie(entry.id, entry.body, entry.place); });
   entries.erase(std::ranges::unique(entries, {}, key).begin(), entries.end());
 }
 
@@ -125,6 +127,12 @@ class Splitter {
     const std::size_t first_line = line_number_;
     RecordingEntry entry{std::string(id), {}, {}};
     std::string_view line = next_inner_line();
+    // A merge may leave two.
+    for (; line.starts_with(place_label); line = next_inner_line()) {
+      const std::optional<Place> place = parse_place(line);
+      if (!place) damaged("expected a file's name in quotes and a line, found " + io::excerpt(line));
+      entry.place = std::min(entry.place, *place);
+    }
     for (; !line.starts_with(entry_closing) && !line.starts_with(entry_opening); line = next_inner_line()) {
       entry.body.append(line) += '\n';
       entry.lines.push_back(line_number_);
@@ -146,9 +154,9 @@ class Splitter {
 
 }  // namespace
 
-RecordingEntry entry_of(const graph::Graph& graph) {
+RecordingEntry entry_of(const graph::Graph& graph, const Place& place) {
   std::string body = fmt::format("{}{}\n{}", slots_label, graph.slot_count, to_string(graph));
-  return {id_of(body), std::move(body), {}};
+  return {id_of(body), std::move(body), {}, place};
 }
 
 graph::Graph graph_of(const RecordingEntry& entry, std::string_view path) {
@@ -182,6 +190,7 @@ std::string join_recording(std::vector<RecordingEntry> entries) {
   std::string text = fmt::format("{}{}\n\n", opening, format_version);
   for (const RecordingEntry& entry : entries) {
     text += fmt::format("{}{}\n", entry_opening, entry.id);
+    if (entry.place.is_known()) text += fmt::format("  {}\n", to_string(entry.place));
     for (std::string_view rest = entry.body; !rest.empty();) text.append("  ").append(take_line(rest)) += '\n';
     text += fmt::format("{}{}\n\n", entry_closing, entry.id);
   }

@@ -5,6 +5,7 @@
 //   weft recording 1
 //
 //   expression 0123456789abcdef
+//     at "softmax.cpp" 12
 //     slots 2
 //     %0 float32 [3] = load $0 strides [1]
 //     %1 float32 [3] = exp %0
@@ -16,11 +17,14 @@
 // The id is the 64-bit FNV-1a hash of the lines between, each without its indent and with one "\n". Entries are written
 // in the order of their ids, so the file does not depend on the order of evaluation, and additions on two branches
 // seldom meet. They are read in any order. Ending with the id keeps a diff from matching the tails of two entries.
+//
+// The line `at` is optional, and is left out of the hash, so that an expression keeps its id when it moves.
 
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "runtime/aot/recording_place.hpp"
 #include "runtime/graph/graph.hpp"
 
 namespace weft::runtime {
@@ -29,9 +33,10 @@ struct RecordingEntry {
   std::string id;
   std::string body;                ///< The lines that the id is the hash of.
   std::vector<std::size_t> lines;  ///< Where each of them is in the file.
+  Place place{};
 };
 
-[[nodiscard]] RecordingEntry entry_of(const graph::Graph& graph);
+[[nodiscard]] RecordingEntry entry_of(const graph::Graph& graph, const Place& place = {});
 
 /// Throws IoError.
 [[nodiscard]] graph::Graph graph_of(const RecordingEntry& entry, std::string_view path);

@@ -50,14 +50,15 @@ struct File {
       read_recording(WEFT_SOURCE_DIR "/tests/recording/data/version1.weft");
 };
 
-TEST_CASE_FIXTURE(File, "a recording holds no tensor data, scalar value or path") {
+TEST_CASE_FIXTURE(File, "a recording holds no tensor data, scalar value or folder") {
   REQUIRE(records("use the number as data", 31337));
   const std::string first = contents_of(path);
   fs::remove(path);
   REQUIRE(records("use the number as data", 4242));
   CHECK(contents_of(path) == first);
   CHECK(!read_recording(path).empty());
-  CHECK(first.find_first_of("/.") == std::string::npos);
+  CHECK(first.find('/') == std::string::npos);
+  CHECK_MENTIONS(first, "  at \"adding_test.cpp\" ");
 }
 
 TEST_CASE_FIXTURE(File, "sixteen processes add to one file at once") {
@@ -79,6 +80,17 @@ TEST_CASE_FIXTURE(File, "adding what is there leaves the file alone") {
   add_to_recording(path, samples[0].graph);
   CHECK(fs::equivalent(path, scratch / "before"));
   CHECK((fs::last_write_time(path) == time));
+}
+
+TEST_CASE_FIXTURE(File, "an expression that has moved gets its new place, and only that changes the file") {
+  add_to_recording(path, samples[0].graph, {"a.cpp", 1});
+  add_to_recording(path, samples[0].graph, {"b.cpp", 2});
+  fs::create_hard_link(path, scratch / "before");
+  add_to_recording(path, samples[0].graph, {"b.cpp", 2});
+  add_to_recording(path, samples[0].graph);
+  CHECK(fs::equivalent(path, scratch / "before"));
+  REQUIRE(read_recording(path).size() == 1);
+  CHECK((read_recording(path)[0].place == runtime::Place{"b.cpp", 2}));
 }
 
 TEST_CASE_FIXTURE(File, "a link to the recording stays a link") {

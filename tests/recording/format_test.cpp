@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(File, "version 1 is read, and written again byte for byte in a
   auto expressions = read_recording(version1);
   CHECK(expressions.size() >= 10);
   std::ranges::reverse(expressions);
-  for (const auto& expression : expressions) runtime::add_to_recording(path, expression.graph);
+  for (const auto& expression : expressions) runtime::add_to_recording(path, expression.graph, expression.place);
   CHECK(contents_of(path) == sample);
 }
 
@@ -123,11 +123,26 @@ TEST_CASE_FIXTURE(File, "truncation is seen at every length") {
   }
 }
 
-TEST_CASE_FIXTURE(File, "a change to any character is seen") {
+TEST_CASE_FIXTURE(File, "a change to any character outside a place is seen") {
   for (std::size_t at = 0; at < sample.size(); ++at) {
+    if (sample.compare(sample.rfind('\n', at) + 1, 5, "  at ") == 0) continue;
     std::string changed = sample;
     changed[at] = changed[at] == '7' ? '8' : '7';
     CHECK_ERROR(IoError, runtime::split_recording(changed, path), path, "line ");
+  }
+}
+
+TEST_CASE_FIXTURE(File, "a place is optional and outside the checksum, and any name comes back") {
+  const auto with = [&](std::string_view line) {
+    return read(replaced(sample, "at \"sample.cpp\" 12", line))[0].place;
+  };
+  CHECK(!with("").is_known());
+  CHECK(with("at \"b.cpp\" 1\nat \"a.cpp\" 2").file == "a.cpp");
+  runtime::Place odd{"", 7};
+  for (int byte = 1; byte < 256; ++byte) odd.file += static_cast<char>(byte);
+  CHECK((with(to_string(odd)) == odd));
+  for (const char* line : {"at a.cpp 1", "at \"a.cpp 1", "at \"a\" 0", "at \"a\" 1x", "at \"\\x", "at \"\\xzz\" 1"}) {
+    CHECK_ERROR(IoError, with(line), path, "line 4", "in quotes");
   }
 }
 

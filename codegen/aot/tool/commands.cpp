@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -16,9 +17,9 @@
 
 #include "codegen/aot/precompile.hpp"
 #include "codegen/aot/tool/progress_meter.hpp"
-#include "codegen/aot/tool/targets.hpp"
 #include "runtime/aot/kernel_table.hpp"
 #include "runtime/aot/recording.hpp"
+#include "runtime/graph/summary.hpp"
 #include "runtime/io/file.hpp"
 
 namespace weft::tool {
@@ -31,7 +32,8 @@ std::vector<runtime::RecordedExpression> read_all(const std::vector<std::string>
   std::map<std::pair<std::string, std::string>, runtime::RecordedExpression> distinct;
   for (const std::string& path : paths) {
     for (const runtime::RecordedExpression& expression : runtime::read_recording(path)) {
-      distinct.try_emplace({expression.id, encode(expression.graph)}, expression);
+      auto& kept = distinct.try_emplace({expression.id, encode(expression.graph)}, expression).first->second;
+      kept.place = std::min(kept.place, expression.place);
     }
   }
   std::vector<runtime::RecordedExpression> expressions;
@@ -47,19 +49,18 @@ void print(std::string_view text) {
   throw IoError("cannot write to standard output: " + std::generic_category().message(errno));
 }
 
-/// As in "float32 (4, 3), float32 (3,) -> float32 (4,)".
-std::string signature_of(const graph::Graph& graph) {
-  std::string operands;
-  std::string results;
-  const auto add = [](std::string& list, const graph::Node& node) {
-    const std::string shape = node.kind == graph::NodeKind::Scalar ? "scalar" : to_string(shape_of(node.shape));
-    list += fmt::format("{}{} {}", list.empty() ? "" : ", ", name_of(node.dtype), shape);
-  };
-  for (const graph::Node& node : graph.nodes) {
-    if (node.kind == graph::NodeKind::Load || node.kind == graph::NodeKind::Scalar) add(operands, node);
-  }
-  for (const graph::Result& result : graph.results) add(results, graph[result.node]);
-  return fmt::format("{} -> {}", operands.empty() ? "no operands" : operands, results);
+std::vector<runtime::Target> resolve_targets(const std::vector<std::string>& names) try {
+  return runtime::precompiled_targets(names);
+} catch (const Error& error) {
+  const bool wants_native = std::ranges::find(names, "native") != names.end();
+  const std::string hint = wants_native ? fmt::format("; this CPU is {}", runtime::native_target().name()) : "";
+  throw Error(fmt::format("--target: {}{}", error.what(), hint));
+}
+
+std::string names_of(const std::vector<runtime::Target>& targets) {
+  std::string names;
+  for (const runtime::Target& target : targets) names.append(names.empty() ? "" : ", ").append(target.name());
+  return names;
 }
 
 /// Finds what can be found before a long compile.
@@ -86,8 +87,9 @@ void check_output(const Options& options) {
 void list_recordings(const Options& options) {
   const std::vector<runtime::RecordedExpression> expressions = read_all(options.recordings);
   std::string text;
-  for (const auto& [id, graph] : expressions) {
-    text += fmt::format("expression {}: {}\n", id, signature_of(graph));
+  for (const auto& [id, graph, place] : expressions) {
+    text += fmt::format("expression {}: {}\n", id, shapes_of(graph));
+    if (place.is_known()) text += fmt::format("  {}\n", to_string(place));
     for (const char character : to_string(graph)) {
       if (text.ends_with('\n')) text += "  ";
       text += character;
@@ -100,20 +102,19 @@ void list_recordings(const Options& options) {
 void compile_recordings(const Options& options) {
   const std::vector<runtime::Target> targets = resolve_targets(options.targets);
   check_output(options);
-  std::vector<graph::Graph> graphs;
-  for (auto& expression : read_all(options.recordings)) graphs.push_back(std::move(expression.graph));
+  const std::vector<runtime::RecordedExpression> expressions = read_all(options.recordings);
 
   // Without its folder, so that the object does not depend on where it is built.
   const std::string name = fs::path(options.output == "-" ? options.recordings[0] : options.output).filename();
   std::string bytes;
   {
     ProgressMeter meter(options.is_quiet);
-    bytes = codegen::precompile(graphs, targets, name, options.format, std::ref(meter));
+    bytes = codegen::precompile(expressions, targets, name, options.format, std::ref(meter));
   }
   if (options.output == "-") return print(bytes);
   io::write_file(options.output, {bytes});
   if (options.is_quiet) return;
-  fmt::print(stderr, "weft-aot: wrote {}: {} for {}, {} KiB\n", options.output, counted(graphs.size()),
+  fmt::print(stderr, "weft-aot: wrote {}: {} for {}, {} KiB\n", options.output, counted(expressions.size()),
              names_of(targets), (bytes.size() + 1023) / 1024);
 }
 
