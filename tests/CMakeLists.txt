@@ -43,7 +43,7 @@ foreach(source IN LISTS sources)
     "-Dsource=${source}" -P "${PROJECT_SOURCE_DIR}/cmake/expect_compile_error.cmake")
 endforeach()
 
-foreach(example IN ITEMS demo guide)
+foreach(example IN ITEMS demo guide profiling)
   if(TARGET ${example})
     add_test(NAME example_${example} COMMAND ${example})
   endif()
