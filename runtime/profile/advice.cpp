@@ -35,7 +35,8 @@ class Adviser {
                       "Assign to a second tensor, and swap the two.",
                       format_bytes(static_cast<double>(symptoms.overlap_bytes))));
     }
-    if (symptoms.widest_stride > 1 || symptoms.is_scattered) {
+    const bool is_the_fix = tally.description.is_copy && tally.calls == 1;
+    if ((symptoms.widest_stride > 1 || symptoms.is_scattered) && !is_the_fix) {
       add(Topic::strides, tally.place,
           fmt::format("the inner loop is strided: it {}, and so uses a part of each cache line. Lay the data out with "
                       "that axis last, or copy it to a Tensor once and reuse that.",

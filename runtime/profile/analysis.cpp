@@ -15,9 +15,7 @@ namespace {
 constexpr std::size_t most_listings = 40;
 
 /// A limit on some threads, from those on one and on all, in units a second.
-double limit_on(int threads, double on_one, double on_all) {
-  return 1e9 * std::min(on_one * threads, std::max(on_one, on_all));
-}
+double limit_on(int threads, double on_one, double on_all) { return 1e9 * std::min(on_one * threads, on_all); }
 
 /// The bottleneck is the limit that the kernel would meet first, and the share is that time over the measured one.
 void set_against(const MachineLimits& limits, double operations, ProfileRow& row) {

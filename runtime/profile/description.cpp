@@ -143,6 +143,7 @@ Description describe(const graph::Graph& exact, std::span<const std::uint64_t> a
                      const runtime::BoundPlan& bound) {
   Description description;
   description.expression = summary_of(exact, longest_expression);
+  description.is_copy = exact.nodes.size() == 1;
   description.shapes = shapes_of(exact);
   description.graph = bound.plan != nullptr ? bound.plan->graph : encode(exact);
   if (description.graph.size() > largest_kept_graph) description.graph = std::string();

@@ -36,6 +36,7 @@ struct Description {
   runtime::Target target;
   Origin origin = Origin::interpreted;
   bool is_generic = false;
+  bool is_copy = false;  ///< It only moves the elements of one operand.
   std::int64_t temporary_bytes = 0;
   std::vector<Cost> kernels;
   Symptoms symptoms;

@@ -93,7 +93,7 @@ std::vector<MachineLimits::Level> measure_levels(const profile::PeakLoops& loops
       return bandwidth(loops, memory.data(), each, count, level.name == "DRAM");
     };
     level.gigabytes_per_second = measure(1);
-    level.threaded_gigabytes_per_second = threads > 1 ? measure(threads) : level.gigabytes_per_second;
+    level.threaded_gigabytes_per_second = std::max(threads > 1 ? measure(threads) : 0, level.gigabytes_per_second);
   }
   return levels;
 }
@@ -120,9 +120,9 @@ MachineLimits measure() {
   limits.levels = measure_levels(loops, limits.threads);
   const auto rate = [](int threads, double (*loop)()) { return best_rate(threads, [loop](int) { return loop(); }); };
   limits.gigaflops = rate(1, loops.multiply_add);
-  limits.threaded_gigaflops = rate(limits.threads, loops.multiply_add);
+  limits.threaded_gigaflops = std::max(rate(limits.threads, loops.multiply_add), limits.gigaflops);
   limits.gigaops = rate(1, loops.mixed);
-  limits.threaded_gigaops = rate(limits.threads, loops.mixed);
+  limits.threaded_gigaops = std::max(rate(limits.threads, loops.mixed), limits.gigaops);
   limits.call_seconds = measure_call_seconds();
   return limits;
 }
