@@ -9,7 +9,7 @@ expect 0 '^weft-aot [0-9]+\.[0-9]+\.[0-9]+\+[0-9a-f]{8}$' "$aot" --version
 expect 0 '--target.*--emit.*--list.*WEFT_RECORD=' "$aot" --help
 
 # The two recordings share one of their two expressions.
-expect 0 'float32 \(8, 100\) -> float32 \(8,\).*reduce sum.*2 expressions$' "$aot" --list a.weft
+expect 0 'float32 \(8, 100\) -> \(8,\).*reduce sum.*2 expressions$' "$aot" --list a.weft
 expect 0 '3 expressions$' "$aot" a.weft b.weft a.weft --list
 
 mkdir other
