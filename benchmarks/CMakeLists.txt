@@ -23,7 +23,7 @@ target_include_directories(bench_workloads PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(bench_workloads PUBLIC fmt::fmt weft::weft)
 
 # Linked without -ffast-math, which would flush subnormals to zero in the whole process.
-add_executable(weft-bench latency.cpp main.cpp variants.cpp)
+add_executable(weft-bench latency.cpp main.cpp profiling.cpp variants.cpp)
 target_link_libraries(weft-bench PRIVATE bench_rivals bench_workloads benchmark::benchmark ${CMAKE_DL_LIBS})
 target_link_options(weft-bench PRIVATE -fopenmp)
 

@@ -17,7 +17,7 @@ from results import Result, Results, Row, milliseconds, target, workload_names
 RIVALS = {"eigen": "Eigen", "xtensor": "xtensor", "hand": "hand loop"}
 LIBRARIES = {"weft": "weft", **RIVALS}
 SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
-COUNTERS = ("kernels", "temporary_bytes", "input_bytes", "allocations", "digest")
+COUNTERS = ("kernels", "temporary_bytes", "input_bytes", "allocations", "digest", "seconds_before", "seconds_after")
 
 
 def run_benchmarks(folder: Path, pattern: str, repetitions: int, seconds: float) -> tuple[Results, dict[str, str]]:
@@ -43,6 +43,8 @@ def run_benchmarks(folder: Path, pattern: str, repetitions: int, seconds: float)
         if run["run_type"] == "iteration":
             result = results[name]
             result.times.append(run["real_time"] * SECONDS_PER_UNIT[run["time_unit"]])
+            if "profiled_seconds" in run:
+                result.profiled_times.append(run["profiled_seconds"])
             for counter in COUNTERS:
                 if counter in run:
                     result.counters[counter] = max(run[counter], result.counters.get(counter, 0))
@@ -100,6 +102,24 @@ def latency_targets(results: Results) -> Iterator[Row]:
             yield target(f"compiling {what}", goal_text, f"{milliseconds(result)} ms", result.seconds * 1e3 <= limit)
 
 
+def profiler_targets(results: Results) -> Iterator[Row]:
+    def cost(what: str, goal: int, without: float, with_it: float) -> Row:
+        extra = (with_it - without) * 1e9
+        measured = f"{extra:+.1f} ns ({with_it * 1e9:.1f} against {without * 1e9:.1f})"
+        return target(what, f"{goal} ns a call or less", measured, extra <= goal)
+
+    if off := results.get("profiler_off"):
+        yield cost("the profiler, switched off again", 2, off.counters["seconds_before"], off.counters["seconds_after"])
+        if on := results.get("profiler_on"):
+            yield cost("the profiler, switched on", 150, off.seconds, on.seconds)
+    for name in ("triad", "softmax"):
+        if result := results.get(f"profiler_{name}"):
+            pairs = zip(result.profiled_times, result.times, strict=True)
+            error = statistics.median(profiled / timed for profiled, timed in pairs) - 1
+            measured = f"{error:+.1%} of {milliseconds(result)} ms"
+            yield target(f"the profiler's time for a {name}", "within 10%", measured, abs(error) <= 0.1)
+
+
 def build_target(seconds: dict[str, float]) -> Row:
     share = seconds["weft"] / seconds["eigen"]
     measured = f"{seconds['weft']:.1f} s against {seconds['eigen']:.1f} s ({share:.2f})"
@@ -144,8 +164,8 @@ def main() -> None:
         default=".",
         help="a regular expression over WORKLOAD/LIBRARY (weft, eigen, xtensor or hand), WORKLOAD/VARIANT (cached, "
         "generic, precompiled or precompiled_generic, each compared with WORKLOAD/weft if that matches too), "
-        "warm_call, compile_elementwise, compile_softmax, first_call_triad, first_call_softmax, kmeans_size and "
-        "build_time",
+        "warm_call, compile_elementwise, compile_softmax, profiler_off, profiler_on (compared with profiler_off), "
+        "profiler_triad, profiler_softmax, first_call_triad, first_call_softmax, kmeans_size and build_time",
     )
     parser.add_argument("--repetitions", type=int, default=9, help="how many times to measure each benchmark")
     parser.add_argument("--check", action="store_true", help="check every result, and time nothing")
@@ -159,6 +179,7 @@ def main() -> None:
     targets = [
         *workload_targets(results),
         *latency_targets(results),
+        *profiler_targets(results),
         *deployment.bits_targets(deployment.same_bits(folder, results, pattern)),
         *deployment.speed_targets(results),
         # A fresh process is quick to run and varies much.

@@ -10,6 +10,7 @@ class Result:
     """The repetitions of one benchmark, and the highest value that each counter had in them."""
 
     times: list[float] = field(default_factory=list)
+    profiled_times: list[float] = field(default_factory=list)  # The profiler's median, in each repetition.
     counters: dict[str, float] = field(default_factory=dict)
 
     @property
