@@ -128,12 +128,12 @@ class StageFinder {
     }
     const int stage = peers.emplace_back(new_stage(id, {facts_[id].level, false, id}));
     const Index length = sized_.index_of(graph_[node.inputs[0]].shape[node.axis]);
-    Reduced reduced{make_loop(staging_.new_variable(), length), length, 0, node.part};
+    Reduced reduced{make_loop(staging_.new_variable(), length), length, length.constant(), 0, node.part};
     if (node.part == ReducePart::Blocks) {
       const Variable block = drafts_[stage].stage.axes[node.axis].variable;
       const std::int64_t block_length = block_length_for(graph_[node.inputs[0]].dtype);
-      reduced = {piece_of(reduced.loop, block, block_length), block_length, Index::variable(block) * block_length,
-                 node.part};
+      reduced = {piece_of(reduced.loop, block, block_length), min(length, block_length), block_length,
+                 Index::variable(block) * block_length, node.part};
     }
     drafts_[stage].stage.reduced = reduced;
     drafts_[stage].stage.sources = sources;

@@ -13,7 +13,7 @@ std::optional<Range> range_of(const Atom& atom, const Stage& stage) {
   if (atom.kind != Atom::Kind::Variable) return std::nullopt;
   const auto axis = std::ranges::find(stage.axes, atom.id, &Loop::variable);
   const std::optional<std::int64_t> extent =
-      (axis != stage.axes.end() ? axis->extent : stage.reduced->longest).constant();
+      axis != stage.axes.end() ? axis->extent.constant() : stage.reduced->constant_bound;
   return extent ? std::optional(Range{0, *extent - 1}) : std::nullopt;
 }
 

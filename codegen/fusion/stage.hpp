@@ -23,7 +23,9 @@ struct Output {
 struct Reduced {
   Loop loop;
   Index longest;  ///< A bound on the loop's extent that depends on no variable.
-  Index origin;   ///< The position of its first element on the whole axis.
+  /// The same as a constant, if there is one.
+  std::optional<std::int64_t> constant_bound;
+  Index origin;  ///< The position of its first element on the whole axis.
   graph::ReducePart part;
 };
 

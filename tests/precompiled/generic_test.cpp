@@ -35,29 +35,27 @@ std::map<std::string, std::string> functions_in(const std::string& listing, std:
   return functions;
 }
 
-/// For each level, how many of the generic kernels multiply whole vectors.
-void check_vectorised(const Graphs& graphs, std::ptrdiff_t fewest) {
+/// On each level, every generic kernel multiplies whole vectors.
+void check_vectorised(const Graphs& graphs) {
   const std::pair<std::string, std::string> registers[] = {
       {"x86-64-v2", "%xmm"}, {"x86-64-v3", "%ymm"}, {"x86-64-v4", "%zmm"}, {"aarch64", ".4s"}};
   for (const auto& level : registers) {
     INFO(level.first);
     const auto functions = functions_in(
         precompile(graphs, runtime::precompiled_targets({level.first}), codegen::Format::Assembly), "weft_generic");
-    REQUIRE(functions.size() == 2);  // One for the recorded order of the axes, and one for any strides.
+    REQUIRE(functions.size() == 3);  // For the recorded order of the axes, for padded rows, and for any strides.
     CHECK(std::ranges::count_if(functions, [&](const auto& function) {
             return occurrences(function.second, level.first == "aarch64" ? "fmul" : "mulps") > 0 &&
                    occurrences(function.second, level.second) > 0;
-          }) >= fewest);
+          }) == 3);
   }
 }
 
-TEST_CASE("the kernel for any extents uses the whole width of each level's vectors") {
-  check_vectorised(squares(noise({9, 10})), 1);
-}
+TEST_CASE("generic kernels use the whole width of each level's vectors") { check_vectorised(squares(noise({9, 10}))); }
 
-TEST_CASE("so does the kernel for any strides, where the arithmetic pays for gathering") {
+TEST_CASE("so do those with inline math") {
   const Tensor x = noise({9, 10});
-  check_vectorised(record([&] { const Tensor out = x * tanh(x); }), 2);
+  check_vectorised(record([&] { const Tensor out = x * tanh(x); }));
 }
 
 TEST_CASE("a kernel that was recorded on a tiny input has tiles for many threads on a large one") {
