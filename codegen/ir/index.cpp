@@ -204,6 +204,8 @@ int Index::depth() const {
 std::string to_string(const Index& index, const std::function<VariableName(Variable)>& name_of) {
   const auto atom_text = [&](const Atom& atom) {
     const auto part = [&](const Index& of) { return to_string(of, name_of); };
+    // Only the size of a generic plan's tile nests so deeply, and its formula would drown the loops.
+    if (atom.kind == Atom::Kind::Min && atom.depth > 2 && atom.variables.empty()) return std::string("tile");
     switch (atom.kind) {
       case Atom::Kind::Symbol: return fmt::format("n{}", atom.id);
       case Atom::Kind::Argument: return fmt::format("start{}", atom.id);

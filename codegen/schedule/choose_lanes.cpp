@@ -35,7 +35,7 @@ class CostModel {
     }
     arithmetic_ -= static_cast<double>(loads_.size());
     for (const Output& output : stage.outputs) {
-      if (!stage.reduced) continue;
+      if (!stage.reduced || search_beside(stage, output) != nullptr) continue;
       const FoldRule rule(stage, output);
       states_ += static_cast<double>(rule.states().size());
       memory_states_ += static_cast<double>(rule.states().size()) * rule.logical_lanes();

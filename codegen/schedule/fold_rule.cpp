@@ -128,4 +128,13 @@ ValueId FoldRule::finish(Body& body, const Values& state) const {
   }
 }
 
+const Output* search_beside(const Stage& stage, const Output& output) {
+  if (output.reducer != Reducer::Min && output.reducer != Reducer::Max) return nullptr;
+  const Reducer search = output.reducer == Reducer::Min ? Reducer::ArgMin : Reducer::ArgMax;
+  const auto found = std::ranges::find_if(stage.outputs, [&](const Output& other) {
+    return other.reducer == search && other.value == output.value && other.label == absent;
+  });
+  return found != stage.outputs.end() ? &*found : nullptr;
+}
+
 }  // namespace weft::codegen

@@ -58,4 +58,7 @@ class FoldRule {
   bool allows_lanes_along_ = true;
 };
 
+/// The stage's argmin or argmax of the same values, if `output` is a min or a max. Its first state is that extreme.
+[[nodiscard]] const Output* search_beside(const Stage& stage, const Output& output);
+
 }  // namespace weft::codegen

@@ -32,7 +32,13 @@ bool walks_alike(std::span<const Loop> from, std::span<const Loop> to) {
 
 /// Has one of `hosts` fetch what `reader` will load in the next tile. Any address is safe to prefetch.
 void add_prefetch(Access load, const Sweep& reader, std::span<Sweep* const> hosts, Variable tile) {
-  const std::vector<Loop> from = loops_of(reader);
+  std::vector<Loop> from = loops_of(reader);
+  for (std::size_t i = from.size() - 1; i-- > 0;) {  // A generic reduction seldom has more than one block.
+    if (!reader.fold || !reader.fold->loop.extent.depends_on(from[i].variable) || from[i].extent.estimate() != 1)
+      continue;
+    substitute(load, from[i].variable, 0);
+    from.erase(from.begin() + static_cast<std::ptrdiff_t>(i));
+  }
   Sweep* best = nullptr;
   for (Sweep* host : hosts) {
     if (walks_alike(from, loops_of(*host)) && (best == nullptr || host->body.cost() > best->body.cost())) best = host;

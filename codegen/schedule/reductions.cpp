@@ -81,9 +81,12 @@ Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice) {
   Fold& fold = *sweep.fold;
   if (is_along) fold.vectors = choice.unroll;
   std::size_t state_count = 0;
-  for (const Output& output : stage.outputs) state_count += FoldRule(stage, output).states().size();
+  for (const Output& output : stage.outputs) {
+    if (search_beside(stage, output) == nullptr) state_count += FoldRule(stage, output).states().size();
+  }
 
   for (const Output& output : stage.outputs) {
+    if (search_beside(stage, output) != nullptr) continue;
     const FoldRule rule(stage, output);
     const std::size_t first = fold.states.size();
     const Values state = states_in(sweep.body, rule, first);
@@ -101,6 +104,9 @@ Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice) {
 
     const Values final = states_in(fold.finish, rule, first);
     sweep.stores.push_back({output.access, rule.finish(fold.finish, final)});
+    for (const Output& extreme : stage.outputs) {
+      if (search_beside(stage, extreme) == &output) sweep.stores.push_back({extreme.access, final[0]});
+    }
     if (const ValueId doubt = rule.needs_exact(fold.finish, final, is_along); doubt != absent) {
       fold.needs_exact = fold.needs_exact == absent ? doubt : fold.finish.apply(Op::BitwiseOr, fold.needs_exact, doubt);
     }

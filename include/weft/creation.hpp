@@ -4,8 +4,7 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <iterator>
-#include <span>
+#include <span>  // Declares what from_values needs of <iterator>, which would bring in streams.
 #include <type_traits>
 #include <vector>
 

@@ -3,7 +3,6 @@
 // Views of memory that the caller owns, and must keep alive.
 
 #include <cstdint>
-#include <iterator>
 #include <span>  // Declares std::ranges::borrowed_range, and is far lighter than <ranges>.
 #include <type_traits>
 

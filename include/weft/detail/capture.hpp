@@ -66,6 +66,13 @@ class Elementwise : public Shaped {
   explicit Elementwise(Op /*tag*/, Children&&... children)
       : Shaped(op, children.layout()...), children_(static_cast<Children&&>(children)...) {}
 
+  Elementwise(const Elementwise&) = default;
+  Elementwise(Elementwise&&) noexcept = default;
+  Elementwise& operator=(const Elementwise&) = default;
+  Elementwise& operator=(Elementwise&&) noexcept = default;
+  // Inlined, it would stand again in every exception path, and take a fifth of the time to build an expression.
+  [[gnu::noinline]] ~Elementwise() = default;
+
   static constexpr DType dtype() { return result; }
 
   /// Indexes as a Lazy does.
