@@ -85,8 +85,8 @@ class Log {
   }
   const Probe& add_probe(std::uint64_t call, detail::Site site, const Description& description);
 
-  /// `spans` are the workers' and the compiler's, each with a kernel's number as its row.
-  void add_call(const Probe& probe, std::span<const Timing> timings, std::span<const Span> spans, std::int32_t thread);
+  /// `others` are the workers' and the compiler's, each with a kernel's number as its row.
+  void add_call(const Probe& probe, std::span<const Timing> timings, std::span<const Span> others, std::int32_t thread);
 
   /// Whether the call is large, and among its line's first few.
   [[nodiscard]] bool wants_formulas(const Probe& probe) const;
