@@ -104,19 +104,15 @@ TEST_CASE("the hot recipes stay short") {
 
 #ifdef __x86_64__
 
-// Vectors pass in registers only between functions that are built for their width.
-#define WEFT_VECTOR_CALLER(name, isa, bytes)                                                   \
-  [[gnu::target(isa)]] void name(void* function, const void* x, const void* y, void* result) { \
-    using Vector [[gnu::vector_size(bytes)]] = float;                                          \
-    Vector a, b;                                                                               \
-    std::memcpy(&a, x, bytes);                                                                 \
-    std::memcpy(&b, y, bytes);                                                                 \
-    a = reinterpret_cast<Vector (*)(Vector, Vector)>(function)(a, b);                          \
-    std::memcpy(result, &a, bytes);                                                            \
-  }
-WEFT_VECTOR_CALLER(call_sse, "sse4.1", 16)
-WEFT_VECTOR_CALLER(call_avx2, "avx2", 32)
-WEFT_VECTOR_CALLER(call_avx512, "avx512f", 64)
+// Calls `function` on one vector from each of `x` and `y`. It is assembly because Clang passes wide vectors to a
+// function pointer by the rules of the whole file's target, in memory, whatever the calling function's own target is.
+#define WEFT_VECTOR_CALLER(name, move, reg)                                                                          \
+  extern "C" void name(void* function, const void* x, const void* y, void* result);                                  \
+  asm(".pushsection .text\n" #name ": push %rbx; mov %rcx, %rbx; " move " (%rsi), %" reg "0; " move " (%rdx), %" reg \
+      "1; call *%rdi; " move " %" reg "0, (%rbx); pop %rbx; ret\n.popsection");
+WEFT_VECTOR_CALLER(call_sse, "movups", "xmm")
+WEFT_VECTOR_CALLER(call_avx2, "vmovups", "ymm")
+WEFT_VECTOR_CALLER(call_avx512, "vmovups", "zmm")
 
 TEST_CASE_TEMPLATE("each routine's vector forms exist and match its scalar form", T, float, double) {
   struct Width {
