@@ -53,7 +53,10 @@ void check_vectorised(const Graphs& graphs, std::size_t fewest_whole) {
   }
 }
 
-TEST_CASE("generic kernels use the whole width of each level's vectors") { check_vectorised(squares(noise({9, 10}))); }
+TEST_CASE("generic kernels use the whole width of each level's vectors") {
+  // Between a gather and a scatter, LLVM may do one multiply in halves rather than join them.
+  check_vectorised(squares(noise({9, 10})), 2);
+}
 
 TEST_CASE("so do those with inline math") {
   const Tensor x = noise({9, 10});
