@@ -16,15 +16,14 @@ namespace {
 using graph::Assume;
 
 /// How many plans of each sort an expression gets before it moves on to the next, more general sort.
-constexpr int most_specialised = 3;
-constexpr int most_generic = 3;
+constexpr std::size_t most_specialised = 3;
+constexpr std::size_t most_generic = 3;
 constexpr std::size_t most_families = 16384;
 
 /// The plans that were compiled for one structure: the same wiring, dtypes, ranks and broadcast axes.
 struct Family {
-  int specialised = 0;
-  int short_axes = 0;
-  int ordered = 0;
+  using Keys = std::vector<std::size_t>;  ///< Their hashes.
+  Keys specialised, short_axes, ordered;
 };
 
 /// Needs Lock::Plans.
@@ -121,12 +120,15 @@ class Candidate {
   std::shared_ptr<const Plan> plan_;
 };
 
-/// Counts one more plan of a sort, unless the family has its share already.
-bool admit(const Candidate& structure, int Family::* sort, int most) {
+/// Counts one more plan of a sort, unless the family has its share already. Threads that ask for the same plan at once
+/// count as one.
+bool admit(const Candidate& candidate, const Candidate& structure, Family::Keys Family::* sort, std::size_t most) {
+  const std::size_t key = std::hash<std::string>()(candidate.key());
   const auto held = lock(Lock::Plans);
-  int& count = immortal<PlanCache>().family(structure.key()).*sort;
-  if (count == most) return false;
-  ++count;
+  Family::Keys& admitted = immortal<PlanCache>().family(structure.key()).*sort;
+  if (std::ranges::count(admitted, key) > 0) return true;
+  if (admitted.size() == most) return false;
+  admitted.push_back(key);
   return true;
 }
 
@@ -147,14 +149,15 @@ BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is
   if (must_specialise || (may_specialise && specialised.is_cached())) return specialised.bind(false);
   graph::Generic loosest = generalize(exact, Assume::Nothing);
   Candidate any_strides(loosest.graph, std::move(loosest.symbols), settings, site);
-  if (may_specialise && admit(any_strides, &Family::specialised, most_specialised)) return specialised.bind(false);
+  if (may_specialise && admit(specialised, any_strides, &Family::specialised, most_specialised))
+    return specialised.bind(false);
 
   for (const auto& [assume, sort] :
        {std::pair(Assume::ShortAxes, &Family::short_axes), {Assume::Order, &Family::ordered}}) {
     graph::Generic generic = generalize(exact, assume);
     if (generic.symbols.empty() && assume == Assume::ShortAxes) continue;
     Candidate candidate(generic.graph, std::move(generic.symbols), settings, site);
-    if (candidate.is_cached() || admit(any_strides, sort, most_generic)) return candidate.bind(true);
+    if (candidate.is_cached() || admit(candidate, any_strides, sort, most_generic)) return candidate.bind(true);
   }
   return any_strides.bind(true);
 }

@@ -21,8 +21,12 @@ constexpr int fewest_repeats = 3;
 class Adviser {
  public:
   void add(Topic topic, const Place& place, std::string text) {
+    // A Lazy that grows in a loop also repeats its older part, and the advice on recompiling has the fix for both.
+    const auto covers = [topic](Topic given) {
+      return given == topic || (given == Topic::recompiling && topic == Topic::repetition);
+    };
     const auto is_same = [&](const Advice& given) {
-      return given.topic == topic && Place(given.file, given.line) == place;
+      return covers(given.topic) && Place(given.file, given.line) == place;
     };
     if (std::ranges::none_of(advice, is_same)) advice.push_back({topic, place.first, place.second, std::move(text)});
   }

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <latch>
+#include <thread>
+#include <vector>
 
 #include <weft/weft.hpp>
 
@@ -123,6 +126,21 @@ TEST_CASE_FIXTURE(WithJit, "compiled code stays within its limit, and a dropped 
   CHECK(most <= 2 * limit);
   CHECK(plans_compiled_by([&] { work(199); }) == 0);
   CHECK(plans_compiled_by([&] { work(3); }) == 1);
+}
+
+TEST_CASE("threads that meet one new shape at once compile one plan") {
+  constexpr int threads = 8;
+  const Tensor x = ones<double>({37, 11});
+  std::latch ready(threads);
+  CHECK(plans_compiled_by([&] {
+          std::vector<std::jthread> workers;
+          for (int i = 0; i < threads; ++i) {
+            workers.emplace_back([&] {
+              ready.arrive_and_wait();
+              const Tensor y = erf(x) * ceil(x) - x;
+            });
+          }
+        }) == 1);
 }
 
 }  // namespace
