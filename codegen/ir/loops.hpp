@@ -61,6 +61,10 @@ inline Loop make_loop(Variable variable, const Index& extent) {
 /// The part of `whole` in piece number `piece`, when it is cut into pieces of `length`.
 [[nodiscard]] Loop piece_of(const Loop& whole, Variable piece, const Index& length);
 
+/// A vector load with a constant stride up to this takes whole vectors and shuffles them. A wider one goes lane by
+/// lane.
+inline constexpr std::int64_t widest_shuffled_stride = 4;
+
 struct Store {
   Access access;
   ValueId value;

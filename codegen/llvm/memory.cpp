@@ -10,8 +10,6 @@
 namespace weft::codegen {
 namespace {
 
-constexpr std::int64_t widest_shuffled_stride = 4;
-
 llvm::Constant* lane_numbers(llvm::Type* element, int lanes) {
   llvm::SmallVector<llvm::Constant*, 16> numbers;
   for (int lane = 0; lane < lanes; ++lane)

@@ -13,7 +13,6 @@ namespace {
 
 using Way = LaneChoice::Way;
 
-constexpr std::int64_t widest_shuffled_stride = 4;
 constexpr double cost_of_a_transposed_vector = 6;
 constexpr double cost_of_a_partial_vector = 3;
 /// Of joining the lanes of one running value.
