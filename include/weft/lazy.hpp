@@ -55,6 +55,17 @@ class Lazy : public detail::Handle {
   T operator()(detail::Site site = detail::Site::current()) const {
     return read(detail::subscript_element(*this, {}), site);
   }
+  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
+  template <class... Indices>
+    requires detail::PickingIndices<Indices...>
+  auto operator()(const Indices&... indices) const {
+    return pick(*this, indices...);
+  }
+  template <detail::ArrayIndex Index>
+  auto operator[](const Index& index) const {
+    return pick(*this, index);
+  }
+
   /// The sub-tensor along axis 0.
   Lazy operator[](detail::Subscript index) const { return Lazy(detail::subscript(*this, {index})); }
 

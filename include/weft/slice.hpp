@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <weft/operand.hpp>
 
 #include <weft/shape.hpp>
 
@@ -23,11 +24,14 @@ inline constexpr Ellipsis ellipsis{};
 
 namespace detail {
 
-/// An integer, or `_`.
+/// An integer, an integer tensor of one element, which is read at once, or `_`.
 struct Bound {
   constexpr Bound(None /*left_out*/ = {}) {}
   template <Integral I>
   constexpr Bound(I integer) : value(Integer(integer).value), given(true) {}
+  template <Expression X>
+    requires Integral<element_t<X>>
+  Bound(const X& tensor) : Bound(item(tensor)) {}
   std::int64_t value = 0;
   bool given = false;
 };
@@ -63,6 +67,17 @@ struct Subscript {
 /// Indices that select a window rather than one element.
 template <class... Indices>
 concept WindowIndices = (std::convertible_to<Indices, Subscript> && ...) && !(Integral<Indices> && ...);
+
+class Mesh;
+
+/// An array of integers, a mask, or a mesh.
+template <class Index>
+concept ArrayIndex = Expression<Index> || std::same_as<Index, Mesh> || std::integral<range_element_t<const Index>>;
+
+/// Indices that pick elements. weft/indexing.hpp has the `pick` that takes them.
+template <class... Indices>
+concept PickingIndices =
+    ((std::convertible_to<Indices, Subscript> || ArrayIndex<Indices>) && ...) && (ArrayIndex<Indices> || ...);
 
 }  // namespace detail
 }  // namespace weft

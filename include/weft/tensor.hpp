@@ -86,6 +86,26 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   View<const T> operator()(Indices... indices) const {
     return View<const T>(detail::subscript(*this, {indices...}));
   }
+  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
+  template <class... Indices>
+    requires detail::PickingIndices<Indices...>
+  auto operator()(const Indices&... indices) {
+    return pick(*this, indices...);
+  }
+  template <detail::ArrayIndex Index>
+  auto operator[](const Index& index) {
+    return pick(*this, index);
+  }
+  template <class... Indices>
+    requires detail::PickingIndices<Indices...>
+  auto operator()(const Indices&... indices) const {
+    return pick(*this, indices...);
+  }
+  template <detail::ArrayIndex Index>
+  auto operator[](const Index& index) const {
+    return pick(*this, index);
+  }
+
   /// The sub-tensor along axis 0.
   View<T> operator[](detail::Subscript index) { return View<T>(detail::subscript(*this, {index})); }
   View<const T> operator[](detail::Subscript index) const { return View<const T>(detail::subscript(*this, {index})); }

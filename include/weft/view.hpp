@@ -73,6 +73,17 @@ class View : public detail::Stored<T, const View<T>&> {
   View operator()(Indices... indices) const {
     return View(detail::subscript(*this, {indices...}));
   }
+  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
+  template <class... Indices>
+    requires detail::PickingIndices<Indices...>
+  auto operator()(const Indices&... indices) const {
+    return pick(*this, indices...);
+  }
+  template <detail::ArrayIndex Index>
+  auto operator[](const Index& index) const {
+    return pick(*this, index);
+  }
+
   /// The sub-tensor along axis 0.
   View operator[](detail::Subscript index) const { return View(detail::subscript(*this, {index})); }
 

@@ -72,14 +72,14 @@ inline std::uint32_t Call::add_operand(const Node& node) {
   const std::uint32_t entry = begin_entry(Tag::Stored, node.dtype);
   add_layout(*node.layout);
   operands_.push_back({&node, arguments_.size()});
-  arguments_.push_back(address_of(node.data));
+  arguments_.push_back(address_of(data_of(node)));
   return entry;
 }
 
 /// Two views of the same elements are one operand, however each was made.
 inline std::uint32_t Call::add_stored(const Node& node) {
   const std::uint64_t layout_and_dtype = record_of(*node.layout).id << 8 | static_cast<std::uint64_t>(node.dtype);
-  std::uint32_t& entry = entries_(address_of(node.data), layout_and_dtype);
+  std::uint32_t& entry = entries_(address_of(data_of(node)), layout_and_dtype);
   if (entry == IdentityTable::unset) entry = add_operand(node);
   return entry;
 }
@@ -190,7 +190,7 @@ void Call::add_result(const Node& target, std::uint32_t source) {
   begin_entry(Tag::Result, target.dtype);
   add_layout(*target.layout);
   signature_.push_back(source);
-  arguments_.push_back(address_of(target.data));
+  arguments_.push_back(address_of(data_of(target)));
   const AddressRange written(target);
   for (const Operand& operand : operands_) {
     if (!written.meets(AddressRange(*operand.node)) || target.data == nullptr) continue;  // `explain` allocates none.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
 namespace weft::runtime {
 namespace {
 
@@ -12,7 +14,8 @@ NodeRef remap_stored(const Node& input, const IndexMap& map) {
   std::int64_t offset = 0;
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
     const AxisMap& read = map.axes[axis];
-    if (read.axis != AxisMap::absent) strides[read.axis] = read.step * layout.strides[axis];
+    if (read.axis != AxisMap::absent) strides[read.axis] += read.step * layout.strides[axis];
+    if (read.window != AxisMap::absent) strides[read.window] += layout.strides[axis];
     if (read.start != AxisMap::absent) offset += read.start * layout.strides[axis];
   }
   return window_on(input, strided_layout(map.shape, strides), offset);
@@ -21,9 +24,13 @@ NodeRef remap_stored(const Node& input, const IndexMap& map) {
 }  // namespace
 
 NodeRef remap(const detail::Argument& input, const IndexMap& map) {
-  if (input.formula == nullptr && is_stored(*input.slots[0].node)) return remap_stored(*input.slots[0].node, map);
-  const NodeRef node = to_node(input);
   const std::size_t rank = input.layout->shape.size();
+  const auto has_edge = [](const AxisMap& read) { return read.edge != Edge::None; };
+  if (input.formula == nullptr && is_stored(*input.slots[0].node) &&
+      std::none_of(map.axes.begin(), map.axes.begin() + rank, has_edge)) {
+    return remap_stored(*input.slots[0].node, map);
+  }
+  const NodeRef node = to_node(input);
   std::array<std::uint64_t, max_rank * words_in<AxisMap>> words;
   for (std::size_t axis = 0; axis < rank; ++axis) write_words(map.axes[axis], &words[axis * words_in<AxisMap>]);
   const Node* const inputs[] = {node.get()};

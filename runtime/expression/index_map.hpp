@@ -21,7 +21,7 @@ struct IndexMap {
   std::array<AxisMap, max_rank> axes;  ///< One for each axis of the input.
 };
 
-/// A window on a stored operand, or else a lazy view.
+/// A window on a stored operand, unless the map has edges, or else a lazy view.
 [[nodiscard]] NodeRef remap(const detail::Argument& input, const IndexMap& map);
 
 }  // namespace weft::runtime

@@ -14,24 +14,43 @@
 
 namespace weft::runtime {
 
-/// `any` and `all` are Max and Min of bools.
-enum class Reducer : std::uint8_t { Sum, Prod, Min, Max, ArgMin, ArgMax };
+/// `any` and `all` are Max and Min of bools. Dot sums the products of two inputs.
+enum class Reducer : std::uint8_t { Sum, Prod, Min, Max, ArgMin, ArgMax, Dot };
 
 constexpr std::string_view name_of(Reducer reducer) {
-  constexpr std::array<std::string_view, 6> names = {"sum", "prod", "min", "max", "argmin", "argmax"};
+  constexpr std::array<std::string_view, 7> names = {"sum", "prod", "min", "max", "argmin", "argmax", "dot"};
   return names[static_cast<std::size_t>(reducer)];
 }
 
 constexpr bool finds_position(Reducer reducer) { return reducer == Reducer::ArgMin || reducer == Reducer::ArgMax; }
 
-/// How a view reads one axis of its input: at `start + step * index[axis]`.
+/// What a scatter does to an element.
+enum class Update : std::uint8_t { Set, Add };
+
+/// Where a view reads a position that lies outside its input, as the modes of numpy.pad: at the nearest end, mirrored
+/// about the end or about the gap after it, or from the other end.
+enum class Edge : std::uint8_t { None, Nearest, Reflect, Symmetric, Wrap };
+
+constexpr std::string_view name_of(Edge edge) {
+  constexpr std::array<std::string_view, 5> names = {"none", "nearest", "reflect", "symmetric", "wrap"};
+  return names[static_cast<std::size_t>(edge)];
+}
+
+/// How a view reads one axis of its input: at `start + step * index[axis] + index[window]`.
 struct AxisMap {
   static constexpr std::int64_t absent = -1;
 
-  std::int64_t axis = absent;  ///< Absent if the position is fixed.
+  std::int64_t axis = absent;  ///< Absent if the position is fixed. Several axes of the input may name the same one.
   std::int64_t step = 1;
-  /// Absent if the operation always starts at 0. A start that is present is an argument of the kernel.
+  /// Absent if the operation always starts at 0. A start that is present is an argument of the kernel, and is needed
+  /// wherever `axis` has another extent than the input's. It is never negative: see `edge`.
   std::int64_t start = absent;
+  std::int32_t window = absent;  ///< The axis that slides, for a sliding window.
+  /// With Nearest, the start is minus the position of index 0. The other edges are periodic, and it is that position
+  /// plus enough periods. Reflect needs an input of two elements at least.
+  Edge edge = Edge::None;
+  bool is_indexed = false;  ///< In a gather or a scatter, an array gives the position in place of all the above.
+  std::uint16_t unused = 0;
 };
 
 /// An element's bytes, zero-extended.

@@ -21,6 +21,7 @@ namespace weft::graph {
 
 using detail::Op;
 using runtime::AxisGroup;
+using runtime::Edge;
 using runtime::Overlap;
 using runtime::Reducer;
 
@@ -53,12 +54,16 @@ struct Stride {
   static auto fields(auto& self) { return std::tie(self.dim, self.is_dense); }
 };
 
+/// Which of the numbers in complex memory a real node loads or stores. See split_complex.hpp.
+enum class Part : std::uint8_t { Whole, Real, Imaginary };
+
 /// The memory of an operand or a target.
 struct Memory {
   Slot address = absent;
-  std::vector<Stride> strides;
+  std::vector<Stride> strides;  ///< In whole elements.
+  Part part = Part::Whole;
 
-  static auto fields(auto& self) { return std::tie(self.address, self.strides); }
+  static auto fields(auto& self) { return std::tie(self.address, self.strides, self.part); }
 };
 
 /// How a view reads one axis of its input: at `start + offset + step * index[axis]`.
@@ -67,11 +72,16 @@ struct AxisRead {
   Dim step{1};
   Slot start = absent;
   std::int64_t offset = 0;
+  int window = absent;  ///< These three are as in runtime::AxisMap.
+  Edge edge = Edge::None;
+  bool is_indexed = false;
 
   /// Whether it walks all of an axis that has the same extent on both sides.
   [[nodiscard]] bool is_whole() const { return axis != absent && start == absent; }
 
-  static auto fields(auto& self) { return std::tie(self.axis, self.step, self.start, self.offset); }
+  static auto fields(auto& self) {
+    return std::tie(self.axis, self.step, self.start, self.offset, self.window, self.edge, self.is_indexed);
+  }
 };
 
 enum class NodeKind : std::uint8_t { Load, Scalar, Constant, Iota, Elementwise, View, Reshape, Reduce };

@@ -32,7 +32,8 @@ template <class T>
 constexpr T identity_of(runtime::Reducer reducer) {
   using Limits = std::numeric_limits<T>;
   switch (reducer) {
-    case runtime::Reducer::Sum: return T{0};
+    case runtime::Reducer::Sum:
+    case runtime::Reducer::Dot: return T{0};
     case runtime::Reducer::Prod: return T{1};
     case runtime::Reducer::Min:
     case runtime::Reducer::ArgMin: return Limits::has_infinity ? Limits::infinity() : Limits::max();

@@ -67,8 +67,8 @@ NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const 
       NodeRecord{{layout.leak(), data, dtype},
                  kind,
                  true,
-                 static_cast<std::uint8_t>(inputs.size()),
                  static_cast<std::uint16_t>(words.size()),
+                 static_cast<std::uint32_t>(inputs.size()),
                  depth,
                  1};
   for (const Node* input : inputs) detail::retain(input);

@@ -26,6 +26,11 @@ enum class NodeKind : std::uint8_t {
   View,       ///< One input. The words are an AxisMap for each of its axes.
   Reshape,    ///< One input.
   Reduce,     ///< The values, and perhaps what argmin or argmax is to return. The words are the Reducer and the axis.
+  Gather,     ///< The source, and an array for each axis that is indexed. The words are as for a View.
+  Scatter,    ///< The base, the values, and the arrays of indices. The words are as for a View, and then the Update.
+  Concat,     ///< The pieces. The word is the axis.
+  Scan,       ///< One input. The words are the Reducer and the axis.
+  Routine,    ///< The word is the Routine.
   Iota,       ///< 0, 1, 2 and so on, as int64.
   Parameter,  ///< Stands for an argument while `compile` traces a function. It has no elements.
 };
@@ -34,8 +39,8 @@ enum class NodeKind : std::uint8_t {
 struct NodeRecord : Node {
   NodeKind kind = NodeKind::Stored;
   bool is_counted = false;
-  std::uint8_t input_count = 0;
   std::uint16_t word_count = 0;
+  std::uint32_t input_count = 0;
   std::int32_t depth = 0;  ///< The longest path to a leaf, which bounds the number of nodes from below.
   mutable std::atomic<std::int64_t> count = 0;
 
@@ -48,6 +53,8 @@ struct NodeRecord : Node {
 };
 
 inline const NodeRecord& record_of(const Node& node) { return static_cast<const NodeRecord&>(node); }
+/// The first element of a stored node.
+inline void* data_of(const Node& stored) { return stored.data; }
 inline bool is_stored(const Node& node) { return record_of(node).kind == NodeKind::Stored; }
 
 /// A node that shares ownership of its inputs.

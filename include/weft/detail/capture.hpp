@@ -86,6 +86,15 @@ class Elementwise : public Shaped {
     return Lazy<value_type>(*this)(first, rest...);
   }
   value_type operator()(Site site = Site::current()) const { return Lazy<value_type>(*this)(site); }
+  template <class... Indices>
+    requires PickingIndices<Indices...>
+  auto operator()(const Indices&... indices) const {
+    return pick(*this, indices...);
+  }
+  template <ArrayIndex Index>
+  auto operator[](const Index& index) const {
+    return pick(*this, index);
+  }
   Lazy<value_type> operator[](Subscript index) const { return Lazy<value_type>(*this)[index]; }
 
   void gather(Slot*& next) const { boost::hana::unpack(children_, GatherLeaves{&next}); }
