@@ -5,24 +5,50 @@
 #include <cmath>
 #include <limits>
 #include <string_view>
-#include <type_traits>
 
 #include <fmt/format.h>
 
 namespace weft::io {
 namespace {
 
-/// The most digits after the point.
-constexpr std::size_t precision = 8;
+using std::chars_format;
+
+/// With no `digits`, the shortest text that reads back as `value`. There are never more digits than in that.
+template <class T, class... Digits>
+std::string to_text(T value, chars_format notation, Digits... digits) {
+  char buffer[400];  // The smallest double has 324 digits after the point.
+  return {buffer, std::to_chars(std::begin(buffer), std::end(buffer), value, notation, digits...).ptr};
+}
+
+double round_to(DType dtype, double value) { return dtype == DType::Float32 ? static_cast<float>(value) : value; }
+
+std::string shortest_text(double value, DType dtype, chars_format notation) {
+  if (dtype == DType::Float32) return to_text(static_cast<float>(value), notation);
+  return to_text(value, notation);
+}
 
 /// From here on a float would print digits that it does not have.
-constexpr float float32_positional_limit = 1e6F;
+double positional_limit(DType dtype) {
+  if (size_of(dtype) == 2) return 1e3;
+  return dtype == DType::Float32 ? 1e6 : 1e16;
+}
 
-/// With no `digits`, the shortest text that reads back as `value`.
-template <class T, class... Digits>
-std::string to_text(T value, std::chars_format notation, Digits... digits) {
-  char buffer[64];
-  return {buffer, std::to_chars(std::begin(buffer), std::end(buffer), value, notation, digits...).ptr};
+std::string_view name_of_nonfinite(double value) {
+  if (std::isnan(value)) return "nan";
+  return value < 0 ? "-inf" : "inf";
+}
+
+chars_format choose_notation(const std::vector<double>& values, DType dtype, bool suppress) {
+  double largest = 0;
+  double smallest = std::numeric_limits<double>::infinity();
+  for (const double value : values) {
+    if (!std::isfinite(value) || value == 0) continue;
+    largest = std::max(largest, std::abs(value));
+    smallest = std::min(smallest, std::abs(value));
+  }
+  const bool has_small = smallest < round_to(dtype, 1e-4) || round_to(dtype, largest / smallest) > 1000;
+  const bool has_large = largest >= std::min(positional_limit(dtype), 1e8);
+  return has_large || (has_small && !suppress) ? chars_format::scientific : chars_format::fixed;
 }
 
 /// A finite number, in the parts that are aligned separately: "-1", "25" and "+07" for -1.25e+07.
@@ -36,105 +62,81 @@ struct Parts {
   std::string whole, fraction, exponent;
 };
 
-/// The shortest digits that identify the value, rounded if there are too many.
-template <class T>
-Parts parts_of(T value, std::chars_format notation) {
-  Parts parts(to_text(value, notation));
-  if (parts.fraction.size() <= precision) return parts;
-  parts = Parts(to_text(value, notation, static_cast<int>(precision)));
-  parts.fraction.erase(parts.fraction.find_last_not_of('0') + 1);
-  return parts;
-}
-
-template <class T>
-std::string_view name_of_nonfinite(T value) {
-  if (std::isnan(value)) return "nan";
-  return value < 0 ? "-inf" : "inf";
-}
-
-template <class T>
-std::chars_format choose_notation(const std::vector<T>& values) {
-  T largest = 0;
-  T smallest = std::numeric_limits<T>::infinity();
-  for (const T value : values) {
-    if (!std::isfinite(value) || value == 0) continue;
-    largest = std::max(largest, std::abs(value));
-    smallest = std::min(smallest, std::abs(value));
+/// What the values of one array share: a notation, and the widest of each part.
+class Column {
+ public:
+  Column(const std::vector<double>& values, DType dtype, const PrintOptions& options, bool always_signed)
+      : dtype_(dtype),
+        notation_(choose_notation(values, dtype, options.suppress)),
+        precision_(options.precision),
+        always_signed_(always_signed) {
+    for (const double value : values) measure(value);
   }
-  const T limit = std::is_same_v<T, float> ? float32_positional_limit : 1e8F;
-  const bool is_wide = largest >= limit || smallest < static_cast<T>(1e-4) || largest / smallest > 1000;
-  return is_wide ? std::chars_format::scientific : std::chars_format::fixed;
-}
 
-/// The widest of each part, among all the values.
-struct Widths {
-  std::size_t whole = 0, fraction = 0, exponent = 0, nonfinite = 0;
-
-  [[nodiscard]] std::size_t total() const {
-    return std::max(whole + 1 + fraction + (exponent != 0 ? 1 + exponent : 0), nonfinite);
+  [[nodiscard]] std::string format(double value) const {
+    const std::size_t width = std::max(whole_ + 1 + fraction_ + (exponent_ != 0 ? 1 + exponent_ : 0), nonfinite_);
+    return fmt::format("{:>{}}", with_sign(std::isfinite(value) ? digits(value) : name_of_nonfinite(value)), width);
   }
-};
 
-template <class T>
-Widths measure(const std::vector<T>& values, std::chars_format notation) {
-  Widths widths;
-  for (const T value : values) {
+ private:
+  [[nodiscard]] std::string with_sign(std::string_view text) const {
+    return std::string(always_signed_ && !text.starts_with('-') ? "+" : "").append(text);
+  }
+
+  void measure(double value) {
     if (std::isfinite(value)) {
-      const Parts parts = parts_of(value, notation);
-      widths.whole = std::max(widths.whole, parts.whole.size());
-      widths.fraction = std::max(widths.fraction, parts.fraction.size());
-      widths.exponent = std::max(widths.exponent, parts.exponent.size());
+      const Parts parts = parts_of(value);
+      whole_ = std::max(whole_, with_sign(parts.whole).size());
+      fraction_ = std::max(fraction_, parts.fraction.size());
+      exponent_ = std::max(exponent_, parts.exponent.size());
     } else {
-      widths.nonfinite = std::max(widths.nonfinite, name_of_nonfinite(value).size());
+      nonfinite_ = std::max(nonfinite_, with_sign(name_of_nonfinite(value)).size());
     }
   }
-  return widths;
-}
 
-/// Pads on the right of the point only.
-template <class T>
-std::string format_element(T value, std::chars_format notation, const Widths& widths) {
-  if (!std::isfinite(value)) return std::string(name_of_nonfinite(value));
-  Parts parts = parts_of(value, notation);
-  if (notation == std::chars_format::fixed) {
-    return fmt::format("{}.{}{}", parts.whole, parts.fraction,
-                       std::string(widths.fraction - parts.fraction.size(), ' '));
+  /// The shortest digits that identify the value, rounded if there are too many.
+  [[nodiscard]] Parts parts_of(double value) const {
+    Parts parts(shortest_text(value, dtype_, notation_));
+    if (std::cmp_less_equal(parts.fraction.size(), precision_)) return parts;
+    parts = Parts(to_text(value, notation_, precision_));
+    parts.fraction.erase(parts.fraction.find_last_not_of('0') + 1);
+    return parts;
   }
-  // A short fraction is filled with the value's true digits, not zeros: 0.1F can print as 1.00000001e-01.
-  if (parts.fraction.size() < widths.fraction) {
-    parts = Parts(to_text(value, notation, static_cast<int>(widths.fraction)));
+
+  /// Pads on the right of the point only.
+  [[nodiscard]] std::string digits(double value) const {
+    Parts parts = parts_of(value);
+    if (notation_ == chars_format::fixed) {
+      return fmt::format("{}.{}{}", parts.whole, parts.fraction, std::string(fraction_ - parts.fraction.size(), ' '));
+    }
+    // A short fraction is filled with the value's true digits, not zeros: 0.1F can print as 1.00000001e-01.
+    if (parts.fraction.size() < fraction_) parts = Parts(to_text(value, notation_, static_cast<int>(fraction_)));
+    return fmt::format("{}.{}e{}{:0>{}}", parts.whole, parts.fraction, parts.exponent.front(), parts.exponent.substr(1),
+                       exponent_ - 1);
   }
-  return fmt::format("{}.{}e{}{:0>{}}", parts.whole, parts.fraction, parts.exponent.front(), parts.exponent.substr(1),
-                     widths.exponent - 1);
-}
+
+  DType dtype_;
+  chars_format notation_;
+  int precision_;
+  bool always_signed_;
+  std::size_t whole_ = 0, fraction_ = 0, exponent_ = 0, nonfinite_ = 0;
+};
 
 }  // namespace
 
-template <class T>
-std::vector<std::string> format_floats(const std::vector<T>& values) {
-  const std::chars_format notation = choose_notation(values);
-  const Widths widths = measure(values, notation);
+std::vector<std::string> format_floats(const std::vector<double>& values, DType dtype, const PrintOptions& options,
+                                       bool always_signed) {
+  const Column column(values, dtype, options, always_signed);
   std::vector<std::string> words;
   words.reserve(values.size());
-  for (const T value : values) {
-    words.push_back(fmt::format("{:>{}}", format_element(value, notation, widths), widths.total()));
-  }
+  for (const double value : values) words.push_back(column.format(value));
   return words;
 }
 
-template <class T>
-std::string format_float(T value) {
+std::string format_float(double value, DType dtype) {
   if (!std::isfinite(value)) return std::string(name_of_nonfinite(value));
-  const double magnitude = std::abs(static_cast<double>(value));
-  const double limit = std::is_same_v<T, float> ? static_cast<double>(float32_positional_limit) : 1e16;
-  if (magnitude != 0 && (magnitude < 1e-4 || magnitude >= limit)) return to_text(value, std::chars_format::scientific);
-  const std::string text = to_text(value, std::chars_format::fixed);
-  return text.find('.') == std::string::npos ? text + ".0" : text;
+  const bool is_extreme = value != 0 && (std::abs(value) < 1e-4 || std::abs(value) >= positional_limit(dtype));
+  return shortest_text(value, dtype, is_extreme ? chars_format::scientific : chars_format::fixed);
 }
-
-template std::vector<std::string> format_floats(const std::vector<float>& values);
-template std::vector<std::string> format_floats(const std::vector<double>& values);
-template std::string format_float(float value);
-template std::string format_float(double value);
 
 }  // namespace weft::io
