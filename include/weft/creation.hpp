@@ -20,7 +20,7 @@ NodeRef allocate_full(DType dtype, const Shape& shape, const void* element);
 Shape resolve_shape(const char* caller, const Shape& shape, std::int64_t size);
 
 NodeRef make_arange(DType dtype, Number start, Number stop, Number step);
-NodeRef make_linspace(DType dtype, double start, double stop, std::int64_t count, bool endpoint);
+NodeRef make_linspace(DType dtype, Number start, Number stop, std::int64_t count, bool endpoint);
 NodeRef make_eye(DType dtype, std::int64_t rows, std::int64_t columns, std::int64_t diagonal);
 
 /// `Given`, unless it was left out.
@@ -28,7 +28,7 @@ template <class Given, class Fallback>
 using Or = std::conditional_t<std::is_void_v<Given>, Fallback, Given>;
 
 template <class... Bounds>
-using RangeElement = std::conditional_t<(std::is_floating_point_v<Bounds> || ...), double, std::int64_t>;
+using RangeElement = std::conditional_t<(std::is_integral_v<Bounds> && ...), std::int64_t, double>;
 
 }  // namespace detail
 
@@ -110,6 +110,8 @@ auto from_values(std::initializer_list<Value> values, const Shape& shape = -1) {
 /// `start, start + step, ...`, short of `stop`. Lazy. Unless `T` is given, it is int64 for integers and else double.
 template <class T = void, Scalar Start, Scalar Stop, Scalar Step = int>
 auto arange(Start start, Stop stop, Step step = 1) {
+  static_assert(!(detail::ComplexElement<Start> || detail::ComplexElement<Stop> || detail::ComplexElement<Step>),
+                "weft: arange takes real bounds; linspace takes complex ones");
   using Result = detail::Or<T, detail::RangeElement<Start, Stop, Step>>;
   static_assert(detail::check_assignable<Result, detail::RangeElement<Start, Stop, Step>>());
   return Lazy<Result>(detail::make_arange(dtype_of<Result>, start, stop, step));
@@ -125,11 +127,14 @@ struct Endpoint {
   bool value;
 };
 
-/// `count` evenly spaced values from `start` to `stop`. Lazy.
-template <Element T = double, Scalar Start, Scalar Stop>
-Lazy<T> linspace(Start start, Stop stop, detail::Integer count, Endpoint endpoint = {true}) {
-  return Lazy<T>(detail::make_linspace(dtype_of<T>, static_cast<double>(start), static_cast<double>(stop), count.value,
-                                       endpoint.value));
+/// `count` evenly spaced values from `start` to `stop`. Lazy. Unless `T` is given, it is double, or complex if a bound
+/// is.
+template <class T = void, Scalar Start, Scalar Stop>
+auto linspace(Start start, Stop stop, detail::Integer count, Endpoint endpoint = {true}) {
+  constexpr bool is_real = !detail::ComplexElement<Start> && !detail::ComplexElement<Stop>;
+  using Result = detail::Or<T, std::conditional_t<is_real, double, std::complex<double>>>;
+  static_assert(is_real || detail::ComplexElement<Result>, "weft: linspace gives complex elements for complex bounds");
+  return Lazy<Result>(detail::make_linspace(dtype_of<Result>, start, stop, count.value, endpoint.value));
 }
 
 /// Ones on a diagonal (above the main one if positive), and zeros elsewhere. Lazy.

@@ -95,9 +95,8 @@ WEFT_UNARY(asinh, Asinh)
 WEFT_UNARY(acosh, Acosh)
 WEFT_UNARY(atanh, Atanh)
 
-/// A real number is its own real part and its own conjugate.
-WEFT_UNARY(real, Positive)
-WEFT_UNARY(conj, Positive)
+/// `a + b * i`, from two real operands.
+WEFT_BINARY(make_complex, Complex)
 
 #undef WEFT_UNARY
 #undef WEFT_BINARY
@@ -117,7 +116,8 @@ auto where(Condition&& condition, A&& a, B&& b) {
                                                     std::forward<B>(b));
 }
 
-/// Converts to `T`. Integers wrap; a float is truncated and saturates, NaN giving 0.
+/// Converts to `T`. Integers wrap; a float is truncated and saturates, NaN giving 0. A complex number gives its real
+/// part, or as a bool whether it is not zero.
 template <Element T, Expression X>
 auto astype(X&& x) {
   return detail::make_expression<detail::Op::Cast, dtype_of<T>>(std::forward<X>(x));
@@ -129,10 +129,33 @@ auto saturate(X&& x) {
   return detail::make_expression<detail::Op::Saturate, dtype_of<T>>(std::forward<X>(x));
 }
 
-/// The imaginary part of a real number, which is zero.
+/// A real number is its own real part and its own conjugate.
+template <Expression X>
+auto real(X&& x) {
+  constexpr detail::Op op = detail::ComplexElement<element_t<X>> ? detail::Op::Real : detail::Op::Positive;
+  return detail::make_expression<op>(std::forward<X>(x));
+}
+
+template <Expression X>
+auto conj(X&& x) {
+  constexpr detail::Op op = detail::ComplexElement<element_t<X>> ? detail::Op::Conj : detail::Op::Positive;
+  return detail::make_expression<op>(std::forward<X>(x));
+}
+
+/// The imaginary part, which is zero for a real number.
 template <Expression X>
 auto imag(X&& x) {
-  return where(false, std::forward<X>(x), element_t<X>{});
+  if constexpr (detail::ComplexElement<element_t<X>>) {
+    return detail::make_expression<detail::Op::Imag>(std::forward<X>(x));
+  } else {
+    return where(false, std::forward<X>(x), false);
+  }
+}
+
+/// The angle from the positive real axis, in [-pi, pi].
+template <Expression X>
+auto angle(const X& x) {
+  return atan2(imag(x), real(x));
 }
 
 namespace detail {

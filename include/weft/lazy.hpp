@@ -22,7 +22,8 @@ struct FirstIndex {
 /// reads them each time it is evaluated. Assigning to it rebinds.
 template <class T>
 class Lazy : public detail::Handle {
-  static_assert(Element<T> && !std::is_const_v<T>, "weft: Lazy<T> takes bool, an integer type, float or double");
+  static_assert(Element<T> && !std::is_const_v<T>,
+                "weft: Lazy<T> takes bool, an integer type, a float or a std::complex");
 
  public:
   using value_type = T;

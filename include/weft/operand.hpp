@@ -16,9 +16,9 @@ class ExpressionBase {
 template <class X>
 concept Expression = __is_base_of(ExpressionBase, std::remove_cvref_t<X>);
 
-/// A C++ number.
+/// A C++ number: an arithmetic type, a 16-bit float or a std::complex.
 template <class X>
-concept Scalar = std::is_arithmetic_v<std::remove_cvref_t<X>>;
+concept Scalar = std::is_arithmetic_v<std::remove_cvref_t<X>> || Element<std::remove_cvref_t<X>>;
 
 template <class X>
 concept Operand = Expression<X> || Scalar<X>;

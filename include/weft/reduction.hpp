@@ -53,11 +53,11 @@ constexpr DType statistic_dtype(Statistic statistic, DType operand) {
   switch (statistic) {
     case Statistic::Sum:
     case Statistic::Prod:
-      return is_float(operand) ? operand : integer_dtype(8, is_signed(operand) || operand == DType::Bool);
-    case Statistic::Mean:
+      return is_inexact(operand) ? operand : integer_dtype(8, is_signed(operand) || operand == DType::Bool);
+    case Statistic::Mean: return is_inexact(operand) ? operand : DType::Float64;
     case Statistic::Var:
     case Statistic::StdDev:
-    case Statistic::Norm: return is_float(operand) ? operand : DType::Float64;
+    case Statistic::Norm: return is_inexact(operand) ? real_dtype(operand) : DType::Float64;
     case Statistic::Min:
     case Statistic::Max: return operand;
     case Statistic::ArgMin:
@@ -69,6 +69,11 @@ constexpr DType statistic_dtype(Statistic statistic, DType operand) {
     case Statistic::Softmax: break;
   }
   return floating_dtype(operand);
+}
+
+/// Whether it compares elements, which complex numbers do not allow.
+constexpr bool needs_order(Statistic statistic) {
+  return (statistic >= Statistic::Min && statistic <= Statistic::ArgMax) || statistic >= Statistic::LogSumExp;
 }
 
 struct ReductionOptions {
@@ -88,6 +93,8 @@ concept OptionOf = std::same_as<Option, KeepDims> || (std::same_as<Option, Corre
 
 template <Statistic statistic, class T, class... Options>
 auto statistic_of(const Argument& x, const Axes* axes, Options... given) {
+  static_assert(!needs_order(statistic) || !ComplexElement<T>,
+                "weft: this reduction takes real elements, and complex numbers have no order; use real(x) or abs(x)");
   ReductionOptions options{axes};
   (options.set(given), ...);
   return Lazy<type_of<statistic_dtype(statistic, dtype_of<T>)>>(make_statistic(statistic, x, options));
@@ -95,7 +102,7 @@ auto statistic_of(const Argument& x, const Axes* axes, Options... given) {
 
 /// A second argument that belongs to `maximum` or `minimum`.
 template <class X>
-concept NoAxis = Expression<X> || std::is_floating_point_v<X>;
+concept NoAxis = Operand<X> && !std::is_integral_v<X>;
 
 }  // namespace detail
 

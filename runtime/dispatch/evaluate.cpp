@@ -137,8 +137,8 @@ void read_item(const Argument& source, void* value, Site site) {
 
 Assignment Target::from(const Argument& source) const {
   if (owner == nullptr) return {&source, dtype, window.get(), nullptr};
-  const bool is_scalar = source.formula != nullptr && source.formula->size == 1;
-  return is_scalar ? Assignment{&source, dtype, owner->get(), nullptr} : Assignment{&source, dtype, nullptr, owner};
+  return source.is_scalar() ? Assignment{&source, dtype, owner->get(), nullptr}
+                            : Assignment{&source, dtype, nullptr, owner};
 }
 
 void assign_each(const std::vector<Target>& targets, const std::vector<Argument>& sources, Site site) {

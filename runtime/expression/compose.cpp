@@ -52,7 +52,7 @@ NodeRef formula_node(const Formula& formula, LayoutRef layout, const Slot* slots
 }  // namespace
 
 long double exact(Number number) {
-  if (is_float(number.dtype)) return std::bit_cast<double>(number.bits);
+  if (is_inexact(number.dtype)) return std::bit_cast<double>(number.bits);
   return is_signed(number.dtype) ? static_cast<long double>(static_cast<std::int64_t>(number.bits))
                                  : static_cast<long double>(number.bits);
 }
@@ -82,7 +82,12 @@ NodeRef compose(Op op, std::initializer_list<Term> terms, DType requested) {
   });
   const Inference inferred = infer(op, types.data(), requested);
   if (!inferred.is_valid) {
-    throw TypeError(fmt::format("{}: not defined for {} elements", info.name, name_of(inferred.operands[0])));
+    const DType at_fault = is_complex(requested) ? requested : inferred.operands[0];
+    throw TypeError(fmt::format("{}: not defined for {} elements", info.name, name_of(at_fault)));
+  }
+  if (!is_complex(inferred.operands[0])) {
+    if (op == Op::Real || op == Op::Conj) return compose(Op::Positive, terms);
+    if (op == Op::Imag) return compose(Op::Where, {false, *terms.begin(), false});
   }
 
   Formula formula(op, inferred.result);
@@ -90,13 +95,17 @@ NodeRef compose(Op op, std::initializer_list<Term> terms, DType requested) {
   formula.steps[info.arity] = formula.steps[0];
   std::array<Slot, max_arity> slots{};
   std::array<const Layout*, max_arity> layouts{};
+  std::array<NodeRef, max_arity> complex_scalars;
   for (std::size_t i = 0; const Term& term : terms) {
-    if (term.node.get() != nullptr) {
-      formula.steps[i] = {Formula::Step::node, term.node->dtype};
-      slots[i].node = term.node.get();
-      layouts[i] = term.node->layout;
+    if (is_complex(term.number.dtype) && is_complex(inferred.operands[i])) {
+      complex_scalars[i] = capture_complex(term.number, inferred.operands[i]);
+    }
+    if (const Node* const node = term.node.get() != nullptr ? term.node.get() : complex_scalars[i].get()) {
+      formula.steps[i] = {Formula::Step::node, node->dtype};
+      slots[i].node = node;
+      layouts[i] = node->layout;
     } else {
-      formula.steps[i] = {Formula::Step::scalar, inferred.operands[i]};
+      formula.steps[i] = {Formula::Step::scalar, real_dtype(inferred.operands[i])};
       slots[i].scalar = capture_scalar(term.number, inferred.operands[i], op);
     }
     ++i;
@@ -110,12 +119,15 @@ NodeRef convert(NodeRef node, DType dtype) {
 
 NodeRef scalar_power(const Argument& base, Number exponent, DType result) {
   const NodeRef x = to_node(base, result);
+  if (exponent.imaginary != 0) return compose(Op::Pow, {x, exponent});
   const long double power = exact(exponent);
-  if (power < 0 && !is_float(result)) {
+  if (power < 0 && !is_inexact(result)) {
     throw TypeError(fmt::format("pow: {} elements cannot be raised to the negative power {}; convert them with astype",
                                 name_of(result), power));
   }
   if (power == 2) return compose(Op::Multiply, {x, x});
+  // Rounding the square to 16 bits would cost the cube its last bit.
+  if (power == 3 && is_half(result)) return convert(scalar_power(x, exponent, DType::Float32), result);
   if (power == 3) return compose(Op::Multiply, {compose(Op::Multiply, {x, x}), x});
   if (power == 0.5) return compose(Op::Sqrt, {x});
   if (power == -1) return compose(Op::Reciprocal, {x});

@@ -20,7 +20,7 @@ struct Term {
   Number number = false;
 };
 
-/// The number in a type that holds every int64, uint64 and double exactly.
+/// The number, or its real part, in a type that holds every int64, uint64 and double exactly.
 [[nodiscard]] long double exact(Number number);
 
 /// `op` of the terms, by the rules of the templates. Throws TypeError where those would not compile.

@@ -39,11 +39,23 @@ NodeRef affine(NodeRef index, Number start, Number step) {
   return compose(Op::Add, {compose(Op::Multiply, {std::move(index), step}), start});
 }
 
-/// As in NumPy, the step is the difference of the first two values, once they are rounded.
+/// As in NumPy, the step is the difference of the first two values, once they are rounded, and 16-bit floats are
+/// computed in float.
 template <class T>
 NodeRef real_arange(NodeRef index, double start, double step) {
-  return affine(convert(std::move(index), dtype_of<T>), start, static_cast<T>(start + step) - static_cast<T>(start));
+  const T first = static_cast<T>(start);
+  const auto stride = static_cast<T>(start + step) - first;
+  return affine(convert(std::move(index), dtype_of<decltype(stride)>), first, stride);
 }
+
+NodeRef real_linspace(double start, double stop, std::int64_t count, bool endpoint) {
+  const NodeRef index = make_iota(count);
+  const std::int64_t intervals = std::max<std::int64_t>(endpoint ? count - 1 : count, 1);
+  NodeRef values = affine(convert(index, DType::Float64), start, (stop - start) / static_cast<double>(intervals));
+  return endpoint ? compose(Op::Where, {compose(Op::Equal, {index, intervals}), stop, values}) : std::move(values);
+}
+
+double real_part(Number number) { return static_cast<double>(exact(number)); }
 
 }  // namespace
 
@@ -54,9 +66,10 @@ NodeRef make_iota(std::int64_t count) {
 NodeRef make_arange(DType dtype, Number start, Number stop, Number step) {
   const std::int64_t count = arange_count(start, stop, step);
   NodeRef index = make_iota(count);
-  const auto real = [](Number number) { return static_cast<double>(exact(number)); };
-  if (dtype == DType::Float32) return real_arange<float>(std::move(index), real(start), real(step));
-  if (dtype == DType::Float64) return real_arange<double>(std::move(index), real(start), real(step));
+  if (is_inexact(dtype)) {
+    const auto values = [&]<class T>(T) { return real_arange<T>(index, real_part(start), real_part(step)); };
+    return convert(visit_real_dtype(real_dtype(dtype), values), dtype);
+  }
   if (count > 0) {  // Both ends must fit.
     const long double last = exact(start) + static_cast<long double>(count - 1) * exact(step);
     capture_scalar(start, dtype, "arange");
@@ -67,12 +80,13 @@ NodeRef make_arange(DType dtype, Number start, Number stop, Number step) {
                  dtype);
 }
 
-NodeRef make_linspace(DType dtype, double start, double stop, std::int64_t count, bool endpoint) {
+NodeRef make_linspace(DType dtype, Number start, Number stop, std::int64_t count, bool endpoint) {
   if (count < 0) throw ShapeError(fmt::format("linspace: the count {} is negative", count));
-  const NodeRef index = make_iota(count);
-  const std::int64_t intervals = std::max<std::int64_t>(endpoint ? count - 1 : count, 1);
-  NodeRef values = affine(convert(index, DType::Float64), start, (stop - start) / static_cast<double>(intervals));
-  if (endpoint) values = compose(Op::Where, {compose(Op::Equal, {index, intervals}), stop, values});
+  NodeRef values = real_linspace(real_part(start), real_part(stop), count, endpoint);
+  if (is_complex(start.dtype) || is_complex(stop.dtype)) {
+    if (!is_complex(dtype)) throw TypeError(fmt::format("linspace: complex bounds do not fit {}", name_of(dtype)));
+    values = compose(Op::Complex, {values, real_linspace(start.imaginary, stop.imaginary, count, endpoint)});
+  }
   if (is_integer(dtype)) values = compose(Op::Floor, {values});
   return convert(values, dtype);
 }

@@ -55,7 +55,7 @@ std::string shared_declarations() {
   return fmt::format(R"(#ifndef WEFT_C_TYPES
 #define WEFT_C_TYPES
 
-/* Element types. A bool is one byte. */
+/* Element types. A bool is one byte, a 16-bit float is its bits, and a complex number is two floats or doubles. */
 enum {{
 {}
 }};

@@ -42,7 +42,7 @@ bool have_same_elements(const Node& a, const Node& b) {
 
 /// The element, if it is a whole number of moderate size.
 std::optional<std::int64_t> as_integer(DType dtype, std::uint64_t bits) {
-  const auto value = visit_dtype(dtype, [bits]<class T>(T element) {
+  const auto value = visit_real_dtype(dtype, [bits]<class T>(T element) {
     std::memcpy(&element, &bits, sizeof element);
     return static_cast<double>(element);
   });

@@ -1,5 +1,7 @@
 // One line for each op of the table. The switch has no default, so the compiler names an op that was left out.
 
+#include <weft/error.hpp>
+
 #include "runtime/math/float_format.hpp"
 #include "runtime/math/formulas.hpp"
 
@@ -99,6 +101,12 @@ Value define(Signature signature, std::span<const Value> operands) {
     case Op::Asinh: return asinh(x);
     case Op::Acosh: return acosh(x);
     case Op::Atanh: return call(Routine::Atanh, x);
+
+    case Op::Real:
+    case Op::Conj: return x;
+    case Op::Imag:
+    case Op::Complex:
+    case Op::RandomBits: throw InternalError("an op has no recipe");
 
     case Op::Cast: return cast(x, signature.result);
     case Op::Saturate: return saturate(x, signature.result);

@@ -1,6 +1,7 @@
 // Stored nodes over new or borrowed memory.
 
 #include <algorithm>
+#include <complex>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -54,8 +55,8 @@ NodeRef allocate_zeros(DType dtype, const Shape& shape) {
 
 NodeRef allocate_full(DType dtype, const Shape& shape, const void* element) {
   NodeRef node = allocate(dtype, shape);
-  visit_dtype(dtype, [&]<class T>(T value) {
-    std::memcpy(&value, element, sizeof value);
+  visit_any_dtype(dtype, [&]<class T>(T value) {
+    std::memcpy(static_cast<void*>(&value), element, sizeof value);
     std::fill_n(static_cast<T*>(node->data), node->layout->size, value);
   });
   return node;

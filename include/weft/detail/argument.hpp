@@ -30,8 +30,12 @@ struct Argument {
     expression.gather(next);
   }
   Argument(DType dtype, ScalarValue value);
+  /// A scalar that is to be stored as `dtype`, for the function named `caller`. Throws TypeError if it does not fit.
+  Argument(DType dtype, Number number, const char* caller);
 
   [[nodiscard]] DType dtype() const { return formula != nullptr ? formula->dtype() : slots[0].node->dtype; }
+  /// Whether it was made from a C++ scalar.
+  [[nodiscard]] bool is_scalar() const;
 
   const Formula* formula = nullptr;  ///< Null for a lone node.
   const Layout* layout;
@@ -45,7 +49,9 @@ NodeRef to_node(const Argument& argument);
 template <class T, class X>
 constexpr bool check_assignable() {
   static_assert(!std::is_const_v<T>, "weft: cannot write through a View<const T>");
-  static_assert(can_assign(dtype_of<element_t<X>>, dtype_of<T>),
+  static_assert(!ComplexElement<element_t<X>> || ComplexElement<T>,
+                "weft: assignment does not convert complex to real; use real(x), abs(x) or astype<T>(x)");
+  static_assert(ComplexElement<element_t<X>> || can_assign(dtype_of<element_t<X>>, dtype_of<T>),
                 "weft: assignment does not convert float to integer, or a number to bool; use astype<T>(x)");
   return true;
 }
@@ -59,8 +65,7 @@ struct Source : Argument {
     static_assert(check_assignable<T, X>());
   }
   template <Scalar X>
-  Source(X scalar, Site caller = Site::current())
-      : Argument(dtype_of<T>, capture_scalar(scalar, dtype_of<T>, "assign")), site(caller) {
+  Source(X scalar, Site caller = Site::current()) : Argument(dtype_of<T>, scalar, "assign"), site(caller) {
     static_assert(check_assignable<T, X>());
   }
 

@@ -113,8 +113,10 @@ inline constexpr std::int64_t steps_in<Elementwise<op, result, Children...>> =
 /// leaf.
 template <Op op, DType work, bool fold, class X>
 decltype(auto) capture(X&& operand) {
-  if constexpr (Scalar<X>) {
-    return ScalarLeaf<work>{capture_scalar(operand, work, op)};
+  if constexpr (is_complex(work) && ComplexElement<std::remove_cvref_t<X>>) {
+    return NodeLeaf<work>{capture_complex(operand, work)};
+  } else if constexpr (Scalar<X>) {
+    return ScalarLeaf<real_dtype(work)>{capture_scalar(operand, work, op)};
   } else if constexpr (IsHandle<X>) {
     return NodeLeaf<dtype_of<element_t<X>>>{capture_node(static_cast<X&&>(operand))};
   } else if constexpr (fold) {
@@ -139,6 +141,8 @@ auto make_expression(A&& a, Rest&&... rest) {
                 "convert with astype<T>() first");
   static_assert(types.is_valid || info_of(op).accepts != Accepts::Numbers,
                 "weft: bool elements have no subtraction, negation or sign; use ^ or !, or convert with astype<T>()");
+  static_assert(types.is_valid || info_of(op).accepts != Accepts::Reals,
+                "weft: this operation takes real elements, and complex numbers have no order; use real(x) or abs(x)");
   constexpr bool fold =
       (steps_in<std::remove_cvref_t<A>> + ... + steps_in<std::remove_cvref_t<Rest>>) >= max_formula_steps;
   // Every operand after the first is converted alike.

@@ -8,6 +8,7 @@
 
 #include <weft/detail/node.hpp>
 #include <weft/detail/op.hpp>
+#include <weft/operand.hpp>
 
 namespace weft::detail {
 
@@ -39,19 +40,23 @@ struct Formula {
 
 /// A C++ scalar, widened without loss.
 struct Number {
-  template <class T>
-    requires std::is_arithmetic_v<T>
+  template <Scalar T>
   constexpr Number(T value) {
-    if constexpr (std::is_floating_point_v<T>) {
-      dtype = DType::Float64;
-      bits = __builtin_bit_cast(std::uint64_t, static_cast<double>(value));
-    } else {
+    if constexpr (std::is_integral_v<T>) {
       dtype = std::is_same_v<T, bool> ? DType::Bool : integer_dtype(8, std::is_signed_v<T>);
       bits = static_cast<std::uint64_t>(value);  // NOLINT(bugprone-signed-char-misuse)
+    } else if constexpr (ComplexElement<T>) {
+      *this = value.real();
+      dtype = DType::Complex128;
+      imaginary = value.imag();
+    } else {
+      dtype = DType::Float64;
+      bits = __builtin_bit_cast(std::uint64_t, static_cast<double>(value));
     }
   }
   DType dtype = DType::Bool;
-  std::uint64_t bits = 0;
+  std::uint64_t bits = 0;  ///< Of the real part, if it is complex.
+  double imaginary = 0;
 };
 
 /// A scalar as a kernel takes it.
@@ -61,10 +66,15 @@ struct ScalarValue {
   std::uint64_t identity;
 };
 
-/// Converts a scalar operand of `op`. Throws TypeError if an integer does not fit.
+/// Converts a scalar operand of `op`. Throws TypeError if an integer does not fit. A ScalarValue is never complex: for
+/// a complex dtype, the number must be real, and is converted to the dtype of the parts.
 ScalarValue capture_scalar(Number number, DType dtype, Op op);
 /// Converts a scalar that is to be stored, for the function named `caller`. Throws TypeError if it does not fit.
 ScalarValue capture_scalar(Number number, DType dtype, const char* caller);
+/// The same for any dtype and number, into the memory of one element.
+void store_scalar(Number number, DType dtype, void* element, const char* caller);
+/// A complex scalar operand, as a node of rank 0 that joins two real scalars.
+NodeRef capture_complex(Number number, DType dtype);
 
 /// The value of a leaf of a formula.
 union Slot {

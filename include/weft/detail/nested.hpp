@@ -11,14 +11,16 @@ namespace weft::detail {
 /// A scalar as an element of type `T`, for the function named `caller`. Throws TypeError if it does not fit.
 template <class T, Scalar X>
 T to_element(X scalar, [[maybe_unused]] const char* caller) {
-  static_assert(std::is_floating_point_v<T> || !std::is_floating_point_v<X>,
+  constexpr Kind kind = kind_of(dtype_of<element_t<X>>);
+  static_assert(kind != Kind::Float || kind_of(dtype_of<T>) >= kind,
                 "weft: a floating-point value does not convert to integer or bool elements; use astype<T>(x)");
+  static_assert(kind != Kind::Complex || ComplexElement<T>,
+                "weft: a complex value does not convert to real elements; use real(x), abs(x) or astype<T>(x)");
   if constexpr (std::is_same_v<T, X>) {
     return scalar;
   } else {
-    const ScalarValue value = capture_scalar(scalar, dtype_of<T>, caller);
     T element{};
-    std::memcpy(&element, &value.bits, sizeof(T));
+    store_scalar(scalar, dtype_of<T>, &element, caller);
     return element;
   }
 }

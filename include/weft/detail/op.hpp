@@ -85,6 +85,13 @@ enum class Op : std::uint8_t {
   Asinh,
   Acosh,
   Atanh,
+  // Complex numbers.
+  Real,
+  Imag,
+  Conj,
+  Complex,
+  // A hash of a key and a counter, from which random numbers are made.
+  RandomBits,
   // Conversions.
   Cast,
   Saturate,
@@ -108,11 +115,19 @@ enum class TypeRule : std::uint8_t {
   Comparison,  ///< Compares integers exactly, and floats in the promoted dtype. Returns bool.
   Logical,     ///< Works in bool.
   Selection,   ///< A bool, then operands in their promoted dtype.
+  Part,        ///< As Promoted, and returns a real number for a complex one.
+  Joining,     ///< Works in the parts of the complex dtype that it returns.
+  Word,        ///< Works in uint64.
   Conversion,  ///< The caller names the result's dtype.
 };
 
 /// The promoted dtypes for which an op exists.
-enum class Accepts : std::uint8_t { Any, Numbers, Bits };
+enum class Accepts : std::uint8_t {
+  Any,
+  Numbers,  ///< All but bool.
+  Bits,     ///< Integers and bool.
+  Reals,    ///< All but complex numbers.
+};
 
 struct OpInfo {
   Op op;
@@ -130,21 +145,21 @@ inline constexpr OpInfo op_table[] = {
     {Op::Subtract, "subtract", 2, TypeRule::Promoted, Accepts::Numbers, "-"},
     {Op::Multiply, "multiply", 2, TypeRule::Promoted, Accepts::Any, "*"},
     {Op::Divide, "divide", 2, TypeRule::Quotient, Accepts::Any, "/"},
-    {Op::FloorDivide, "floor_divide", 2, TypeRule::Numeric, Accepts::Any},
-    {Op::Remainder, "remainder", 2, TypeRule::Numeric, Accepts::Any, "%"},
+    {Op::FloorDivide, "floor_divide", 2, TypeRule::Numeric, Accepts::Reals},
+    {Op::Remainder, "remainder", 2, TypeRule::Numeric, Accepts::Reals, "%"},
     {Op::Pow, "pow", 2, TypeRule::Numeric, Accepts::Any},
     {Op::Negative, "negative", 1, TypeRule::Promoted, Accepts::Numbers, "-"},
     {Op::Positive, "positive", 1, TypeRule::Promoted, Accepts::Any},
-    {Op::Abs, "abs", 1, TypeRule::Promoted, Accepts::Any},
+    {Op::Abs, "abs", 1, TypeRule::Part, Accepts::Any},
     {Op::Sign, "sign", 1, TypeRule::Promoted, Accepts::Numbers},
     {Op::Square, "square", 1, TypeRule::Numeric, Accepts::Any},
     {Op::Reciprocal, "reciprocal", 1, TypeRule::Numeric, Accepts::Any},
-    {Op::Maximum, "maximum", 2, TypeRule::Promoted, Accepts::Any},
-    {Op::Minimum, "minimum", 2, TypeRule::Promoted, Accepts::Any},
-    {Op::Fma, "fma", 3, TypeRule::Numeric, Accepts::Any},
-    {Op::Floor, "floor", 1, TypeRule::Promoted, Accepts::Any},
-    {Op::Ceil, "ceil", 1, TypeRule::Promoted, Accepts::Any},
-    {Op::Trunc, "trunc", 1, TypeRule::Promoted, Accepts::Any},
+    {Op::Maximum, "maximum", 2, TypeRule::Promoted, Accepts::Reals},
+    {Op::Minimum, "minimum", 2, TypeRule::Promoted, Accepts::Reals},
+    {Op::Fma, "fma", 3, TypeRule::Numeric, Accepts::Reals},
+    {Op::Floor, "floor", 1, TypeRule::Promoted, Accepts::Reals},
+    {Op::Ceil, "ceil", 1, TypeRule::Promoted, Accepts::Reals},
+    {Op::Trunc, "trunc", 1, TypeRule::Promoted, Accepts::Reals},
     {Op::Round, "round", 1, TypeRule::Promoted, Accepts::Any},
     {Op::BitwiseAnd, "bitwise_and", 2, TypeRule::Promoted, Accepts::Bits, "&"},
     {Op::BitwiseOr, "bitwise_or", 2, TypeRule::Promoted, Accepts::Bits, "|"},
@@ -154,10 +169,10 @@ inline constexpr OpInfo op_table[] = {
     {Op::RightShift, "bitwise_right_shift", 2, TypeRule::Numeric, Accepts::Bits, ">>"},
     {Op::Equal, "equal", 2, TypeRule::Comparison, Accepts::Any, "=="},
     {Op::NotEqual, "not_equal", 2, TypeRule::Comparison, Accepts::Any, "!="},
-    {Op::Less, "less", 2, TypeRule::Comparison, Accepts::Any, "<"},
-    {Op::LessEqual, "less_equal", 2, TypeRule::Comparison, Accepts::Any, "<="},
-    {Op::Greater, "greater", 2, TypeRule::Comparison, Accepts::Any, ">"},
-    {Op::GreaterEqual, "greater_equal", 2, TypeRule::Comparison, Accepts::Any, ">="},
+    {Op::Less, "less", 2, TypeRule::Comparison, Accepts::Reals, "<"},
+    {Op::LessEqual, "less_equal", 2, TypeRule::Comparison, Accepts::Reals, "<="},
+    {Op::Greater, "greater", 2, TypeRule::Comparison, Accepts::Reals, ">"},
+    {Op::GreaterEqual, "greater_equal", 2, TypeRule::Comparison, Accepts::Reals, ">="},
     {Op::LogicalAnd, "logical_and", 2, TypeRule::Logical, Accepts::Any, "&&"},
     {Op::LogicalOr, "logical_or", 2, TypeRule::Logical, Accepts::Any, "||"},
     {Op::LogicalXor, "logical_xor", 2, TypeRule::Logical, Accepts::Any},
@@ -166,36 +181,41 @@ inline constexpr OpInfo op_table[] = {
     {Op::IsFinite, "isfinite", 1, TypeRule::Predicate, Accepts::Any},
     {Op::IsInf, "isinf", 1, TypeRule::Predicate, Accepts::Any},
     {Op::IsNan, "isnan", 1, TypeRule::Predicate, Accepts::Any},
-    {Op::SignBit, "signbit", 1, TypeRule::Predicate, Accepts::Any},
-    {Op::CopySign, "copysign", 2, TypeRule::Floating, Accepts::Any},
-    {Op::NextAfter, "nextafter", 2, TypeRule::Floating, Accepts::Any},
+    {Op::SignBit, "signbit", 1, TypeRule::Predicate, Accepts::Reals},
+    {Op::CopySign, "copysign", 2, TypeRule::Floating, Accepts::Reals},
+    {Op::NextAfter, "nextafter", 2, TypeRule::Floating, Accepts::Reals},
     {Op::Sqrt, "sqrt", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Rsqrt, "rsqrt", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Hypot, "hypot", 2, TypeRule::Floating, Accepts::Any},
+    {Op::Rsqrt, "rsqrt", 1, TypeRule::Floating, Accepts::Reals},
+    {Op::Hypot, "hypot", 2, TypeRule::Floating, Accepts::Reals},
     {Op::Exp, "exp", 1, TypeRule::Floating, Accepts::Any},
     {Op::Expm1, "expm1", 1, TypeRule::Floating, Accepts::Any},
     {Op::Log, "log", 1, TypeRule::Floating, Accepts::Any},
     {Op::Log1p, "log1p", 1, TypeRule::Floating, Accepts::Any},
     {Op::Log2, "log2", 1, TypeRule::Floating, Accepts::Any},
     {Op::Log10, "log10", 1, TypeRule::Floating, Accepts::Any},
-    {Op::LogAddExp, "logaddexp", 2, TypeRule::Floating, Accepts::Any},
-    {Op::Sigmoid, "sigmoid", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Erf, "erf", 1, TypeRule::Floating, Accepts::Any},
+    {Op::LogAddExp, "logaddexp", 2, TypeRule::Floating, Accepts::Reals},
+    {Op::Sigmoid, "sigmoid", 1, TypeRule::Floating, Accepts::Reals},
+    {Op::Erf, "erf", 1, TypeRule::Floating, Accepts::Reals},
     {Op::Sin, "sin", 1, TypeRule::Floating, Accepts::Any},
     {Op::Cos, "cos", 1, TypeRule::Floating, Accepts::Any},
     {Op::Tan, "tan", 1, TypeRule::Floating, Accepts::Any},
     {Op::Asin, "asin", 1, TypeRule::Floating, Accepts::Any},
     {Op::Acos, "acos", 1, TypeRule::Floating, Accepts::Any},
     {Op::Atan, "atan", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Atan2, "atan2", 2, TypeRule::Floating, Accepts::Any},
+    {Op::Atan2, "atan2", 2, TypeRule::Floating, Accepts::Reals},
     {Op::Sinh, "sinh", 1, TypeRule::Floating, Accepts::Any},
     {Op::Cosh, "cosh", 1, TypeRule::Floating, Accepts::Any},
     {Op::Tanh, "tanh", 1, TypeRule::Floating, Accepts::Any},
     {Op::Asinh, "asinh", 1, TypeRule::Floating, Accepts::Any},
     {Op::Acosh, "acosh", 1, TypeRule::Floating, Accepts::Any},
     {Op::Atanh, "atanh", 1, TypeRule::Floating, Accepts::Any},
+    {Op::Real, "real", 1, TypeRule::Part, Accepts::Any},
+    {Op::Imag, "imag", 1, TypeRule::Part, Accepts::Any},
+    {Op::Conj, "conj", 1, TypeRule::Promoted, Accepts::Any},
+    {Op::Complex, "make_complex", 2, TypeRule::Joining, Accepts::Reals},
+    {Op::RandomBits, "random_bits", 2, TypeRule::Word, Accepts::Bits},
     {Op::Cast, "astype", 1, TypeRule::Conversion, Accepts::Any},
-    {Op::Saturate, "saturate", 1, TypeRule::Conversion, Accepts::Any},
+    {Op::Saturate, "saturate", 1, TypeRule::Conversion, Accepts::Reals},
     {Op::Bitcast, "bitcast", 1, TypeRule::Conversion, Accepts::Any},
     {Op::ConvertInRange, "convert_in_range", 1, TypeRule::Conversion, Accepts::Any},
     {Op::ShiftLeftInRange, "shift_left_in_range", 2, TypeRule::Promoted, Accepts::Bits},

@@ -20,12 +20,16 @@ struct Inference {
   DType result = DType::Bool;
 };
 
-/// The smallest float dtype that holds every value of `dtype`, or float64.
-constexpr DType floating_dtype(DType dtype) { return result_type(dtype, DType::Float32); }
+/// A float or a complex number.
+constexpr bool is_inexact(DType dtype) { return kind_of(dtype) >= Kind::Float; }
+
+/// The dtype itself if it is inexact. For integers, float32 if that holds every value, and else float64.
+constexpr DType floating_dtype(DType dtype) { return is_inexact(dtype) ? dtype : result_type(dtype, DType::Float32); }
 
 /// What a weak scalar counts as beside arrays of dtype `strong`.
 constexpr DType weak_beside(DType scalar, DType strong) {
   if (kind_of(scalar) <= kind_of(strong)) return strong;
+  if (is_complex(scalar)) return is_float(strong) ? complex_dtype(strong) : DType::Complex128;
   return is_float(scalar) ? DType::Float64 : DType::Int64;
 }
 
@@ -43,9 +47,10 @@ constexpr DType promote(const OperandType* first, const OperandType* last) {
 /// Each operand finds its own float first: int16 with uint16 is float32, though they promote to int32.
 constexpr DType promote_to_float(const OperandType* first, const OperandType* last) {
   const DType promoted = promote(first, last);
+  if (is_inexact(promoted)) return promoted;
   DType floating = DType::Float32;
   for (const OperandType* operand = first; operand != last; ++operand) {
-    const bool is_raised = operand->is_weak && (is_float(promoted) || promoted == DType::Int64);
+    const bool is_raised = operand->is_weak && promoted == DType::Int64;
     if (!operand->is_weak || is_raised) floating = result_type(floating, is_raised ? promoted : operand->dtype);
   }
   return floating;
@@ -63,19 +68,29 @@ constexpr Inference infer_integer_comparison(OperandType a, OperandType b) {
   return {true, {integer_dtype(8, is_signed(a.dtype)), integer_dtype(8, is_signed(b.dtype))}, DType::Bool};
 }
 
+constexpr bool is_accepted(Accepts accepts, DType promoted) {
+  switch (accepts) {
+    case Accepts::Numbers: return promoted != DType::Bool;
+    case Accepts::Bits: return !is_inexact(promoted);
+    case Accepts::Reals: return !is_complex(promoted);
+    case Accepts::Any: break;
+  }
+  return true;
+}
+
 /// The dtypes in which `op` works on `operands`. `requested` is the result of a conversion.
 constexpr Inference infer(Op op, const OperandType* operands, DType requested = DType::Bool) {
   const OpInfo& info = info_of(op);
   const OperandType* const end = operands + info.arity;
   const DType promoted = promote(info.rule == TypeRule::Selection ? operands + 1 : operands, end);
-  const bool is_valid = (info.accepts != Accepts::Numbers || promoted != DType::Bool) &&
-                        (info.accepts != Accepts::Bits || !is_float(promoted));
-  const auto uniform = [is_valid](DType work, DType result) { return Inference{is_valid, {work, work, work}, result}; };
+  const bool is_valid = is_accepted(info.accepts, promoted) && !(op == Op::Saturate && is_complex(requested));
+  if (!is_valid) return {false, {promoted, promoted, promoted}, promoted};
+  const auto uniform = [](DType work, DType result) { return Inference{true, {work, work, work}, result}; };
   const auto closed = [&](DType work) { return uniform(work, work); };
   switch (info.rule) {
     case TypeRule::Promoted: return closed(promoted);
     case TypeRule::Numeric: return closed(promoted == DType::Bool ? DType::Int8 : promoted);
-    case TypeRule::Quotient: return closed(is_float(promoted) ? promoted : DType::Float64);
+    case TypeRule::Quotient: return closed(is_inexact(promoted) ? promoted : DType::Float64);
     case TypeRule::Floating: return closed(promote_to_float(operands, end));
     case TypeRule::Predicate: return uniform(promote_to_float(operands, end), DType::Bool);
     case TypeRule::Comparison:
@@ -85,6 +100,9 @@ constexpr Inference infer(Op op, const OperandType* operands, DType requested = 
       return uniform(promoted, DType::Bool);
     case TypeRule::Logical: return closed(DType::Bool);
     case TypeRule::Selection: return {true, {DType::Bool, promoted, promoted}, promoted};
+    case TypeRule::Part: return uniform(promoted, real_dtype(promoted));
+    case TypeRule::Joining: return uniform(real_dtype(complex_dtype(promoted)), complex_dtype(promoted));
+    case TypeRule::Word: return closed(DType::UInt64);
     case TypeRule::Conversion: break;
   }
   return uniform(operands[0].dtype, requested);
