@@ -30,6 +30,10 @@ llvm::Value* emit_cast(llvm::IRBuilder<>& builder, math::Signature signature, ll
   if (signature.result == DType::Bool) {
     return emit_comparison(builder, Op::NotEqual, signature.operand, x, llvm::Constant::getNullValue(x->getType()));
   }
+  // A float16 is held as its bits, and is LLVM's `half` only on its way to or from a float.
+  llvm::Type* const half = type->getWithNewType(builder.getHalfTy());
+  if (signature.operand == DType::Float16) return builder.CreateFPExt(builder.CreateBitCast(x, half), type);
+  if (signature.result == DType::Float16) return builder.CreateBitCast(builder.CreateFPTrunc(x, half), type);
   return builder.CreateCast(
       llvm::CastInst::getCastOpcode(x, is_signed(signature.operand), type, is_signed(signature.result)), x, type);
 }

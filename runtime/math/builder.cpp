@@ -34,7 +34,7 @@ Value Builder::append(Step step, std::initializer_list<Value> arguments) {
 
 Recipe Builder::finish(Value result) const {
   // Depth first from the result, so that the order of the steps does not depend on the order in which the C++ compiler
-  // happened to evaluate a formula's operands. Recipes are at most a few dozen steps deep.
+  // happened to evaluate a formula's operands. Recipes are less than a hundred steps deep.
   Recipe recipe;
   std::vector<int> new_index(steps_.size(), -1);
   const auto place = [&](const auto& self, int old_index) -> int {

@@ -1,9 +1,8 @@
 // One line for each op of the table. The switch has no default, so the compiler names an op that was left out.
 
-#include <weft/error.hpp>
-
 #include "runtime/math/float_format.hpp"
 #include "runtime/math/formulas.hpp"
+#include "runtime/process/check.hpp"
 
 namespace weft::math {
 namespace {
@@ -18,6 +17,8 @@ Value extremum(Op pick, Value x, Value y) {
 }  // namespace
 
 Value define(Signature signature, std::span<const Value> operands) {
+  if (is_half(signature.operand) || is_half(signature.result)) return define_for_halves(signature, operands);
+
   const Op op = signature.op;
   const Value x = operands.front();
   const Value y = operands[operands.size() > 1 ? 1 : 0];
@@ -104,9 +105,9 @@ Value define(Signature signature, std::span<const Value> operands) {
 
     case Op::Real:
     case Op::Conj: return x;
-    case Op::Imag:
-    case Op::Complex:
-    case Op::RandomBits: throw InternalError("an op has no recipe");
+    case Op::Imag: return constant(x, 0);
+    case Op::Complex: runtime::fail("a complex node was not split");
+    case Op::RandomBits: return random_bits(x, y);
 
     case Op::Cast: return cast(x, signature.result);
     case Op::Saturate: return saturate(x, signature.result);

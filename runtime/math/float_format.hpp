@@ -29,6 +29,8 @@ struct FloatFormat {
 };
 
 constexpr FloatFormat format_of(DType dtype) {
+  if (dtype == DType::Float16) return {10, 15, 0x1p-14, 65504};
+  if (dtype == DType::BFloat16) return {7, 127, 0x1p-126, 0x1.fep127};
   if (dtype == DType::Float32) return {23, 127, std::numeric_limits<float>::min(), std::numeric_limits<float>::max()};
   return {52, 1023, std::numeric_limits<double>::min(), std::numeric_limits<double>::max()};
 }

@@ -36,6 +36,14 @@ Value identity_near_zero(Value x, Value y);
 Value cast(Value x, DType dtype);
 Value saturate(Value x, DType dtype);
 
+// halves.cpp
+/// `define`, where the operands or the result are 16-bit floats.
+Value define_for_halves(Signature signature, std::span<const Value> operands);
+
+// random_bits.cpp
+/// 64 random bits for each pair of uint64s.
+Value random_bits(Value counter, Value key);
+
 // exponentials.cpp
 Value exp(Value x);
 /// exp(-|x|), which cannot overflow.

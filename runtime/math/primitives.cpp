@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <string>
 #include <type_traits>
 
@@ -139,10 +140,20 @@ void evaluate_any(const Arrays& arrays) {
   }
 }
 
+void evaluate_half(const Arrays& arrays) {
+  const auto [op, operand, result] = arrays.signature;
+  if (op == Op::Where || op == Op::Bitcast) return evaluate_any<std::uint16_t>(arrays);
+  if (op != Op::Cast) arrays.refuse();
+  if (operand == DType::Float16 && result == DType::Float32) return arrays.unary<float16, float>(std::identity());
+  if (operand == DType::Float32 && result == DType::Float16) return arrays.unary<float, float16>(std::identity());
+  arrays.refuse();
+}
+
 }  // namespace
 
 void evaluate_primitive(Signature signature, std::span<const void* const> operands, void* result, std::size_t count) {
   const Arrays arrays{signature, operands, result, count};
+  if (is_half(signature.operand) || is_half(signature.result)) return evaluate_half(arrays);
   visit_dtype(signature.operand, [&]<class T>(T) { evaluate_any<T>(arrays); });
 }
 

@@ -18,6 +18,9 @@
 //   ShiftLeftInRange ShiftRightInRange    integers; 0 <= count < width; arithmetic for signed dtypes
 //   QuotientInRange                       integers, truncating; not by 0, nor the lowest value by -1
 //
+// Above, floats are float32 and float64. The 16-bit floats have only Where and Bitcast, and, on targets with FMA, Cast
+// between float16 and float32. Complex numbers never get this far: see runtime/graph/complex/split_complex.hpp.
+//
 // An operand outside the stated range is undefined in LLVM even in a lane that is thrown away afterwards, so a recipe
 // makes it safe first.
 

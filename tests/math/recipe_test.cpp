@@ -25,15 +25,18 @@ bool works_in(const detail::OpInfo& info, DType dtype) {
     case TypeRule::Floating:
     case TypeRule::Predicate: return is_float(dtype);
     case TypeRule::Logical: return dtype == DType::Bool;
+    case TypeRule::Joining: return false;
+    case TypeRule::Word: return dtype == DType::UInt64;
     default: return true;
   }
 }
 
-/// Every signature that a user's expression can lead to.
+/// Every signature that a user's expression can lead to, once complex numbers are split.
 std::vector<Signature> user_signatures() {
   std::vector<DType> dtypes;
-  for (std::size_t index = 0; index < std::size(detail::dtype_table); ++index)
-    dtypes.push_back(static_cast<DType>(index));
+  for (std::size_t index = 0; index < std::size(detail::dtype_table); ++index) {
+    if (!is_complex(static_cast<DType>(index))) dtypes.push_back(static_cast<DType>(index));
+  }
   std::vector<Signature> signatures;
   for (const detail::OpInfo& info : detail::op_table) {
     if (info.op >= Op::Bitcast) break;
