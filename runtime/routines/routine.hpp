@@ -25,6 +25,7 @@ enum class Routine : std::uint8_t {
   SearchLeft,
   SearchRight,
   ComplexProducts,
+  Shuffle,
 };
 
 /// One array of a routine, row-major and without gaps.
