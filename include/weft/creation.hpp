@@ -32,10 +32,10 @@ using RangeElement = std::conditional_t<(std::is_integral_v<Bounds> && ...), std
 
 }  // namespace detail
 
-/// The elements are not initialised.
+/// The elements are allocated at first use, and are not initialised.
 template <Element T = double>
 Tensor<T> empty(const Shape& shape) {
-  return Tensor<T>(detail::allocate(dtype_of<T>, shape));
+  return Tensor<T>(detail::allocate_later(dtype_of<T>, shape));
 }
 
 /// Keeps argument-dependent lookup from choosing std::empty.

@@ -13,6 +13,7 @@
 #include <weft/io.hpp>
 #include <weft/lazy.hpp>
 #include <weft/manipulation.hpp>
+#include <weft/memory.hpp>
 #include <weft/operators.hpp>
 #include <weft/print.hpp>
 #include <weft/profiler.hpp>

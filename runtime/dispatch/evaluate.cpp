@@ -39,7 +39,7 @@ void store(const Node& target, const Argument& source, Site site) {
       stored != nullptr && stored->layout->is_contiguous && target.layout->is_contiguous &&
       stored->layout->size == target.layout->size && (target.layout->size <= 1 || !runtime::is_recording())) {
     if (target.layout->size > 0)
-      std::memmove(target.data, stored->data, runtime::bytes_for(target.dtype, *target.layout));
+      std::memmove(data_of(target), data_of(*stored), runtime::bytes_for(target.dtype, *target.layout));
     return;
   }
   const Store only{&source, &target};

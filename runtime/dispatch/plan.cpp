@@ -85,7 +85,7 @@ void run_with_temporaries(const Plan& plan, std::vector<std::uint64_t>& argument
       for (std::size_t i = 0; i < temporaries.size(); ++i) {
         if (temporaries[i].last_launch == index - 1) blocks[i] = Block();
         if (temporaries[i].first_launch != index) continue;
-        blocks[i] = Block(static_cast<std::size_t>(sizes[temporaries[i].bytes]));
+        blocks[i] = Block::temporary(static_cast<std::size_t>(sizes[temporaries[i].bytes]));
         arguments[first_slot + i] = reinterpret_cast<std::uintptr_t>(blocks[i].data());
       }
       launch(plan, static_cast<std::size_t>(index), arguments.data(), sizes, runner);

@@ -29,13 +29,13 @@ bool Shortcut::record(const Store& store) {
       if (!is_stored(*slot.node)) return false;
       const AddressRange read(*slot.node);
       const std::intptr_t distance =
-          reinterpret_cast<std::intptr_t>(slot.node->data) - reinterpret_cast<std::intptr_t>(target.data);
+          reinterpret_cast<std::intptr_t>(data_of(*slot.node)) - reinterpret_cast<std::intptr_t>(data_of(target));
       leaf.layout = record_of(*slot.node->layout).id;
       leaf.clear_below = distance + (written.begin - read.end);
       leaf.clear_above = distance + (written.end - read.begin);
       leaf.is_target = written.meets(read);
       if (leaf.is_target && overlap_of(target, *slot.node) != Overlap::Same) return false;
-      key = {reinterpret_cast<std::uintptr_t>(slot.node->data), leaf.layout, step.dtype};
+      key = {reinterpret_cast<std::uintptr_t>(data_of(*slot.node)), leaf.layout, step.dtype};
     }
     leaf.slot = static_cast<std::uint8_t>(std::find(keys.begin(), keys.begin() + target_slot_, key) - keys.begin());
     leaf.is_repeat = leaf.slot < target_slot_;

@@ -29,7 +29,7 @@ class Shortcut {
     const Node& target = *store.target;
     if (target_layout_ != record_of(*target.layout).id || target_dtype_ != target.dtype) return false;
     if (std::memcmp(&formula_, store.source->formula, sizeof formula_) != 0) return false;
-    const auto written = reinterpret_cast<std::uintptr_t>(target.data);
+    const auto written = reinterpret_cast<std::uintptr_t>(data_of(target));
     Arguments identities;
     for (std::size_t i = 0; i < leaf_count_; ++i) {
       const Leaf& leaf = leaves_[i];
@@ -40,7 +40,7 @@ class Shortcut {
         arguments[leaf.slot] = slot.scalar.bits;
       } else {
         if (!is_stored(*slot.node) || record_of(*slot.node->layout).id != leaf.layout) return false;
-        identity = arguments[leaf.slot] = reinterpret_cast<std::uintptr_t>(slot.node->data);
+        identity = arguments[leaf.slot] = reinterpret_cast<std::uintptr_t>(data_of(*slot.node));
         const auto distance = static_cast<std::int64_t>(identity - written);
         if (leaf.is_target ? distance != 0 : distance > leaf.clear_below && distance < leaf.clear_above) return false;
       }

@@ -73,8 +73,8 @@ std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgu
   if (!has_work) return results;
   std::vector<NodeRef> inputs;
   for (const auto& [node, site] : arguments)
-    addresses.inputs.push_back(inputs.emplace_back(row_major(node, site))->data);
-  for (const NodeRef& captured : compiled_->trace.captured) addresses.captured.push_back(captured->data);
+    addresses.inputs.push_back(data_of(*inputs.emplace_back(row_major(node, site))));
+  for (const NodeRef& captured : compiled_->trace.captured) addresses.captured.push_back(data_of(*captured));
   runtime::dispatch(compiled_->trace.graph, compiled_->plan, interface.symbols_at(unknowns),
                     interface.arguments_at(unknowns, addresses), arguments.begin()->site);
   return results;

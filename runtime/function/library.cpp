@@ -17,10 +17,11 @@ namespace {
 
 runtime::CapturedBytes copy_of(const detail::Node& node) {
   const runtime::AddressRange range(node);
-  const std::int64_t first = reinterpret_cast<std::intptr_t>(node.data) - range.begin;
+  const std::int64_t first = reinterpret_cast<std::intptr_t>(data_of(node)) - range.begin;
   if (range.begin == range.end) return {};
-  return {std::string(static_cast<const char*>(node.data) - first, static_cast<std::size_t>(range.end - range.begin)),
-          first};
+  return {
+      std::string(static_cast<const char*>(data_of(node)) - first, static_cast<std::size_t>(range.end - range.begin)),
+      first};
 }
 
 }  // namespace

@@ -36,8 +36,8 @@ struct Observation {
 
 bool have_same_elements(const Node& a, const Node& b) {
   if (a.dtype != b.dtype || !same_layout(*a.layout, *b.layout)) return false;
-  if (a.data == b.data || a.layout->size == 0) return true;
-  return a.layout->is_contiguous && std::memcmp(a.data, b.data, bytes_for(a.dtype, *a.layout)) == 0;
+  if (data_of(a) == data_of(b) || a.layout->size == 0) return true;
+  return a.layout->is_contiguous && std::memcmp(data_of(a), data_of(b), bytes_for(a.dtype, *a.layout)) == 0;
 }
 
 /// The element, if it is a whole number of moderate size.

@@ -40,7 +40,7 @@ Block allocate_for(DType dtype, const Shape& shape) {
   if (__builtin_mul_overflow(product(shape.begin(), shape.end()), size_of(dtype), &bytes) || bytes > INT64_MAX) {
     throw std::bad_alloc();
   }
-  return Block(bytes);
+  return Block::temporary(bytes);
 }
 
 /// A row-major copy of strided elements.

@@ -39,8 +39,8 @@ void strided_copy(const Shape& shape, int size, const std::byte* from, const Str
 
 void copy_in_order(const detail::Node& from, const detail::Node& to) {
   if (to.layout->size == 0) return;
-  strided_copy(to.layout->shape, size_of(to.dtype), static_cast<const std::byte*>(from.data), from.layout->strides,
-               static_cast<std::byte*>(to.data), to.layout->strides);
+  strided_copy(to.layout->shape, size_of(to.dtype), static_cast<const std::byte*>(data_of(from)), from.layout->strides,
+               static_cast<std::byte*>(data_of(to)), to.layout->strides);
 }
 
 }  // namespace weft::runtime

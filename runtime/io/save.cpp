@@ -23,7 +23,7 @@ void save_array(Path path, const Argument& array, Site site) {
   if (!is_row_major && !is_column_major) stored = evaluate_as(stored->dtype, stored, site);
 
   const std::string header = io::format_npy_header(stored->dtype, stored->layout->shape, is_column_major);
-  const std::string_view elements(static_cast<const char*>(stored->data),
+  const std::string_view elements(static_cast<const char*>(data_of(*stored)),
                                   static_cast<std::size_t>(stored->layout->size * size_of(stored->dtype)));
   io::write_file(path.text, {header, elements});
 }

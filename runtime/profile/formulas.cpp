@@ -22,11 +22,11 @@ constexpr std::size_t most_fingerprints = 32;
 std::uint64_t hash_of_elements(const detail::Node& node) {
   const std::int64_t size = node.layout->size;
   const int bytes = size_of(node.dtype);
-  std::uint64_t hash = reinterpret_cast<std::uintptr_t>(node.data);
+  std::uint64_t hash = reinterpret_cast<std::uintptr_t>(data_of(node));
   const std::int64_t step = (size / most_samples) | 1;  // Odd, so that it does not keep to one column.
   for (std::int64_t position = 0; position < size; position += step) {
     std::uint64_t element = 0;
-    std::memcpy(&element, static_cast<const std::byte*>(node.data) + offset_at(*node.layout, position) * bytes,
+    std::memcpy(&element, static_cast<const std::byte*>(data_of(node)) + offset_at(*node.layout, position) * bytes,
                 static_cast<std::size_t>(bytes));
     hash = mix(hash, element);
   }

@@ -11,9 +11,14 @@
 #include <cstring>
 #include <new>
 
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+
 #include "runtime/process/lifetime.hpp"
 
-namespace weft::runtime {
+namespace weft {
+namespace runtime {
 namespace {
 
 constexpr std::size_t largest_small = 2048;
@@ -94,8 +99,8 @@ class MappingPool {
   }
 
   void give(Origin mapping) {
-    if (mapping.mapped_bytes > most_bytes) return unmap(mapping);
-    while (count_ == mappings_.size() || bytes_ + mapping.mapped_bytes > most_bytes) unmap(remove(0));
+    if (mapping.mapped_bytes > limit_) return unmap(mapping);
+    while (count_ == mappings_.size() || bytes_ + mapping.mapped_bytes > limit_) unmap(remove(0));
     mappings_[count_++] = mapping;
     bytes_ += mapping.mapped_bytes;
   }
@@ -104,9 +109,15 @@ class MappingPool {
     while (count_ > 0) unmap(remove(0));
   }
 
- private:
-  static constexpr std::size_t most_bytes = std::size_t{256} << 20;
+  void set_limit(std::size_t bytes) {
+    limit_ = bytes;
+    while (bytes_ > limit_) unmap(remove(0));
+  }
 
+  [[nodiscard]] std::size_t limit() const { return limit_; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
   static void unmap(Origin mapping) { munmap(mapping.base, mapping.mapped_bytes); }
 
   Origin remove(std::size_t i) {
@@ -119,6 +130,7 @@ class MappingPool {
   std::array<Origin, 64> mappings_{};
   std::size_t count_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t limit_ = std::size_t{256} << 20;
 };
 
 constinit MappingPool pool;
@@ -179,4 +191,27 @@ void free_bytes(void* block, std::size_t bytes) noexcept {
   pool.give(origin);
 }
 
-}  // namespace weft::runtime
+}  // namespace runtime
+
+std::int64_t pooled_bytes() {
+  const auto held = lock(runtime::Lock::Pool);
+  return static_cast<std::int64_t>(runtime::pool.bytes());
+}
+
+std::int64_t pool_limit() {
+  const auto held = lock(runtime::Lock::Pool);
+  return static_cast<std::int64_t>(runtime::pool.limit());
+}
+
+void set_pool_limit(std::int64_t bytes) {
+  if (bytes < 0) throw Error(fmt::format("set_pool_limit: the limit of {} bytes is negative", bytes));
+  const auto held = lock(runtime::Lock::Pool);
+  runtime::pool.set_limit(static_cast<std::size_t>(bytes));
+}
+
+void release_pooled_memory() {
+  const auto held = lock(runtime::Lock::Pool);
+  runtime::pool.clear();
+}
+
+}  // namespace weft

@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <utility>
 
+#include <weft/memory.hpp>
+
 namespace weft::runtime {
 
 inline constexpr std::size_t cache_line = 64;
@@ -17,19 +19,32 @@ inline constexpr std::size_t cache_line = 64;
 /// `bytes` is what was asked for.
 void free_bytes(void* block, std::size_t bytes) noexcept;
 
+/// The memory of elements and temporaries comes from the user's resource, if there is one. Null stands for the
+/// functions above.
+using Resource = std::pmr::memory_resource;
+[[nodiscard]] Resource* resource_for(std::size_t bytes) noexcept;
+[[nodiscard]] void* allocate_from(Resource* resource, std::size_t bytes);
+[[nodiscard]] void* allocate_zeroed_from(Resource* resource, std::size_t bytes);
+void free_to(Resource* resource, void* block, std::size_t bytes) noexcept;
+
 /// Owns a block.
 class Block {
  public:
   Block() = default;
-  explicit Block(std::size_t bytes) : data_(allocate_bytes(bytes)), size_(bytes) {}
-  Block(Block&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+  explicit Block(std::size_t bytes, Resource* resource = nullptr)
+      : data_(allocate_from(resource, bytes)), size_(bytes), resource_(resource) {}
+  /// From the user's resource, so it must not outlive the evaluation.
+  static Block temporary(std::size_t bytes) { return Block(bytes, resource_for(bytes)); }
+  Block(Block&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)), resource_(other.resource_) {}
   Block& operator=(Block other) noexcept {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
+    std::swap(resource_, other.resource_);
     return *this;
   }
   ~Block() {
-    if (data_ != nullptr) free_bytes(data_, size_);
+    if (data_ != nullptr) free_to(resource_, data_, size_);
   }
 
   [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(data_); }
@@ -38,6 +53,7 @@ class Block {
  private:
   void* data_ = nullptr;
   std::size_t size_ = 0;
+  Resource* resource_ = nullptr;
 };
 
 }  // namespace weft::runtime

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <new>
 #include <utility>
 
@@ -9,6 +11,7 @@
 
 #include <weft/error.hpp>
 
+#include "runtime/process/lifetime.hpp"
 #include "runtime/storage/memory.hpp"
 
 namespace weft {
@@ -24,6 +27,48 @@ constexpr auto make_empty_nodes(std::index_sequence<dtype...> /*dtypes*/) {
 
 constinit const auto empty_nodes = make_empty_nodes(std::make_index_sequence<std::size(detail::dtype_table)>());
 
+using OwnerWords = std::array<std::uint64_t, 2>;
+
+template <class Words>
+Words words_of_owner(const Node& owner) {
+  const std::span words = record_of(owner).words();
+  return std::bit_cast<Words>(OwnerWords{words[0], words[1]});
+}
+
+NodeRef make_owner(Ownership ownership, DType dtype, LayoutRef layout, std::span<const Node* const> inputs,
+                   OwnerWords words, void* data) {
+  NodeRef node = make_node(NodeKind::Stored, dtype, std::move(layout), inputs, words, data);
+  const_cast<NodeRecord&>(record_of(*node)).ownership = ownership;
+  return node;
+}
+
+void free_elements(const NodeRecord& record) {
+  if (record.ownership == Ownership::Allocated && record.data != nullptr) {
+    const auto [bytes, resource] = allocation_of(record);
+    free_to(resource, record.data, bytes);
+  } else if (record.ownership == Ownership::Foreign) {
+    const auto [function, context] = words_of_owner<Deleter>(record);
+    function(context);
+  }
+}
+
+/// False if another thread was first.
+bool publish(const NodeRecord& record, void* block) {
+  void* none = nullptr;
+  return std::atomic_ref(const_cast<void*&>(record.data)).compare_exchange_strong(none, block);
+}
+
+/// The same for a node that has earlier elements. The lock keeps one thread from freeing them while another copies.
+bool copy_and_publish(const NodeRecord& record, void* block) {
+  NodeRef earlier;  // Released after the lock, which freeing takes too.
+  const auto held = lock(Lock::Pool);
+  if (record.data != nullptr) return false;
+  earlier =
+      NodeRef(std::exchange(const_cast<const Node*&>(record.inputs()[0]), detail::empty_node(record.dtype).leak()));
+  std::memcpy(block, earlier->data, std::min(bytes_for(record.dtype, *earlier->layout), allocation_of(record).bytes));
+  return publish(record, block);
+}
+
 /// Drops one count. If it was the last, frees the node's elements and returns it for destruction.
 inline NodeRecord* drop(const Node* node) {
   const NodeRecord& record = record_of(*node);
@@ -32,7 +77,7 @@ inline NodeRecord* drop(const Node* node) {
   if (record.count.load(std::memory_order_acquire) != 1 && record.count.fetch_sub(1, std::memory_order_acq_rel) != 1) {
     return nullptr;
   }
-  if (record.kind == NodeKind::Stored && record.word_count == 1) free_bytes(record.data, record.words()[0]);
+  if (record.ownership != Ownership::None) free_elements(record);
   return const_cast<NodeRecord*>(&record);
 }
 
@@ -70,12 +115,24 @@ NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const 
                  static_cast<std::uint16_t>(words.size()),
                  static_cast<std::uint32_t>(inputs.size()),
                  depth,
+                 Ownership::None,
                  1};
   for (const Node* input : inputs) detail::retain(input);
   std::ranges::copy(inputs, reinterpret_cast<const Node**>(record + 1));
   std::ranges::copy(words, reinterpret_cast<std::uint64_t*>(record + 1) + inputs.size());
   return NodeRef(record);
 }
+
+NodeRef allocated_node(DType dtype, LayoutRef layout, void* data, Allocation allocation, const Node* earlier) {
+  return make_owner(Ownership::Allocated, dtype, std::move(layout), {&earlier, earlier != nullptr ? 1U : 0U},
+                    std::bit_cast<OwnerWords>(allocation), data);
+}
+
+NodeRef foreign_node(DType dtype, LayoutRef layout, void* data, Deleter deleter) {
+  return make_owner(Ownership::Foreign, dtype, std::move(layout), {}, std::bit_cast<OwnerWords>(deleter), data);
+}
+
+Allocation allocation_of(const Node& allocated) { return words_of_owner<Allocation>(allocated); }
 
 NodeRef unallocated_node(DType dtype, const Layout& layout) {
   return make_node(NodeKind::Stored, dtype, LayoutRef::share(record_of(layout).row_major), {});
@@ -84,15 +141,28 @@ NodeRef unallocated_node(DType dtype, const Layout& layout) {
 NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset) {
   const NodeRecord& record = record_of(stored);
   // An empty window may start outside the storage.
-  void* const data = static_cast<std::byte*>(stored.data) + (layout->size == 0 ? 0 : offset * size_of(stored.dtype));
+  void* const data =
+      static_cast<std::byte*>(data_of(stored)) + (layout->size == 0 ? 0 : offset * size_of(stored.dtype));
   const Node* const self = &stored;
-  return make_node(NodeKind::Stored, stored.dtype, std::move(layout),
-                   record.word_count == 1 ? std::span(&self, 1) : record.inputs(), {}, data);
+  const bool is_owner = record.ownership == Ownership::Allocated || record.ownership == Ownership::Foreign;
+  return make_node(NodeKind::Stored, stored.dtype, std::move(layout), is_owner ? std::span(&self, 1) : record.inputs(),
+                   {}, data);
 }
 
 }  // namespace runtime
 
 namespace detail {
+
+void* allocate_at_first_use(const Node& node) {
+  const runtime::NodeRecord& record = runtime::record_of(node);
+  if (record.ownership != runtime::Ownership::Allocated) return nullptr;
+  const auto [bytes, resource] = runtime::allocation_of(node);
+  void* const block = runtime::allocate_from(resource, bytes);
+  if (record.input_count == 0 ? runtime::publish(record, block) : runtime::copy_and_publish(record, block))
+    return block;
+  runtime::free_to(resource, block, bytes);
+  return data_of(node);
+}
 
 void retain(const Node* node) noexcept {
   if (node != nullptr && runtime::record_of(*node).is_counted) {

@@ -7,11 +7,13 @@
 #include <span>
 
 #include <weft/detail/node.hpp>
+#include <weft/memory.hpp>
 
 #include "runtime/storage/layout.hpp"
 
 namespace weft::runtime {
 
+using detail::data_of;
 using detail::Node;
 using detail::NodeRef;
 
@@ -21,7 +23,7 @@ inline constexpr std::int64_t max_nodes = 1'000'000;
 
 /// With what its inputs and words hold.
 enum class NodeKind : std::uint8_t {
-  Stored,     ///< The owner of its elements, if it is another node. Its one word, if it is the owner, is their bytes.
+  Stored,     ///< Its Ownership tells.
   Formula,    ///< The node leaves. The words are the Formula, then a ScalarValue for each scalar leaf.
   View,       ///< One input. The words are an AxisMap for each of its axes.
   Reshape,    ///< One input.
@@ -35,6 +37,15 @@ enum class NodeKind : std::uint8_t {
   Parameter,  ///< Stands for an argument while `compile` traces a function. It has no elements.
 };
 
+/// How a stored node keeps its elements alive.
+enum class Ownership : std::uint8_t {
+  None,       ///< Its input, if it has one, is their owner.
+  Allocated,  ///< The words are an Allocation. Until its first use, it may have an input to copy its first elements
+              ///< from.
+  Foreign,    ///< The words are a Deleter.
+  Prefix,     ///< Its input is Allocated, and starts with these elements. It may grow into the rest.
+};
+
 /// Every Node is one of these. Its inputs and words follow it in memory.
 struct NodeRecord : Node {
   NodeKind kind = NodeKind::Stored;
@@ -42,6 +53,7 @@ struct NodeRecord : Node {
   std::uint16_t word_count = 0;
   std::uint32_t input_count = 0;
   std::int32_t depth = 0;  ///< The longest path to a leaf, which bounds the number of nodes from below.
+  Ownership ownership = Ownership::None;
   mutable std::atomic<std::int64_t> count = 0;
 
   [[nodiscard]] std::span<const Node* const> inputs() const {
@@ -53,19 +65,34 @@ struct NodeRecord : Node {
 };
 
 inline const NodeRecord& record_of(const Node& node) { return static_cast<const NodeRecord&>(node); }
-/// The first element of a stored node.
-inline void* data_of(const Node& stored) { return stored.data; }
 inline bool is_stored(const Node& node) { return record_of(node).kind == NodeKind::Stored; }
 
 /// A node that shares ownership of its inputs.
 [[nodiscard]] NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const Node* const> inputs,
                                 std::span<const std::uint64_t> words = {}, void* data = nullptr);
 
+struct Allocation {
+  std::size_t bytes;
+  std::pmr::memory_resource* resource;
+};
+
+struct Deleter {
+  void (*function)(void* context);
+  void* context;
+};
+
+/// These own `data`, unless they throw. With null data, an allocated node gets its memory at first use, and then copies
+/// as many of the elements of `earlier`, which is contiguous, as it has room for.
+[[nodiscard]] NodeRef allocated_node(DType dtype, LayoutRef layout, void* data, Allocation allocation,
+                                     const Node* earlier = nullptr);
+[[nodiscard]] NodeRef foreign_node(DType dtype, LayoutRef layout, void* data, Deleter deleter);
+[[nodiscard]] Allocation allocation_of(const Node& allocated);
+
 /// Uninitialised elements in a row-major layout.
 [[nodiscard]] NodeRef allocate_node(DType dtype, const Layout& layout);
 /// A row-major target with no memory, for planning an evaluation that is not run.
 [[nodiscard]] NodeRef unallocated_node(DType dtype, const Layout& layout);
-/// Another window on a stored node's storage, `offset` elements from its first element.
+/// Another window on a stored node's storage, `offset` elements from its first element. It counts as a use.
 [[nodiscard]] NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset);
 
 /// The bytes of that many elements. Throws ShapeError if they overflow 63 bits.

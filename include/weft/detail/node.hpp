@@ -21,9 +21,18 @@ struct Layout {
 /// Stored elements, or a formula over other nodes. The runtime's node types extend it.
 struct Node {
   const Layout* layout;
-  void* data;  ///< The first element, if the node is stored.
+  void* data;  ///< The first element, if the node is stored and has been used. See data_of.
   DType dtype;
 };
+
+/// Allocates the elements of a node that has put that off. Any number of threads may call it at once.
+[[gnu::cold]] void* allocate_at_first_use(const Node& node);
+
+/// The first element of a stored node.
+inline void* data_of(const Node& stored) {
+  void* const data = __atomic_load_n(&stored.data, __ATOMIC_ACQUIRE);
+  return data != nullptr ? data : allocate_at_first_use(stored);
+}
 
 void retain(const Layout* layout) noexcept;
 void release(const Layout* layout) noexcept;

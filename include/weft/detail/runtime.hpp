@@ -13,6 +13,12 @@ namespace weft::detail {
 
 /// Uninitialised row-major storage.
 NodeRef allocate(DType dtype, const Shape& shape);
+/// The same, but allocated at first use, so its elements must be reached through data_of.
+NodeRef allocate_later(DType dtype, const Shape& shape);
+/// Takes over elements at `data`, which are row-major if `strides` is null. `deleter(context)` runs exactly once: after
+/// the last use of the elements, or before this throws.
+NodeRef adopt_node(DType dtype, void* data, const Shape& shape, const Strides* strides, void (*deleter)(void* context),
+                   void* context);
 /// A row-major copy of a contiguous node's elements.
 NodeRef clone(const Node& node);
 

@@ -48,7 +48,7 @@ class Stored : public Handle {
 
  protected:
   using Handle::Handle;
-  [[nodiscard]] T* elements() const { return static_cast<T*>(node_->data); }
+  [[nodiscard]] T* elements() const { return static_cast<T*>(data_of(*node_)); }
 };
 
 }  // namespace weft::detail
