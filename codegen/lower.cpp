@@ -11,6 +11,7 @@
 #include "codegen/schedule/prefetch.hpp"
 #include "codegen/schedule/schedule.hpp"
 #include "codegen/schedule/stream_stores.hpp"
+#include "runtime/graph/complex/split_complex.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -43,7 +44,7 @@ std::pair<Staging, std::vector<Group>> find_groups(const SizedGraph& sized, cons
 }  // namespace
 
 LoopPlan lower(const graph::Graph& graph, const runtime::Target& target) {
-  SizedGraph sized(graph);
+  SizedGraph sized(split_complex(graph));
   reshape_targets(sized);
   split_reductions(sized);
   verify(sized.graph);

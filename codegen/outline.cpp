@@ -44,7 +44,7 @@ std::string heading_of(const Nest& nest, bool is_before_pass, int threads) {
                                        : is_before_pass ? "to prepare "
                                                         : "to finish ",
                                        nest.kernel + 1);
-  const std::optional<std::int64_t> tiles = nest.tile_count().constant();
+  const std::optional<std::int64_t> tiles = iterations_of(nest.tiles).constant();
   const std::optional<std::int64_t> work = nest.work.constant();
   if (!tiles || !work) return fmt::format("{}, in tiles on up to {}:\n", role, counted(threads, "thread"));
   return fmt::format("{}, {} on {}:\n", role, counted(*tiles, "tile"),

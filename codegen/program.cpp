@@ -66,7 +66,8 @@ bool is_scattered(const LoopPlan& plan, const Nest& nest) {
       // A fold across the lanes goes on along each of those cache lines.
       if (sweep->fold && (sweep->fold->vectors == 0 || !access.offset.depends_on(sweep->fold->loop.variable)))
         return false;
-      const std::optional<Index> stride = access.offset.stride(lanes);
+      if (access.offset.is_gathered()) return false;  // No other layout would help.
+      const std::optional<Index> stride = access.offset.usual_stride(lanes);
       return plan.arrays[access.array].bytes().estimate() >= least_bytes &&
              (!stride || (stride->constant() && stride_bytes(access, lanes, plan.arrays) >= runtime::cache_line));
     };
@@ -75,6 +76,15 @@ bool is_scattered(const LoopPlan& plan, const Nest& nest) {
       return true;
   }
   return false;
+}
+
+void describe_call(const LoopPlan& plan, const RoutineCall& call, SizeWriter& sizes, runtime::Launch& launch) {
+  launch.routine = call.routine;
+  for (const RoutineCall::Argument& argument : call.arguments) {
+    const bool is_scalar = argument.array == absent;
+    launch.arrays.push_back({argument.dtype, is_scalar ? argument.scalar : plan.arrays[argument.array].slot,
+                             sizes.add(argument.row_length), is_scalar});
+  }
 }
 
 }  // namespace
@@ -100,9 +110,10 @@ runtime::Program program_of(const LoopPlan& plan) {
       if (temporary.first_launch == absent) temporary.first_launch = launch;
       temporary.last_launch = launch;
     }
-    program.launches.push_back({sizes.add(nest.tile_count()), sizes.add(nest.scratch_bytes), sizes.add(nest.work),
-                                nest.kernel, sizes.add(nest.flops), sizes.add(nest.operations),
+    program.launches.push_back({sizes.add(iterations_of(nest.tiles)), sizes.add(nest.scratch_bytes),
+                                sizes.add(nest.work), nest.kernel, sizes.add(nest.flops), sizes.add(nest.operations),
                                 sizes.add(temporary_bytes), std::move(slots), is_scattered(plan, nest)});
+    if (nest.call) describe_call(plan, *nest.call, sizes, program.launches.back());
     ++launch;
   }
   return program;

@@ -60,10 +60,14 @@ class HazardFinder {
                                       Overlap overlap) const {
     if (&reader == write.member) {
       const Access& written = write.output->access;
+      const auto element_size = [this](const Access& access) { return size_of(staging_.arrays[access.array].dtype); };
+      if (staging_.stages[reader.stage].call || write.output->update) return false;
       return overlap == Overlap::Same ? read.position == written.position
-                                      : overlap == Overlap::Aligned && read.offset == written.offset;
+                                      : overlap == Overlap::Aligned && read.offset == written.offset &&
+                                            element_size(read) == element_size(written);
     }
     if (&reader < write.member) return false;  // It runs later.
+    if (write.output->update) return false;
     const TileShape tile = Tiling(staging_, *write.group, target_).choose();
     const Stage& root = staging_.stages[write.group->root().stage];
     for (std::size_t axis = 0; axis < write.member->ties.size(); ++axis) {

@@ -45,6 +45,7 @@ class Fuser {
 
   bool try_to_join(int stage) {
     if (staging_.stages[stage].is_final_copy) return refuse("each target is copied by itself");
+    if (staging_.stages[stage].is_pinned) return refuse("its values are stored whole");
     std::set<int> reading_groups;
     for (const Output& output : staging_.stages[stage].outputs) {
       for (const int reader : readers_[output.access.array]) reading_groups.insert(group_of_[reader]);
@@ -60,7 +61,7 @@ class Fuser {
     // A result of another shape than the others, which may still share their pass over the same operands.
     for (int group = 0; group < std::ssize(groups_); ++group) {
       const Stage& root = staging_.stages[groups_[group].root().stage];
-      if (!root.is_final_copy && is_related(root, staging_.stages[stage]) &&
+      if (!root.is_final_copy && !root.is_pinned && is_related(root, staging_.stages[stage]) &&
           try_to_add(group, as_sibling(stage, groups_[group])))
         return true;
     }
@@ -97,7 +98,7 @@ class Fuser {
         if (value.kind != Value::Kind::Load || !is_output(value.access.array)) continue;
         for (std::size_t axis = 0; axis < producer.axes.size(); ++axis) {
           const Tie tie = footprint_of(value.access.position[axis], staging_.stages[reader.stage], reader);
-          member.ties[axis] = is_first ? tie : unite(member.ties[axis], tie);
+          if (!producer.axes[axis].is_ordered) member.ties[axis] = is_first ? tie : unite(member.ties[axis], tie);
         }
         is_first = false;
       }
@@ -111,7 +112,8 @@ class Fuser {
     const std::vector<Loop>& root_axes = staging_.stages[group.root().stage].axes;
     Member member{stage, std::vector<Tie>(axes.size())};
     for (std::size_t axis = 0; axis < std::min(axes.size(), root_axes.size()); ++axis) {
-      if (axes[axis].extent == root_axes[axis].extent) member.ties[axis] = group.root().ties[axis];
+      if (axes[axis].extent == root_axes[axis].extent && !axes[axis].is_ordered)
+        member.ties[axis] = group.root().ties[axis];
     }
     return member;
   }

@@ -42,7 +42,7 @@ void Group::untile(int axis) {
 Group group_of(const Staging& staging, int stage) {
   Member root{stage, {}};
   for (int axis = 0; const Loop& loop : staging.stages[stage].axes) {
-    root.ties.push_back({loop.extent == 1 ? absent : axis});
+    root.ties.push_back({loop.extent == 1 || loop.is_ordered ? absent : axis});
     ++axis;
   }
   return {{std::move(root)}};

@@ -13,6 +13,9 @@ struct NodeFacts {
   double inlined_cost = 0;    ///< Of one element, with everything inlined down to loads and reductions.
   int level = 0;              ///< The most reductions on a path to a leaf. Reductions of one level are independent.
   std::uint64_t sources = 0;  ///< A bit for each load and reduction that it would read; see Stage::sources.
+  std::uint64_t varying_axes = 0;  ///< A bit for each axis along which it is not known to repeat.
+  bool reads_a_target = false;     ///< Whether a target overlaps some operand under it.
+  int readers = 0;                 ///< Nodes and results.
 };
 
 [[nodiscard]] std::vector<NodeFacts> find_node_facts(const graph::Graph& graph);

@@ -4,13 +4,26 @@
 
 #include <vector>
 
+#include "codegen/fusion/node_facts.hpp"
 #include "codegen/fusion/sized_graph.hpp"
 
 namespace weft::codegen {
 
 using Position = std::vector<Index>;
 
-/// Where a view or a reshape reads its input.
-[[nodiscard]] Position input_position(const SizedGraph& sized, const graph::Node& node, const Position& position);
+/// Where a view, a gather or a reshape reads its first input, or a scatter updates it.
+[[nodiscard]] Position input_position(const SizedGraph& sized, const graph::Node& node, const Position& position,
+                                      std::span<const Index> gathered);
+
+/// What each array of indices of a gather or a scatter gives at a position.
+[[nodiscard]] std::vector<Index> gathered_positions(const SizedGraph& sized, const std::vector<NodeFacts>& facts,
+                                                    const graph::Node& node, const Position& position);
+
+/// Where each piece of a concat starts, and then where the last one ends.
+[[nodiscard]] std::vector<Index> piece_starts(const SizedGraph& sized, const graph::Node& concat);
+
+/// The position in one piece of a concat that is nearest to a position in the whole.
+[[nodiscard]] Position piece_position(const SizedGraph& sized, const graph::Node& concat, std::size_t piece,
+                                      Position position);
 
 }  // namespace weft::codegen

@@ -40,9 +40,19 @@ std::vector<Index> SizedGraph::strides_of(const graph::Memory& memory, const gra
   std::vector<Index> strides(shape.size());
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     const graph::Stride& stride = memory.strides[axis];
-    strides[axis] = stride.is_dense ? strides[axis + 1] * index_of(shape[axis + 1]) : index_of(stride.dim);
+    strides[axis] =
+        stride.is_dense ? strides[axis + 1] * index_of(shape[axis + 1]) : index_of(stride.dim) * memory.parts();
   }
   return strides;
+}
+
+bool SizedGraph::is_row_major(const graph::Memory& memory, const graph::Dims& shape) const {
+  const std::vector<Index> strides = strides_of(memory, shape);
+  Index dense = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; dense *= index_of(shape[axis])) {
+    if (strides[axis] != dense) return false;
+  }
+  return memory.part == graph::Part::Whole;
 }
 
 graph::Dim SizedGraph::dim_of(const Index& index) {

@@ -14,7 +14,9 @@ struct SizedGraph {
 
   [[nodiscard]] Index index_of(graph::Dim dim) const { return dim.is_symbol ? symbols[dim.value] : Index(dim.value); }
   [[nodiscard]] std::vector<Index> extents_of(const graph::Dims& shape) const;
+  /// In the numbers that are loaded or stored, of which a complex element has two.
   [[nodiscard]] std::vector<Index> strides_of(const graph::Memory& memory, const graph::Dims& shape) const;
+  [[nodiscard]] bool is_row_major(const graph::Memory& memory, const graph::Dims& shape) const;
   /// A constant, or a symbol that stands for the index.
   graph::Dim dim_of(const Index& index);
 

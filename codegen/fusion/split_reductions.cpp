@@ -58,11 +58,12 @@ class Splitter {
 
   NodeId rewrite(Node node) {
     const graph::Dim length = builder_[node.inputs[0]].shape[node.axis];
-    if (!length.is_symbol && length.value <= longest_unrolled &&
+    const bool is_dot = node.reducer == Reducer::Dot;
+    if (!is_dot && !length.is_symbol && length.value <= longest_unrolled &&
         length.value * inlined_nodes(node.inputs[0]) <= most_unrolled_nodes) {
       return finds_position(node.reducer) ? unroll_search(node, length.value) : unroll(node, length.value);
     }
-    const std::int64_t block_length = block_length_for(builder_[node.inputs[0]].dtype);
+    const std::int64_t block_length = block_length_for(node.reducer, builder_[node.inputs[0]].dtype);
     if (!length.is_symbol && length.value <= block_length) return add_block(std::move(node));
 
     Node blocks = node;
@@ -71,6 +72,7 @@ class Splitter {
                         sized_.dim_of(ceil_divide(sized_.index_of(length), block_length)));
     node.part = ReducePart::Totals;
     node.inputs = {add_block(blocks)};
+    if (is_dot) node.reducer = Reducer::Sum;
     if (finds_position(node.reducer)) {  // The blocks' extremes compete, with their positions as labels.
       blocks.reducer = node.reducer == Reducer::ArgMin ? Reducer::Min : Reducer::Max;
       blocks.inputs.resize(1);
@@ -149,7 +151,10 @@ class Splitter {
 void split_reductions(SizedGraph& sized) { sized.graph = Splitter(sized).run(); }
 
 // Integers may be taken in any order, so they follow float, and can share its loops.
-std::int64_t block_length_for(DType dtype) { return graph::block_length(is_float(dtype) ? dtype : DType::Float32); }
+std::int64_t block_length_for(Reducer reducer, DType dtype) {
+  return reducer == Reducer::Dot ? graph::dot_block_length
+                                 : graph::block_length(is_float(dtype) ? dtype : DType::Float32);
+}
 
 Op combining_op(Reducer reducer) {
   return reducer == Reducer::Sum    ? Op::Add

@@ -12,7 +12,7 @@ namespace weft::codegen {
 void split_reductions(SizedGraph& sized);
 
 /// The length of the blocks of a reduction over values of this dtype.
-[[nodiscard]] std::int64_t block_length_for(DType dtype);
+[[nodiscard]] std::int64_t block_length_for(graph::Reducer reducer, DType dtype);
 
 /// The elementwise op that takes one more element into a sum, a product, a minimum or a maximum.
 [[nodiscard]] graph::Op combining_op(graph::Reducer reducer);

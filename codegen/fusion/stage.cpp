@@ -5,6 +5,17 @@
 #include <utility>
 
 namespace weft::codegen {
+namespace {
+
+void replace_body(Stage& stage, Body body, const std::vector<ValueId>& renamed) {
+  stage.body = std::move(body);
+  for (Output& output : stage.outputs) {
+    output.value = renamed[output.value];
+    if (output.second != absent) output.second = renamed[output.second];
+  }
+}
+
+}  // namespace
 
 Access access_to(const std::vector<Array>& arrays, ArrayId array, std::vector<Index> position) {
   Index offset;
@@ -24,12 +35,16 @@ std::vector<Access> accesses_of(const Stage& stage) {
 void change_accesses(Stage& stage, const std::function<void(Access&)>& change) {
   Body body;
   const std::vector<ValueId> renamed = body.append(stage.body, change);
-  stage.body = std::move(body);
-  for (Output& output : stage.outputs) {
-    change(output.access);
-    output.value = renamed[output.value];
-    if (output.label != absent) output.label = renamed[output.label];
-  }
+  replace_body(stage, std::move(body), renamed);
+  for (Output& output : stage.outputs) change(output.access);
+}
+
+void order_subscripts(Stage& stage) {
+  if (std::ranges::count(stage.body, Value::Kind::Subscript, &Value::kind) == 0) return;
+  Body body;
+  std::vector<ValueId> renamed(static_cast<std::size_t>(stage.body.size()), absent);
+  for (ValueId id = 0; id < stage.body.size(); ++id) body.take(stage.body, id, renamed);
+  replace_body(stage, std::move(body), renamed);
 }
 
 void substitute(Stage& stage, Variable variable, const Index& replacement) {
@@ -45,7 +60,18 @@ int widest_element(const Stage& stage) {
   return widest;
 }
 
+int widest_element(const Stage& stage, Variable lanes) {
+  const std::vector<bool> differs = stage.body.dependents_of(lanes);
+  int widest = 1;
+  for (ValueId id = 0; id < stage.body.size(); ++id)
+    widest = std::max(widest, differs[id] ? size_of(stage.body[id].dtype) : 1);
+  for (const Output& output : stage.outputs) widest = std::max(widest, size_of(stage.body[output.value].dtype));
+  return widest;
+}
+
 Index work_per_output(const Stage& stage) {
+  // Its factors are reused from registers, so a step is one instruction, and those issue two at a time.
+  if (is_dot(stage)) return stage.reduced->longest * std::max(size_of(stage.body[stage.outputs[0].value].dtype) / 4, 1);
   const std::int64_t operations = stage.body.cost() + std::ssize(stage.outputs);
   return std::max<std::int64_t>(operations * widest_element(stage) / 4, 1) *
          (stage.reduced ? stage.reduced->longest : 1);
@@ -71,7 +97,7 @@ void count_operations(const Stage& stage, Index& flops, Index& operations) {
   }
   for (const Output& output : stage.outputs) {
     const DType dtype = stage.body[output.value].dtype;
-    if (stage.reduced) add(UINT64_MAX, {Op::Add, dtype, dtype});
+    if (stage.reduced || stage.is_scan) add(UINT64_MAX, {is_dot(stage) ? Op::Fma : Op::Add, dtype, dtype});
   }
   for (const auto& [used, count] : counts) {
     Index iterations = 1;

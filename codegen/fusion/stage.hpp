@@ -15,8 +15,10 @@ struct Output {
   Access access;
   ValueId value;
   graph::Reducer reducer = graph::Reducer::Sum;  ///< In a stage that reduces.
-  ValueId label = absent;                        ///< What argmin or argmax returns, if not the position.
-  int result = absent;                           ///< The graph's result that this is, if any.
+  /// The other factor of a dot, or what argmin or argmax returns, if not the position.
+  ValueId second = absent;
+  int result = absent;                    ///< The graph's result that this is, if any.
+  std::optional<graph::Update> update{};  ///< In a scatter.
 };
 
 /// The loop along a reduced axis.
@@ -39,6 +41,12 @@ struct Stage {
   graph::NodeId optional_node = absent;
   /// Copies a result to a target that overlaps its operands, after everything else.
   bool is_final_copy = false;
+  /// Its arrays exist whole, never in scratch: they are targets, are written by other stages too, or go to a routine.
+  bool is_pinned = false;
+  /// Its output is the running sum or product of the value, along the axis that is ordered.
+  bool is_scan = false;
+  /// In place of loops. The axes count its rows, and the body and the output only name its arrays.
+  std::optional<RoutineCall> call{};
   /// A few bits that stand for the arrays that the stage reads. Stages that share a bit probably share an array.
   std::uint64_t sources = 0;
 };
@@ -63,10 +71,17 @@ struct Staging {
 
 /// Applies `change` to every access of the stage.
 void change_accesses(Stage& stage, const std::function<void(Access&)>& change);
+/// Puts each subscript before the values that use its position.
+void order_subscripts(Stage& stage);
 void substitute(Stage& stage, Variable variable, const Index& replacement);
 
 /// The widest dtype that the stage computes in, in bytes.
 [[nodiscard]] int widest_element(const Stage& stage);
+/// The same among the values that differ between lanes along a variable.
+[[nodiscard]] int widest_element(const Stage& stage, Variable lanes);
+
+[[nodiscard]] inline bool is_dot(const Stage& stage) { return stage.outputs[0].reducer == graph::Reducer::Dot; }
+
 /// The work of one element of the outputs, in simple operations on four bytes.
 [[nodiscard]] Index work_per_output(const Stage& stage);
 

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "codegen/schedule/order_loops.hpp"
+#include "codegen/schedule/product.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -19,10 +20,6 @@ constexpr std::int64_t tiles_per_halo = 8;
 /// A tile grows until it has this much work, which is a few microseconds, or this much scratch, which stays in L1.
 constexpr std::int64_t work_per_tile = 65'536;
 constexpr std::int64_t scratch_per_tile = 16'384;
-
-Index product(const std::vector<Index>& factors) {
-  return std::accumulate(factors.begin(), factors.end(), Index(1), std::multiplies());
-}
 
 std::int64_t power_of_two_above(double count) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(std::ceil(count))));
@@ -71,10 +68,31 @@ void Tiling::find_least_extents() {
       }
     }
   }
+  std::vector<std::int64_t> ideal = preferred;
+  for (const Member& member : group_.members) {
+    if (is_dot(staging_.stages[member.stage])) make_room_for_product(member, least, ideal);
+  }
   for (std::size_t axis = 0; axis < whole_.size(); ++axis) {
     const bool is_tiled = group_.is_tiled(axis);
     least_.push_back(is_tiled ? min(whole_[axis], least[axis]) : whole_[axis]);
     preferred_.push_back(is_tiled ? min(whole_[axis], std::max(least[axis], preferred[axis])) : whole_[axis]);
+    ideal_.push_back(is_tiled ? min(whole_[axis], std::max(least[axis], ideal[axis])) : whole_[axis]);
+    if (has_product_) preferred_.back() = least_.back();
+  }
+}
+
+void Tiling::make_room_for_product(const Member& member, std::vector<std::int64_t>& least,
+                                   std::vector<std::int64_t>& ideal) {
+  has_product_ = true;
+  const Stage& stage = staging_.stages[member.stage];
+  const ProductAxes axes = find_product_axes(stage, target_);
+  const ProductTile tile = product_tile(stage, axes, target_);
+  for (const auto& [axis, fewest, best] :
+       {std::tuple(axes.rows, tile.least_rows, tile.rows), {axes.columns, tile.least_columns, tile.columns}}) {
+    const int tied = axis != absent ? member.ties[axis].axis : absent;
+    if (tied == absent) continue;
+    least[tied] = std::max(least[tied], fewest);
+    ideal[tied] = best;
   }
 }
 
@@ -98,7 +116,7 @@ Index Tiling::scratch_bytes(const TileShape& tile) const {
   for (const Member& member : group_.members) {
     if (!member.is_inner) continue;
     for (const Output& output : staging_.stages[member.stage].outputs) {
-      bytes += product(footprint(member, tile)) * size_of(staging_.arrays[output.access.array].dtype);
+      bytes += product_of(footprint(member, tile)) * size_of(staging_.arrays[output.access.array].dtype);
     }
   }
   return bytes;
@@ -107,7 +125,7 @@ Index Tiling::scratch_bytes(const TileShape& tile) const {
 Index Tiling::work_of(const TileShape& tile) const {
   Index work;
   for (const Member& member : group_.members)
-    work += product(footprint(member, tile)) * work_per_output(staging_.stages[member.stage]);
+    work += product_of(footprint(member, tile)) * work_per_output(staging_.stages[member.stage]);
   return work;
 }
 
@@ -136,7 +154,7 @@ bool Tiling::shrink(TileShape& tile) const {
 }
 
 TileShape Tiling::choose() const {
-  TileShape tile = preferred_;
+  TileShape tile = ideal_;
   while ((scratch_bytes(tile).estimate() > scratch_budget() || tile_count(tile) < wanted_tiles()) && shrink(tile)) {
   }
   for (const std::size_t axis : std::vector(order_.rbegin(), order_.rend())) {

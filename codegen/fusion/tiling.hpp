@@ -26,13 +26,17 @@ class Tiling {
   [[nodiscard]] const std::vector<std::size_t>& order() const { return order_; }
 
   [[nodiscard]] double least_scratch_bytes() const { return scratch_bytes(least_).estimate(); }
-  [[nodiscard]] double scratch_budget() const { return static_cast<double>(target_.l2_bytes) / 2; }
+  /// A product has the arithmetic to hide a slower cache, and loses more from a small tile.
+  [[nodiscard]] double scratch_budget() const {
+    return static_cast<double>(target_.l2_bytes) * (has_product_ ? 1.25 : 0.5);
+  }
   /// How many tiles there can be without short runs, and how many the work calls for.
   [[nodiscard]] double most_tiles() const { return tile_count(preferred_); }
   [[nodiscard]] double wanted_tiles() const;
 
  private:
   void find_least_extents();
+  void make_room_for_product(const Member& member, std::vector<std::int64_t>& least, std::vector<std::int64_t>& ideal);
   [[nodiscard]] Index scratch_bytes(const TileShape& tile) const;
   [[nodiscard]] Index work_of(const TileShape& tile) const;
   [[nodiscard]] double tile_count(const TileShape& tile) const;
@@ -43,7 +47,8 @@ class Tiling {
   const Group& group_;
   const runtime::Target& target_;
   std::vector<std::size_t> order_;
-  TileShape whole_, least_, preferred_;
+  TileShape whole_, least_, preferred_, ideal_;
+  bool has_product_ = false;
 };
 
 }  // namespace weft::codegen

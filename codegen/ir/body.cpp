@@ -1,5 +1,9 @@
 #include "codegen/ir/body.hpp"
 
+#include <algorithm>
+
+#include "runtime/process/check.hpp"
+
 #include <utility>
 
 #include <weft/detail/promotion.hpp>
@@ -24,6 +28,10 @@ ValueId Body::position(DType dtype, Index index) {
   return add({.kind = Value::Kind::Position, .dtype = dtype, .access = {.offset = std::move(index)}});
 }
 
+ValueId Body::is_below(const Index& index, const Index& limit) {
+  return add({.kind = Value::Kind::IsBelow, .access = {.offset = index - limit}});
+}
+
 ValueId Body::state(DType dtype, std::size_t number) {
   return add({.kind = Value::Kind::State, .dtype = dtype, .bits = number});
 }
@@ -45,10 +53,46 @@ std::vector<ValueId> Body::append(const Body& other, const std::function<void(Ac
     for (ValueId& operand : value.operands) {
       if (operand != absent) operand = renamed[operand];
     }
-    if (value.kind == Value::Kind::Load || value.kind == Value::Kind::Position) change(value.access);
+    if (value.has_index()) change(value.access);
     renamed.push_back(add(value));
   }
   return renamed;
+}
+
+ValueId Body::take(const Body& other, ValueId id, std::vector<ValueId>& renamed) {
+  if (renamed[id] != absent) return renamed[id];
+  for (const ValueId input : other.inputs_of(id)) take(other, input, renamed);
+  Value value = other[id];
+  for (ValueId& operand : value.operands) {
+    if (operand != absent) operand = renamed[operand];
+  }
+  return renamed[id] = add(value);
+}
+
+std::vector<ValueId> Body::inputs_of(ValueId id) const {
+  const Value& value = (*this)[id];
+  std::vector<ValueId> inputs;
+  std::ranges::remove_copy(value.operands, std::back_inserter(inputs), absent);
+  if (value.kind == Value::Kind::Subscript || !value.access.offset.is_gathered()) return inputs;
+  value.access.offset.for_each_atom([&](const std::shared_ptr<const Atom>& atom) {
+    if (atom->kind != Atom::Kind::Gathered) return;
+    const Index position = Index::of({1, {atom}});
+    const auto found = std::ranges::find_if(values_, [&](const Value& other) {
+      return other.kind == Value::Kind::Subscript && other.access.offset == position;
+    });
+    runtime::check(found != values_.end(), "a gathered position has no value");
+    inputs.push_back(static_cast<ValueId>(found - values_.begin()));
+  });
+  return inputs;
+}
+
+std::vector<bool> Body::dependents_of(Variable variable) const {
+  std::vector<bool> depends;
+  for (const Value& value : values_) {
+    const auto is_dependent = [&](ValueId operand) { return operand != absent && depends[operand]; };
+    depends.push_back(value.access.offset.depends_on(variable) || std::ranges::any_of(value.operands, is_dependent));
+  }
+  return depends;
 }
 
 math::Signature Body::signature_of(const Value& value) const {
@@ -59,7 +103,7 @@ int Body::cost() const {
   int total = 0;
   for (const Value& value : values_) {
     if (value.kind == Value::Kind::Apply) total += math::cost_of(signature_of(value));
-    if (value.kind == Value::Kind::Load || value.kind == Value::Kind::Position) ++total;
+    if (value.has_index()) ++total;
   }
   return total;
 }

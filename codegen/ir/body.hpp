@@ -34,12 +34,14 @@ struct Access {
 
 struct Value {
   enum class Kind : std::uint8_t {
-    Load,      ///< Of `access`.
-    Scalar,    ///< The call's slot number `bits`.
-    Constant,  ///< `bits`.
-    Position,  ///< The index `access.offset` itself, as an integer.
-    State,     ///< The running value number `bits` of a reduction.
-    Apply,     ///< `op` of `operands`.
+    Load,       ///< Of `access`.
+    Scalar,     ///< The call's slot number `bits`.
+    Constant,   ///< `bits`.
+    Position,   ///< The index `access.offset` itself, as an integer.
+    IsBelow,    ///< Whether the index `access.offset` is negative.
+    Subscript,  ///< Gives the gathered position `access.offset` the value of its operand, clamped to its extent.
+    State,      ///< The running value number `bits` of a reduction.
+    Apply,      ///< `op` of `operands`.
   };
 
   Kind kind = Kind::Constant;
@@ -49,6 +51,9 @@ struct Value {
   std::uint64_t bits = 0;
   Access access{};
 
+  [[nodiscard]] bool has_index() const {
+    return kind == Kind::Load || kind == Kind::Position || kind == Kind::IsBelow || kind == Kind::Subscript;
+  }
   friend auto operator<=>(const Value&, const Value&) = default;
 };
 
@@ -59,6 +64,7 @@ class Body {
   ValueId load(DType dtype, Access access);
   ValueId constant(DType dtype, std::uint64_t bits);
   ValueId position(DType dtype, Index index);
+  ValueId is_below(const Index& index, const Index& limit);
   ValueId state(DType dtype, std::size_t number);
   /// The dtype follows from the operands.
   ValueId apply(Op op, ValueId a, ValueId b = absent, ValueId c = absent);
@@ -66,12 +72,19 @@ class Body {
 
   /// Adds the values of `other`, with `change` applied to each of its accesses. Returns their new ids.
   std::vector<ValueId> append(const Body& other, const std::function<void(Access&)>& change);
+  /// Adds one value of `other`, after whatever it needs. `renamed` has the new ids so far, and is `absent` for the
+  /// rest.
+  ValueId take(const Body& other, ValueId id, std::vector<ValueId>& renamed);
 
   const Value& operator[](ValueId id) const { return values_[static_cast<std::size_t>(id)]; }
   [[nodiscard]] ValueId size() const { return static_cast<ValueId>(values_.size()); }
   [[nodiscard]] auto begin() const { return values_.begin(); }
   [[nodiscard]] auto end() const { return values_.end(); }
 
+  /// The values that a value needs: its operands, and the subscripts in its index.
+  [[nodiscard]] std::vector<ValueId> inputs_of(ValueId id) const;
+  /// Which values may change with a variable.
+  [[nodiscard]] std::vector<bool> dependents_of(Variable variable) const;
   [[nodiscard]] math::Signature signature_of(const Value& value) const;
   /// Roughly the vector instructions of one iteration.
   [[nodiscard]] int cost() const;

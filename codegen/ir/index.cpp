@@ -40,7 +40,20 @@ bool uses(const Factor& factor, Variable variable) { return std::ranges::binary_
 Atom binary(Atom::Kind kind, const Index& a, const Index& b, double estimate) {
   Atom atom{.kind = kind, .a = a, .b = b, .estimate = estimate, .depth = std::max(a.depth(), b.depth()) + 1};
   std::ranges::set_union(a.variables(), b.variables(), std::back_inserter(atom.variables));
+  atom.is_gathered = kind == Atom::Kind::Gathered || a.is_gathered() || b.is_gathered();
   return atom;
+}
+
+std::optional<Index> usual_stride_of(const Atom& atom, Variable variable) {
+  constexpr double shortest_run = 32;
+  if (atom.kind == Atom::Kind::Variable) return 1;
+  if (atom.kind == Atom::Kind::Gathered) return std::nullopt;
+  const std::optional<Index> a = atom.a.usual_stride(variable);
+  const std::optional<Index> b = atom.b.usual_stride(variable);
+  if (!a || !b) return std::nullopt;
+  if (atom.kind != Atom::Kind::Divide) return atom.a.depends_on(variable) ? a : b;
+  const bool is_steady = *b == 0 && std::abs(a->estimate()) * shortest_run <= atom.b.estimate();
+  return is_steady ? std::optional(Index()) : std::nullopt;
 }
 
 }  // namespace
@@ -66,6 +79,13 @@ Index Index::argument(int slot, std::int64_t lowest, std::int64_t highest) {
 
 Index Index::variable(Variable variable) {
   return of_atom({.kind = Atom::Kind::Variable, .id = variable, .variables = {variable}});
+}
+
+Index Index::gathered(int array, const Index& place, const Index& extent) {
+  if (extent == 1) return 0;
+  Atom atom = binary(Atom::Kind::Gathered, place, extent, 0);
+  atom.id = array;
+  return of_atom(std::move(atom));
 }
 
 Index Index::normalized(std::vector<Term> terms) {
@@ -165,6 +185,35 @@ std::optional<Index> Index::stride(Variable variable) const {
   return normalized(std::move(terms));
 }
 
+std::optional<Index> Index::usual_stride(Variable variable) const {
+  const auto is_user = [variable](const Factor& factor) { return uses(factor, variable); };
+  Index sum;
+  for (Term term : terms_) {
+    const auto user = std::ranges::find_if(term.factors, is_user);
+    if (user == term.factors.end()) continue;
+    const std::optional<Index> stride = usual_stride_of(**user, variable);
+    if (std::erase_if(term.factors, is_user) > 1 || !stride) return std::nullopt;
+    sum += of(std::move(term)) * *stride;
+  }
+  return sum;
+}
+
+bool Index::is_gathered() const {
+  return std::ranges::any_of(terms_,
+                             [](const Term& term) { return std::ranges::any_of(term.factors, &Atom::is_gathered); });
+}
+
+void Index::for_each_atom(const std::function<void(const std::shared_ptr<const Atom>&)>& visit) const {
+  for (const Term& term : terms_) {
+    for (const Factor& factor : term.factors) {
+      visit(factor);
+      if (factor->kind == Atom::Kind::Gathered) continue;
+      factor->a.for_each_atom(visit);
+      factor->b.for_each_atom(visit);
+    }
+  }
+}
+
 Index Index::substitute(Variable variable, const Index& replacement) const {
   if (!depends_on(variable)) return *this;
   const auto replaced = [&](const Factor& factor) {
@@ -172,6 +221,7 @@ Index Index::substitute(Variable variable, const Index& replacement) const {
     if (factor->kind == Atom::Kind::Variable) return replacement;
     const Index a = factor->a.substitute(variable, replacement);
     const Index b = factor->b.substitute(variable, replacement);
+    if (factor->kind == Atom::Kind::Gathered) return gathered(factor->id, a, b);
     return factor->kind == Atom::Kind::Divide ? a / b : factor->kind == Atom::Kind::Min ? min(a, b) : max(a, b);
   };
   Index sum;
@@ -210,6 +260,7 @@ std::string to_string(const Index& index, const std::function<VariableName(Varia
       case Atom::Kind::Symbol: return fmt::format("n{}", atom.id);
       case Atom::Kind::Argument: return fmt::format("start{}", atom.id);
       case Atom::Kind::Variable: return name_of(atom.id).name;
+      case Atom::Kind::Gathered: return fmt::format("index{}", atom.id);
       case Atom::Kind::Divide:
         return fmt::format(
             fmt::runtime(atom.a.terms().size() > 1 || !atom.b.constant() ? "(({}) // ({}))" : "({} // {})"),

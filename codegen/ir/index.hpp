@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,6 +31,9 @@ class Index {
   /// The start of a slice. It lies within [lowest, highest], unless `highest` is negative for "not known".
   static Index argument(int slot, std::int64_t lowest, std::int64_t highest);
   static Index variable(Variable variable);
+  /// A position within `extent` that is read from an array of indices. A Subscript value of the body gives it. `place`
+  /// tells apart the elements of that array, and so has the variables on which the position depends.
+  static Index gathered(int array, const Index& place, const Index& extent);
   static Index of(Term term) { return normalized({std::move(term)}); }
 
   friend Index operator+(const Index& a, const Index& b);
@@ -53,6 +57,11 @@ class Index {
   [[nodiscard]] std::vector<Variable> variables() const;
   /// How much it grows with each step of the variable, if that is always the same.
   [[nodiscard]] std::optional<Index> stride(Variable variable) const;
+  /// The same, over long runs at least: away from the ends of a clamp, and between the steps of a quotient.
+  [[nodiscard]] std::optional<Index> usual_stride(Variable variable) const;
+  [[nodiscard]] bool is_gathered() const;
+  /// Visits each factor, and those within quotients, minima and maxima.
+  void for_each_atom(const std::function<void(const std::shared_ptr<const Atom>&)>& visit) const;
   [[nodiscard]] Index substitute(Variable variable, const Index& replacement) const;
   /// A typical value, for cost models. Variables and slice starts count as 0.
   [[nodiscard]] double estimate() const;
@@ -68,19 +77,25 @@ class Index {
 
 /// A factor that is no sum or product.
 struct Atom {
-  enum class Kind : std::uint8_t { Symbol, Argument, Variable, Divide, Min, Max };
+  enum class Kind : std::uint8_t { Symbol, Argument, Variable, Divide, Min, Max, Gathered };
 
   Kind kind;
-  int id = 0;  ///< The number of the symbol, the slot or the variable.
+  int id = 0;  ///< The number of the symbol, the slot, the variable or the array of indices.
   Index a{}, b{};
   std::int64_t lowest = 0, highest = -1;  ///< Of an argument.
   double estimate = 0;
   int depth = 0;
   std::vector<Variable> variables{};
+  bool is_gathered = false;  ///< It is, or holds, a gathered position.
 };
 
 Index min(const Index& a, const Index& b);
 Index max(const Index& a, const Index& b);
+inline Index product_of(std::span<const Index> factors) {
+  Index product = 1;
+  for (const Index& factor : factors) product *= factor;
+  return product;
+}
 inline Index ceil_divide(const Index& a, const Index& b) { return a == b ? Index(1) : (a + b - 1) / b; }
 inline Index round_up(const Index& a, std::int64_t multiple) { return ceil_divide(a, multiple) * multiple; }
 

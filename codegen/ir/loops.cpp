@@ -3,6 +3,25 @@
 #include <algorithm>
 
 namespace weft::codegen {
+namespace {
+
+void for_each_access_in(const Block& block, const std::function<void(const Access&)>& visit) {
+  for (const Step& step : block.steps) {
+    if (const auto* const inner = std::get_if<Block>(&step)) {
+      for_each_access_in(*inner, visit);
+    } else if (const auto* const transpose = std::get_if<Transpose>(&step)) {
+      visit(transpose->from);
+      visit(transpose->to);
+    } else {
+      for (const Value& value : std::get<Sweep>(step).body) {
+        if (value.kind == Value::Kind::Load) visit(value.access);
+      }
+      for (const Store& store : std::get<Sweep>(step).stores) visit(store.access);
+    }
+  }
+}
+
+}  // namespace
 
 Loop pieces_of(Variable piece, const Index& extent, const Index& length) {
   Loop loop = make_loop(piece, ceil_divide(extent, length));
@@ -24,19 +43,17 @@ Loop piece_of(const Loop& whole, Variable piece, const Index& length) {
   return loop;
 }
 
+Index iterations_of(std::span<const Loop> loops) {
+  Index product = 1;
+  for (const Loop& loop : loops) product *= loop.extent;
+  return product;
+}
+
 void for_each_access(const Nest& nest, const std::function<void(const Access&)>& visit) {
-  for (const Block& block : nest.blocks) {
-    for (const auto& step : block.steps) {
-      if (const auto* const transpose = std::get_if<Transpose>(&step)) {
-        visit(transpose->from);
-        visit(transpose->to);
-        continue;
-      }
-      for (const Value& value : std::get<Sweep>(step).body) {
-        if (value.kind == Value::Kind::Load) visit(value.access);
-      }
-      for (const Store& store : std::get<Sweep>(step).stores) visit(store.access);
-    }
+  for (const Block& block : nest.blocks) for_each_access_in(block, visit);
+  if (!nest.call) return;
+  for (const RoutineCall::Argument& argument : nest.call->arguments) {
+    if (argument.array != absent) visit({argument.array});
   }
 }
 

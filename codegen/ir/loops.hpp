@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -31,11 +32,7 @@ struct Array {
   std::string reason{};  ///< What a temporary or scratch is for.
   bool is_for_overlap = false;
 
-  [[nodiscard]] Index size() const {
-    Index product = 1;
-    for (const Index& extent : extents) product *= extent;
-    return product;
-  }
+  [[nodiscard]] Index size() const { return product_of(extents); }
   [[nodiscard]] Index bytes() const { return size() * size_of(dtype); }
 };
 
@@ -48,6 +45,9 @@ struct Loop {
   /// If it counts the pieces of a longer loop, for printing: their length, and that loop's extent.
   std::int64_t piece_length = 1;
   Index covered{};
+  /// Its iterations depend on each other, as along a scan or the indices of a scatter. Such loops are never cut into
+  /// tiles, and keep their order among themselves.
+  bool is_ordered = false;
 };
 
 inline Loop make_loop(Variable variable, const Index& extent) {
@@ -65,11 +65,19 @@ inline Loop make_loop(Variable variable, const Index& extent) {
 /// lane.
 inline constexpr std::int64_t widest_shuffled_stride = 4;
 
+/// Whether a vector of such an index is worth checking for being one whole or repeated load.
+inline bool is_usually_contiguous(const Index& offset, Variable lanes) {
+  const std::optional<Index> stride = offset.usual_stride(lanes);
+  return stride == Index(1) || stride == Index(0);
+}
+
 struct Store {
   Access access;
   ValueId value;
   /// Bypasses the caches where this is positive. It does not depend on any loop.
   Index streams{};
+  /// Of a scatter, whose lanes may meet in one element, and so take their turns in order.
+  std::optional<graph::Update> update{};
 };
 
 /// A loop inside all of a sweep's loops, which carries running values from one iteration to the next.
@@ -82,6 +90,7 @@ struct Fold {
     ValueId merged;      ///< In `merge`.
     /// Its bits come from the order of the lanes, so it keeps them when another state needs the exact pass.
     bool is_ordered_by_lanes;
+    ValueId start = absent;  ///< In the sweep's body, in place of `initial`.
   };
 
   Loop loop;
@@ -96,6 +105,8 @@ struct Fold {
   /// exact pass, which takes the elements in order.
   ValueId needs_exact = absent;
   std::int64_t exact_up_to = 0;
+  /// The sweep stores in every iteration, from its body, and there is no `finish`.
+  bool is_scan = false;
 };
 
 /// A perfect loop nest around a body. Each value is computed in the outermost loop that allows it, and every load of an
@@ -119,10 +130,26 @@ struct Transpose {
   Index rows, columns;
 };
 
+struct Block;
+using Step = std::variant<Sweep, Transpose, Block>;
+
 /// Steps that run in order, inside plain loops.
 struct Block {
   std::vector<Loop> loops;
-  std::vector<std::variant<Sweep, Transpose>> steps;
+  std::vector<Step> steps;
+};
+
+/// A call of library code on whole arrays, a row at a time.
+struct RoutineCall {
+  struct Argument {
+    DType dtype;
+    ArrayId array;  ///< Absent for a scalar.
+    graph::Slot scalar;
+    Index row_length;
+  };
+
+  graph::Routine routine;
+  std::vector<Argument> arguments;  ///< The output is last.
 };
 
 /// One function. Its tiles are the iterations of `tiles`, and are independent.
@@ -134,14 +161,9 @@ struct Nest {
   /// The least that it must compute: floating-point operations, and simple vector operations on four bytes.
   Index flops, operations;
   int kernel = 0;
-  bool is_pass = true;   ///< False for a small step before or after its kernel's main nest.
-  std::string boundary;  ///< Why it is not fused with the nests that follow.
-
-  [[nodiscard]] Index tile_count() const {
-    Index product = 1;
-    for (const Loop& loop : tiles) product *= loop.extent;
-    return product;
-  }
+  bool is_pass = true;              ///< False for a small step before or after its kernel's main nest.
+  std::string boundary;             ///< Why it is not fused with the nests that follow.
+  std::optional<RoutineCall> call;  ///< In place of blocks, with a row for each tile.
 };
 
 struct LoopPlan {
@@ -150,6 +172,9 @@ struct LoopPlan {
   int slot_count = 0;       ///< The call's slots, after which the temporaries' follow.
   int symbol_count = 0;
 };
+
+/// The product of the loops' extents.
+[[nodiscard]] Index iterations_of(std::span<const Loop> loops);
 
 /// Calls `visit` for each load and store of the nest.
 void for_each_access(const Nest& nest, const std::function<void(const Access&)>& visit);

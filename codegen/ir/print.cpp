@@ -16,6 +16,7 @@ namespace weft::codegen {
 namespace {
 
 std::string constant_text(DType dtype, std::uint64_t bits) {
+  if (is_half(dtype)) return fmt::format("{}({:#x})", name_of(dtype), bits);
   return visit_dtype(dtype, [bits]<class T>(T value) {
     std::memcpy(&value, &bits, sizeof value);
     return fmt::format("{}", value);
@@ -28,12 +29,8 @@ class Printer {
 
   std::string print(const Nest& nest) {
     for (const Loop& loop : nest.tiles) open(loop);
-    for (const Block& block : nest.blocks) {
-      const std::size_t depth = scope_.size();
-      for (const Loop& loop : block.loops) open(loop);
-      for (const auto& step : block.steps) std::visit([this](const auto& known) { print(known); }, step);
-      scope_.resize(depth);
-    }
+    for (const Block& block : nest.blocks) print(block);
+    if (nest.call) print(*nest.call);
     return text_;
   }
 
@@ -94,6 +91,7 @@ class Printer {
     std::vector<int> uses(static_cast<std::size_t>(body.size()));
     for (const ValueId root : roots) ++uses[root];
     for (ValueId id = body.size(); id-- > 0;) {
+      if (body[id].kind == Value::Kind::Subscript) ++uses[id];
       for (const ValueId operand : body[id].operands) {
         if (operand != absent && uses[id] > 0) ++uses[operand];
       }
@@ -107,6 +105,10 @@ class Printer {
         case Value::Kind::Constant: texts[id] = constant_text(value.dtype, value.bits); continue;
         case Value::Kind::State: texts[id] = fmt::format("acc{}", value.bits); continue;
         case Value::Kind::Position: texts[id] = fmt::format("({})", text_of(value.access.offset)); break;
+        case Value::Kind::IsBelow: texts[id] = fmt::format("({} < 0)", text_of(value.access.offset)); break;
+        case Value::Kind::Subscript:
+          line(fmt::format("{} = {}", text_of(value.access.offset), bare(texts[value.operands[0]])));
+          continue;
         case Value::Kind::Load: texts[id] = text_of(value.access); break;
         case Value::Kind::Apply: texts[id] = applied(value, texts); break;
       }
@@ -122,7 +124,8 @@ class Printer {
     std::ranges::transform(stores, roots.begin(), &Store::value);
     const std::vector<std::string> texts = print_values(body, roots);
     for (const Store& store : stores) {
-      line(fmt::format("{} = {}", text_of(store.access), bare(texts[store.value])),
+      line(fmt::format("{} {} {}", text_of(store.access), store.update == graph::Update::Add ? "+=" : "=",
+                       bare(texts[store.value])),
            store.streams.estimate() > 0 ? "streamed past the caches" : "");
     }
   }
@@ -137,7 +140,9 @@ class Printer {
     for (std::size_t i = 0; i < fold.states.size(); ++i) {
       const Fold::State& state = fold.states[i];
       if (sweep.body[state.exact_next].kind == Value::Kind::State) continue;  // It only detects a rare case.
-      line(fmt::format("acc{} = {}", i, constant_text(state.dtype, state.initial)));
+      line(fmt::format("acc{} = {}", i,
+                       state.start != absent ? bare(print_values(sweep.body, {state.start})[state.start])
+                                             : constant_text(state.dtype, state.initial)));
       carried.push_back(i);
       roots.push_back(state.exact_next);
     }
@@ -152,6 +157,8 @@ class Printer {
       updates.push_back(bare(texts[fold.states[i].exact_next]));
     }
     line(fmt::format("{} = {}", fmt::join(names, ", "), fmt::join(updates, ", ")));
+    for (const Store& store : fold.is_scan ? sweep.stores : std::vector<Store>())
+      line(fmt::format("{} = acc0", text_of(store.access)));
     scope_.pop_back();
   }
 
@@ -164,8 +171,26 @@ class Printer {
     }
     if (!sweep.fold) print_prefetches(sweep);
     if (sweep.fold) print_fold(sweep, *sweep.fold, vectors);
-    print_stores(sweep.fold ? sweep.fold->finish : sweep.body, sweep.stores);
+    if (!sweep.fold || !sweep.fold->is_scan) print_stores(sweep.fold ? sweep.fold->finish : sweep.body, sweep.stores);
     scope_.resize(depth);
+  }
+
+  void print(const Block& block) {
+    const std::size_t depth = scope_.size();
+    for (const Loop& loop : block.loops) open(loop);
+    for (const Step& step : block.steps) std::visit([this](const auto& known) { print(known); }, step);
+    scope_.resize(depth);
+  }
+
+  void print(const RoutineCall& call) {
+    std::vector<std::string> names;
+    for (const RoutineCall::Argument& argument : call.arguments) {
+      names.push_back(argument.array != absent ? name_of_array(plan_, argument.array)
+                                               : fmt::format("scalar{}", argument.scalar));
+    }
+    line(fmt::format("{} = {}({})", names.back(), name_of(call.routine),
+                     fmt::join(names.begin(), names.end() - 1, ", ")),
+         "a library routine, on one row");
   }
 
   void print(const Transpose& transpose) {

@@ -25,6 +25,11 @@ class Scope {
     return inner;
   }
 
+  void verify(const Block& block) const {
+    const Scope inner = inside(block.loops);
+    for (const Step& step : block.steps) std::visit([&](const auto& known) { inner.verify(known); }, step);
+  }
+
   void verify(const Transpose& transpose) const {
     verify(transpose.to, dtype_at(transpose.from));
     for (const Index& index : {transpose.from_stride, transpose.to_stride, transpose.rows, transpose.columns})
@@ -48,9 +53,10 @@ class Scope {
     } else {
       inner.verify(sweep.body);
     }
-    const Body& stored = sweep.fold ? sweep.fold->finish : sweep.body;
+    const bool is_scan = sweep.fold && sweep.fold->is_scan;
+    const Body& stored = sweep.fold && !is_scan ? sweep.fold->finish : sweep.body;
     for (const Store& store : sweep.stores) {
-      inner.verify(store.access, stored[store.value].dtype);
+      (is_scan ? inner.inside({sweep.fold->loop}) : inner).verify(store.access, stored[store.value].dtype);
       check(plan_->arrays[store.access.array].home != Array::Home::Operand, "a store goes to an operand");
     }
   }
@@ -76,8 +82,8 @@ class Scope {
     for (ValueId id = 0; id < body.size(); ++id) {
       const Value& value = body[id];
       if (value.kind == Value::Kind::Load) verify(value.access, value.dtype);
-      if (value.kind == Value::Kind::Position) verify(value.access.offset);
-      check(std::ranges::max(value.operands) < id, "a value comes before its operand");
+      if (value.has_index()) verify(value.access.offset);
+      for (const ValueId input : body.inputs_of(id)) check(input < id, "a value comes before its operand");
     }
   }
 
@@ -90,10 +96,7 @@ class Scope {
 void verify(const LoopPlan& plan) {
   for (const Nest& nest : plan.nests) {
     const Scope tile = Scope(plan).inside(nest.tiles);
-    for (const Block& block : nest.blocks) {
-      const Scope scope = tile.inside(block.loops);
-      for (const auto& step : block.steps) std::visit([&](const auto& known) { scope.verify(known); }, step);
-    }
+    for (const Block& block : nest.blocks) tile.verify(block);
   }
 }
 

@@ -15,13 +15,15 @@ namespace {
 /// Running values travel through loops and branches as one list: those of the first state, then those of the second.
 class FoldEmitter {
  public:
-  FoldEmitter(FunctionContext& context, const Sweep& sweep, Frame& frame, Vectors across)
+  FoldEmitter(FunctionContext& context, const Sweep& sweep, Frame& frame, Vectors across,
+              llvm::function_ref<void()> store_each_step)
       : context_(context),
         builder_(context.builder),
         sweep_(sweep),
         fold_(*sweep.fold),
         frame_(frame),
         across_(across),
+        store_each_step_(store_each_step),
         level_(static_cast<int>(sweep.loops.size()) + 1) {}
 
   Frame run() {
@@ -44,8 +46,10 @@ class FoldEmitter {
 
   [[nodiscard]] Values initial(std::size_t count, int lanes) const {
     Values all;
-    for (const Fold::State& state : fold_.states)
-      all.append(count, context_.constant(state.dtype, state.initial, lanes));
+    for (const Fold::State& state : fold_.states) {
+      all.append(state.start != absent ? frame_.get(state.start, across_.size())
+                                       : Values(count, context_.constant(state.dtype, state.initial, lanes)));
+    }
     return all;
   }
 
@@ -87,7 +91,8 @@ class FoldEmitter {
                          [&](llvm::Value* k, const Values& current) {
                            context_.bind(fold_.loop.variable, k);
                            frame_.set_states(by_state(current));
-                           frame_.emit(level_, across_, ids);
+                           frame_.emit(level_, across_, fold_.is_scan ? std::vector<ValueId>() : ids);
+                           if (fold_.is_scan) store_each_step_();
                            Values updated;
                            for (const ValueId id : ids) updated.append(frame_.get(id, across_.size()));
                            return updated;
@@ -155,13 +160,15 @@ class FoldEmitter {
   const Fold& fold_;
   Frame& frame_;
   Vectors across_;
+  llvm::function_ref<void()> store_each_step_;
   int level_;
 };
 
 }  // namespace
 
-Frame emit_fold(FunctionContext& context, const Sweep& sweep, Frame& frame, Vectors across) {
-  return FoldEmitter(context, sweep, frame, across).run();
+Frame emit_fold(FunctionContext& context, const Sweep& sweep, Frame& frame, Vectors across,
+                llvm::function_ref<void()> store_each_step) {
+  return FoldEmitter(context, sweep, frame, across, store_each_step).run();
 }
 
 }  // namespace weft::codegen

@@ -33,9 +33,8 @@ void Frame::emit(int level, Vectors vectors, llvm::ArrayRef<ValueId> roots) {
   std::vector<bool> is_needed(emitted_.size(), roots.empty());
   for (const ValueId root : roots) is_needed[root] = true;
   for (ValueId id = body_.size(); id-- > 0;) {
-    for (const ValueId operand : body_[id].operands) {
-      if (operand != absent && is_needed[id]) is_needed[operand] = true;
-    }
+    if (roots.empty() || !is_needed[id]) continue;
+    for (const ValueId input : body_.inputs_of(id)) is_needed[input] = true;
   }
   for (ValueId id = 0; id < body_.size(); ++id) {
     if (is_needed[id] && levels_[id] == level) emitted_[id] = emit_value(body_[id], vectors);
@@ -44,7 +43,6 @@ void Frame::emit(int level, Vectors vectors, llvm::ArrayRef<ValueId> roots) {
 
 Frame::Emitted Frame::emit_value(const Value& value, Vectors vectors) {
   llvm::IRBuilder<>& builder = context_.builder;
-  const bool is_load = value.kind == Value::Kind::Load;
   switch (value.kind) {
     case Value::Kind::Constant: return uniform(context_.constant(value.dtype, value.bits));
     case Value::Kind::Scalar: {
@@ -56,16 +54,26 @@ Frame::Emitted Frame::emit_value(const Value& value, Vectors vectors) {
       return state[0]->getType()->isVectorTy() ? Emitted{nullptr, state} : uniform(state[0]);
     }
     case Value::Kind::Apply: return emit_apply(value);
+    case Value::Kind::Subscript: {
+      const Emitted& index = emitted_[value.operands[0]];
+      context_.bind(value.access.offset, index.scalar != nullptr ? Values{index.scalar} : index.vectors);
+      return index;
+    }
     default: break;
   }
-  if (vectors.empty() || !value.access.offset.depends_on(vectors[0].variable)) {
-    return uniform(is_load ? emit_load(context_, value.access)
-                           : builder.CreateTrunc(context_.index(value.access.offset), context_.type_of(value.dtype)));
+  const Index& index = value.access.offset;
+  const bool is_load = value.kind == Value::Kind::Load;
+  const bool is_comparison = value.kind == Value::Kind::IsBelow;
+  if (vectors.empty() || !index.depends_on(vectors[0].variable)) {
+    return uniform(is_load         ? emit_load(context_, value.access)
+                   : is_comparison ? builder.CreateIsNeg(context_.index(index))
+                                   : builder.CreateTrunc(context_.index(index), context_.type_of(value.dtype)));
   }
   Emitted emitted;
   for (const Vector& vector : vectors) {
-    emitted.vectors.push_back(is_load ? emit_load(context_, value.access, vector)
-                                      : emit_positions(context_, value.access.offset, value.dtype, vector));
+    emitted.vectors.push_back(is_load         ? emit_load(context_, value.access, vector)
+                              : is_comparison ? emit_is_negative(context_, index, vector)
+                                              : emit_positions(context_, index, value.dtype, vector));
   }
   return emitted;
 }

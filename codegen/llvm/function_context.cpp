@@ -28,7 +28,8 @@ llvm::BasicBlock* FunctionContext::new_block(const char* name) {
 }
 
 llvm::Type* FunctionContext::stored_type_of(DType dtype, int lanes) {
-  if (is_float(dtype)) return with_lanes(dtype == DType::Float32 ? builder.getFloatTy() : builder.getDoubleTy(), lanes);
+  if (is_float(dtype) && !is_half(dtype))
+    return with_lanes(dtype == DType::Float32 ? builder.getFloatTy() : builder.getDoubleTy(), lanes);
   return with_lanes(builder.getIntNTy(8 * static_cast<unsigned>(size_of(dtype))), lanes);
 }
 
@@ -39,7 +40,7 @@ llvm::Type* FunctionContext::type_of(DType dtype, int lanes) {
 llvm::Constant* FunctionContext::constant(DType dtype, std::uint64_t bits, int lanes) {
   llvm::Type* const type = type_of(dtype, lanes);
   const llvm::APInt integer = llvm::APInt(64, bits).zextOrTrunc(type->getScalarSizeInBits());
-  if (!is_float(dtype)) return llvm::ConstantInt::get(type, integer);
+  if (type->isIntOrIntVectorTy()) return llvm::ConstantInt::get(type, integer);
   return llvm::ConstantFP::get(type, llvm::APFloat(type->getScalarType()->getFltSemantics(), integer));
 }
 
@@ -72,11 +73,22 @@ llvm::Value* FunctionContext::min(llvm::Value* a, llvm::Value* b) {
   return builder.CreateSelect(builder.CreateICmpSLT(a, b), a, b);
 }
 
+llvm::Value* FunctionContext::gathered(const std::shared_ptr<const Atom>& atom) {
+  const Values& values = subscripts_.at(Index::of({1, {atom}})).values;
+  llvm::Value* const position =
+      values[0]->getType()->isVectorTy()
+          ? builder.CreateExtractElement(values[lane_.first], static_cast<std::uint64_t>(lane_.second))
+          : values[0];
+  // Indices have been checked, but idle lanes hold anything, and another thread may write to the indices.
+  return builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, position, index(atom->b - 1));
+}
+
 llvm::Value* FunctionContext::atom(const std::shared_ptr<const Atom>& atom) {
   const auto compute = [&]() -> llvm::Value* {
     llvm::Type* const word = builder.getInt64Ty();
     switch (atom->kind) {
       case Atom::Kind::Variable: return variables_.at(atom->id).value;
+      case Atom::Kind::Gathered: return gathered(atom);
       case Atom::Kind::Argument: return argument(atom->id, word);
       case Atom::Kind::Symbol:
         return builder.CreateLoad(word, builder.CreateConstGEP1_32(word, function_.getArg(symbols_parameter),
@@ -89,7 +101,7 @@ llvm::Value* FunctionContext::atom(const std::shared_ptr<const Atom>& atom) {
     return builder.CreateBinaryIntrinsic(atom->kind == Atom::Kind::Min ? llvm::Intrinsic::smin : llvm::Intrinsic::smax,
                                          a, b);
   };
-  return atom->variables.empty() ? hoisted(hoisted_atoms_[atom], compute) : compute();
+  return atom->variables.empty() && !atom->is_gathered ? hoisted(hoisted_atoms_[atom], compute) : compute();
 }
 
 llvm::Value* FunctionContext::product(const Index::Term& term) {
@@ -111,6 +123,10 @@ std::size_t FunctionContext::depth_of(const Index::Term& term) const {
   std::size_t depth = hoist_depth_;
   for (const auto& factor : term.factors) {
     for (const Variable variable : factor->variables) depth = std::max(depth, variables_.at(variable).depth);
+    if (!factor->is_gathered) continue;
+    Index::of({1, {factor}}).for_each_atom([&](const std::shared_ptr<const Atom>& atom) {
+      if (atom->kind == Atom::Kind::Gathered) depth = std::max(depth, subscripts_.at(Index::of({1, {atom}})).depth);
+    });
   }
   return depth;
 }

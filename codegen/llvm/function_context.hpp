@@ -29,6 +29,10 @@ class FunctionContext {
   [[nodiscard]] llvm::Value* integer(std::int64_t value) { return builder.getInt64(static_cast<std::uint64_t>(value)); }
 
   void bind(Variable variable, llvm::Value* value) { variables_[variable] = {value, preheaders_.size()}; }
+  /// Gives a gathered position its value: one scalar, or one value for each vector.
+  void bind(const Index& gathered, Values values) { subscripts_[gathered] = {std::move(values), preheaders_.size()}; }
+  /// Chooses the lane of those vectors that indices see from now on.
+  void choose_lane(std::size_t vector, int lane) { lane_ = {vector, lane}; }
   llvm::Value* index(const Index& index);
   llvm::Value* min(llvm::Value* a, llvm::Value* b);
   /// The value in one of the call's slots.
@@ -60,6 +64,12 @@ class FunctionContext {
     std::size_t depth;  ///< The loops that were open when it was bound.
   };
 
+  struct Subscript {
+    Values values;
+    std::size_t depth;
+  };
+
+  llvm::Value* gathered(const std::shared_ptr<const Atom>& atom);
   llvm::Value* product(const Index::Term& term);
   /// How many of the open loops the term must be inside.
   [[nodiscard]] std::size_t depth_of(const Index::Term& term) const;
@@ -72,6 +82,8 @@ class FunctionContext {
   std::size_t hoist_depth_ = 0;
   std::vector<llvm::BasicBlock*> preheaders_;  ///< The block before each open loop.
   std::map<Variable, Binding> variables_;
+  std::map<Index, Subscript> subscripts_;
+  std::pair<std::size_t, int> lane_;
   std::map<std::shared_ptr<const Atom>, llvm::Value*> hoisted_atoms_;
   std::map<ArrayId, llvm::Value*> bases_;
   llvm::Value* vector_buffer_ = nullptr;

@@ -1,5 +1,7 @@
 #include "codegen/llvm/memory.hpp"
 
+#include "codegen/llvm/arithmetic.hpp"
+
 #include <algorithm>
 #include <optional>
 
@@ -10,13 +12,6 @@
 namespace weft::codegen {
 namespace {
 
-llvm::Constant* lane_numbers(llvm::Type* element, int lanes) {
-  llvm::SmallVector<llvm::Constant*, 16> numbers;
-  for (int lane = 0; lane < lanes; ++lane)
-    numbers.push_back(llvm::ConstantInt::get(element, static_cast<std::uint64_t>(lane)));
-  return llvm::ConstantVector::get(numbers);
-}
-
 llvm::Value* to_register(FunctionContext& context, DType dtype, llvm::Value* stored) {
   return dtype == DType::Bool ? context.builder.CreateIsNotNull(stored) : stored;
 }
@@ -25,15 +20,11 @@ llvm::Value* to_memory(FunctionContext& context, DType dtype, llvm::Value* value
   return dtype == DType::Bool ? context.builder.CreateZExt(value, value->getType()->getWithNewBitWidth(8)) : value;
 }
 
-/// The index in lane 0, in terms of the loop's counter.
-Index shifted(const Index& index, const Vector& vector) {
-  return vector.shift == 0 ? index : index.substitute(vector.variable, Index::variable(vector.variable) + vector.shift);
-}
-
-/// How far a lane is from the first. An idle one stands in for the last active one.
-llvm::Value* clamped(FunctionContext& context, const Vector& vector, int lane) {
-  if (vector.active == nullptr || lane == 0) return context.integer(lane);
-  return context.min(context.integer(lane), context.builder.CreateSub(vector.active, context.integer(1)));
+/// What a scatter stores.
+llvm::Value* updated(FunctionContext& context, graph::Update update, DType dtype, llvm::Value* value, int lanes,
+                     llvm::function_ref<llvm::Value*()> load_old) {
+  if (update == graph::Update::Set) return value;
+  return emit_op(context, {Op::Add, dtype, dtype}, {Values{load_old()}, Values{value}}, lanes)[0];
 }
 
 /// One access by one vector, in the form that its stride allows.
@@ -53,7 +44,7 @@ class VectorAccess {
     if (const auto* const count = llvm::dyn_cast_or_null<llvm::ConstantInt>(vector.active))
       active_ = static_cast<int>(count->getSExtValue());
     context.bind(vector.variable, vector.counter);
-    first_ = context.address_of({access.array, shifted(access.offset, vector)});
+    if (stride_) first_ = context.address_of({access.array, shifted(access.offset, vector)});
   }
 
   llvm::Value* load() {
@@ -65,12 +56,10 @@ class VectorAccess {
       loaded = builder_.CreateVectorReverse(load_at(1 - vector_.lanes));
     } else if (step_ > 1 && step_ <= widest_shuffled_stride && is_whole) {
       loaded = load_interleaved();
+    } else if (!stride_ && is_whole && is_usually_contiguous(access_.offset, vector_.variable)) {
+      loaded = load_checked();
     } else {
-      loaded = llvm::Constant::getNullValue(type_);
-      for (int lane = 0; lane < active_; ++lane) {
-        loaded = builder_.CreateInsertElement(loaded, builder_.CreateLoad(type_->getScalarType(), lane_address(lane)),
-                                              static_cast<std::uint64_t>(lane));
-      }
+      loaded = load_lanes();
     }
     return to_register(context_, dtype_, loaded);
   }
@@ -94,6 +83,29 @@ class VectorAccess {
     }
   }
 
+  void store_interleaved(Values parts) {
+    for (llvm::Value*& part : parts) part = to_memory(context_, dtype_, part);
+    const auto mask =
+        llvm::createInterleaveMask(static_cast<unsigned>(vector_.lanes), static_cast<unsigned>(parts.size()));
+    builder_.CreateAlignedStore(builder_.CreateShuffleVector(llvm::concatenateVectors(builder_, parts), mask), first_,
+                                alignment_);
+  }
+
+  void update(graph::Update how, llvm::Value* value) {
+    if (step_ != 0) return store(updated(context_, how, dtype_, value, vector_.lanes, [this] { return load(); }));
+    const bool is_count_known = vector_.active == nullptr || llvm::isa<llvm::ConstantInt>(vector_.active);
+    for (int lane = 0; lane < active_; ++lane) {
+      const auto update_lane = [&] {
+        enter_lane(context_, vector_, lane);
+        emit_update(context_, access_, how, builder_.CreateExtractElement(value, static_cast<std::uint64_t>(lane)));
+        return Values();
+      };
+      context_.branch(
+          is_count_known ? builder_.getTrue() : builder_.CreateICmpSLT(context_.integer(lane), vector_.active),
+          update_lane, [] { return Values(); });
+    }
+  }
+
   void stream(llvm::Value* value) {
     llvm::StoreInst* const store =
         builder_.CreateAlignedStore(to_memory(context_, dtype_, value), first_,
@@ -110,10 +122,51 @@ class VectorAccess {
   }
 
   llvm::Value* lane_address(int lane) {
-    llvm::Value* const distance = clamped(context_, vector_, lane);
-    if (stride_) return element(builder_.CreateMul(context_.index(*stride_), distance));
-    context_.bind(vector_.variable, builder_.CreateAdd(vector_.counter, distance));
-    return context_.address_of({access_.array, shifted(access_.offset, vector_)});
+    if (stride_) return element(builder_.CreateMul(context_.index(*stride_), distance_of(context_, vector_, lane)));
+    enter_lane(context_, vector_, lane);
+    return context_.address_of(access_);
+  }
+
+  llvm::Value* load_lane(int lane) { return builder_.CreateLoad(type_->getScalarType(), lane_address(lane)); }
+
+  llvm::Value* load_lanes() {
+    llvm::Value* loaded = llvm::Constant::getNullValue(type_);
+    for (int lane = 0; lane < active_; ++lane)
+      loaded = builder_.CreateInsertElement(loaded, load_lane(lane), static_cast<std::uint64_t>(lane));
+    return loaded;
+  }
+
+  /// A loop, since it is seldom run and its code should be short.
+  llvm::Value* load_lanes_in_a_loop() {
+    llvm::Value* const buffer = context_.vector_buffer();
+    llvm::Value* const first = builder_.CreateAdd(vector_.counter, context_.integer(vector_.shift));
+    llvm::Type* const scalar = type_->getScalarType();
+    context_.loop(context_.integer(0), context_.integer(vector_.lanes), 1, {}, [&](llvm::Value* lane, const Values&) {
+      context_.bind(vector_.variable, builder_.CreateAdd(first, lane));
+      builder_.CreateStore(builder_.CreateLoad(scalar, context_.address_of(access_)),
+                           builder_.CreateGEP(scalar, buffer, lane));
+      return Values();
+    });
+    return builder_.CreateAlignedLoad(type_, buffer, alignment_);
+  }
+
+  /// Between the bends of its index, a vector is one run of memory or one element repeated.
+  llvm::Value* load_checked() {
+    llvm::Value* const is_even = emit_is_even(context_, access_.offset, vector_);
+    llvm::Value* const last = lane_address(vector_.lanes - 1);
+    first_ = lane_address(0);
+    const auto spans = [&](int distance) {
+      return builder_.CreateAnd(is_even, builder_.CreateICmpEQ(element(context_.integer(distance)), last));
+    };
+    const auto repeated = [&] {
+      return Values{builder_.CreateVectorSplat(static_cast<unsigned>(vector_.lanes),
+                                               builder_.CreateLoad(type_->getScalarType(), first_))};
+    };
+    const auto otherwise = [&] {
+      return context_.branch(
+          builder_.CreateNot(spans(0)), [&] { return Values{load_lanes_in_a_loop()}; }, repeated, true);
+    };
+    return context_.branch(spans(vector_.lanes - 1), [&] { return Values{load_at(0)}; }, otherwise)[0];
   }
 
   /// Loads the whole span and shuffles. The last load is moved back, so that it ends on the last element.
@@ -206,6 +259,20 @@ void emit_streaming_store(FunctionContext& context, const Access& access, const 
   VectorAccess(context, access, vector).stream(value);
 }
 
+void emit_interleaved_store(FunctionContext& context, const Access& access, const Vector& vector, const Values& parts) {
+  VectorAccess(context, access, vector).store_interleaved(parts);
+}
+
+void emit_update(FunctionContext& context, const Access& access, graph::Update update, llvm::Value* value) {
+  const DType dtype = context.plan.arrays[access.array].dtype;
+  emit_store(context, access, updated(context, update, dtype, value, 1, [&] { return emit_load(context, access); }));
+}
+
+void emit_update(FunctionContext& context, const Access& access, graph::Update update, const Vector& vector,
+                 llvm::Value* value) {
+  VectorAccess(context, access, vector).update(update, value);
+}
+
 void emit_prefetches(FunctionContext& context, llvm::ArrayRef<Access> accesses, llvm::ArrayRef<Vector> vectors) {
   if (vectors.empty() || vectors.back().active != nullptr) return;
   llvm::IRBuilder<>& builder = context.builder;
@@ -220,34 +287,6 @@ void emit_prefetches(FunctionContext& context, llvm::ArrayRef<Access> accesses, 
                               {address, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
     }
   }
-}
-
-llvm::Value* emit_positions(FunctionContext& context, const Index& index, DType dtype, const Vector& vector) {
-  llvm::IRBuilder<>& builder = context.builder;
-  llvm::Type* const type = context.type_of(dtype);
-  const auto narrowed = [&](const Index& of) { return builder.CreateTrunc(context.index(of), type); };
-  if (const std::optional<Index> stride = index.stride(vector.variable)) {
-    context.bind(vector.variable, vector.counter);
-    const auto lanes = static_cast<unsigned>(vector.lanes);
-    llvm::Value* const steps =
-        builder.CreateMul(builder.CreateVectorSplat(lanes, narrowed(*stride)), lane_numbers(type, vector.lanes));
-    return builder.CreateAdd(builder.CreateVectorSplat(lanes, narrowed(shifted(index, vector))), steps);
-  }
-  llvm::Value* positions = llvm::PoisonValue::get(context.type_of(dtype, vector.lanes));
-  for (int lane = 0; lane < vector.lanes; ++lane) {
-    context.bind(vector.variable, builder.CreateAdd(vector.counter, clamped(context, vector, lane)));
-    positions =
-        builder.CreateInsertElement(positions, narrowed(shifted(index, vector)), static_cast<std::uint64_t>(lane));
-  }
-  return positions;
-}
-
-llvm::Value* emit_mask(FunctionContext& context, const Vector& vector, int size) {
-  llvm::IRBuilder<>& builder = context.builder;
-  llvm::Type* const type = builder.getIntNTy(8 * static_cast<unsigned>(size));
-  return builder.CreateICmpSLT(
-      lane_numbers(type, vector.lanes),
-      builder.CreateVectorSplat(static_cast<unsigned>(vector.lanes), builder.CreateTrunc(vector.active, type)));
 }
 
 }  // namespace weft::codegen

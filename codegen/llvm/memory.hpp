@@ -2,18 +2,9 @@
 
 // Loads and stores of one vector. No lane past the end of a loop ever touches memory.
 
-#include "codegen/llvm/function_context.hpp"
+#include "codegen/llvm/lanes.hpp"
 
 namespace weft::codegen {
-
-/// One vector of a loop.
-struct Vector {
-  Variable variable;
-  int lanes;
-  llvm::Value* counter;
-  std::int64_t shift;             ///< Lane 0 is at `counter + shift`.
-  llvm::Value* active = nullptr;  ///< How many lanes are inside the loop, if not all.
-};
 
 [[nodiscard]] llvm::Value* emit_load(FunctionContext& context, const Access& access);
 void emit_store(FunctionContext& context, const Access& access, llvm::Value* value);
@@ -27,10 +18,12 @@ void emit_streaming_store(FunctionContext& context, const Access& access, const 
 /// One prefetch for each cache line that the vectors of one iteration cover.
 void emit_prefetches(FunctionContext& context, llvm::ArrayRef<Access> accesses, llvm::ArrayRef<Vector> vectors);
 
-/// The index in each lane.
-[[nodiscard]] llvm::Value* emit_positions(FunctionContext& context, const Index& index, DType dtype,
-                                          const Vector& vector);
-/// Which lanes of a partial vector are active, as a compare of elements of `size` bytes.
-[[nodiscard]] llvm::Value* emit_mask(FunctionContext& context, const Vector& vector, int size);
+/// Whole vectors that alternate in memory, from `access` on.
+void emit_interleaved_store(FunctionContext& context, const Access& access, const Vector& vector, const Values& parts);
+
+/// The stores of a scatter. Lanes that may meet take their turns in order.
+void emit_update(FunctionContext& context, const Access& access, graph::Update update, llvm::Value* value);
+void emit_update(FunctionContext& context, const Access& access, graph::Update update, const Vector& vector,
+                 llvm::Value* value);
 
 }  // namespace weft::codegen

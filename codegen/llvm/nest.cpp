@@ -37,9 +37,7 @@ void bind_tile(FunctionContext& context, const Nest& nest, llvm::Value* tile) {
 void emit_blocks(FunctionContext& context, const Nest& nest) {
   for (const Block& block : nest.blocks) {
     context.hoist_here();
-    context.loops(block.loops, [&] {
-      for (const auto& step : block.steps) std::visit([&](const auto& known) { emit_step(context, known); }, step);
-    });
+    emit_step(context, block);
   }
 }
 
@@ -50,11 +48,17 @@ bool has_streaming_stores(const Block& block) {
 
 }  // namespace
 
+void emit_step(FunctionContext& context, const Block& block) {
+  context.loops(block.loops, [&] {
+    for (const Step& step : block.steps) std::visit([&](const auto& known) { emit_step(context, known); }, step);
+  });
+}
+
 llvm::Function& emit_nest(llvm::Module& module, const std::string& name, const LoopPlan& plan, const Nest& nest,
                           const runtime::Target& target) {
   llvm::Function& function = declare(module, name, target);
   FunctionContext context(function, plan, target);
-  if (nest.tiles.empty()) {
+  if (nest.tiles.empty() || nest.call) {
     emit_blocks(context, nest);
   } else {
     context.loop(function.getArg(3), function.getArg(4), 1, {}, [&](llvm::Value* tile, const Values&) {

@@ -6,6 +6,7 @@
 
 namespace weft::codegen {
 
+void emit_step(FunctionContext& context, const Block& block);
 void emit_step(FunctionContext& context, const Sweep& sweep);
 void emit_step(FunctionContext& context, const Transpose& transpose);
 

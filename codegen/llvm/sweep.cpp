@@ -27,9 +27,7 @@ class SweepEmitter {
   /// Emits what is inside the first `level` loops.
   void emit(std::size_t level = 0, Vectors vectors = {}) {
     frame_.emit(static_cast<int>(level), vectors);
-    if (level == sweep_.loops.size()) {
-      return sweep_.fold ? store(emit_fold(context_, sweep_, frame_, vectors), vectors) : store(frame_, vectors);
-    }
+    if (level == sweep_.loops.size()) return emit_innermost(vectors);
     const bool has_lanes =
         level + 1 == sweep_.loops.size() && sweep_.lanes > 1 && !(sweep_.fold && sweep_.fold->vectors > 0);
     if (!has_lanes) return context_.loop(sweep_.loops[level], [&] { emit(level + 1); });
@@ -46,6 +44,12 @@ class SweepEmitter {
   }
 
  private:
+  void emit_innermost(Vectors vectors) {
+    if (!sweep_.fold) return store(frame_, vectors);
+    const Frame finished = emit_fold(context_, sweep_, frame_, vectors, [&] { store(frame_, vectors); });
+    if (!sweep_.fold->is_scan) store(finished, vectors);
+  }
+
   llvm::Value* is_enabled(const Store& store) {
     return builder_.CreateICmpSGT(context_.index(store.streams), context_.integer(0));
   }
@@ -87,10 +91,50 @@ class SweepEmitter {
     streams_.clear();
   }
 
+  /// The stores from number `first` on that fill each other's gaps, if they come in that order. Otherwise none.
+  [[nodiscard]] llvm::ArrayRef<Store> interleaved_from(std::size_t first, Variable lanes) const {
+    const Store& leader = sweep_.stores[first];
+    const std::int64_t step = leader.access.offset.stride(lanes).value_or(0).constant().value_or(0);
+    if (step < 2 || step > widest_shuffled_stride || first + static_cast<std::size_t>(step) > sweep_.stores.size())
+      return {};
+    const auto group = llvm::ArrayRef(sweep_.stores).slice(first, static_cast<std::size_t>(step));
+    for (std::int64_t place = 0; const Store& store : group) {
+      if (store.update || store.access.array != leader.access.array ||
+          store.access.offset != leader.access.offset + place++)
+        return {};
+    }
+    return group;
+  }
+
+  void store_interleaved(const Frame& frame, llvm::ArrayRef<Store> group, Vectors vectors) {
+    for (std::size_t vector = 0; vector < vectors.size(); ++vector) {
+      Values parts;
+      for (const Store& store : group) parts.push_back(frame.get(store.value, vectors.size())[vector]);
+      emit_interleaved_store(context_, group[0].access, vectors[vector], parts);
+    }
+  }
+
+  void update(const Store& store, const Values& values, Vectors vectors) {
+    if (vectors.empty()) emit_update(context_, store.access, *store.update, values[0]);
+    for (std::size_t vector = 0; vector < vectors.size(); ++vector)
+      emit_update(context_, store.access, *store.update, vectors[vector], values[vector]);
+  }
+
   void store(const Frame& frame, Vectors vectors) {
+    const bool is_whole = !vectors.empty() && vectors.back().active == nullptr;
     for (std::size_t i = 0; i < sweep_.stores.size(); ++i) {
+      if (const auto group = is_whole ? interleaved_from(i, vectors[0].variable) : llvm::ArrayRef<Store>();
+          !group.empty()) {
+        store_interleaved(frame, group, vectors);
+        i += group.size() - 1;
+        continue;
+      }
       const Store& store = sweep_.stores[i];
       const Values values = frame.get(store.value, vectors.size());
+      if (store.update) {
+        update(store, values, vectors);
+        continue;
+      }
       if (vectors.empty()) {
         emit_store(context_, store.access, values[0]);
         continue;
@@ -100,7 +144,7 @@ class SweepEmitter {
           emit_one(context_, store.access, vectors[vector], values[vector]);
         return Values();
       };
-      const bool may_stream = !streams_.empty() && vectors.back().active == nullptr;
+      const bool may_stream = !streams_.empty() && is_whole;
       context_.branch(
           may_stream ? streams_[i] : builder_.getFalse(), [&] { return store_each(emit_streaming_store); },
           [&] { return store_each(emit_store); });

@@ -19,6 +19,10 @@ constexpr double cost_of_a_partial_vector = 3;
 constexpr double cost_of_a_merge = 12;
 /// Of a load that walks down a column, and so takes a cache line for one vector.
 constexpr double cost_of_a_column_step = 6;
+/// Of waiting for the last step of a scan, if nothing else can be done meanwhile.
+constexpr double cost_of_a_chain = 10;
+/// Of finding out that a vector lies between the bends of a clamp or a quotient.
+constexpr double cost_of_a_checked_vector = 8;
 constexpr double most_streams = 16;
 
 class CostModel {
@@ -26,8 +30,9 @@ class CostModel {
   CostModel(const Stage& stage, const std::vector<Array>& arrays, const runtime::Target& target)
       : stage_(stage),
         arrays_(arrays),
-        lanes_(target.vector_bytes() / widest_element(stage)),
-        length_(stage.reduced ? typical_length(stage.reduced->loop) : 1) {
+        vector_bytes_(target.vector_bytes()),
+        length_(stage.reduced ? typical_length(stage.reduced->loop) : 1),
+        steps_per_store_(stage.is_scan ? 1 : length_) {
     arithmetic_ = stage.body.cost();
     for (const Value& value : stage.body) {
       if (value.kind == Value::Kind::Load) loads_.push_back(&value.access);
@@ -46,18 +51,23 @@ class CostModel {
 
   [[nodiscard]] LaneChoice choose() const {
     LaneChoice best;
-    double lowest =
-        allows_registers_ ? arithmetic_ + static_cast<double>(loads_.size()) + stores(nullptr) / length_ : INFINITY;
+    double lowest = allows_registers_
+                        ? arithmetic_ + static_cast<double>(loads_.size()) + stores(nullptr) / steps_per_store_
+                        : INFINITY;
+    if (stage_.is_scan && is_float(stage_.body[stage_.outputs[0].value].dtype))
+      lowest = std::max(lowest, cost_of_a_chain);
     const auto consider = [&](Way way, std::size_t axis, double cost) {
       if (cost >= lowest) return;
       lowest = cost;
-      best = {way, axis, lanes_,
-              unroll_for(way == Way::AlongReduction ? stage_.reduced->loop : stage_.axes[axis], way)};
+      const Loop& loop = way == Way::AlongReduction ? stage_.reduced->loop : stage_.axes[axis];
+      best = {way, axis, lanes_along(loop), unroll_for(loop, way)};
     };
     if (stage_.reduced && allows_along_) consider(Way::AlongReduction, 0, along());
     for (std::size_t axis = stage_.axes.size(); axis-- > 0;) {
       const Loop& loop = stage_.axes[axis];
       if (stage_.reduced && stage_.reduced->loop.extent.depends_on(loop.variable)) continue;
+      const auto is_ordered = [](const Loop& later) { return later.is_ordered; };
+      if (loop.is_ordered && std::any_of(&loop + 1, std::to_address(stage_.axes.end()), is_ordered)) continue;
       if (allows_registers_) consider(Way::Across, axis, across(loop));
       if (stage_.reduced) consider(Way::AcrossInMemory, axis, across_in_memory(loop));
     }
@@ -65,26 +75,43 @@ class CostModel {
   }
 
  private:
+  [[nodiscard]] int lanes_along(const Loop& loop) const {
+    return vector_bytes_ / widest_element(stage_, loop.variable);
+  }
+
   /// Per element, of a vector iteration that costs `cost`.
   [[nodiscard]] double per_element(const Loop& loop, double cost) const {
     const double length = typical_length(loop);
+    const double lanes = lanes_along(loop);
     const double partial =
-        std::fmod(length, lanes_) > 0 ? cost_of_a_partial_vector * static_cast<double>(loads_.size() + 1) : 0;
-    return (std::ceil(length / lanes_) * cost + partial) / length;
+        std::fmod(length, lanes) > 0 ? cost_of_a_partial_vector * static_cast<double>(loads_.size() + 1) : 0;
+    return (std::ceil(length / lanes) * cost + partial) / length;
+  }
+
+  /// Whether the gaps that a store leaves along its lanes are filled by the stage's other stores.
+  [[nodiscard]] bool is_interleaved(const Access& store, std::int64_t step) const {
+    const auto fills_the_gap = [&](const Loop& axis) {
+      return axis.extent == step && store.offset.stride(axis.variable) == Index(1);
+    };
+    const auto is_beside = [&](const Output& output) { return output.access.array == store.array; };
+    return std::ranges::any_of(stage_.axes, fills_the_gap) || std::ranges::count_if(stage_.outputs, is_beside) == step;
   }
 
   /// Of one vector of an access.
   [[nodiscard]] double vector_cost(const Access& access, const Loop& loop, bool is_load) const {
     const std::optional<Index> stride = access.offset.stride(loop.variable);
-    if (!stride) return 8.0 * lanes_;
-    const std::int64_t step = stride->constant().value_or(INT64_MAX);
+    const std::int64_t step = stride ? stride->constant().value_or(INT64_MAX) : INT64_MAX;
     if (step == 0 || step == 1) return 1;
     if (step == -1) return 2;
-    if (is_load && step > 0 && step <= widest_shuffled_stride) return 2.0 * static_cast<double>(step);
+    if (step > 0 && step <= widest_shuffled_stride && (is_load || is_interleaved(access, step)))
+      return is_load ? 2.0 * static_cast<double>(step) : 4;
     if (is_load && !stage_.reduced && transposable_along(access, stage_.axes, loop) != nullptr)
       return cost_of_a_transposed_vector;
+    const double lanes = lanes_along(loop);
     // With a stride that is not known, a scalar loop has to multiply for each element as well.
-    return (!stride->constant() ? 1.0 : is_load ? 1.5 : 2.0) * lanes_;
+    if (stride) return (!stride->constant() ? 1.0 : is_load ? 1.5 : 2.0) * lanes;
+    if (access.offset.is_gathered()) return (is_load ? 3 : 4) * lanes;
+    return is_load && is_usually_contiguous(access.offset, loop.variable) ? cost_of_a_checked_vector : 8 * lanes;
   }
 
   [[nodiscard]] double stores(const Loop* loop) const {
@@ -110,7 +137,7 @@ class CostModel {
   }
 
   [[nodiscard]] double across(const Loop& loop) const {
-    double cost = arithmetic_ + stores(&loop) / length_;
+    double cost = arithmetic_ + stores(&loop) / steps_per_store_;
     for (const Access* load : loads_) {
       const bool is_hoisted = stage_.reduced && !load->offset.depends_on(stage_.reduced->loop.variable);
       cost += vector_cost(*load, loop, true) / (is_hoisted ? length_ : 1);
@@ -126,7 +153,7 @@ class CostModel {
   }
 
   [[nodiscard]] double across_in_memory(const Loop& loop) const {
-    double cost = arithmetic_ + 2 * states_ + (3 * memory_states_ + stores(&loop)) / length_;
+    double cost = arithmetic_ + 2 * states_ + 3 * memory_states_ / length_ + stores(&loop) / steps_per_store_;
     for (const Access* load : loads_) cost += vector_cost(*load, loop, true);
     return per_element(loop, cost) + disorder(loop);
   }
@@ -136,14 +163,15 @@ class CostModel {
     const double cost = arithmetic_ + static_cast<double>(loads_.size());
     int unroll = cost <= 12 && stage_.reduced ? 4 : cost <= 80 ? 2 : 1;
     if (states_ > 2 && way != Way::AcrossInMemory) unroll = std::min(unroll, states_ > 4 ? 1 : 2);
-    while (unroll > 1 && unroll * lanes_ > typical_length(loop)) unroll /= 2;
+    while (unroll > 1 && unroll * lanes_along(loop) > typical_length(loop)) unroll /= 2;
     return unroll;
   }
 
   const Stage& stage_;
   const std::vector<Array>& arrays_;
-  int lanes_;
+  int vector_bytes_;
   double length_;  ///< Of the reduction.
+  double steps_per_store_;
   std::vector<const Access*> loads_;
   double arithmetic_ = 0;
   double states_ = 0;
@@ -162,7 +190,9 @@ double typical_length(const Loop& loop) {
 const Loop* transposable_along(const Access& load, const std::vector<Loop>& loops, const Loop& across) {
   constexpr double shortest = 8;
   const std::optional<Index> stride = load.offset.stride(across.variable);
-  if (!stride || std::abs(stride->estimate()) < shortest || typical_length(across) < shortest) return nullptr;
+  if (!stride || load.offset.is_gathered() || std::abs(stride->estimate()) < shortest ||
+      typical_length(across) < shortest)
+    return nullptr;
   const auto found = std::ranges::find_if(loops, [&](const Loop& loop) {
     return load.offset.stride(loop.variable) == Index(1) && typical_length(loop) >= shortest;
   });

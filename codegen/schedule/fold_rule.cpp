@@ -14,7 +14,11 @@ FoldRule::FoldRule(const Stage& stage, const Output& output)
   const Reducer reducer = output.reducer;
   const bool is_totals = reduced_.part == graph::ReducePart::Totals;
   states_ = {{dtype_, graph::identity_bits(reducer, dtype_)}};
-  if (graph::is_order_sensitive(reducer, dtype_)) {
+  if (reduced_.part == graph::ReducePart::Running) {
+    allows_lanes_along_ = false;
+    // Adding to -0 changes nothing, so the first total is the first element.
+    if (dtype_ == DType::Float64 && reducer == Reducer::Sum) states_[0].initial = runtime::bits_of(-0.0);
+  } else if (graph::is_order_sensitive(reducer, dtype_)) {
     const std::int64_t longest = reduced_.longest.constant().value_or(INT64_MAX);
     allows_lanes_along_ = !is_totals && longest > graph::longest_sequence;
     if (allows_lanes_along_) logical_lanes_ = graph::logical_lanes(dtype_);
@@ -22,7 +26,7 @@ FoldRule::FoldRule(const Stage& stage, const Output& output)
       form_ = Form::Compensated;
       states_ = {{DType::Float64, 0}, {DType::Float64, 0}};
     }
-  } else if (output.label != absent) {
+  } else if (output.second != absent) {
     form_ = Form::Labelled;
     states_.push_back({DType::Int64, INT64_MAX});
   } else if (finds_position(reducer)) {
@@ -75,7 +79,7 @@ FoldRule::Values FoldRule::step(Body& body, const Values& state) const {
       next[1] = body.apply(Op::Where, is_better, position(body), state[1]);
       break;
     }
-    case Form::Labelled: return best_of(body, state, {x, output_.label});
+    case Form::Labelled: return best_of(body, state, {x, output_.second});
   }
   return next;
 }
@@ -132,7 +136,7 @@ const Output* search_beside(const Stage& stage, const Output& output) {
   if (output.reducer != Reducer::Min && output.reducer != Reducer::Max) return nullptr;
   const Reducer search = output.reducer == Reducer::Min ? Reducer::ArgMin : Reducer::ArgMax;
   const auto found = std::ranges::find_if(stage.outputs, [&](const Output& other) {
-    return other.reducer == search && other.value == output.value && other.label == absent;
+    return other.reducer == search && other.value == output.value && other.second == absent;
   });
   return found != stage.outputs.end() ? &*found : nullptr;
 }

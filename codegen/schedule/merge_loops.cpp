@@ -15,6 +15,7 @@ bool is_one_run(const Index& index, const Loop& outer, const Loop& inner) {
 }
 
 bool can_merge(const Stage& stage, const Loop& outer, const Loop& inner) {
+  if (outer.is_ordered || inner.is_ordered) return false;
   if (stage.reduced) {
     for (const Variable variable : {outer.variable, inner.variable}) {
       if (stage.reduced->loop.extent.depends_on(variable) || stage.reduced->origin.depends_on(variable)) return false;

@@ -11,7 +11,7 @@ namespace weft::codegen {
 
 double stride_bytes(const Access& access, Variable variable, const std::vector<Array>& arrays) {
   constexpr double irregular_stride = 16;
-  const std::optional<Index> stride = access.offset.stride(variable);
+  const std::optional<Index> stride = access.offset.usual_stride(variable);
   return (stride ? std::abs(stride->estimate()) : irregular_stride) * size_of(arrays[access.array].dtype);
 }
 
@@ -36,6 +36,12 @@ std::vector<std::size_t> order_by_stride(const std::vector<Loop>& loops, const s
   std::vector<std::size_t> order(loops.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t loop) { return scores[loop]; });
+  auto next = std::ranges::find(loops, true, &Loop::is_ordered);
+  for (std::size_t& position : order) {
+    if (!loops[position].is_ordered) continue;
+    position = static_cast<std::size_t>(next - loops.begin());
+    next = std::ranges::find(next + 1, loops.end(), true, &Loop::is_ordered);
+  }
   return order;
 }
 

@@ -16,7 +16,7 @@ std::vector<Loop> loops_of(const Sweep& sweep) {
   return loops;
 }
 
-double iterations_of(std::span<const Loop> loops) {
+double estimated_iterations(std::span<const Loop> loops) {
   double count = 1;
   for (const Loop& loop : loops) count *= loop.extent.estimate();
   return count;
@@ -27,7 +27,7 @@ bool walks_alike(std::span<const Loop> from, std::span<const Loop> to) {
   if (to.empty() || to.size() > from.size()) return false;
   const std::size_t outer = to.size() - 1;
   return std::ranges::equal(from.first(outer), to.first(outer), {}, &Loop::extent, &Loop::extent) &&
-         iterations_of(from.subspan(outer)) == to.back().extent.estimate();
+         estimated_iterations(from.subspan(outer)) == to.back().extent.estimate();
 }
 
 /// Has one of `hosts` fetch what `reader` will load in the next tile. Any address is safe to prefetch.
@@ -59,7 +59,8 @@ void prefetch_next_tiles(LoopPlan& plan, const runtime::Target& target) {
     if (nest.tiles.empty()) continue;
     std::vector<Sweep*> sweeps;
     for (Block& block : nest.blocks) {
-      if (block.loops.empty() && block.steps.size() == 1) sweeps.push_back(&std::get<Sweep>(block.steps[0]));
+      if (block.loops.empty() && block.steps.size() == 1 && std::holds_alternative<Sweep>(block.steps[0]))
+        sweeps.push_back(&std::get<Sweep>(block.steps[0]));
     }
     const Variable tile = nest.tiles.back().variable;
     std::set<ArrayId> seen;
@@ -70,7 +71,8 @@ void prefetch_next_tiles(LoopPlan& plan, const runtime::Target& target) {
         const Array& array = plan.arrays[value.access.array];
         const auto l2_bytes = static_cast<double>(target.l2_bytes);
         if (array.home == Array::Home::Scratch || array.bytes().estimate() < 4 * l2_bytes ||
-            iterations_of(loops) * size_of(array.dtype) > l2_bytes / 4 || !value.access.offset.depends_on(tile) ||
+            estimated_iterations(loops) * size_of(array.dtype) > l2_bytes / 4 ||
+            !value.access.offset.depends_on(tile) || value.access.offset.is_gathered() ||
             value.access.offset.stride(loops.back().variable) != Index(1)) {
           continue;
         }

@@ -20,6 +20,10 @@ Values states_in(Body& body, const FoldRule& rule, std::size_t first) {
   return values;
 }
 
+void store_running_value(Sweep& sweep, const Output& output, ValueId value, const Staging& staging) {
+  sweep.stores.push_back({output.access, sweep.body.cast(value, staging.arrays[output.access.array].dtype)});
+}
+
 bool may_be_a_sequence(const Loop& loop) {
   return loop.lengths.empty() || std::ranges::min(loop.lengths) <= graph::longest_sequence;
 }
@@ -75,7 +79,7 @@ Index lane_of(const Loop& loop, int lanes) {
 
 }  // namespace
 
-Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice) {
+Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice, const Staging& staging) {
   const bool is_along = choice.way == LaneChoice::Way::AlongReduction;
   Sweep sweep{stage.axes, stage.body, {}, Fold{stage.reduced->loop}, choice.lanes, choice.unroll};
   Fold& fold = *sweep.fold;
@@ -102,6 +106,11 @@ Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice) {
           {rule.states()[i].dtype, rule.states()[i].initial, quick[i], exact[i], merged[i], !rule.is_sequential()});
     }
 
+    if (stage.is_scan) {
+      fold.is_scan = true;
+      store_running_value(sweep, output, exact[0], staging);
+      continue;
+    }
     const Values final = states_in(fold.finish, rule, first);
     sweep.stores.push_back({output.access, rule.finish(fold.finish, final)});
     for (const Output& extreme : stage.outputs) {
@@ -123,7 +132,7 @@ Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging) 
   Block block{stage.axes, {}};
   Loop columns = block.loops.back();
   block.loops.pop_back();
-  std::int64_t width = strip_bytes / widest_element(stage);
+  std::int64_t width = strip_bytes / widest_element(stage, columns.variable);
   if (!columns.lengths.empty() && std::ranges::max(columns.lengths) <= width) {
     width = *round_up(std::ranges::max(columns.lengths), choice.lanes).constant();
   } else {
@@ -149,11 +158,13 @@ Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging) 
     block.steps.emplace_back(std::move(clear));
 
     const Index lane = lane_of(rows, rule.logical_lanes());
-    states.store(accumulate, lane, rule.step(accumulate.body, states.load(accumulate.body, lane)));
+    const Values next = rule.step(accumulate.body, states.load(accumulate.body, lane));
+    states.store(accumulate, lane, next);
+    if (stage.is_scan) store_running_value(accumulate, output, next[0], staging);
     join.stores.push_back({output.access, rule.finish(join.body, states.join(join.body))});
   }
   block.steps.emplace_back(std::move(accumulate));
-  block.steps.emplace_back(std::move(join));
+  if (!stage.is_scan) block.steps.emplace_back(std::move(join));
   return block;
 }
 

@@ -8,59 +8,13 @@
 #include <utility>
 
 #include "codegen/fusion/tiling.hpp"
-#include "codegen/schedule/choose_lanes.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/schedule/order_loops.hpp"
-#include "codegen/schedule/reductions.hpp"
-#include "codegen/schedule/transpose_loads.hpp"
+#include "codegen/schedule/schedule_stage.hpp"
 #include "runtime/storage/memory.hpp"
 
 namespace weft::codegen {
 namespace {
-
-using Way = LaneChoice::Way;
-
-constexpr std::int64_t longest_unrolled_loop = 8;
-constexpr std::int64_t costliest_unrolled_body = 400;
-
-/// A short loop that lay inside the vector axis becomes copies of the body, so memory is still walked in order.
-void unroll_short_loops(Stage& stage, std::size_t vector_axis) {
-  while (stage.axes.size() > vector_axis + 1) {
-    const Loop loop = stage.axes.back();
-    const std::int64_t length = loop.extent.constant().value_or(INT64_MAX);
-    if (length > longest_unrolled_loop || length * stage.body.cost() > costliest_unrolled_body) return;
-    stage.axes.pop_back();
-    const Stage rolled = stage;
-    stage.body = {};
-    stage.outputs.clear();
-    for (std::int64_t i = 0; i < length; ++i) {
-      const auto fix = [&](Access& access) { substitute(access, loop.variable, i); };
-      const std::vector<ValueId> renamed = stage.body.append(rolled.body, fix);
-      for (Output output : rolled.outputs) {
-        fix(output.access);
-        output.value = renamed[output.value];
-        stage.outputs.push_back(std::move(output));
-      }
-    }
-  }
-}
-
-Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target) {
-  merge_loops(stage, staging.arrays);
-  LaneChoice choice = choose_lanes(stage, staging.arrays, target);
-  if (choice.way == Way::Across || choice.way == Way::AcrossInMemory) {
-    const std::size_t rank = stage.axes.size();
-    if (!stage.reduced) unroll_short_loops(stage, choice.axis);
-    if (stage.axes.size() < rank) choice.unroll = 1;
-    const auto axis = stage.axes.begin() + static_cast<std::ptrdiff_t>(choice.axis);
-    std::rotate(axis, axis + 1, stage.axes.end());
-  }
-  if (choice.way == Way::AcrossInMemory) return reduce_in_memory(std::move(stage), choice, staging);
-  if (stage.reduced) return {{}, {reduce_in_registers(stage, choice)}};
-  Sweep sweep{stage.axes, std::move(stage.body), {}, {}, choice.lanes, choice.unroll};
-  for (const Output& output : stage.outputs) sweep.stores.push_back({output.access, output.value});
-  return transpose_loads(std::move(sweep), staging);
-}
 
 class Scheduler {
  public:
@@ -155,9 +109,22 @@ class Scheduler {
   Nest nest_;
 };
 
+Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary) {
+  Nest nest;
+  nest.tiles = {make_loop(staging.new_variable(), iterations_of(stage.axes))};
+  for (const RoutineCall::Argument& argument : stage.call->arguments)
+    nest.work += nest.tiles[0].extent * argument.row_length * info_of(stage.call->routine).cost;
+  nest.operations = nest.work;
+  nest.boundary = std::move(boundary);
+  nest.call = stage.call;
+  return nest;
+}
+
 }  // namespace
 
 Nest schedule(Group group, Staging& staging, const runtime::Target& target) {
+  if (const Stage& root = staging.stages[group.root().stage]; root.call)
+    return schedule_call(root, staging, group.boundary);
   if (group.members.size() == 1) {  // No footprint needs its axes, so tiles can be cut from the merged loops.
     merge_loops(staging.stages[group.root().stage], staging.arrays);
     group.members = group_of(staging, group.root().stage).members;

@@ -40,8 +40,8 @@ void stream_stores(LoopPlan& plan, const graph::Graph& graph, const runtime::Tar
       for (Store& store : sweep->stores) {
         const Array& array = plan.arrays[store.access.array];
         const int vector_bytes = sweep->lanes * size_of(array.dtype);
-        if (!is_only_written(array) || store.access.offset.stride(inner.variable) != Index(1) || vector_bytes < 16 ||
-            typical_length(inner) * size_of(array.dtype) < shortest_run_bytes) {
+        if (!is_only_written(array) || store.update || store.access.offset.stride(inner.variable) != Index(1) ||
+            vector_bytes < 16 || typical_length(inner) * size_of(array.dtype) < shortest_run_bytes) {
           continue;
         }
         store.streams = min(overflows_cache, array.bytes() / (target.l3_bytes / 8));

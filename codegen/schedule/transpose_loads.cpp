@@ -17,7 +17,7 @@ constexpr std::int64_t row_padding_bytes = 64;
 constexpr std::size_t most_transposed = 8;
 
 const Loop* find_rows(const Sweep& sweep) {
-  if (sweep.lanes == 1) return nullptr;
+  if (sweep.lanes == 1 || std::ranges::any_of(sweep.loops, &Loop::is_ordered)) return nullptr;
   for (const Value& value : sweep.body) {
     if (value.kind != Value::Kind::Load) continue;
     if (const Loop* const rows = transposable_along(value.access, sweep.loops, sweep.loops.back())) return rows;

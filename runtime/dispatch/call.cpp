@@ -158,22 +158,17 @@ std::uint32_t Call::add_lazy(const NodeRecord& node) {
     return add_formula(formula, slots.data());
   }
 
-  std::array<std::uint32_t, 2> inputs{};
-  std::ranges::transform(node.inputs(), inputs.begin(), [this](const Node* input) { return entry_of(input); });
-  const Tag tag = node.kind == NodeKind::View      ? Tag::View
-                  : node.kind == NodeKind::Reshape ? Tag::Reshape
-                  : node.kind == NodeKind::Reduce  ? Tag::Reduce
-                                                   : Tag::Iota;
-  const std::uint32_t entry = begin_entry(tag, node.dtype);
-  if (tag == Tag::Reduce) {
-    signature_.push_back(node.input_count);
-  } else {
-    add_layout(*node.layout);
-  }
-  signature_.insert(signature_.end(), inputs.begin(), inputs.begin() + node.input_count);
+  inputs_.clear();
+  for (const Node* input : node.inputs()) inputs_.push_back(entry_of(input));
+  const std::uint32_t entry = begin_entry(Tag::Lazy, node.dtype);
+  signature_.back() |= static_cast<std::uint64_t>(node.kind) << 16 | std::uint64_t{node.input_count} << 32;
+  add_layout(*node.layout);
+  signature_.insert(signature_.end(), inputs_.begin(), inputs_.end());
   const std::size_t first_word = signature_.size();
   signature_.insert(signature_.end(), node.words().begin(), node.words().end());
-  for (std::size_t word = first_word; tag == Tag::View && word < signature_.size(); word += words_in<AxisMap>) {
+  const bool has_maps = node.kind == NodeKind::View || node.kind == NodeKind::Gather || node.kind == NodeKind::Scatter;
+  for (std::size_t word = first_word; has_maps && word + words_in<AxisMap> <= signature_.size();
+       word += words_in<AxisMap>) {
     auto map = read_words<AxisMap>(&signature_[word]);
     if (map.start == AxisMap::absent) continue;
     arguments_.push_back(static_cast<std::uint64_t>(std::exchange(map.start, 0)));

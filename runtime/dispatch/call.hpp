@@ -101,12 +101,11 @@ class Call {
     Stored,   ///< The layout's id. Takes a slot.
     Scalar,   ///< Takes a slot.
     Formula,  ///< The Formula, and an entry for each leaf.
-    View,  ///< The layout's id, the input, and an AxisMap for each of its axes. Each start becomes 0 and takes a slot.
-    Reshape,  ///< The layout's id and the input.
-    Reduce,   ///< The number of inputs, the inputs, the Reducer and the axis.
-    Iota,     ///< The layout's id.
-    Result,   ///< The target's layout's id and the source. Takes a slot.
-    Alias,    ///< The slot of an operand that the last result overlaps, and the Overlap. It is not numbered.
+    /// Any other lazy node, with its kind from bit 16 and its number of inputs from bit 32. Then the layout's id, the
+    /// inputs, and its words. The start in each AxisMap becomes 0 and takes a slot.
+    Lazy,
+    Result,  ///< The target's layout's id and the source. Takes a slot.
+    Alias,   ///< The slot of an operand that the last result overlaps, and the Overlap. It is not numbered.
   };
 
   std::uint32_t begin_entry(Tag tag, DType dtype);
@@ -125,6 +124,7 @@ class Call {
   std::vector<Operand> operands_;
   std::vector<Scalar> scalars_;
   std::vector<const Node*> pending_;
+  std::vector<std::uint32_t> inputs_;  ///< Of the node that is being added.
   std::vector<std::uint32_t> sources_;
   IdentityTable entries_;
   std::uint32_t entry_count_ = 0;

@@ -59,7 +59,9 @@ class Call::Reader {
         const auto operand = static_cast<graph::Slot>(next());
         results_.back().aliases.push_back({operand, static_cast<Overlap>(next())});
       } else {
-        entries_.push_back(read_entry(tag, static_cast<DType>(head >> 8)));
+        const auto dtype = static_cast<DType>(head >> 8 & 0xFF);
+        entries_.push_back(tag == Tag::Lazy ? read_lazy(static_cast<NodeKind>(head >> 16 & 0xFF), dtype, head >> 32)
+                                            : read_entry(tag, dtype));
       }
     }
     return std::move(builder_).finish(std::move(results_), slot_count_, 0);
@@ -87,12 +89,7 @@ class Call::Reader {
                              .memory = memory_of(layout, slot_count_++)});
       }
       case Tag::Scalar: return builder_.add({.kind = Kind::Scalar, .dtype = dtype, .memory = {slot_count_++, {}}});
-      case Tag::Iota:
-        return builder_.add_apart({.kind = Kind::Iota, .dtype = dtype, .shape = dims_of(next_layout().shape)});
       case Tag::Formula: return read_formula();
-      case Tag::View: return read_view(dtype);
-      case Tag::Reshape: return read_reshape(dtype);
-      case Tag::Reduce: return read_reduce(dtype);
       default: return read_result(dtype);
     }
   }
@@ -160,39 +157,76 @@ class Call::Reader {
     return builder_.add_apart(std::move(view));
   }
 
-  NodeId read_view(DType dtype) {
-    graph::Node view{
-        .kind = Kind::View, .dtype = dtype, .shape = dims_of(next_layout().shape), .inputs = {next_entry()}};
-    for (std::size_t axis = 0; axis < builder_[view.inputs[0]].shape.size(); ++axis) {
-      const auto map = next_words<AxisMap>();
-      view.reads.push_back(
-          {static_cast<int>(map.axis), Dim{map.step}, map.start != AxisMap::absent ? slot_count_++ : graph::absent});
+  NodeId read_lazy(NodeKind kind, DType dtype, std::size_t input_count) {
+    graph::Node node{.dtype = dtype, .shape = dims_of(next_layout().shape)};
+    while (node.inputs.size() < input_count) node.inputs.push_back(next_entry());
+    switch (kind) {
+      case NodeKind::View: return read_view(std::move(node), Kind::View);
+      case NodeKind::Gather: return read_view(std::move(node), Kind::Gather);
+      case NodeKind::Scatter: return read_view(std::move(node), Kind::Scatter);
+      case NodeKind::Reshape: return read_reshape(std::move(node));
+      case NodeKind::Reduce: return read_reduce(std::move(node), Kind::Reduce);
+      case NodeKind::Scan: return read_reduce(std::move(node), Kind::Scan);
+      case NodeKind::Concat: return read_concat(std::move(node));
+      case NodeKind::Routine:
+        node.kind = Kind::Routine;
+        node.routine = static_cast<Routine>(next());
+        node.axis = static_cast<int>(next());
+        break;
+      default: node.kind = Kind::Iota;
     }
-    return builder_.add_apart(std::move(view));
+    return builder_.add_apart(std::move(node));
   }
 
-  NodeId read_reshape(DType dtype) {
-    const Layout& layout = next_layout();
-    graph::Node node{.kind = Kind::Reshape, .dtype = dtype, .shape = dims_of(layout.shape), .inputs = {next_entry()}};
+  [[nodiscard]] bool is_empty(NodeId id) const { return std::ranges::count(builder_[id].shape, Dim{0}) > 0; }
+
+  NodeId read_view(graph::Node node, Kind kind) {
+    node.kind = kind;
+    for (std::size_t axis = 0; axis < builder_[node.inputs[0]].shape.size(); ++axis) {
+      const auto map = next_words<AxisMap>();
+      node.reads.push_back({.axis = static_cast<int>(map.axis),
+                            .step = {map.step},
+                            .start = map.start != AxisMap::absent ? slot_count_++ : graph::absent,
+                            .window = map.window,
+                            .edge = map.edge,
+                            .is_indexed = map.is_indexed});
+    }
+    if (kind == Kind::Scatter) {
+      node.update = static_cast<Update>(next());
+      if (is_empty(node.inputs[1])) return node.inputs[0];
+    }
+    const Shape domain = shape_of(kind == Kind::Scatter ? builder_[node.inputs[1]].shape : node.shape);
+    for (NodeId& input : std::span(node.inputs).subspan(1)) input = broadcast(input, domain);
+    return builder_.add_apart(std::move(node));
+  }
+
+  NodeId read_reshape(graph::Node node) {
+    node.kind = Kind::Reshape;
     const Shape from = shape_of(builder_[node.inputs[0]].shape);
-    for (AxisGroup done; layout.size > 0 && (done.inputs < from.size() || done.outputs < layout.shape.size());) {
-      const AxisGroup group = node.groups.emplace_back(next_axis_group(from, done.inputs, layout.shape, done.outputs));
+    const Shape to = shape_of(node.shape);
+    for (AxisGroup done; !is_empty(node.inputs[0]) && (done.inputs < from.size() || done.outputs < to.size());) {
+      const AxisGroup group = node.groups.emplace_back(next_axis_group(from, done.inputs, to, done.outputs));
       done = {done.inputs + group.inputs, done.outputs + group.outputs};
     }
     return builder_.add_apart(std::move(node));
   }
 
-  NodeId read_reduce(DType dtype) {
-    graph::Node node{.kind = Kind::Reduce, .dtype = dtype};
-    for (std::uint64_t count = next(); count > 0; --count) node.inputs.push_back(next_entry());
+  NodeId read_reduce(graph::Node node, Kind kind) {
+    node.kind = kind;
     node.reducer = static_cast<Reducer>(next());
     node.axis = static_cast<int>(next());
-    node.shape = builder_[node.inputs[0]].shape;
-    const bool is_empty = node.shape[node.axis].value == 0;
-    node.shape.erase(node.shape.begin() + node.axis);
-    if (is_empty)
-      return broadcast(builder_.constant(dtype, graph::identity_bits(node.reducer, dtype)), shape_of(node.shape));
+    if (kind == Kind::Reduce && builder_[node.inputs[0]].shape[node.axis].value == 0) {
+      const std::uint64_t bits = is_complex(node.dtype) ? 0 : graph::identity_bits(node.reducer, node.dtype);
+      return broadcast(builder_.constant(node.dtype, bits), shape_of(node.shape));
+    }
     return builder_.add(std::move(node));
+  }
+
+  NodeId read_concat(graph::Node node) {
+    node.kind = Kind::Concat;
+    node.axis = static_cast<int>(next());
+    std::erase_if(node.inputs, [this](NodeId piece) { return is_empty(piece); });
+    return node.inputs.size() == 1 ? node.inputs[0] : builder_.add(std::move(node));
   }
 
   NodeId read_result(DType dtype) {

@@ -1,6 +1,7 @@
 #include "runtime/dispatch/plan.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/process/executor.hpp"
 #include "runtime/process/lifetime.hpp"
@@ -25,21 +26,32 @@ class Scratch {
   Block block_;
 };
 
-struct NestWork final : TileWork {
+/// Work whose shares an observer may watch.
+class WatchedWork : public TileWork {
+ public:
+  void begin(int thread) const final {
+    if (observer_ != nullptr) observer_->before_share(thread);
+  }
+  void end(int thread) const final {
+    if (observer_ != nullptr) observer_->after_share(thread);
+  }
+
+ protected:
+  explicit WatchedWork(LaunchObserver* observer) : observer_(observer) {}
+  ~WatchedWork() = default;
+
+ private:
+  LaunchObserver* observer_;
+};
+
+struct NestWork final : WatchedWork {
   NestWork(NestFunction nest, const std::uint64_t* words, const std::int64_t* values, std::int64_t scratch,
-           LaunchObserver* watcher)
-      : function(nest),
+           LaunchObserver* observer)
+      : WatchedWork(observer),
+        function(nest),
         arguments(words),
         sizes(values),
-        scratch_bytes(static_cast<std::size_t>(scratch)),
-        observer(watcher) {}
-
-  void begin(int thread) const override {
-    if (observer != nullptr) observer->before_share(thread);
-  }
-  void end(int thread) const override {
-    if (observer != nullptr) observer->after_share(thread);
-  }
+        scratch_bytes(static_cast<std::size_t>(scratch)) {}
 
   void run(std::int64_t first, std::int64_t last) const override {
     if (scratch_bytes == 0) return function(arguments, sizes, nullptr, first, last);
@@ -52,20 +64,54 @@ struct NestWork final : TileWork {
   const std::uint64_t* arguments;
   const std::int64_t* sizes;
   std::size_t scratch_bytes;
-  LaunchObserver* observer;
 };
 
-inline void launch(const Plan& plan, std::size_t index, const std::uint64_t* arguments, const std::int64_t* sizes,
-                   Runner runner) {
-  const Launch& nest = plan.program.launches[index];
-  const NestWork work(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes], runner.observer);
-  const std::int64_t tiles = sizes[nest.tiles];
-  const int threads = threads_for(tiles, sizes[nest.work], runner.threads);
-  if (runner.observer != nullptr) runner.observer->before_launch(nest, sizes[nest.work], threads);
+struct RoutineWork final : WatchedWork {
+  RoutineWork(Routine called, std::span<const Rows> all, LaunchObserver* observer)
+      : WatchedWork(observer), routine(called), arrays(all) {}
+
+  void run(std::int64_t first, std::int64_t last) const override {
+    run_routine(routine, arrays.first(arrays.size() - 1), arrays.back(), first, last);
+  }
+
+  Routine routine;
+  std::span<const Rows> arrays;
+};
+
+template <class Work>
+inline void share_out(const Work& work, const Launch& launch, const std::int64_t* sizes, Runner runner) {
+  const std::int64_t tiles = sizes[launch.tiles];
+  const int threads = threads_for(tiles, sizes[launch.work], runner.threads);
+  if (runner.observer != nullptr) runner.observer->before_launch(launch, sizes[launch.work], threads);
   if (threads > 1) return run_in_parallel(work, tiles, threads, runner.threads);
   work.begin(0);
   work.run(0, tiles);
   work.end(0);
+}
+
+/// The arrays of the routine that this thread launched last.
+struct RoutineArrays {
+  std::vector<Rows> all;
+};
+
+[[gnu::noinline]] void launch_routine(const Launch& launch, const std::uint64_t* arguments, const std::int64_t* sizes,
+                                      Runner runner) {
+  std::vector<Rows>& all = per_thread<RoutineArrays>().all;
+  all.clear();
+  for (const RoutineArray& array : launch.arrays) {
+    const std::uint64_t address =
+        array.is_scalar ? reinterpret_cast<std::uintptr_t>(&arguments[array.slot]) : arguments[array.slot];
+    all.push_back({array.dtype, std::bit_cast<void*>(address), sizes[array.row_length]});
+  }
+  share_out(RoutineWork(launch.routine, all, runner.observer), launch, sizes, runner);
+}
+
+inline void launch(const Plan& plan, std::size_t index, const std::uint64_t* arguments, const std::int64_t* sizes,
+                   Runner runner) {
+  const Launch& nest = plan.program.launches[index];
+  if (!nest.arrays.empty()) return launch_routine(nest, arguments, sizes, runner);
+  share_out(NestWork(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes], runner.observer), nest, sizes,
+            runner);
 }
 
 /// This thread's live temporaries.

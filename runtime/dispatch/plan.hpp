@@ -14,6 +14,7 @@
 #include <weft/profiler.hpp>
 
 #include "runtime/process/target.hpp"
+#include "runtime/routines/routine.hpp"
 #include "runtime/storage/memory.hpp"
 
 namespace weft::runtime {
@@ -34,7 +35,17 @@ struct SizeStep {
 using NestFunction = void (*)(const std::uint64_t* arguments, const std::int64_t* symbols, std::byte* scratch,
                               std::int64_t first, std::int64_t last);
 
-/// One loop nest, whose tiles may run in any order and on any thread.
+/// An input or the output of a routine.
+struct RoutineArray {
+  DType dtype;
+  int slot;
+  SizeId row_length;
+  bool is_scalar;  ///< The slot holds the element, not its address.
+
+  static auto fields(auto& self) { return std::tie(self.dtype, self.slot, self.row_length, self.is_scalar); }
+};
+
+/// One loop nest, or one routine, whose tiles may run in any order and on any thread.
 struct Launch {
   SizeId tiles;
   SizeId scratch_bytes;  ///< For each thread.
@@ -45,10 +56,13 @@ struct Launch {
   SizeId flops, operations, temporary_bytes;
   std::vector<int> slots;  ///< Of the operands and targets that it touches.
   bool is_scattered;
+  /// If there are any, the routine runs in place of the nest's function, with a row for each tile. The output is last.
+  std::vector<RoutineArray> arrays{};
+  Routine routine{};
 
   static auto fields(auto& self) {
     return std::tie(self.tiles, self.scratch_bytes, self.work, self.kernel, self.flops, self.operations,
-                    self.temporary_bytes, self.slots, self.is_scattered);
+                    self.temporary_bytes, self.slots, self.is_scattered, self.arrays, self.routine);
   }
 };
 

@@ -31,11 +31,16 @@ NodeRef remap(const detail::Argument& input, const IndexMap& map) {
     return remap_stored(*input.slots[0].node, map);
   }
   const NodeRef node = to_node(input);
-  std::array<std::uint64_t, max_rank * words_in<AxisMap>> words;
-  for (std::size_t axis = 0; axis < rank; ++axis) write_words(map.axes[axis], &words[axis * words_in<AxisMap>]);
   const Node* const inputs[] = {node.get()};
-  return make_node(NodeKind::View, node->dtype, row_major_layout(map.shape), inputs,
-                   {words.data(), rank * words_in<AxisMap>});
+  return make_node(NodeKind::View, node->dtype, row_major_layout(map.shape), inputs, MapWords(map, rank).all());
+}
+
+MapWords::MapWords(const IndexMap& map, std::size_t rank) {
+  for (AxisMap read : std::span(map.axes).first(rank)) {
+    if (read.window != AxisMap::absent || read.edge != Edge::None) read.start = std::max<std::int64_t>(read.start, 0);
+    write_words(read, &words_[count_]);
+    count_ += words_in<AxisMap>;
+  }
 }
 
 }  // namespace weft::runtime

@@ -21,6 +21,19 @@ struct IndexMap {
   std::array<AxisMap, max_rank> axes;  ///< One for each axis of the input.
 };
 
+/// A map of `rank` axes, as a node holds it.
+class MapWords {
+ public:
+  MapWords(const IndexMap& map, std::size_t rank);
+
+  void push_back(std::uint64_t word) { words_[count_++] = word; }
+  [[nodiscard]] std::span<const std::uint64_t> all() const { return {words_.data(), count_}; }
+
+ private:
+  std::array<std::uint64_t, max_rank * words_in<AxisMap> + 1> words_;
+  std::size_t count_ = 0;
+};
+
 /// A window on a stored operand, unless the map has edges, or else a lazy view.
 [[nodiscard]] NodeRef remap(const detail::Argument& input, const IndexMap& map);
 

@@ -27,6 +27,8 @@ constexpr bool finds_position(Reducer reducer) { return reducer == Reducer::ArgM
 /// What a scatter does to an element.
 enum class Update : std::uint8_t { Set, Add };
 
+constexpr std::string_view name_of(Update update) { return update == Update::Set ? "set" : "add"; }
+
 /// Where a view reads a position that lies outside its input, as the modes of numpy.pad: at the nearest end, mirrored
 /// about the end or about the gap after it, or from the other end.
 enum class Edge : std::uint8_t { None, Nearest, Reflect, Symmetric, Wrap };

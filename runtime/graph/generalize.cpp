@@ -32,17 +32,33 @@ class EqualExtents {
     parent_[set_of(a, a_axis)] = root;
   }
 
+  void relate_input(const Node& node, NodeId id, std::size_t number, std::size_t axis) {
+    const NodeId input = node.inputs[number];
+    const auto own_axis = static_cast<std::size_t>(node.axis);
+    switch (node.kind) {
+      case NodeKind::Elementwise:
+      case NodeKind::Scan: return join(id, axis, input, axis);
+      case NodeKind::Scatter: return join(number == 0 ? id : node.inputs[1], axis, input, axis);
+      case NodeKind::Reduce:
+        join(node.inputs[0], axis, input, axis);
+        if (axis != own_axis) join(id, axis > own_axis ? axis - 1 : axis, input, axis);
+        return;
+      default:
+        if ((node.kind == NodeKind::Gather && number > 0) || (node.kind == NodeKind::Concat && axis != own_axis) ||
+            (node.kind == NodeKind::Routine && axis < own_axis)) {
+          join(id, axis, input, axis);
+        }
+    }
+  }
+
   void relate(const Graph& graph, NodeId id) {
     const Node& node = graph[id];
-    for (const NodeId input : node.inputs) {
-      for (std::size_t axis = 0; axis < graph[input].shape.size(); ++axis) {
-        if (node.kind == NodeKind::Elementwise) join(id, axis, input, axis);
-        if (node.kind == NodeKind::View && node.reads[axis].is_whole()) join(id, node.reads[axis].axis, input, axis);
-        if (node.kind != NodeKind::Reduce) continue;
-        const auto reduced = static_cast<std::size_t>(node.axis);
-        join(node.inputs[0], axis, input, axis);
-        if (axis != reduced) join(id, axis > reduced ? axis - 1 : axis, input, axis);
-      }
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      for (std::size_t axis = 0; axis < graph[node.inputs[i]].shape.size(); ++axis) relate_input(node, id, i, axis);
+    }
+    for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
+      const NodeId domain = node.kind == NodeKind::Scatter ? node.inputs[1] : id;
+      if (node.reads[axis].is_whole()) join(domain, node.reads[axis].axis, node.inputs[0], axis);
     }
     AxisGroup position;
     for (const AxisGroup& group : node.groups) {
@@ -91,8 +107,7 @@ class Generalizer {
   void find_broadcast_axes() {
     for (const Node& node : exact_.nodes) {
       for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
-        const AxisRead& read = node.reads[axis];
-        if (read.axis == absent && read.start == absent) dims_[sets_.set_of(node.inputs[0], axis)] = Dim{1};
+        if (node.reads[axis].is_dropped()) dims_[sets_.set_of(node.inputs[0], axis)] = Dim{1};
       }
     }
   }

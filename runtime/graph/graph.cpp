@@ -60,6 +60,11 @@ Graph GraphBuilder::finish(std::vector<Result> results, int slot_count, int symb
   return graph;
 }
 
+Overlap overlap_with(const Result& result, Slot operand) {
+  const auto alias = std::ranges::find(result.aliases, operand, &Alias::operand);
+  return alias != result.aliases.end() ? alias->overlap : Overlap::None;
+}
+
 std::string encode(const Graph& graph) { return runtime::to_bytes(graph); }
 
 math::Signature signature_of(const Graph& graph, const Node& node) {

@@ -4,6 +4,7 @@
 // compiler starts from it, and its encoding is the key of a plan.
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -15,6 +16,7 @@
 #include "runtime/expression/reshape.hpp"
 #include "runtime/expression/words.hpp"
 #include "runtime/math/recipe.hpp"
+#include "runtime/routines/routine.hpp"
 #include "runtime/storage/overlap.hpp"
 
 namespace weft::graph {
@@ -24,6 +26,8 @@ using runtime::AxisGroup;
 using runtime::Edge;
 using runtime::Overlap;
 using runtime::Reducer;
+using runtime::Routine;
+using runtime::Update;
 
 /// A position in Graph::nodes.
 using NodeId = int;
@@ -63,10 +67,13 @@ struct Memory {
   std::vector<Stride> strides;  ///< In whole elements.
   Part part = Part::Whole;
 
+  /// How many of the node's numbers a whole element holds, and which of them is the node's.
+  [[nodiscard]] std::int64_t parts() const { return part == Part::Whole ? 1 : 2; }
+  [[nodiscard]] std::int64_t part_offset() const { return part == Part::Imaginary ? 1 : 0; }
   static auto fields(auto& self) { return std::tie(self.address, self.strides, self.part); }
 };
 
-/// How a view reads one axis of its input: at `start + offset + step * index[axis]`.
+/// How a view reads one axis of its input: at `start + offset + step * index[axis] + index[window]`.
 struct AxisRead {
   int axis = absent;
   Dim step{1};
@@ -79,18 +86,35 @@ struct AxisRead {
   /// Whether it walks all of an axis that has the same extent on both sides.
   [[nodiscard]] bool is_whole() const { return axis != absent && start == absent; }
 
+  /// Whether it reads the only element of an axis of extent 1.
+  [[nodiscard]] bool is_dropped() const { return axis == absent && start == absent && !is_indexed; }
   static auto fields(auto& self) {
     return std::tie(self.axis, self.step, self.start, self.offset, self.window, self.edge, self.is_indexed);
   }
 };
 
-enum class NodeKind : std::uint8_t { Load, Scalar, Constant, Iota, Elementwise, View, Reshape, Reduce };
+enum class NodeKind : std::uint8_t {
+  Load,
+  Scalar,
+  Constant,
+  Iota,
+  Elementwise,
+  View,
+  Reshape,
+  Reduce,
+  Gather,   ///< A view of the first input. The others have the node's shape, and give the positions on indexed axes.
+  Scatter,  ///< The first input, with the elements of such a view updated from the second. The positions follow.
+  Concat,
+  Scan,
+  Routine,  ///< Its arrays agree in their first `axis` extents, and the rest of each is one row.
+};
 
 /// The compiler splits a long reduction in two. See runtime/graph/reduction_order.hpp.
 enum class ReducePart : std::uint8_t {
   Whole,
-  Blocks,  ///< Keeps the axis, with one result for each block.
-  Totals,  ///< Joins those results.
+  Blocks,   ///< Keeps the axis, with one result for each block.
+  Totals,   ///< Joins those results.
+  Running,  ///< A scan, as the schedule sees it.
 };
 
 struct Node {
@@ -100,18 +124,21 @@ struct Node {
   /// Earlier nodes. Those of an elementwise op have its shape or rank 0, and the dtypes in which it works.
   std::vector<NodeId> inputs{};
 
-  Memory memory{};                      ///< Load. A Scalar's value is in the slot `memory.address`.
-  std::uint64_t bits = 0;               ///< Constant.
-  Op op = Op::Add;                      ///< Elementwise.
-  std::vector<AxisRead> reads{};        ///< View: one for each axis of the input.
-  std::vector<AxisGroup> groups{};      ///< Reshape.
-  Reducer reducer = Reducer::Sum;       ///< Reduce. A second input holds what argmin or argmax is to return.
-  int axis = absent;                    ///< Reduce.
+  Memory memory{};                  ///< Load. A Scalar's value is in the slot `memory.address`.
+  std::uint64_t bits = 0;           ///< Constant.
+  Op op = Op::Add;                  ///< Elementwise.
+  std::vector<AxisRead> reads{};    ///< View, Gather and Scatter: one for each axis of the first input.
+  std::vector<AxisGroup> groups{};  ///< Reshape.
+  /// Reduce and Scan. A second input holds the other factor of a dot, or what argmin or argmax is to return.
+  Reducer reducer = Reducer::Sum;
+  int axis = absent;                    ///< Reduce, Concat, Scan and Routine.
   ReducePart part = ReducePart::Whole;  ///< Reduce.
+  Update update = Update::Set;          ///< Scatter.
+  Routine routine{};                    ///< Routine.
 
   static auto fields(auto& self) {
     return std::tie(self.kind, self.dtype, self.shape, self.inputs, self.memory, self.bits, self.op, self.reads,
-                    self.groups, self.reducer, self.axis, self.part);
+                    self.groups, self.reducer, self.axis, self.part, self.update, self.routine);
   }
 };
 
@@ -168,6 +195,19 @@ class GraphBuilder {
   Graph graph_;
   std::unordered_map<std::string, NodeId> ids_;
 };
+
+/// The shape whose axes a node's `reads` name.
+inline const Dims& domain_of(const Graph& graph, const Node& node) {
+  return node.kind == NodeKind::Scatter ? graph[node.inputs[1]].shape : node.shape;
+}
+
+/// The inputs that give the positions of a gather or a scatter.
+inline std::span<const NodeId> indices_of(const Node& node) {
+  return std::span(node.inputs).subspan(node.kind == NodeKind::Scatter ? 2 : 1);
+}
+
+/// How a target lies against the operand in a slot.
+[[nodiscard]] Overlap overlap_with(const Result& result, Slot operand);
 
 /// The dtypes of an elementwise node.
 [[nodiscard]] math::Signature signature_of(const Graph& graph, const Node& node);

@@ -22,11 +22,6 @@ bool only_stretches(const Node& view) {
   return true;
 }
 
-Overlap overlap_with(const Result& result, Slot operand) {
-  const auto alias = std::ranges::find(result.aliases, operand, &Alias::operand);
-  return alias != result.aliases.end() ? alias->overlap : Overlap::None;
-}
-
 /// Walks both graphs from their results. Each general node stands for one exact node.
 class Matcher {
  public:
@@ -50,6 +45,7 @@ class Matcher {
     for (std::size_t i = 0; i < exact_.results.size(); ++i) {
       const Result& result = exact_.results[i];
       if (!match_memory(general_.results[i].memory, result.memory, exact_[result.node].shape)) return std::nullopt;
+      if (lacks_assumed_overlap(general_.results[i], result)) return std::nullopt;
       match_.covers_overlap = match_.covers_overlap && covers_overlap(general_.results[i], result);
     }
     for (const std::optional<std::int64_t> value : symbols_) match_.symbols.push_back(value.value_or(1));
@@ -84,7 +80,8 @@ class Matcher {
       return pair(general.inputs[0], exact_id);
     }
     const auto fixed_part = [](const Node& node) {
-      return std::tuple(node.kind, node.inputs.size(), node.bits, node.op, node.reads.size(), node.reducer, node.axis);
+      return std::tuple(node.kind, node.inputs.size(), node.bits, node.op, node.reads.size(), node.reducer, node.axis,
+                        node.update, node.routine);
     };
     if (fixed_part(general) != fixed_part(exact)) return false;
     for (std::size_t i = 0; i < exact.inputs.size(); ++i) {
@@ -93,7 +90,9 @@ class Matcher {
     switch (exact.kind) {
       case NodeKind::Load:
       case NodeKind::Scalar: return match_memory(general.memory, exact.memory, exact.shape);
-      case NodeKind::View: return match_reads(general, exact);
+      case NodeKind::View:
+      case NodeKind::Gather:
+      case NodeKind::Scatter: return match_reads(general, exact);
       case NodeKind::Reshape: return groups_fit(general, exact);
       default: return true;
     }
@@ -113,10 +112,14 @@ class Matcher {
   }
 
   bool match_reads(const Node& general, const Node& exact) {
+    const Dims& domain = domain_of(exact_, exact);
+    if (domain.size() != domain_of(general_, general).size()) return false;
     for (std::size_t axis = 0; axis < exact.reads.size(); ++axis) {
       const AxisRead& wanted = exact.reads[axis];
       const AxisRead& read = general.reads[axis];
-      const auto moves = [&](const AxisRead& of) { return of.axis != absent && exact.shape[of.axis].value > 1; };
+      const auto moves = [&](const AxisRead& of) { return of.axis != absent && domain[of.axis].value > 1; };
+      if (read.window != wanted.window || read.edge != wanted.edge || read.is_indexed != wanted.is_indexed)
+        return false;
       if ((moves(read) || moves(wanted)) && (read.axis != wanted.axis || !bind(read.step, wanted.step))) return false;
       if ((read.start == absent) != (wanted.start == absent)) return false;
       if (read.start != absent && !pair_slots(read.start, wanted.start)) return false;
@@ -137,6 +140,16 @@ class Matcher {
     return std::ranges::all_of(general.groups, [&](const AxisGroup& group) {
       return size_of_next(input, next.inputs, group.inputs) == size_of_next(exact.shape, next.outputs, group.outputs);
     });
+  }
+
+  /// A scatter into its own base copies nothing, so its plan cannot serve another target.
+  [[nodiscard]] bool lacks_assumed_overlap(const Result& general, const Result& exact) const {
+    const auto is_lacking = [&](const Alias& alias) {
+      const Slot operand = match_.slots[alias.operand];
+      return alias.overlap == Overlap::Same && operand != absent && overlap_with(exact, operand) != Overlap::Same;
+    };
+    return std::ranges::any_of(general.aliases, is_lacking) &&
+           std::ranges::count(general_.nodes, NodeKind::Scatter, &Node::kind) > 0;
   }
 
   /// Each kind of overlap is a special case of the later ones.

@@ -99,6 +99,12 @@ class LineParser {
 
   AxisRead axis_read() {
     AxisRead read;
+    read.is_indexed = accept("index");
+    if (read.is_indexed) return read;
+    if (!rest_.empty() && rest_[0] >= 'a' && rest_[0] <= 'z') {
+      read.edge = named<Edge>("edge", static_cast<std::size_t>(Edge::Wrap) + 1);
+      expect(" ");
+    }
     if (rest_.starts_with('$')) {
       read.start = marked("$");
     } else {
@@ -108,6 +114,7 @@ class LineParser {
       read.step = dim();
       read.axis = marked("*i");
     }
+    if (rest_.starts_with('~')) read.window = marked("~i");
     return read;
   }
 
@@ -135,20 +142,40 @@ class LineParser {
     return node;
   }
 
+  void inputs_at(Node& node, NodeKind kind) {
+    node.kind = kind;
+    node.inputs = inputs();
+    node.reads = list(" at ", [this] { return axis_read(); });
+  }
+
+  void inputs_along(Node& node, NodeKind kind) {
+    node.kind = kind;
+    node.inputs = inputs();
+    node.axis = marked(" axis ");
+  }
+
+  Reducer reducer() { return named<Reducer>("reduction", static_cast<std::size_t>(Reducer::Dot) + 1); }
+
   void computation(Node& node) {
-    if (accept("view")) {
-      node.kind = NodeKind::View;
-      node.inputs = inputs();
-      node.reads = list(" at ", [this] { return axis_read(); });
+    if (accept("view")) return inputs_at(node, NodeKind::View);
+    if (accept("gather")) return inputs_at(node, NodeKind::Gather);
+    if (accept("concat")) return inputs_along(node, NodeKind::Concat);
+    if (accept("scatter ")) {
+      node.update = named<Update>("update", static_cast<std::size_t>(Update::Add) + 1);
+      inputs_at(node, NodeKind::Scatter);
     } else if (accept("reshape")) {
       node.kind = NodeKind::Reshape;
       node.inputs = inputs();
       node.groups = list(" groups ", [this] { return axis_group(); });
     } else if (accept("reduce ")) {
-      node.kind = NodeKind::Reduce;
-      node.reducer = named<Reducer>("reduction", static_cast<std::size_t>(Reducer::ArgMax) + 1);
-      node.inputs = inputs();
-      node.axis = marked(" axis ");
+      node.reducer = reducer();
+      inputs_along(node, NodeKind::Reduce);
+    } else if (accept("scan ")) {
+      node.reducer = reducer();
+      inputs_along(node, NodeKind::Scan);
+    } else if (accept("routine ")) {
+      node.routine = named<Routine>("routine", runtime::routine_table().size());
+      inputs_along(node, NodeKind::Routine);
     } else {
       node.kind = NodeKind::Elementwise;
       node.op = named<Op>("op", std::size(detail::op_table));

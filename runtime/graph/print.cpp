@@ -25,22 +25,28 @@ std::string text_of(const Memory& memory) {
 }
 
 std::string text_of(const AxisRead& read) {
+  if (read.is_indexed) return "index";
   std::string text = read.start != absent ? fmt::format("${}", read.start) : fmt::to_string(read.offset);
   if (read.axis != absent) text += fmt::format("+{}*i{}", text_of(read.step), read.axis);
-  return text;
+  if (read.window != absent) text += fmt::format("~i{}", read.window);
+  return read.edge == Edge::None ? text : fmt::format("{} {}", name_of(read.edge), text);
 }
 
 std::string definition_of(const Node& node) {
   const std::string inputs = joined(node.inputs, [](NodeId input) { return fmt::format("%{}", input); });
+  const std::string reads = joined(node.reads, [](const AxisRead& read) { return text_of(read); });
   switch (node.kind) {
     case NodeKind::Load: return "load " + text_of(node.memory);
     case NodeKind::Scalar: return fmt::format("scalar ${}", node.memory.address);
     case NodeKind::Constant: return fmt::format("constant {:#x}", node.bits);
     case NodeKind::Iota: return "iota";
     case NodeKind::Elementwise: return fmt::format("{} {}", name_of(node.op), inputs);
-    case NodeKind::View:
-      return fmt::format("view {} at [{}]", inputs,
-                         joined(node.reads, [](const AxisRead& read) { return text_of(read); }));
+    case NodeKind::View: return fmt::format("view {} at [{}]", inputs, reads);
+    case NodeKind::Gather: return fmt::format("gather {} at [{}]", inputs, reads);
+    case NodeKind::Scatter: return fmt::format("scatter {} {} at [{}]", name_of(node.update), inputs, reads);
+    case NodeKind::Concat: return fmt::format("concat {} axis {}", inputs, node.axis);
+    case NodeKind::Scan: return fmt::format("scan {} {} axis {}", name_of(node.reducer), inputs, node.axis);
+    case NodeKind::Routine: return fmt::format("routine {} {} axis {}", name_of(node.routine), inputs, node.axis);
     case NodeKind::Reshape:
       return fmt::format("reshape {} groups [{}]", inputs, joined(node.groups, [](const AxisGroup& group) {
                            return fmt::format("{}:{}", group.inputs, group.outputs);

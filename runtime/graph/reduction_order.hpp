@@ -7,6 +7,9 @@
 // k goes to lane k % lanes, each lane takes its elements in order, and the upper half of the lanes is folded onto the
 // lower half until one is left. The blocks' results are then taken in order: sums in double, with the rounding errors
 // added up beside them, so that the error does not grow with the length.
+//
+// A dot has blocks of its own length, each of them one chain of fused multiply-adds, and totals as a sum does. A scan
+// takes its elements in order.
 
 #include <cstdint>
 #include <limits>
@@ -21,6 +24,14 @@ inline constexpr std::int64_t longest_sequence = 16;
 
 constexpr int logical_lanes(DType dtype) { return 128 / size_of(dtype); }
 constexpr std::int64_t block_length(DType dtype) { return std::int64_t{64} * logical_lanes(dtype); }
+
+inline constexpr std::int64_t dot_block_length = 4096;
+
+/// The dtype of a scan's running value. In double, a long sum of floats stays accurate, and never steps back.
+constexpr DType running_dtype(runtime::Reducer reducer, DType dtype) {
+  if (!is_float(dtype)) return dtype;
+  return reducer == runtime::Reducer::Sum || dtype == DType::Float64 ? DType::Float64 : DType::Float32;
+}
 
 /// Whether any other order could give other bits. Extremes are exact, as long as the first of equals wins.
 constexpr bool is_order_sensitive(runtime::Reducer reducer, DType dtype) {

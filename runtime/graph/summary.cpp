@@ -44,21 +44,38 @@ class Summariser {
     }
     if (node.inputs.empty()) return {node.kind == NodeKind::Iota ? "i" : "k"};
     if (depth == 0) return {"..."};
-    if (node.kind == NodeKind::Reduce) {
-      return {fmt::format("{}({}, {})", name_of(node.reducer), text_of(node.inputs[0], depth - 1).text, node.axis)};
-    }
+    constexpr std::size_t most_operands = 3;
     std::vector<Text> operands;
-    for (const NodeId input : node.inputs) operands.push_back(text_of(input, depth - 1));
-    return applied(node, operands);
+    for (const NodeId input : std::span(node.inputs).first(std::min(node.inputs.size(), most_operands)))
+      operands.push_back(text_of(input, depth - 1));
+    if (node.inputs.size() > most_operands) operands.back() = {"etc."};
+    return node.kind == NodeKind::Elementwise ? applied(node, operands) : Text{structural(node, operands)};
+  }
+
+  /// An array of indices stands for itself, without the arithmetic that checks it.
+  static std::string structural(const Node& node, const std::vector<Text>& operands) {
+    const std::string& first = operands[0].text;
+    switch (node.kind) {
+      case NodeKind::Gather: return operands[0].within(atom) + "[i]";
+      case NodeKind::Scatter: return fmt::format("at({}, i).{}({})", first, name_of(node.update), operands[1].text);
+      case NodeKind::Scan: return fmt::format("cumulative_{}({}, {})", name_of(node.reducer), first, node.axis);
+      case NodeKind::Routine: return fmt::format("{}({})", name_of(node.routine), first);
+      case NodeKind::Concat: return called("concat", operands);
+      default: break;
+    }
+    if (node.reducer == Reducer::Dot) return called("matmul", operands);
+    return fmt::format("{}({}, {})", name_of(node.reducer), first, node.axis);
+  }
+
+  static std::string called(std::string_view name, const std::vector<Text>& operands) {
+    std::string text = fmt::format("{}(", name);
+    for (const Text& operand : operands) text += operand.text + (&operand == &operands.back() ? ")" : ", ");
+    return text;
   }
 
   static Text applied(const Node& node, const std::vector<Text>& operands) {
     const detail::OpInfo& info = info_of(node.op);
-    if (info.symbol == nullptr) {
-      std::string text = fmt::format("{}(", node.op == Op::Cast ? name_of(node.dtype) : info.name);
-      for (const Text& operand : operands) text += operand.text + (&operand == &operands.back() ? ")" : ", ");
-      return {text};
-    }
+    if (info.symbol == nullptr) return {called(node.op == Op::Cast ? name_of(node.dtype) : info.name, operands)};
     if (info.arity == 1) return {info.symbol + operands[0].within(atom)};
     const Binding binding = node.op == Op::Add || node.op == Op::Subtract      ? sum
                             : node.op == Op::Multiply || node.op == Op::Divide ? product

@@ -37,15 +37,58 @@ void verify_elementwise(const Graph& graph, const Node& node) {
   }
 }
 
-void verify_view(const Graph& graph, const Node& node, const Node& input) {
+void verify_reads(const Graph& graph, const Node& node) {
+  check(node.inputs.size() >= (node.kind == NodeKind::Scatter ? 2U : 1U), "a view has too few inputs");
+  const Node& input = graph[node.inputs[0]];
+  const Dims& domain = domain_of(graph, node);
+  check(input.dtype == node.dtype, "a view has the wrong input");
   check(node.reads.size() == input.shape.size(), "a view does not read each axis once");
   for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
     const AxisRead& read = node.reads[axis];
-    check(read.axis == absent || is_below(read.axis, node.shape.size()), "a view's axis is out of range");
+    for (const int walked : {read.axis, read.window})
+      check(walked == absent || is_below(walked, domain.size()), "a view's axis is out of range");
     check(read.start == absent || is_below(read.start, graph.slot_count), "a slot is out of range");
-    check(!read.is_whole() || (node.shape[read.axis] == input.shape[axis] && read.step == Dim{1}),
+    check(!read.is_whole() || (domain[read.axis] == input.shape[axis] && read.step == Dim{1}),
           "a view changes the extent of a whole axis");
+    check((read.window == absent && read.edge == Edge::None) || (read.start != absent && node.kind == NodeKind::View),
+          "a window or an edge has no start, or is in no view");
     verify_dim(graph, read.step);
+  }
+  check(std::ranges::count(node.reads, true, &AxisRead::is_indexed) == std::ssize(indices_of(node)) &&
+            (node.kind != NodeKind::View || node.inputs.size() == 1),
+        "the indexed axes and the arrays of indices differ in number");
+  for (const NodeId index : indices_of(node))
+    check(graph[index].dtype == DType::Int64 && graph[index].shape == domain, "an array of indices does not fit");
+}
+
+void verify_scatter(const Graph& graph, const Node& node) {
+  verify_reads(graph, node);
+  check(graph[node.inputs[0]].shape == node.shape && graph[node.inputs[1]].dtype == node.dtype,
+        "a scatter has the wrong shape or dtype");
+}
+
+void verify_concat(const Graph& graph, const Node& node) {
+  check(!node.inputs.empty() && is_below(node.axis, node.shape.size()), "a concat's axis is out of range");
+  for (const NodeId input : node.inputs) {
+    Dims shape = graph[input].shape;
+    check(graph[input].dtype == node.dtype && shape.size() == node.shape.size(), "a piece of a concat does not fit");
+    shape[node.axis] = node.shape[node.axis];
+    check(shape == node.shape, "a piece of a concat does not fit");
+  }
+}
+
+void verify_scan(const Node& node, const Node& input) {
+  check(node.shape == input.shape && is_below(node.axis, node.shape.size()), "a scan has the wrong shape");
+  check((node.reducer == Reducer::Sum || node.reducer == Reducer::Prod) && node.dtype != DType::Bool,
+        "a scan is no sum or product of numbers");
+}
+
+void verify_routine(const Graph& graph, const Node& node) {
+  check(is_below(node.axis, node.shape.size() + 1), "a routine's axis is out of range");
+  for (const NodeId input : node.inputs) {
+    const Dims& shape = graph[input].shape;
+    check(node.axis <= std::ssize(shape) && std::equal(shape.begin(), shape.begin() + node.axis, node.shape.begin()),
+          "a routine's arrays differ in their rows");
   }
 }
 
@@ -56,8 +99,11 @@ void verify_reshape(const Node& node, const Node& input) {
 }
 
 void verify_reduce(const Graph& graph, const Node& node) {
-  check(node.inputs.size() == 1 || (node.inputs.size() == 2 && finds_position(node.reducer)),
+  const bool is_dot = node.reducer == Reducer::Dot;
+  check(node.inputs.size() == (is_dot ? 2U : 1U) || (node.inputs.size() == 2 && finds_position(node.reducer)),
         "a reduction has the wrong number of inputs");
+  check(!is_dot || (graph[node.inputs[1]].dtype == node.dtype && node.dtype != DType::Bool),
+        "a dot has the wrong dtype");
   const Node& input = graph[node.inputs[0]];
   check(node.dtype == (finds_position(node.reducer) ? DType::Int64 : input.dtype), "a reduction has the wrong dtype");
   check(graph[node.inputs.back()].shape == input.shape, "a reduction's inputs differ in shape");
@@ -85,7 +131,12 @@ void verify_node(const Graph& graph, NodeId id) {
     case NodeKind::Iota:
       return check(node.shape.size() == 1 && node.dtype == DType::Int64, "an iota is no int64 vector");
     case NodeKind::Elementwise: return verify_elementwise(graph, node);
-    case NodeKind::View: return verify_view(graph, node, only_input());
+    case NodeKind::View:
+    case NodeKind::Gather: return verify_reads(graph, node);
+    case NodeKind::Scatter: return verify_scatter(graph, node);
+    case NodeKind::Concat: return verify_concat(graph, node);
+    case NodeKind::Scan: return verify_scan(node, only_input());
+    case NodeKind::Routine: return verify_routine(graph, node);
     case NodeKind::Reshape: return verify_reshape(node, only_input());
     case NodeKind::Reduce: return verify_reduce(graph, node);
   }

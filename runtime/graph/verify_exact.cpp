@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bitset>
 #include <cstdlib>
 #include <limits>
 #include <map>
@@ -45,20 +44,38 @@ void verify_memory(const Memory& memory, const Node& node) {
   }
 }
 
-void verify_view(const Node& node, const Node& input) {
-  std::bitset<max_rank> is_walked;
+void verify_reads(const Graph& graph, const Node& node) {
+  const Dims& domain = domain_of(graph, node);
   for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
     const AxisRead& read = node.reads[axis];
+    const std::int64_t extent = graph[node.inputs[0]].shape[axis].value;
     require(read.offset == 0, "a view has a fixed offset");
-    if (read.axis == absent) {
-      require(read.start != absent || input.shape[axis].value == 1, "a view drops an axis whose extent is not 1");
-      continue;
-    }
-    require(!is_walked[read.axis], "a view walks two axes at once");
-    is_walked[read.axis] = true;
+    require(!read.is_dropped() || extent == 1, "a view drops an axis whose extent is not 1");
+    require(read.edge != Edge::Reflect || extent > 1, "a view reflects a single element");
     require(read.step.value != 0 && read.step.value >= -most_bytes, "a view's step is out of range");
-    require(reach_of(node.shape[read.axis], read.step) < input.shape[axis].value, "a view is out of bounds");
+    const std::int64_t reach = read.axis != absent ? reach_of(domain[read.axis], read.step) : 0;
+    const std::int64_t slide = read.window != absent ? domain[read.window].value - 1 : 0;
+    require(read.edge != Edge::None || reach < extent - slide, "a view is out of bounds");
   }
+}
+
+void verify_concat(const Graph& graph, const Node& node) {
+  std::int64_t left = node.shape[node.axis].value;
+  for (const NodeId input : node.inputs) {
+    left -= graph[input].shape[node.axis].value;
+    require(left >= 0, "a concat is shorter than its pieces");
+  }
+  require(left == 0, "a concat is longer than its pieces");
+}
+
+void verify_routine(const Graph& graph, const Node& node) {
+  const auto rows_of = [&](const Node& array) {
+    const auto axis = static_cast<std::size_t>(node.axis);
+    return runtime::Rows{array.dtype, nullptr, elements_in(array.shape, axis, array.shape.size() - axis)};
+  };
+  std::vector<runtime::Rows> inputs;
+  for (const NodeId input : node.inputs) inputs.push_back(rows_of(graph[input]));
+  require(info_of(node.routine).accepts(inputs, rows_of(node)), "a routine cannot take its arrays");
 }
 
 void verify_reshape(const Node& node, const Node& input) {
@@ -84,7 +101,10 @@ void verify_elementwise(const Graph& graph, const Node& node) {
 
 void verify_reduce(const Graph& graph, const Node& node) {
   require(node.part == ReducePart::Whole, "a reduction is split");
-  require(node.inputs.size() == 1 || graph[node.inputs[1]].dtype == DType::Int64, "a position is not an int64");
+  require(!finds_position(node.reducer) || graph[node.inputs.back()].dtype == DType::Int64 || node.inputs.size() == 1,
+          "a position is not an int64");
+  const DType dtype = graph[node.inputs[0]].dtype;
+  require(!is_half(dtype) && (!is_complex(dtype) || node.reducer == Reducer::Sum), "a reduction has the wrong dtype");
 }
 
 void verify_node(const Graph& graph, const Node& node) {
@@ -96,7 +116,13 @@ void verify_node(const Graph& graph, const Node& node) {
     case NodeKind::Iota: return;
     case NodeKind::Constant: return verify_constant(node);
     case NodeKind::Elementwise: return verify_elementwise(graph, node);
-    case NodeKind::View: return verify_view(node, graph[node.inputs[0]]);
+    case NodeKind::View:
+    case NodeKind::Gather:
+    case NodeKind::Scatter: return verify_reads(graph, node);
+    case NodeKind::Concat: return verify_concat(graph, node);
+    case NodeKind::Scan:
+      return require(!is_complex(node.dtype) || node.reducer == Reducer::Sum, "a scan has the wrong dtype");
+    case NodeKind::Routine: return verify_routine(graph, node);
     case NodeKind::Reshape: return verify_reshape(node, graph[node.inputs[0]]);
     case NodeKind::Reduce: return verify_reduce(graph, node);
   }

@@ -71,6 +71,24 @@ T fold(Reducer reducer, Line<T> line) {
   return std::is_floating_point_v<T> && reducer == Reducer::Sum ? static_cast<T>(sum.value()) : total;
 }
 
+template <class T>
+T dot(Line<T> a, Line<T> b, bool has_fma) {
+  T total{};
+  CompensatedSum sum;
+  for (std::int64_t start = 0; start < a.length; start += graph::dot_block_length) {
+    T chain{};
+    for (std::int64_t k = start; k < std::min(start + graph::dot_block_length, a.length); ++k) {
+      if constexpr (std::is_floating_point_v<T>) {
+        chain = has_fma ? std::fma(a[k], b[k], chain) : a[k] * b[k] + chain;
+      } else {
+        total = combine(Reducer::Sum, total, combine(Reducer::Prod, a[k], b[k]));
+      }
+    }
+    sum.add(static_cast<double>(chain));
+  }
+  return std::is_floating_point_v<T> ? static_cast<T>(sum.value()) : total;
+}
+
 /// The first NaN, or else the first of the extremes.
 template <class T>
 std::int64_t find_extreme(bool wants_least, Line<T> line) {
@@ -82,28 +100,50 @@ std::int64_t find_extreme(bool wants_least, Line<T> line) {
   return best;
 }
 
+/// The line along `axis` at a position on the other axes.
 template <class T>
-void reduce_as(Reducer reducer, const ReducedArray& input, void* result) {
-  for (std::int64_t i = 0; i < input.outer * input.inner; ++i) {
-    const std::int64_t start = i / input.inner * input.length * input.inner + i % input.inner;
-    const Line<T> line{static_cast<const T*>(input.values) + start, input.inner, input.length};
-    if (reducer == Reducer::Sum || reducer == Reducer::Prod) {
-      static_cast<T*>(result)[i] = fold(reducer, line);
-      continue;
-    }
-    const std::int64_t best = find_extreme(reducer == Reducer::Min || reducer == Reducer::ArgMin, line);
-    if (finds_position(reducer)) {
-      static_cast<std::int64_t*>(result)[i] = input.labels != nullptr ? input.labels[start + best * input.inner] : best;
+Line<T> line_at(const Array& array, std::size_t axis, const Shape& position) {
+  std::int64_t offset = 0;
+  for (std::size_t other = 0; other < position.size(); ++other)
+    offset += position[other] * array.strides[other < axis ? other : other + 1];
+  return {reinterpret_cast<const T*>(array.data) + offset, array.strides[axis], array.shape[axis]};
+}
+
+template <class T>
+void reduce_as(const graph::Node& node, std::span<const Array> inputs, bool has_fma, const Array& result) {
+  const auto axis = static_cast<std::size_t>(node.axis);
+  auto* value = reinterpret_cast<T*>(result.data);
+  auto* label = reinterpret_cast<std::int64_t*>(result.data);
+  for_each_position(result.shape, [&](const Shape& position) {
+    const Line<T> line = line_at<T>(inputs[0], axis, position);
+    if (node.reducer == Reducer::Dot) {
+      *value++ = dot(line, line_at<T>(inputs[1], axis, position), has_fma);
+    } else if (node.reducer == Reducer::Sum || node.reducer == Reducer::Prod) {
+      *value++ = fold(node.reducer, line);
+    } else if (finds_position(node.reducer)) {
+      const std::int64_t best = find_extreme(node.reducer == Reducer::ArgMin, line);
+      *label++ = inputs.size() > 1 ? line_at<std::int64_t>(inputs[1], axis, position)[best] : best;
     } else {
-      static_cast<T*>(result)[i] = line[best];
+      *value++ = line[find_extreme(node.reducer == Reducer::Min, line)];
     }
-  }
+  });
 }
 
 }  // namespace
 
-void reduce(Reducer reducer, const ReducedArray& input, void* result) {
-  visit_dtype(input.dtype, [&]<class T>(T) { reduce_as<T>(reducer, input, result); });
+Array reduce(const graph::Node& node, std::span<const Array> inputs, bool has_fma) {
+  Array result = Array::allocate(node.dtype, shape_of(node.shape));
+  visit_dtype(inputs[0].dtype, [&]<class T>(T) { reduce_as<T>(node, inputs, has_fma, result); });
+  return result;
+}
+
+void scan(Reducer reducer, std::size_t axis, const Array& array) {
+  visit_dtype(array.dtype, [&]<class T>(T) {
+    for_each_position(array.shape, [&](const Shape& position) {
+      T* const element = reinterpret_cast<T*>(array.data) + array.offset_of(position);
+      if (position[axis] > 0) *element = combine(reducer, element[-array.strides[axis]], *element);
+    });
+  });
 }
 
 }  // namespace weft::runtime

@@ -1,21 +1,17 @@
 #pragma once
 
-#include <cstdint>
+// The interpreter's nodes that work along an axis, in the order of runtime/graph/reduction_order.hpp.
 
-#include <weft/dtype.hpp>
+#include <span>
 
-#include "runtime/expression/words.hpp"
+#include "runtime/graph/graph.hpp"
+#include "runtime/interpreter/array.hpp"
 
 namespace weft::runtime {
 
-/// A row-major array of shape (outer, length, inner), to be reduced along the middle axis.
-struct ReducedArray {
-  DType dtype;
-  const void* values;
-  const std::int64_t* labels;  ///< What argmin and argmax return in place of the position, or null.
-  std::int64_t outer, length, inner;
-};
+[[nodiscard]] Array reduce(const graph::Node& node, std::span<const Array> inputs, bool has_fma);
 
-void reduce(Reducer reducer, const ReducedArray& input, void* result);
+/// Replaces each element by the sum or product up to it. No two positions of the array share an element.
+void scan(Reducer reducer, std::size_t axis, const Array& array);
 
 }  // namespace weft::runtime

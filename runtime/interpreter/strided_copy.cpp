@@ -33,7 +33,8 @@ void strided_copy(const Shape& shape, int size, const std::byte* from, const Str
     case 1: return Copier<1>{shape, from_strides, to_strides}.copy(0, from, to);
     case 2: return Copier<2>{shape, from_strides, to_strides}.copy(0, from, to);
     case 4: return Copier<4>{shape, from_strides, to_strides}.copy(0, from, to);
-    default: return Copier<8>{shape, from_strides, to_strides}.copy(0, from, to);
+    case 8: return Copier<8>{shape, from_strides, to_strides}.copy(0, from, to);
+    default: return Copier<16>{shape, from_strides, to_strides}.copy(0, from, to);
   }
 }
 

@@ -52,11 +52,12 @@ std::vector<Fingerprint> fingerprints_of(const runtime::Call& call, const graph:
     Facts facts;
     // Slots and node numbers differ from one evaluation to the next.
     const std::string kind = runtime::to_bytes(node.kind, node.dtype, node.shape, node.memory.strides, node.bits,
-                                               node.op, node.reducer, node.axis);
+                                               node.op, node.reducer, node.axis, node.update, node.routine);
     std::uint64_t hash = std::hash<std::string>()(kind);
     if (node.memory.address != graph::absent) hash = mix(hash, by_slot[node.memory.address]);
     for (const graph::AxisRead& read : node.reads) {
-      hash = mix(mix(hash, static_cast<std::uint64_t>(read.axis + 64 * read.step.value)),
+      hash = mix(mix(hash, static_cast<std::uint64_t>(read.axis + 64 * (read.window + 64 * read.step.value)) ^
+                               static_cast<std::uint64_t>(read.edge) << 60),
                  read.start != graph::absent ? by_slot[read.start] : 0);
     }
     double size = 1;

@@ -15,6 +15,8 @@ namespace weft::runtime {
 enum class Routine : std::uint8_t {
   CheckIndex,
   Concat,
+  ComplexProducts,
+  Shuffle,
   Sort,
   SortDescending,
   ArgSort,
@@ -24,8 +26,6 @@ enum class Routine : std::uint8_t {
   Middle,
   SearchLeft,
   SearchRight,
-  ComplexProducts,
-  Shuffle,
 };
 
 /// One array of a routine, row-major and without gaps.

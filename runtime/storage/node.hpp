@@ -32,7 +32,7 @@ enum class NodeKind : std::uint8_t {
   Scatter,    ///< The base, the values, and the arrays of indices. The words are as for a View, and then the Update.
   Concat,     ///< The pieces. The word is the axis.
   Scan,       ///< One input. The words are the Reducer and the axis.
-  Routine,    ///< The word is the Routine.
+  Routine,    ///< The words are the Routine, and the number of axes before its rows.
   Iota,       ///< 0, 1, 2 and so on, as int64.
   Parameter,  ///< Stands for an argument while `compile` traces a function. It has no elements.
 };

@@ -1,0 +1,174 @@
+// Which nodes get loops of their own, and which of them share those.
+
+#include <algorithm>
+
+#include "codegen/fusion/split_reductions.hpp"
+#include "codegen/fusion/stage_finder.hpp"
+
+namespace weft::codegen {
+namespace {
+
+using graph::ReducePart;
+using graph::Reducer;
+
+// Bounds on the size of one stage's code.
+constexpr double heaviest_stage = 1200;
+constexpr double most_copied_cost = 600;
+constexpr int deepest_index = 4;
+constexpr int most_results_in_a_stage = 8;
+constexpr int most_reductions_in_a_stage = 4;
+
+// An inlined concat computes every piece at every element, and keeps one.
+constexpr std::size_t most_inlined_pieces = 6;
+constexpr double most_discarded_cost = 64;
+
+// What a stage costs: for each of its elements, for each read of one, and to compile.
+constexpr double cost_of_a_store = 4;
+constexpr double cost_of_a_read = 1;
+constexpr double cost_of_a_stage = 20'000;
+
+/// A matrix product computes a factor once for about this many rows or columns of the other.
+constexpr double reuse_in_a_product = 256;
+
+}  // namespace
+
+// A node that needs loops of its own anyway writes a target directly, unless something else has to read it.
+bool StageFinder::can_fill_target(int result) const {
+  const graph::Result& target = graph_.results[result];
+  const Node& node = graph_[target.node];
+  if (facts_[target.node].readers > 1 || lessons_.buffered.contains(result)) return false;
+  if (is_routine(node)) return target.aliases.empty() && sized_.is_row_major(target.memory, node.shape);
+  if (node.kind == NodeKind::Reduce) return node.reducer == Reducer::Dot && target.aliases.empty();
+  return node.kind == NodeKind::Scatter || node.kind == NodeKind::Concat || node.kind == NodeKind::Scan;
+}
+
+StageFinder::Order StageFinder::order_of(NodeId id) const {
+  if (uses_[id].result != absent) return {INT32_MAX, false, 0};
+  return {facts_[id].level, graph_[id].kind != NodeKind::Reduce, id};
+}
+
+int StageFinder::stage_for_result(NodeId id) {
+  for (int stage = static_cast<int>(drafts_.size()); stage-- > 0;) {
+    Draft& draft = drafts_[stage];
+    if (graph_[draft.first_node].shape != graph_[id].shape || draft.members == most_results_in_a_stage) continue;
+    ++draft.members;
+    draft.stage.sources |= facts_[id].sources;
+    return stage;
+  }
+  return new_stage(id, {INT32_MAX, false, 0});
+}
+
+bool StageFinder::share_a_loop(const Node& a, const Node& b) const {
+  const Node& a_input = graph_[a.inputs[0]];
+  const Node& b_input = graph_[b.inputs[0]];
+  return a.reducer != Reducer::Dot && b.reducer != Reducer::Dot && a.axis == b.axis && a.part == b.part &&
+         a_input.shape == b_input.shape &&
+         block_length_for(a.reducer, a_input.dtype) == block_length_for(b.reducer, b_input.dtype);
+}
+
+int StageFinder::stage_for_reduction(NodeId id) {
+  const Node& node = graph_[id];
+  const std::uint64_t sources = facts_[node.inputs[0]].sources;
+  std::vector<int>& peers = reductions_by_level_[facts_[id].level];
+  for (const int stage : peers) {
+    Draft& draft = drafts_[stage];
+    const bool reads_the_same = (draft.stage.sources & sources) != 0 || node.part == ReducePart::Totals;
+    if (!reads_the_same || draft.members == most_reductions_in_a_stage || !share_a_loop(graph_[draft.first_node], node))
+      continue;
+    ++draft.members;
+    draft.stage.sources |= sources;
+    return stage;
+  }
+  const int stage = peers.emplace_back(new_stage(id, order_of(id)));
+  const Index length = sized_.index_of(graph_[node.inputs[0]].shape[node.axis]);
+  Reduced reduced{make_loop(staging_.new_variable(), length), length, length.constant(), 0, node.part};
+  if (node.part == ReducePart::Blocks) {
+    const Variable block = drafts_[stage].stage.axes[node.axis].variable;
+    const std::int64_t block_length = block_length_for(node.reducer, graph_[node.inputs[0]].dtype);
+    reduced = {piece_of(reduced.loop, block, block_length), min(length, block_length), block_length,
+               Index::variable(block) * block_length, node.part};
+  }
+  drafts_[stage].stage.reduced = reduced;
+  drafts_[stage].stage.sources = sources;
+  return stage;
+}
+
+// How often an inlined node would be computed at a site. It is hoisted out of an inner loop that it does not use.
+double StageFinder::evaluations_at(const Site& site) const {
+  const Draft& draft = drafts_[site.stage];
+  const Stage& stage = draft.stage;
+  if (site.position.empty() || (!stage.reduced && stage.axes.empty())) return 1;
+  const auto is_used = [&](const Loop& loop) {
+    return std::ranges::any_of(site.position, [&](const Index& index) { return index.depends_on(loop.variable); });
+  };
+  const double count = iterations_of(stage.axes).estimate() * (stage.reduced ? stage.reduced->longest.estimate() : 1);
+  if (stage.reduced && graph_[draft.first_node].reducer == Reducer::Dot) {
+    double reuse = 1;
+    for (const Loop& axis : stage.axes) reuse *= is_used(axis) ? 1 : axis.extent.estimate();
+    return count / std::min(reuse, reuse_in_a_product);
+  }
+  if (is_used(stage.reduced ? stage.reduced->loop : stage.axes.back())) return count;
+  return count / (stage.reduced ? stage.reduced->longest : stage.axes.back().extent).estimate();
+}
+
+// Whether inlining would make some stage's code too large.
+bool StageFinder::must_be_stage(NodeId id) const {
+  const std::vector<Site>& sites = uses_[id].sites;
+  const auto is_too_deep = [](const Site& site) {
+    return std::ranges::any_of(site.position, [](const Index& index) { return index.depth() > deepest_index; });
+  };
+  const auto is_too_heavy = [this](const Site& site) { return drafts_[site.stage].weight > heaviest_stage; };
+  if (graph_[id].inputs.empty()) return false;
+  if (std::ranges::any_of(sites, is_too_deep)) return true;
+  return graph_[id].kind != NodeKind::View && graph_[id].kind != NodeKind::Reshape &&
+         (std::ranges::any_of(sites, is_too_heavy) ||
+          static_cast<double>(sites.size() - 1) * facts_[id].inlined_cost > most_copied_cost);
+}
+
+bool StageFinder::is_inlined_concat(NodeId id) const {
+  const std::vector<NodeId>& pieces = graph_[id].inputs;
+  if (uses_[id].is_pinned || uses_[id].result != absent || pieces.size() > most_inlined_pieces || must_be_stage(id))
+    return false;
+  // All but the longest piece are mostly thrown away.
+  const NodeId longest = std::ranges::max(
+      pieces, {}, [&](NodeId piece) { return sized_.index_of(graph_[piece].shape[graph_[id].axis]).estimate(); });
+  double discarded = -facts_[longest].inlined_cost;
+  for (const NodeId piece : pieces) discarded += facts_[piece].inlined_cost;
+  return discarded <= most_discarded_cost;
+}
+
+int StageFinder::stage_if_cheaper(NodeId id) {
+  const std::vector<Site>& sites = uses_[id].sites;
+  const double size = product_of(sized_.extents_of(graph_[id].shape)).estimate();
+  double evaluations = 0;
+  double most = 0;
+  for (const Site& site : sites) {
+    evaluations += evaluations_at(site);
+    most = std::max(most, evaluations_at(site));
+  }
+  // A value that is broadcast is small beside its readers, so it is worth even a temporary.
+  const bool is_broadcast = most >= 16 * size;
+  const bool is_recomputed = lessons_.recomputed.contains(id) || std::ranges::any_of(sites, &Site::is_recomputed);
+  const double saved = (evaluations - size) * facts_[id].inlined_cost;
+  if (saved <= size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage) return absent;
+  if (is_recomputed && !is_broadcast) return absent;
+  const int stage = new_stage(id, order_of(id));
+  if (!is_broadcast) drafts_[stage].stage.optional_node = id;
+  return stage;
+}
+
+int StageFinder::choose_stage(NodeId id) {
+  const Node& node = graph_[id];
+  if (node.kind == NodeKind::Reduce) return stage_for_reduction(id);
+  if (node.kind == NodeKind::Scan) {
+    const int stage = new_stage(id, order_of(id));
+    drafts_[stage].stage.is_scan = true;
+    drafts_[stage].stage.axes[node.axis].is_ordered = true;
+    drafts_[stage].stage.sources = facts_[node.inputs[0]].sources;
+    return stage;
+  }
+  if (uses_[id].is_pinned || must_be_stage(id)) return new_stage(id, order_of(id));
+  return node.kind == NodeKind::Elementwise ? stage_if_cheaper(id) : absent;
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,105 @@
+#pragma once
+
+// The state of find_stages, which three files share: find_stages.cpp passes sites down the graph and values back up,
+// choose_stages.cpp decides which nodes get loops of their own, and whole_stages.cpp fills whole arrays.
+
+#include <tuple>
+
+#include "codegen/fusion/find_stages.hpp"
+#include "codegen/fusion/node_facts.hpp"
+#include "codegen/fusion/position.hpp"
+
+namespace weft::codegen {
+
+class StageFinder {
+ public:
+  StageFinder(const SizedGraph& sized, const Lessons& lessons);
+
+  Staging run() &&;
+
+ private:
+  using Node = graph::Node;
+  using NodeId = graph::NodeId;
+  using NodeKind = graph::NodeKind;
+  /// Puts a stage after its inputs, whichever reductions come to share it, and the targets last.
+  using Order = std::tuple<int, bool, NodeId>;
+
+  /// A place where a node is computed or read: in a stage, at a position that depends on the stage's variables.
+  struct Site {
+    int stage;
+    Position position;
+    bool is_recomputed = false;  ///< Under a node of Lessons::recomputed.
+    std::vector<int> input_sites{};
+    ValueId value = absent;
+  };
+
+  /// A stage while it is being found.
+  struct Draft {
+    Stage stage;
+    Order order;
+    NodeId first_node = absent;
+    int members = 0;
+    double weight = 0;
+  };
+
+  /// What is known about one node.
+  struct Uses {
+    std::vector<Site> sites;  ///< Where it is read.
+    std::vector<Site> homes;  ///< Where it is computed, if it is not inlined.
+    ArrayId array = absent;   ///< That holds it.
+    int result = absent;      ///< The result whose target is that array.
+    bool is_pinned = false;   ///< It must be stored whole, in row-major order.
+  };
+
+  // find_stages.cpp
+  int new_stage(NodeId id, Order order);
+  [[nodiscard]] Position own_position(int stage) const;
+  int add_site(NodeId id, Site site);
+  void read_input(Site& site, NodeId input, Position position, bool is_recomputed = false);
+  [[nodiscard]] Position position_in_input(const Node& node, const Site& site, std::size_t input) const;
+  void inline_at(NodeId id, Site& site);
+  void pass_sites_down(NodeId id);
+  std::vector<Index> add_subscripts(const Node& node, const Site& site, std::span<const int> index_sites);
+  ValueId value_at(NodeId id, const Site& site);
+  ArrayId add_callers_array(Array::Home home, const Node& node, const graph::Memory& memory);
+  [[nodiscard]] Access access_at(ArrayId array, const graph::Memory& memory, Position position) const;
+  ArrayId add_stage_array(const Stage& stage, const Node& node, bool is_row_major, std::string reason);
+  void add_output(NodeId id, int stage, Position position, Output output);
+  void compute_values(NodeId id);
+  void add_result(int number, int stage, int site);
+
+  // choose_stages.cpp
+  [[nodiscard]] bool can_fill_target(int result) const;
+  [[nodiscard]] Order order_of(NodeId id) const;
+  int stage_for_result(NodeId id);
+  [[nodiscard]] bool share_a_loop(const Node& a, const Node& b) const;
+  int stage_for_reduction(NodeId id);
+  [[nodiscard]] double evaluations_at(const Site& site) const;
+  [[nodiscard]] bool must_be_stage(NodeId id) const;
+  [[nodiscard]] bool is_inlined_concat(NodeId id) const;
+  int stage_if_cheaper(NodeId id);
+  /// Absent if the node is to be inlined.
+  int choose_stage(NodeId id);
+
+  // whole_stages.cpp
+  [[nodiscard]] static bool is_routine(const Node& node);
+  Site& add_whole_stage(NodeId id, NodeId domain);
+  [[nodiscard]] bool is_updated_in_place(NodeId id) const;
+  void stage_scatter(NodeId id);
+  void stage_pieces(NodeId id);
+  void stage_routine(NodeId id);
+  void fill_by_scatter(NodeId id);
+  void fill_by_pieces(NodeId id);
+  void fill_by_routine(NodeId id);
+
+  const SizedGraph& sized_;
+  const graph::Graph& graph_;
+  const Lessons& lessons_;
+  std::vector<NodeFacts> facts_;
+  std::vector<Uses> uses_;
+  std::vector<Draft> drafts_;
+  std::map<int, std::vector<int>> reductions_by_level_;
+  Staging staging_;
+};
+
+}  // namespace weft::codegen

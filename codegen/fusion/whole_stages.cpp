@@ -1,0 +1,109 @@
+// The nodes whose arrays exist whole, since several stages or a routine fill them: a scatter, a concat that is not
+// inlined, and a routine.
+
+#include <algorithm>
+
+#include "codegen/fusion/stage_finder.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// Each piece takes a nest, and a millisecond or two to compile.
+constexpr std::size_t most_compiled_pieces = 16;
+
+}  // namespace
+
+bool StageFinder::is_routine(const Node& node) {
+  return node.kind == NodeKind::Routine || (node.kind == NodeKind::Concat && node.inputs.size() > most_compiled_pieces);
+}
+
+// One of the stages that fill `id`, with loops over the shape of `domain`.
+StageFinder::Site& StageFinder::add_whole_stage(NodeId id, NodeId domain) {
+  const int stage = new_stage(domain, order_of(id));
+  drafts_[stage].stage.is_pinned = true;
+  return uses_[id].homes.emplace_back(Site{stage, own_position(stage)});
+}
+
+bool StageFinder::is_updated_in_place(NodeId id) const {
+  if (uses_[id].result == absent) return false;
+  const graph::Result& result = graph_.results[uses_[id].result];
+  const Node& base = graph_[graph_[id].inputs[0]];
+  return base.kind == NodeKind::Load && base.memory.part == result.memory.part &&
+         overlap_with(result, base.memory.address) == graph::Overlap::Same;
+}
+
+void StageFinder::stage_scatter(NodeId id) {
+  const Node& node = graph_[id];
+  if (!is_updated_in_place(id)) {
+    Site& copy = add_whole_stage(id, id);
+    read_input(copy, node.inputs[0], copy.position);
+  }
+  Site& update = add_whole_stage(id, node.inputs[1]);
+  for (const NodeId input : std::span(node.inputs).subspan(1)) {
+    read_input(update, input, update.position);
+    // Putting aside what is read from the target costs far less than a copy of the target.
+    uses_[input].is_pinned |= uses_[id].result != absent && facts_[input].reads_a_target;
+  }
+  // Along an axis that walks the base, no two positions update one element.
+  for (int axis = 0; Loop & loop : drafts_[update.stage].stage.axes)
+    loop.is_ordered = std::ranges::count(node.reads, axis++, &graph::AxisRead::axis) == 0;
+}
+
+void StageFinder::fill_by_scatter(NodeId id) {
+  const Node& node = graph_[id];
+  const Site& copy = uses_[id].homes.front();
+  const Site& update = uses_[id].homes.back();
+  if (&copy != &update)
+    add_output(id, copy.stage, copy.position, {{}, uses_[node.inputs[0]].sites[copy.input_sites[0]].value});
+  const std::vector<Index> gathered = add_subscripts(node, update, std::span(update.input_sites).subspan(1));
+  add_output(id, update.stage, input_position(sized_, node, update.position, gathered),
+             {.access = {}, .value = uses_[node.inputs[1]].sites[update.input_sites[0]].value, .update = node.update});
+}
+
+void StageFinder::stage_pieces(NodeId id) {
+  for (const NodeId piece : graph_[id].inputs) {
+    Site& site = add_whole_stage(id, piece);
+    read_input(site, piece, site.position);
+  }
+}
+
+void StageFinder::fill_by_pieces(NodeId id) {
+  const Node& node = graph_[id];
+  const std::vector<Index> starts = piece_starts(sized_, node);
+  for (std::size_t piece = 0; piece < node.inputs.size(); ++piece) {
+    const Site& site = uses_[id].homes[piece];
+    Position position = site.position;
+    position[node.axis] += starts[piece];
+    add_output(id, site.stage, std::move(position), {{}, uses_[node.inputs[piece]].sites[site.input_sites[0]].value});
+  }
+}
+
+void StageFinder::stage_routine(NodeId id) {
+  drafts_[add_whole_stage(id, id).stage].stage.axes.resize(static_cast<std::size_t>(graph_[id].axis));
+  for (const NodeId input : graph_[id].inputs) {
+    const Node& read = graph_[input];
+    const bool is_ready =
+        read.kind == NodeKind::Scalar || (read.kind == NodeKind::Load && sized_.is_row_major(read.memory, read.shape));
+    uses_[input].is_pinned |= !is_ready;
+  }
+}
+
+void StageFinder::fill_by_routine(NodeId id) {
+  const Node& node = graph_[id];
+  const int number = uses_[id].homes[0].stage;
+  Stage& stage = drafts_[number].stage;
+  stage.call = {node.kind == NodeKind::Concat ? graph::Routine::Concat : node.routine, {}};
+  const auto add_argument = [&](NodeId of) {
+    const std::vector<Index> extents = sized_.extents_of(graph_[of].shape);
+    stage.call->arguments.push_back({graph_[of].dtype, uses_[of].array, graph_[of].memory.address,
+                                     product_of(std::span(extents).subspan(stage.axes.size()))});
+  };
+  for (const NodeId input : node.inputs) {
+    add_argument(input);
+    if (uses_[input].array != absent) stage.body.load(graph_[input].dtype, {uses_[input].array});
+  }
+  add_output(id, number, {}, {{}, stage.body.constant(node.dtype, 0)});
+  add_argument(id);
+}
+
+}  // namespace weft::codegen

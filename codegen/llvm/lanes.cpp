@@ -1,0 +1,91 @@
+#include "codegen/llvm/lanes.hpp"
+
+#include <algorithm>
+
+namespace weft::codegen {
+namespace {
+
+llvm::Constant* lane_numbers(llvm::Type* element, int lanes) {
+  llvm::SmallVector<llvm::Constant*, 16> numbers;
+  for (int lane = 0; lane < lanes; ++lane)
+    numbers.push_back(llvm::ConstantInt::get(element, static_cast<std::uint64_t>(lane)));
+  return llvm::ConstantVector::get(numbers);
+}
+
+}  // namespace
+
+Index shifted(const Index& index, const Vector& vector) {
+  return vector.shift == 0 ? index : index.substitute(vector.variable, Index::variable(vector.variable) + vector.shift);
+}
+
+llvm::Value* distance_of(FunctionContext& context, const Vector& vector, int lane) {
+  if (vector.active == nullptr || lane == 0) return context.integer(lane);
+  return context.min(context.integer(lane), context.builder.CreateSub(vector.active, context.integer(1)));
+}
+
+void enter_lane(FunctionContext& context, const Vector& vector, int lane) {
+  llvm::IRBuilder<>& builder = context.builder;
+  llvm::Value* const distance = builder.CreateAdd(distance_of(context, vector, lane), context.integer(vector.shift));
+  context.bind(vector.variable, builder.CreateAdd(vector.counter, distance));
+  context.choose_lane(static_cast<std::size_t>(vector.shift / vector.lanes), lane);
+}
+
+// It does if no quotient changes and no minimum or maximum changes sides. Their operands are then even too, so it is
+// enough to look at the first lane and the last.
+llvm::Value* emit_is_even(FunctionContext& context, const Index& index, const Vector& vector) {
+  llvm::IRBuilder<>& builder = context.builder;
+  llvm::Value* is_even = builder.getTrue();
+  index.for_each_atom([&](const std::shared_ptr<const Atom>& atom) {
+    const Index whole = Index::of({1, {atom}});
+    if (atom->kind == Atom::Kind::Variable || !whole.depends_on(vector.variable)) return;
+    const auto state_in = [&](int lane) {
+      enter_lane(context, vector, lane);
+      if (atom->kind == Atom::Kind::Divide) return context.index(whole);
+      return builder.CreateICmp(atom->kind == Atom::Kind::Min ? llvm::CmpInst::ICMP_SLE : llvm::CmpInst::ICMP_SGE,
+                                context.index(atom->a), context.index(atom->b));
+    };
+    llvm::Value* const first = state_in(0);
+    is_even = builder.CreateAnd(builder.CreateICmpEQ(first, state_in(vector.lanes - 1)), is_even);
+  });
+  return is_even;
+}
+
+llvm::Value* emit_is_negative(FunctionContext& context, const Index& index, const Vector& vector) {
+  llvm::IRBuilder<>& builder = context.builder;
+  if (index.stride(vector.variable) != Index(1))
+    return builder.CreateIsNeg(emit_positions(context, index, DType::Int64, vector));
+  // The number of such lanes is small, so the comparison can be as narrow as the values that it chooses among.
+  enter_lane(context, vector, 0);
+  Vector leading = vector;
+  leading.active = context.index(min(max(index * -1, 0), vector.lanes));
+  return emit_mask(context, leading, std::clamp(context.target.vector_bytes() / vector.lanes, 1, 8));
+}
+
+llvm::Value* emit_positions(FunctionContext& context, const Index& index, DType dtype, const Vector& vector) {
+  llvm::IRBuilder<>& builder = context.builder;
+  llvm::Type* const type = context.type_of(dtype);
+  const auto narrowed = [&](const Index& of) { return builder.CreateTrunc(context.index(of), type); };
+  if (const std::optional<Index> stride = index.stride(vector.variable)) {
+    context.bind(vector.variable, vector.counter);
+    const auto lanes = static_cast<unsigned>(vector.lanes);
+    llvm::Value* const steps =
+        builder.CreateMul(builder.CreateVectorSplat(lanes, narrowed(*stride)), lane_numbers(type, vector.lanes));
+    return builder.CreateAdd(builder.CreateVectorSplat(lanes, narrowed(shifted(index, vector))), steps);
+  }
+  llvm::Value* positions = llvm::PoisonValue::get(context.type_of(dtype, vector.lanes));
+  for (int lane = 0; lane < vector.lanes; ++lane) {
+    enter_lane(context, vector, lane);
+    positions = builder.CreateInsertElement(positions, narrowed(index), static_cast<std::uint64_t>(lane));
+  }
+  return positions;
+}
+
+llvm::Value* emit_mask(FunctionContext& context, const Vector& vector, int size) {
+  llvm::IRBuilder<>& builder = context.builder;
+  llvm::Type* const type = builder.getIntNTy(8 * static_cast<unsigned>(size));
+  return builder.CreateICmpSLT(
+      lane_numbers(type, vector.lanes),
+      builder.CreateVectorSplat(static_cast<unsigned>(vector.lanes), builder.CreateTrunc(vector.active, type)));
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,275 @@
+#include "codegen/schedule/product.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "codegen/schedule/choose_lanes.hpp"
+#include "codegen/schedule/order_loops.hpp"
+#include "codegen/schedule/schedule_stage.hpp"
+#include "runtime/storage/memory.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// The bytes of a row of the copied block of the vector factor.
+constexpr std::int64_t block_row_bytes = 1024;
+/// Rows further apart than this each take a page and the same few cache sets, so few of them can be walked at once.
+constexpr double widest_pitch_bytes = 512;
+constexpr std::int64_t most_distant_rows = 16;
+/// A product with fewer rows than this is bound by reading the vector factor once.
+constexpr double fewest_rows_to_copy_for = 16;
+/// The patches that one copied block of the broadcast factor covers.
+constexpr std::int64_t patches_per_block = 4;
+
+DType dtype_of_product(const Stage& stage) { return stage.body[stage.outputs[0].value].dtype; }
+
+int lanes_of(const Stage& stage, const runtime::Target& target) {
+  return target.vector_bytes() / size_of(dtype_of_product(stage));
+}
+
+/// The running values that fit the registers beside one row of vectors and one broadcast.
+int most_accumulators(const runtime::Target& target) {
+  using Isa = runtime::Target::Isa;
+  return target.isa == Isa::X86V2 ? 8 : target.isa == Isa::X86V3 ? 12 : 24;
+}
+
+class ProductScheduler {
+ public:
+  ProductScheduler(Stage stage, Staging& staging, const runtime::Target& target)
+      : stage_(std::move(stage)),
+        staging_(staging),
+        target_(target),
+        axes_(find_product_axes(stage_, target)),
+        dtype_(dtype_of_product(stage_)),
+        rows_(loop_at(axes_.rows)),
+        columns_(loop_at(axes_.columns)),
+        depth_(stage_.reduced->loop),
+        broadcast_(part_of(axes_.broadcast)),
+        vector_(part_of(axes_.vector)),
+        result_(stage_.outputs[0].access),
+        lanes_(axes_.columns != absent ? lanes_of(stage_, target) : 1) {
+    choose_patch();
+  }
+
+  Block run() && {
+    Block outer;
+    for (int axis = 0; axis < std::ssize(stage_.axes); ++axis) {
+      if (axis != axes_.rows && axis != axes_.columns) outer.loops.push_back(stage_.axes[axis]);
+    }
+    const bool copies_vector = is_vector_worth_copying();
+    const bool copies_broadcast = is_broadcast_worth_copying();
+    const std::int64_t width = copies_vector ? cut(columns_, block_row_bytes / size_of(dtype_), outer) : 0;
+    const std::size_t uncut = outer.loops.size();
+    const std::int64_t run = cut(depth_, run_length(copies_vector, width), outer);
+    if (outer.loops.size() > uncut) runs_done_ = Index::variable(outer.loops.back().variable);
+    if (copies_vector) outer.steps.emplace_back(copy(vector_, depth_, run, columns_, width));
+
+    Block inner;
+    if (copies_broadcast) {
+      const std::int64_t height = cut(rows_, patches_per_block * patch_rows_, inner);
+      inner.steps.emplace_back(copy(broadcast_, rows_, height, depth_, run));
+    }
+    inner.steps.emplace_back(multiply());
+    outer.steps.emplace_back(std::move(inner));
+    return outer;
+  }
+
+ private:
+  /// One factor, with only the values that it needs.
+  struct Factor {
+    Body body;
+    ValueId value;
+
+    [[nodiscard]] const Access* plain_load() const {
+      return body[value].kind == Value::Kind::Load ? &body[value].access : nullptr;
+    }
+  };
+
+  Loop loop_at(int axis) { return axis != absent ? stage_.axes[axis] : make_loop(staging_.new_variable(), 1); }
+
+  [[nodiscard]] Factor part_of(ValueId value) const {
+    Factor factor;
+    std::vector<ValueId> renamed(static_cast<std::size_t>(stage_.body.size()), absent);
+    factor.value = factor.body.take(stage_.body, value, renamed);
+    return factor;
+  }
+
+  /// As square as the registers allow, and in equal parts of a short axis.
+  void choose_patch() {
+    constexpr int most_in_a_line = 8;
+    const int registers = most_accumulators(target_);
+    const double rows = typical_length(rows_);
+    const int widest = std::clamp(static_cast<int>(registers / std::min(rows, 6.0)), 2, most_in_a_line);
+    const auto needed = static_cast<int>(std::min<double>(std::ceil(typical_length(columns_) / lanes_), widest));
+    patch_vectors_ = static_cast<int>(std::bit_floor(static_cast<unsigned>(needed)));
+    const int tallest = std::min(registers / patch_vectors_, most_in_a_line);
+    patch_rows_ = static_cast<int>(std::ceil(rows / std::ceil(rows / tallest)));
+  }
+
+  /// The most bytes that a load of the factor moves with a step along a loop.
+  [[nodiscard]] double pitch_of(const Factor& factor, const Loop& loop) const {
+    double pitch = 0;
+    for (const Value& value : factor.body) {
+      if (value.kind == Value::Kind::Load)
+        pitch = std::max(pitch, stride_bytes(value.access, loop.variable, staging_.arrays));
+    }
+    return pitch;
+  }
+
+  [[nodiscard]] bool is_vector_worth_copying() const {
+    if (lanes_ == 1) return false;
+    const bool is_transposed = std::ranges::any_of(vector_.body, [&](const Value& value) {
+      return value.kind == Value::Kind::Load && transposable_along(value.access, {depth_}, columns_) != nullptr;
+    });
+    if (is_transposed) return true;
+    const Access* const load = vector_.plain_load();
+    if (load == nullptr || load->offset.stride(columns_.variable) != Index(1))
+      return typical_length(rows_) > patch_rows_;
+    return typical_length(rows_) > fewest_rows_to_copy_for && pitch_of(vector_, depth_) > widest_pitch_bytes &&
+           typical_length(depth_) > most_distant_rows;
+  }
+
+  [[nodiscard]] bool is_broadcast_worth_copying() const {
+    if (lanes_ == 1 || typical_length(depth_) < lanes_) return false;
+    if (broadcast_.plain_load() == nullptr) return true;
+    return pitch_of(broadcast_, depth_) > runtime::cache_line && typical_length(columns_) > 2 * patch_vectors_ * lanes_;
+  }
+
+  /// The steps along the reduced axis for which a patch stays in registers.
+  [[nodiscard]] std::int64_t run_length(bool copies_vector, std::int64_t width) const {
+    constexpr std::int64_t longest_run_bytes = 2048;
+    const std::int64_t longest = longest_run_bytes / size_of(dtype_);
+    if (copies_vector) return std::min(longest, target_.l2_bytes / 2 / (width * size_of(dtype_)));
+    const bool is_wide = typical_length(columns_) > patch_vectors_ * lanes_;
+    return is_wide && pitch_of(vector_, depth_) > widest_pitch_bytes ? most_distant_rows : longest;
+  }
+
+  /// Leaves `loop` with one piece, and gives `block` the loop over the pieces, if there are several. Returns a bound on
+  /// what is left.
+  std::int64_t cut(Loop& loop, std::int64_t length, Block& block) {
+    if (!loop.lengths.empty()) {
+      const std::int64_t whole = std::ranges::max(loop.lengths);
+      if (whole <= length + length / 8) return whole;
+    }
+    const Variable piece = staging_.new_variable();
+    block.loops.push_back(pieces_of(piece, loop.extent, length));
+    const auto shift = [&](Access& access) {
+      substitute(access, loop.variable, Index::variable(piece) * length + Index::variable(loop.variable));
+    };
+    for (Factor* factor : {&broadcast_, &vector_}) {
+      Factor shifted;
+      shifted.value = shifted.body.append(factor->body, shift)[factor->value];
+      *factor = std::move(shifted);
+    }
+    shift(result_);
+    loop = piece_of(loop, piece, length);
+    return length;
+  }
+
+  /// Computes a block of the factor into scratch, from where it is read afterwards.
+  Block copy(Factor& factor, const Loop& outer, std::int64_t height, const Loop& inner, std::int64_t width) {
+    // An odd number of cache lines, so that the rows spread over all cache sets.
+    const std::int64_t line = static_cast<std::int64_t>(runtime::cache_line) / size_of(dtype_);
+    const std::int64_t pitch = ((width + line - 1) / line | 1) * line;
+    const ArrayId array = staging_.add({Array::Home::Scratch, dtype_, {height, pitch}, {pitch, 1}});
+    staging_.arrays[array].reason = "holds a block of a factor, in the order in which the product reads it";
+    const Access element{array, Index::variable(outer.variable) * pitch + Index::variable(inner.variable)};
+    Stage stage{.axes = {outer, inner}, .body = std::move(factor.body), .outputs = {{element, factor.value}}};
+    factor.body = {};
+    factor.value = factor.body.load(dtype_, element);
+    return schedule_stage(std::move(stage), staging_, target_);
+  }
+
+  ValueId multiply_add(Body& body, ValueId a, ValueId b, ValueId total) const {
+    if (is_float(dtype_) && target_.has_fma()) return body.apply(Op::Fma, a, b, total);
+    return body.apply(Op::Add, body.apply(Op::Multiply, a, b), total);
+  }
+
+  /// The last patch repeats the last row, and so stores the same values twice, rather than needing code of its own.
+  [[nodiscard]] Index row_of(Variable patch, int row) const {
+    const Index position = Index::variable(patch) * patch_rows_ + row;
+    const bool is_even = !rows_.lengths.empty() && std::ranges::all_of(rows_.lengths, [this](std::int64_t length) {
+      return length % patch_rows_ == 0;
+    });
+    return is_even || row == 0 ? position : min(position, rows_.extent - 1);
+  }
+
+  Sweep multiply() {
+    const Variable patch = staging_.new_variable();
+    Sweep sweep{{pieces_of(patch, rows_.extent, patch_rows_), columns_}, {}, {}, Fold{depth_}, lanes_, patch_vectors_};
+    Body& body = sweep.body;
+    Fold& fold = *sweep.fold;
+    const ValueId vector = body.append(vector_.body, [](Access&) {})[vector_.value];
+    for (int row = 0; row < patch_rows_; ++row) {
+      const auto in_row = [&](Access& access) { substitute(access, rows_.variable, row_of(patch, row)); };
+      Access element = result_;
+      in_row(element);
+      const ValueId broadcast = body.append(broadcast_.body, in_row)[broadcast_.value];
+      const ValueId next = multiply_add(body, broadcast, vector, body.state(dtype_, fold.states.size()));
+      const ValueId start = runs_done_ == 0 ? absent
+                                            : body.apply(Op::Where, body.is_below(runs_done_, 1),
+                                                         body.constant(dtype_, 0), body.load(dtype_, element));
+      ValueId total = fold.finish.state(dtype_, fold.states.size());
+      // A product that underflows can leave -0, where the totals of several blocks would give +0.
+      if (is_float(dtype_)) total = fold.finish.apply(Op::Add, total, fold.finish.constant(dtype_, 0));
+      fold.states.push_back({dtype_, 0, next, next, absent, false, start});
+      sweep.stores.push_back({std::move(element), total});
+    }
+    return sweep;
+  }
+
+  Stage stage_;
+  Staging& staging_;
+  const runtime::Target& target_;
+  ProductAxes axes_;
+  DType dtype_;
+  Loop rows_, columns_, depth_;
+  Factor broadcast_, vector_;
+  Access result_;
+  int lanes_;
+  int patch_rows_ = 1, patch_vectors_ = 1;
+  Index runs_done_;
+};
+
+}  // namespace
+
+ProductAxes find_product_axes(const Stage& stage, const runtime::Target& target) {
+  const ValueId a = stage.outputs[0].value;
+  const ValueId b = stage.outputs[0].second;
+  // Of the axes along which only one factor varies, the longest for each.
+  ProductAxes axes{absent, absent, a, b};
+  const auto length_of = [&](int axis) { return axis != absent ? typical_length(stage.axes[axis]) : 1; };
+  for (int axis = 0; axis < std::ssize(stage.axes); ++axis) {
+    const Variable variable = stage.axes[axis].variable;
+    const std::vector<bool> varies = stage.body.dependents_of(variable);
+    if ((varies[a] && varies[b]) || stage.reduced->loop.extent.depends_on(variable)) continue;
+    int& role = varies[a] ? axes.rows : axes.columns;
+    if (length_of(axis) > length_of(role)) role = axis;
+  }
+  // The lanes run along the axis that is contiguous in the result, unless that would leave most of them idle.
+  const auto step_of = [&](int axis) {
+    const std::optional<Index> stride = stage.outputs[0].access.offset.stride(stage.axes[axis].variable);
+    return stride ? std::abs(stride->estimate()) : INFINITY;
+  };
+  const auto swap_roles = [&] { axes = {axes.columns, axes.rows, axes.vector, axes.broadcast}; };
+  if (axes.rows != absent && (axes.columns == absent || step_of(axes.rows) < step_of(axes.columns))) swap_roles();
+  const double lanes = lanes_of(stage, target);
+  if (length_of(axes.columns) < lanes / 2 && length_of(axes.rows) >= lanes) swap_roles();
+  return axes;
+}
+
+ProductTile product_tile(const Stage& stage, const ProductAxes& axes, const runtime::Target& target) {
+  const std::int64_t lanes = lanes_of(stage, target);
+  const std::int64_t columns = block_row_bytes / size_of(dtype_of_product(stage));
+  // With few rows the vector factor streams from memory, which long runs do best.
+  if (axes.rows == absent || typical_length(stage.axes[axes.rows]) <= fewest_rows_to_copy_for)
+    return {16, 8 * lanes, 16, 16 * columns};
+  return {24, 4 * lanes, 256, columns};
+}
+
+Block schedule_product(Stage stage, Staging& staging, const runtime::Target& target) {
+  return ProductScheduler(std::move(stage), staging, target).run();
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,73 @@
+#include "codegen/schedule/schedule_stage.hpp"
+
+#include <algorithm>
+
+#include "codegen/schedule/choose_lanes.hpp"
+#include "codegen/schedule/merge_loops.hpp"
+#include "codegen/schedule/product.hpp"
+#include "codegen/schedule/reductions.hpp"
+#include "codegen/schedule/transpose_loads.hpp"
+#include "runtime/graph/reduction_order.hpp"
+
+namespace weft::codegen {
+namespace {
+
+using Way = LaneChoice::Way;
+
+constexpr std::int64_t longest_unrolled_loop = 8;
+constexpr std::int64_t costliest_unrolled_body = 400;
+
+/// A short loop that lay inside the vector axis becomes copies of the body, so memory is still walked in order.
+void unroll_short_loops(Stage& stage, std::size_t vector_axis) {
+  while (stage.axes.size() > vector_axis + 1) {
+    const Loop loop = stage.axes.back();
+    const std::int64_t length = loop.extent.constant().value_or(INT64_MAX);
+    if (length > longest_unrolled_loop || length * stage.body.cost() > costliest_unrolled_body) return;
+    stage.axes.pop_back();
+    const Stage rolled = stage;
+    stage.body = {};
+    stage.outputs.clear();
+    for (std::int64_t i = 0; i < length; ++i) {
+      const auto fix = [&](Access& access) { substitute(access, loop.variable, i); };
+      const std::vector<ValueId> renamed = stage.body.append(rolled.body, fix);
+      for (Output output : rolled.outputs) {
+        fix(output.access);
+        output.value = renamed[output.value];
+        stage.outputs.push_back(std::move(output));
+      }
+    }
+  }
+}
+
+/// Makes the ordered axis the reduced one. If it had one element it is gone, and the values are their own totals.
+void reduce_along_scan(Stage& stage) {
+  const auto axis = std::ranges::find(stage.axes, true, &Loop::is_ordered);
+  if (axis == stage.axes.end()) return;
+  stage.reduced = {*axis, axis->extent, axis->extent.constant(), 0, graph::ReducePart::Running};
+  stage.axes.erase(axis);
+  Output& output = stage.outputs[0];
+  output.value = stage.body.cast(output.value, graph::running_dtype(output.reducer, stage.body[output.value].dtype));
+}
+
+}  // namespace
+
+Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target) {
+  merge_loops(stage, staging.arrays);
+  if (is_dot(stage)) return schedule_product(std::move(stage), staging, target);
+  if (stage.is_scan) reduce_along_scan(stage);
+  LaneChoice choice = choose_lanes(stage, staging.arrays, target);
+  if (choice.way == Way::Across || choice.way == Way::AcrossInMemory) {
+    const std::size_t rank = stage.axes.size();
+    if (!stage.reduced) unroll_short_loops(stage, choice.axis);
+    if (stage.axes.size() < rank) choice.unroll = 1;
+    const auto axis = stage.axes.begin() + static_cast<std::ptrdiff_t>(choice.axis);
+    std::rotate(axis, axis + 1, stage.axes.end());
+  }
+  if (choice.way == Way::AcrossInMemory) return reduce_in_memory(std::move(stage), choice, staging);
+  if (stage.reduced) return {{}, {reduce_in_registers(stage, choice, staging)}};
+  Sweep sweep{stage.axes, std::move(stage.body), {}, {}, choice.lanes, choice.unroll};
+  for (const Output& output : stage.outputs) sweep.stores.push_back({output.access, output.value, {}, output.update});
+  return transpose_loads(std::move(sweep), staging);
+}
+
+}  // namespace weft::codegen

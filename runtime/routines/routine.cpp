@@ -1,0 +1,50 @@
+#include "runtime/routines/routine.hpp"
+
+#include <array>
+#include <vector>
+
+#include "runtime/routines/check_index.hpp"
+#include "runtime/routines/complex_products.hpp"
+#include "runtime/routines/concat.hpp"
+#include "runtime/routines/shuffle.hpp"
+
+namespace weft::runtime {
+namespace {
+
+constexpr RoutineInfo table[] = {
+    {Routine::CheckIndex, "check_index", check_index, accepts_check_index, 1},
+    {Routine::Concat, "concat", concat_rows, accepts_concat_rows, 1},
+    {Routine::ComplexProducts, "complex_products", complex_products, accepts_complex_products, 8},
+    {Routine::Shuffle, "shuffle", shuffle, accepts_shuffle, 8},
+};
+
+constexpr bool is_in_enum_order() {
+  for (std::size_t index = 0; index < std::size(table); ++index) {
+    if (static_cast<std::size_t>(table[index].routine) != index) return false;
+  }
+  return true;
+}
+static_assert(is_in_enum_order());
+
+void advance(Rows& array, std::int64_t rows) {
+  array.data = static_cast<std::byte*>(array.data) + rows * array.length * size_of(array.dtype);
+}
+
+}  // namespace
+
+std::span<const RoutineInfo> routine_table() { return table; }
+
+void run_routine(Routine routine, std::span<const Rows> inputs, const Rows& output, std::int64_t first,
+                 std::int64_t last) {
+  const auto run = info_of(routine).run;
+  if (last == 1) return run(inputs, output);
+  std::vector<Rows> row(inputs.begin(), inputs.end());
+  row.push_back(output);
+  for (Rows& array : row) advance(array, first);
+  for (std::int64_t left = last - first; left > 0; --left) {
+    run(std::span(row).first(inputs.size()), row.back());
+    for (Rows& array : row) advance(array, 1);
+  }
+}
+
+}  // namespace weft::runtime
