@@ -10,6 +10,7 @@
 #include <weft/eval.hpp>
 #include <weft/explain.hpp>
 #include <weft/function.hpp>
+#include <weft/indexing.hpp>
 #include <weft/io.hpp>
 #include <weft/lazy.hpp>
 #include <weft/manipulation.hpp>

@@ -1,5 +1,7 @@
 // Basic indexing: integers, slices, newaxis and ellipsis.
 
+#include "runtime/expression/subscript.hpp"
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -10,8 +12,6 @@
 #include "runtime/expression/index_map.hpp"
 
 namespace weft::detail {
-namespace {
-
 using Type = Subscript::Type;
 
 std::int64_t resolve_position(std::int64_t index, const Shape& shape, std::size_t axis) {
@@ -27,16 +27,6 @@ void check_index_count(const Shape& shape, std::size_t count) {
   }
 }
 
-void check_element_index_count(const Shape& shape, std::size_t count) {
-  check_index_count(shape, count);
-  if (count < shape.size()) {
-    throw IndexError(
-        fmt::format("an element of shape {} needs {} indices, and got {}; for a sub-tensor use a[i] or a(i, ellipsis)",
-                    to_string(shape), shape.size(), count));
-  }
-}
-
-/// Python's rules: bounds count from the end when negative, and clamp.
 void add_slice(runtime::IndexMap& map, const Slice& slice, const Shape& input, std::size_t axis) {
   if (!slice.start.given && !slice.stop.given && !slice.step.given) return map.keep(input, axis);
   const std::int64_t step = slice.step.given ? std::max(slice.step.value, -INT64_MAX) : 1;
@@ -54,6 +44,17 @@ void add_slice(runtime::IndexMap& map, const Slice& slice, const Shape& input, s
   // A step that is never taken may be large enough to overflow a stride.
   map.axes[axis] = {static_cast<std::int64_t>(map.shape.size()), count > 1 ? step : 1, count > 0 ? start : 0};
   map.shape.push_back(count);
+}
+
+namespace {
+
+void check_element_index_count(const Shape& shape, std::size_t count) {
+  check_index_count(shape, count);
+  if (count < shape.size()) {
+    throw IndexError(
+        fmt::format("an element of shape {} needs {} indices, and got {}; for a sub-tensor use a[i] or a(i, ellipsis)",
+                    to_string(shape), shape.size(), count));
+  }
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ struct Value {
 
   detail::NodeRef node;
   std::size_t id = 0;
-  std::optional<Window> window;  ///< Present for an operand.
+  std::optional<Window> window;            ///< Present for an operand.
+  std::optional<Window> natural_target{};  ///< The operand of which this is a changed copy.
 };
 
 using Input = std::variant<Value, bool, std::int64_t, double>;

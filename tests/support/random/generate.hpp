@@ -8,12 +8,43 @@
 #include <utility>
 #include <vector>
 
-#include "tests/support/random/steps.hpp"
+#include "tests/support/random/structure_steps.hpp"
 
 namespace weft::testing {
 
 /// One seed in ten has enough elements to be tiled and threaded.
 constexpr bool is_large_seed(std::uint64_t seed) { return seed % 10 == 9; }
+
+/// Adds one step. It may add nothing, where the step does not suit its operand.
+inline void add_step(Draft& draft, bool is_elementwise_only) {
+  using Step = void (*)(Draft&, const Value&);
+  struct Choice {
+    int weight;
+    Step step;
+  };
+  constexpr int elementwise_weight = 56;
+  static constexpr Choice choices[] = {{32, add_elementwise}, {17, add_arithmetic},
+                                       {4, add_conversion},   {1, add_scalar_power},
+                                       {2, add_arange},       {6, add_slice},
+                                       {5, add_stencil},      {3, add_new_axis},
+                                       {5, add_permutation},  {2, add_flip},
+                                       {4, add_reshape},      {2, add_broadcast},
+                                       {9, add_reduction},    {8, add_reduction_broadcast_back},
+                                       {6, add_gather},       {6, add_scatter},
+                                       {5, add_concat},       {4, add_edge},
+                                       {2, add_window},       {1, add_diagonal},
+                                       {5, add_scan},         {7, add_product}};
+  int total_weight = 0;
+  for (const Choice& choice : choices) total_weight += choice.weight;
+  std::int64_t ticket = draft.dice.below(is_elementwise_only ? elementwise_weight : total_weight);
+  const Choice* choice = choices;
+  for (; ticket >= choice->weight; ++choice) ticket -= choice->weight;
+  try {
+    choice->step(draft, draft.recent());
+  } catch (const TypeError&) {
+    return;  // The op does not exist for these dtypes, or the scalar does not fit.
+  }
+}
 
 inline Shape small_shape(Dice& dice, std::uint64_t seed) {
   const int rank = dice.pick({0, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4});
@@ -69,6 +100,7 @@ inline std::optional<Window> random_target(Draft& draft, Value& source) {
     const Window& other = *earlier.back().target;
     if (broadcast_shapes(other.shape, source.shape()) == other.shape) return overlapping(other, dice);
   }
+  if (source.natural_target && dice.percent(70)) return source.natural_target;
   if (dice.percent(30)) return std::nullopt;
   if (dice.percent(50)) return target_over_operand(draft, source);
   const DType dtype = dice.percent(20) ? dice.dtype() : source.dtype();
@@ -86,7 +118,7 @@ inline void add_result(Draft& draft, Value source) {
   draft.program.results.push_back({source.node, target});
 }
 
-/// The program of a seed, of up to 30 nodes. `growth` is added to its longer extents, which mostly leaves its
+/// The program of a seed, of up to about 30 nodes. `growth` is added to its longer extents, which mostly leaves its
 /// structure, and so its generic plan, the same.
 inline Program generate_program(std::uint64_t seed, std::int64_t growth = 0) {
   Draft draft(seed, is_large_seed(seed));

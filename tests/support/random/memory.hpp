@@ -27,7 +27,7 @@ class Buffer {
         size(count),
         initial_(static_cast<std::size_t>(count * size_of(element_type))),
         memory_(initial_.size(), dice.pick({GuardedMemory::Flush::AtStart, GuardedMemory::Flush::AtEnd})) {
-    visit_dtype(dtype, [&]<class T>(T) { fill(memory_.data<T>(), dice); });
+    visit_real_dtype(real_dtype(dtype), [&]<class T>(T) { fill(memory_.data<T>(), dice); });
     initial_ = contents();
   }
 
@@ -50,6 +50,8 @@ class Buffer {
     const auto next = [&]() -> T {
       if constexpr (std::is_same_v<T, bool>) {
         return dice.percent(true_percent);
+      } else if constexpr (is_half(dtype_of<T>)) {
+        return T(edge_spacing != 0 && dice.below(edge_spacing) == 0 ? dice.edge_value<float>() : dice.real(-2, 2));
       } else if (edge_spacing != 0 && dice.below(edge_spacing) == 0) {
         return dice.edge_value<T>();
       } else if constexpr (std::is_floating_point_v<T>) {
@@ -61,7 +63,7 @@ class Buffer {
                              : static_cast<T>(dice.between(std::is_signed_v<T> ? -9 : 0, 20));
       }
     };
-    std::generate_n(elements, size, next);
+    std::generate_n(elements, is_complex(dtype) ? 2 * size : size, next);
   }
 
   Bytes initial_;

@@ -37,8 +37,10 @@ std::string first_difference(const Outcome::Block& expected, const Outcome::Bloc
     std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T> want{}, got{};
     std::memcpy(&want, &expected.bytes[at], sizeof(T));
     std::memcpy(&got, &actual.bytes[at], sizeof(T));
-    if (std::isnan(want) && std::isnan(got)) continue;
-    if (differences++ == 0) first = fmt::format("{}[{}] is {}, not {}", expected.name, at / sizeof(T), got, want);
+    using Shown = std::conditional_t<is_half(dtype_of<T>), float, decltype(want)>;
+    if (std::isnan(Shown(want)) && std::isnan(Shown(got))) continue;
+    if (differences++ == 0)
+      first = fmt::format("{}[{}] is {}, not {}", expected.name, at / sizeof(T), Shown(got), Shown(want));
   }
   return differences == 0 ? ""
                           : fmt::format("{} ({} of {} differ)", first, differences, actual.bytes.size() / sizeof(T));
@@ -46,7 +48,7 @@ std::string first_difference(const Outcome::Block& expected, const Outcome::Bloc
 
 inline std::string first_difference(const Outcome& expected, const Outcome& actual) {
   for (std::size_t i = 0; i < expected.blocks.size(); ++i) {
-    std::string difference = visit_dtype(expected.blocks[i].dtype, [&]<class T>(T) {
+    std::string difference = visit_real_dtype(real_dtype(expected.blocks[i].dtype), [&]<class T>(T) {
       return first_difference<T>(expected.blocks[i], actual.blocks[i]);
     });
     if (!difference.empty()) return difference;

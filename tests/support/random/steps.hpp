@@ -1,6 +1,6 @@
 #pragma once
 
-// The steps from which random programs are made. Each adds at most `max_step_nodes` values to a draft.
+// The elementwise steps, views and reductions of random programs. Each adds at most `max_step_nodes` values to a draft.
 
 #include <algorithm>
 #include <string>
@@ -49,7 +49,7 @@ inline Value within_domain(Draft& draft, Op op, const Value& x) {
 
 /// The sign of a computed NaN is not defined, so no program may look at it.
 inline Value with_defined_sign(Draft& draft, const Value& x) {
-  if (x.window || !is_float(x.dtype())) return x;
+  if (x.window || kind_of(x.dtype()) < Kind::Float) return x;
   return draft.apply(Op::Where, {draft.apply(Op::IsNan, {x}), -1.0, x});
 }
 
@@ -259,30 +259,5 @@ inline Value reduce(Draft& draft, Value x, bool keep_dims) {
 inline void add_reduction(Draft& draft, const Value& x) { reduce(draft, x, draft.dice.percent(35)); }
 
 inline void add_reduction_broadcast_back(Draft& draft, const Value& x) { combine(draft, x, reduce(draft, x, true)); }
-
-/// Adds one step. It may add nothing, where the step does not suit its operand.
-inline void add_step(Draft& draft, bool is_elementwise_only) {
-  using Step = void (*)(Draft&, const Value&);
-  struct Choice {
-    int weight;
-    Step step;
-  };
-  constexpr int elementwise_weight = 56;
-  static constexpr Choice choices[] = {{32, add_elementwise}, {17, add_arithmetic},
-                                       {4, add_conversion},   {1, add_scalar_power},
-                                       {2, add_arange},       {6, add_slice},
-                                       {5, add_stencil},      {3, add_new_axis},
-                                       {5, add_permutation},  {2, add_flip},
-                                       {4, add_reshape},      {2, add_broadcast},
-                                       {9, add_reduction},    {8, add_reduction_broadcast_back}};
-  std::int64_t ticket = draft.dice.below(is_elementwise_only ? elementwise_weight : 100);
-  const Choice* choice = choices;
-  for (; ticket >= choice->weight; ++choice) ticket -= choice->weight;
-  try {
-    choice->step(draft, draft.recent());
-  } catch (const TypeError&) {
-    return;  // The op does not exist for these dtypes, or the scalar does not fit.
-  }
-}
 
 }  // namespace weft::testing

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+#include <weft/indexing.hpp>
+
+#include "runtime/expression/index_map.hpp"
+
+namespace weft::detail {
+
+/// The arguments of a gather or a scatter.
+struct Picks {
+  runtime::IndexMap map;
+  std::vector<NodeRef> indices;
+  mutable std::atomic<std::int64_t> count = 1;
+};
+
+/// The node with `count` more axes of extent 1 at the end.
+[[nodiscard]] NodeRef with_trailing_axes(const NodeRef& node, std::size_t count);
+
+/// Throws IndexError unless the mask has the extents of the shape's axes from `axis` on.
+void check_mask(const Shape& mask, const Shape& shape, std::size_t axis);
+
+inline bool is_mask(const AnyIndex& index) { return index.array.get() != nullptr && index.array->dtype == DType::Bool; }
+
+}  // namespace weft::detail
