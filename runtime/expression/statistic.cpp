@@ -1,6 +1,8 @@
 // The reductions that users call, as compositions of reductions over one axis. Several axes are reduced one after
 // another, from the last.
 
+#include "runtime/expression/statistic.hpp"
+
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -14,6 +16,7 @@
 
 #include "runtime/expression/compose.hpp"
 #include "runtime/expression/index_map.hpp"
+#include "runtime/expression/primitives.hpp"
 #include "runtime/expression/sequence.hpp"
 
 namespace weft::detail {
@@ -28,16 +31,34 @@ std::string_view name_of(Statistic statistic) {
   return names[static_cast<std::size_t>(statistic)];
 }
 
-/// With `labels`, argmin and argmax return the label at the position that they find.
-NodeRef reduce_axis(Reducer reducer, const NodeRef& x, std::int64_t axis, const NodeRef& labels = {}) {
-  Shape shape;
-  for (std::int64_t kept = 0; const std::int64_t extent : x->layout->shape) {
-    if (kept++ != axis) shape.push_back(extent);
-  }
-  const Node* const inputs[] = {x.get(), labels.get()};
-  const std::uint64_t words[] = {static_cast<std::uint64_t>(reducer), static_cast<std::uint64_t>(axis)};
-  return runtime::make_node(runtime::NodeKind::Reduce, finds_position(reducer) ? DType::Int64 : x->dtype,
-                            runtime::row_major_layout(shape), {inputs, labels.get() != nullptr ? 2U : 1U}, words);
+NodeRef real_of(const NodeRef& z) { return compose(Op::Real, {z}); }
+NodeRef imaginary_of(const NodeRef& z) { return compose(Op::Imag, {z}); }
+
+NodeRef squared_modulus(const NodeRef& x) {
+  if (!is_complex(x->dtype)) return compose(Op::Square, {x});
+  return compose(Op::Add, {squared_modulus(real_of(x)), squared_modulus(imaginary_of(x))});
+}
+
+/// The last `count` running products along an axis, which is not empty: all of them, or one.
+NodeRef last_complex_products(const NodeRef& z, std::int64_t axis, std::int64_t count) {
+  const NodeRef rows = move_axes(z, axis, -1);
+  const NodeRef parts[] = {real_of(rows), imaginary_of(rows)};
+  const NodeRef products = make_routine(runtime::Routine::ComplexProducts, parts, parts[0]->dtype, 2 * count);
+  const auto part_from = [&](std::int64_t start) {
+    const std::size_t last = rows->layout->shape.size() - 1;
+    runtime::IndexMap map;
+    for (std::size_t kept = 0; kept < last; ++kept) map.keep(rows->layout->shape, kept);
+    map.shape.push_back(count);
+    map.axes[last] = {.axis = static_cast<std::int64_t>(last), .start = start};
+    return runtime::remap(products, map);
+  };
+  return move_axes(compose(Op::Complex, {part_from(0), part_from(count)}), -1, axis);
+}
+
+NodeRef complex_product(const NodeRef& z, std::int64_t axis) {
+  if (z->layout->shape[axis] == 0) return convert(reduce_axis(Reducer::Prod, real_of(z), axis), z->dtype);
+  const Axes reduced = axis;
+  return squeeze_axes(last_complex_products(z, axis, 1), &reduced);
 }
 
 /// One call's axes of one shape.
@@ -54,19 +75,22 @@ class Reduction {
   }
 
   [[nodiscard]] NodeRef fold(Reducer reducer, NodeRef x) const {
-    for (const std::int64_t axis : axes_) x = reduce_axis(reducer, x, axis);
+    const bool mixes_parts = reducer == Reducer::Prod && is_complex(x->dtype);
+    for (const std::int64_t axis : axes_) x = mixes_parts ? complex_product(x, axis) : reduce_axis(reducer, x, axis);
     return x;
   }
 
   [[nodiscard]] NodeRef keep_dims(const NodeRef& reduced) const { return insert_axes(reduced, axes_); }
 
   [[nodiscard]] NodeRef mean(const NodeRef& x, double correction = 0) const {
+    // A complex division would round twice, and let an infinity in one part spoil the other.
+    if (is_complex(x->dtype)) return compose(Op::Complex, {mean(real_of(x)), mean(imaginary_of(x))});
     return compose(Op::Divide, {fold(Reducer::Sum, x), std::max(static_cast<double>(count_) - correction, 0.0)});
   }
 
   /// Centred, since the mean square less the squared mean cancels.
   [[nodiscard]] NodeRef variance(const NodeRef& x, double correction) const {
-    return mean(compose(Op::Square, {compose(Op::Subtract, {x, keep_dims(mean(x))})}), correction);
+    return mean(squared_modulus(compose(Op::Subtract, {x, keep_dims(mean(x))})), correction);
   }
 
   [[nodiscard]] NodeRef extreme(Reducer reducer, const NodeRef& x) const {
@@ -124,7 +148,7 @@ class Reduction {
 
 NodeRef without_reduced_axes(Statistic statistic, const Reduction& reduction, const NodeRef& x, double correction) {
   const DType result = statistic_dtype(statistic, x->dtype);
-  const auto widened = [&] { return convert(x, result); };
+  const auto widened = [&] { return is_complex(x->dtype) && is_inexact(result) ? x : convert(x, result); };
   switch (statistic) {
     case Statistic::Sum: return reduction.fold(Reducer::Sum, widened());
     case Statistic::Prod: return reduction.fold(Reducer::Prod, widened());
@@ -138,7 +162,7 @@ NodeRef without_reduced_axes(Statistic statistic, const Reduction& reduction, co
     case Statistic::All: return reduction.fold(Reducer::Min, widened());
     case Statistic::Any: return reduction.fold(Reducer::Max, widened());
     case Statistic::CountNonzero: return reduction.fold(Reducer::Sum, convert(convert(x, DType::Bool), result));
-    case Statistic::Norm: return compose(Op::Sqrt, {reduction.fold(Reducer::Sum, compose(Op::Square, {widened()}))});
+    case Statistic::Norm: return compose(Op::Sqrt, {reduction.fold(Reducer::Sum, squared_modulus(widened()))});
     case Statistic::LogSumExp: return reduction.log_sum_exp(widened());
     case Statistic::Softmax: break;
   }
@@ -147,9 +171,32 @@ NodeRef without_reduced_axes(Statistic statistic, const Reduction& reduction, co
 
 }  // namespace
 
+NodeRef reduce_axis(Reducer reducer, const NodeRef& x, std::int64_t axis, const NodeRef& labels) {
+  Shape shape;
+  for (std::int64_t kept = 0; const std::int64_t extent : x->layout->shape) {
+    if (kept++ != axis) shape.push_back(extent);
+  }
+  const Node* const inputs[] = {x.get(), labels.get()};
+  const std::uint64_t words[] = {static_cast<std::uint64_t>(reducer), static_cast<std::uint64_t>(axis)};
+  return runtime::make_node(runtime::NodeKind::Reduce, finds_position(reducer) ? DType::Int64 : x->dtype,
+                            runtime::row_major_layout(shape), {inputs, labels.get() != nullptr ? 2U : 1U}, words);
+}
+
+NodeRef complex_products(const NodeRef& x, std::size_t axis) {
+  if (x->layout->size == 0) return x;
+  return last_complex_products(x, static_cast<std::int64_t>(axis), x->layout->shape[axis]);
+}
+
 NodeRef make_statistic(Statistic statistic, const Argument& x, const ReductionOptions& options) {
+  const DType dtype = x.dtype();
+  if (is_complex(dtype) && needs_order(statistic)) {
+    throw TypeError(fmt::format("{}: not defined for {} elements", name_of(statistic), name_of(dtype)));
+  }
   const Reduction reduction(statistic, x.layout->shape, options.axes);
-  NodeRef result = without_reduced_axes(statistic, reduction, to_node(x), options.correction);
+  // A 16-bit float is rounded to only once, at the end.
+  const NodeRef values = to_node(x, is_half(dtype) ? DType::Float32 : dtype);
+  NodeRef result = convert(without_reduced_axes(statistic, reduction, values, options.correction),
+                           statistic_dtype(statistic, dtype));
   return options.keep_dims ? reduction.keep_dims(result) : std::move(result);
 }
 

@@ -15,7 +15,7 @@ Value excess_over_one(Complex z) {
   const Value smaller = smaller_part(z);
   const Value first = larger * larger;
   const Value second = smaller * smaller;
-  return ((first - 1) + second) + (fma(larger, larger, -first) + fma(smaller, smaller, -second));
+  return (first - 1) + second + fma(larger, larger, -first) + fma(smaller, smaller, -second);
 }
 
 /// log|z|. `excess` is |z|^2 - 1, and is used only near the unit circle.

@@ -52,7 +52,7 @@ Complex acos(Complex z) {
 
 Complex acosh(Complex z) {
   const Complex turned = acos(z);
-  return {fabs(turned.imaginary), copysign(turned.real, z.imaginary)};
+  return {fabs(turned.imaginary), where(isnan(z.imaginary), turned.real, copysign(turned.real, z.imaginary))};
 }
 
 Complex atanh(Complex z) {
