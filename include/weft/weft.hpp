@@ -18,6 +18,7 @@
 #include <weft/operators.hpp>
 #include <weft/print.hpp>
 #include <weft/profiler.hpp>
+#include <weft/random.hpp>
 #include <weft/reduction.hpp>
 #include <weft/settings.hpp>
 #include <weft/spec.hpp>

@@ -2,6 +2,7 @@
 
 #include "runtime/math/float_format.hpp"
 #include "runtime/math/formulas.hpp"
+#include "runtime/math/random_bits.hpp"
 #include "runtime/process/check.hpp"
 
 namespace weft::math {
@@ -107,7 +108,7 @@ Value define(Signature signature, std::span<const Value> operands) {
     case Op::Conj: return x;
     case Op::Imag: return constant(x, 0);
     case Op::Complex: runtime::fail("a complex node was not split");
-    case Op::RandomBits: return random_bits(x, y);
+    case Op::RandomBits: return scramble(x * random_step + y);
 
     case Op::Cast: return cast(x, signature.result);
     case Op::Saturate: return saturate(x, signature.result);

@@ -40,10 +40,6 @@ Value saturate(Value x, DType dtype);
 /// `define`, where the operands or the result are 16-bit floats.
 Value define_for_halves(Signature signature, std::span<const Value> operands);
 
-// random_bits.cpp
-/// 64 random bits for each pair of uint64s.
-Value random_bits(Value counter, Value key);
-
 // exponentials.cpp
 Value exp(Value x);
 /// exp(-|x|), which cannot overflow.
