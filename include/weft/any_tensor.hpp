@@ -4,40 +4,55 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/any_lazy.hpp>
+#include <weft/detail/updatable.hpp>
 #include <weft/tensor.hpp>
 
 namespace weft {
 
-namespace detail {
-/// Throws TypeError unless the node has that dtype.
-void require_dtype(const Node& node, DType dtype);
-}  // namespace detail
+/// Stored elements whose dtype is known at run time. It is copied, assigned and written as a View is: copying shares
+/// the elements. What would not compile for a View throws TypeError.
+class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTensor&> {
+  using Source = detail::Source<detail::Dynamic>;
 
-/// Stored elements whose dtype is known at run time. Copying it shares them, as copying a View does.
-class AnyTensor {
  public:
-  /// Has shape (0,) and dtype float64.
-  AnyTensor() : node_(detail::empty_node(DType::Float64)) {}
-  /// Shares the tensor's elements.
-  template <class T>
-  AnyTensor(const Tensor<T>& tensor) : node_(node_of(tensor)) {}
-  template <class T>
-  AnyTensor(const View<T>& view) : node_(node_of(view)) {}
-  explicit AnyTensor(detail::NodeRef node) : node_(std::move(node)) {}
+  using value_type = detail::Dynamic;
 
-  // Declaring these leaves out the moves, so that the node is never null.
+  /// Has shape (0,) and dtype float64.
+  AnyTensor() : Handle(detail::empty_node(DType::Float64)) {}
+  /// Shares the tensor's elements.
+  template <Element T>
+  AnyTensor(const Tensor<T>& tensor) : Handle(node_of(tensor)) {}
+  template <Element T>
+  AnyTensor(Tensor<T>&& tensor) : Handle(capture_node(std::move(tensor))) {}
+  template <Element T>
+  AnyTensor(const View<T>& view) : Handle(node_of(view)) {}
+  /// Evaluates into new storage. It is explicit where the dtype is known, so that a call with `a + b` prefers an
+  /// overload that takes a Tensor.
+  template <Expression X>
+    requires(!detail::StoredOperand<X>)
+  explicit(!detail::DynamicOperand<X>) AnyTensor(const X& expression, detail::Site site = detail::Site::current())
+      : Handle(detail::evaluate_as(expression.dtype(), expression, site)) {}
+  explicit AnyTensor(detail::NodeRef node) : Handle(std::move(node)) {}
+
+  // Declaring these leaves out the moves, so that one which was moved from keeps its elements.
   AnyTensor(const AnyTensor&) = default;
-  AnyTensor& operator=(const AnyTensor&) = default;
+  /// A named AnyTensor rebinds.
+  AnyTensor& operator=(const AnyTensor&) & = default;
   ~AnyTensor() = default;
 
-  [[nodiscard]] DType dtype() const { return node_->dtype; }
-  [[nodiscard]] Shape shape() const { return node_->layout->shape; }
-  [[nodiscard]] std::int64_t shape(detail::Integer axis) const { return detail::extent_of(*node_->layout, axis.value); }
+  /// One that was just made, as in `a(slice(1, _)) = x`, is written. The right side broadcasts.
+  AnyTensor& operator=(const Source& source) && {
+    fill(source);
+    return *this;
+  }
+
+  /// In elements.
   [[nodiscard]] Strides strides() const { return node_->layout->strides; }
-  [[nodiscard]] int ndim() const { return static_cast<int>(node_->layout->shape.size()); }
-  [[nodiscard]] std::int64_t size() const { return node_->layout->size; }
   [[nodiscard]] std::int64_t nbytes() const { return size() * size_of(dtype()); }
   [[nodiscard]] bool is_contiguous() const { return node_->layout->is_contiguous; }
+  /// The first element.
+  [[nodiscard]] void* data() const { return detail::data_of(*node_); }
 
   /// The elements as `T`. Throws TypeError if the dtype is another.
   template <Element T>
@@ -46,9 +61,39 @@ class AnyTensor {
     return View<T>(node_);
   }
 
+  /// With slices, `_`, `newaxis` or `ellipsis` among the indices, a view.
+  template <class... Indices>
+    requires detail::WindowIndices<Indices...>
+  AnyTensor operator()(Indices... indices) const {
+    return AnyTensor(detail::subscript(*this, {indices...}));
+  }
+  /// With one integer for each axis, a view of that element, of rank 0.
+  template <detail::Integral... Indices>
+  AnyTensor operator()(Indices... indices) const {
+    return AnyTensor(detail::subscript_element(*this, {indices...}));
+  }
+  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
+  template <class... Indices>
+    requires detail::PickingIndices<Indices...>
+  auto operator()(const Indices&... indices) const {
+    return pick(*this, indices...);
+  }
+  template <detail::ArrayIndex Index>
+  auto operator[](const Index& index) const {
+    return pick(*this, index);
+  }
+  /// The sub-tensor along axis 0.
+  AnyTensor operator[](detail::Subscript index) const { return AnyTensor(detail::subscript(*this, {index})); }
+
+  [[nodiscard]] AnyTensor view() const { return *this; }
+  /// The same elements in another shape. Throws ShapeError where that would take a copy.
+  [[nodiscard]] AnyTensor view(const Shape& shape) const { return AnyTensor(detail::reshape_in_place(*node_, shape)); }
+
+  void fill(const Source& value) const { detail::evaluate_into(*node_, value.for_target(dtype()), value.site); }
+
  private:
-  friend const detail::NodeRef& node_of(const AnyTensor& tensor) { return tensor.node_; }
-  detail::NodeRef node_;
+  friend Updatable;
+  void write_update(const Source& result) const { fill(result); }
 };
 
 }  // namespace weft

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <weft/any_tensor.hpp>
 #include <weft/tensor.hpp>
 
 namespace weft {
@@ -62,25 +63,45 @@ Tensor<T> ones(const Shape& shape) {
   return full<T>(shape, true);
 }
 
-/// The `_like` forms take the shape of `x`, and its element type unless `T` is given.
-template <class T = void, Expression X>
-auto empty_like(const X& x) {
-  return empty<detail::Or<T, element_t<X>>>(x.shape());
-}
+/// The same with a dtype that is known at run time.
+AnyTensor empty(const Shape& shape, DType dtype);
+AnyTensor zeros(const Shape& shape, DType dtype);
+AnyTensor ones(const Shape& shape, DType dtype);
+AnyTensor full(const Shape& shape, detail::Number value, DType dtype);
 
-template <class T = void, Expression X>
-auto zeros_like(const X& x) {
-  return zeros<detail::Or<T, element_t<X>>>(x.shape());
-}
+/// The `_like` forms take the shape of `x`, and its dtype unless `T` or a DType is given.
+#define WEFT_LIKE(name, plain)                                      \
+  template <class T = void, Expression X>                           \
+  auto name(const X& x) {                                           \
+    if constexpr (std::is_void_v<T> && detail::DynamicOperand<X>) { \
+      return plain(x.shape(), x.dtype());                           \
+    } else {                                                        \
+      return plain<detail::Or<T, element_t<X>>>(x.shape());         \
+    }                                                               \
+  }                                                                 \
+  template <Expression X>                                           \
+  AnyTensor name(const X& x, DType dtype) {                         \
+    return plain(x.shape(), dtype);                                 \
+  }
 
-template <class T = void, Expression X>
-auto ones_like(const X& x) {
-  return ones<detail::Or<T, element_t<X>>>(x.shape());
-}
+WEFT_LIKE(empty_like, empty)
+WEFT_LIKE(zeros_like, zeros)
+WEFT_LIKE(ones_like, ones)
+
+#undef WEFT_LIKE
 
 template <class T = void, Expression X, Scalar Value>
 auto full_like(const X& x, Value value) {
-  return full<detail::Or<T, element_t<X>>>(x.shape(), value);
+  if constexpr (std::is_void_v<T> && detail::DynamicOperand<X>) {
+    return full(x.shape(), value, x.dtype());
+  } else {
+    return full<detail::Or<T, element_t<X>>>(x.shape(), value);
+  }
+}
+
+template <Expression X>
+AnyTensor full_like(const X& x, detail::Number value, DType dtype) {
+  return full(x.shape(), value, dtype);
 }
 
 /// Copies a range in row-major order. One extent may be -1. The element type is `T`, or else the range's.
@@ -142,5 +163,14 @@ template <Element T = double>
 Lazy<T> eye(detail::Integer rows, detail::Bound columns = none, detail::Integer diagonal = 0) {
   return Lazy<T>(detail::make_eye(dtype_of<T>, rows.value, columns.given ? columns.value : rows.value, diagonal.value));
 }
+
+/// The sequences with a dtype that is known at run time.
+AnyLazy arange(detail::Number start, detail::Number stop, detail::Number step, DType dtype);
+AnyLazy arange(detail::Number start, detail::Number stop, DType dtype);
+AnyLazy arange(detail::Number stop, DType dtype);
+AnyLazy linspace(detail::Number start, detail::Number stop, detail::Integer count, DType dtype,
+                 Endpoint endpoint = {true});
+AnyLazy eye(detail::Integer rows, detail::Bound columns, detail::Integer diagonal, DType dtype);
+AnyLazy eye(detail::Integer rows, DType dtype);
 
 }  // namespace weft

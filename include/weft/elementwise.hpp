@@ -2,7 +2,6 @@
 
 // The elementwise functions, under the names of the array API standard. All are lazy.
 
-#include <limits>
 #include <utility>
 
 #include <weft/operators.hpp>
@@ -123,30 +122,47 @@ auto astype(X&& x) {
   return detail::make_expression<detail::Op::Cast, dtype_of<T>>(std::forward<X>(x));
 }
 
+/// The same, to a dtype that is known at run time.
+template <Expression X>
+auto astype(const X& x, DType dtype) {
+  if constexpr (detail::MaskedOperand<X>) {
+    return detail::with_masks(astype(detail::values_of(x), dtype), x);
+  } else {
+    return AnyLazy(detail::to_node(x, dtype));
+  }
+}
+
 /// Converts to `T` as pixel formats do: rounds half to even, and clamps.
 template <Element T, Expression X>
 auto saturate(X&& x) {
   return detail::make_expression<detail::Op::Saturate, dtype_of<T>>(std::forward<X>(x));
 }
 
+namespace detail {
+template <class X>
+concept MayBeComplex = ComplexElement<element_t<X>> || DynamicOperand<X>;
+}  // namespace detail
+
 /// A real number is its own real part and its own conjugate.
 template <Expression X>
 auto real(X&& x) {
-  constexpr detail::Op op = detail::ComplexElement<element_t<X>> ? detail::Op::Real : detail::Op::Positive;
+  constexpr detail::Op op = detail::MayBeComplex<X> ? detail::Op::Real : detail::Op::Positive;
   return detail::make_expression<op>(std::forward<X>(x));
 }
 
 template <Expression X>
 auto conj(X&& x) {
-  constexpr detail::Op op = detail::ComplexElement<element_t<X>> ? detail::Op::Conj : detail::Op::Positive;
+  constexpr detail::Op op = detail::MayBeComplex<X> ? detail::Op::Conj : detail::Op::Positive;
   return detail::make_expression<op>(std::forward<X>(x));
 }
 
 /// The imaginary part, which is zero for a real number.
 template <Expression X>
 auto imag(X&& x) {
-  if constexpr (detail::ComplexElement<element_t<X>>) {
+  if constexpr (detail::MayBeComplex<X>) {
     return detail::make_expression<detail::Op::Imag>(std::forward<X>(x));
+  } else if constexpr (detail::MaskedOperand<X>) {
+    return detail::with_masks(imag(detail::values_of(x)), x);
   } else {
     return where(false, std::forward<X>(x), false);
   }
@@ -162,15 +178,20 @@ namespace detail {
 
 NodeRef scalar_power(const Argument& base, Number exponent, DType result);
 
+template <DType exponent>
+constexpr DType power_dtype(DType base) {
+  return infer(Op::Pow, {{base, false}, {exponent, true}}).result;
+}
+
 /// A bound beyond an integer dtype's range limits nothing, so it need not fit.
-template <class T, bool is_low, class Limit>
-decltype(auto) clip_bound(Limit&& limit) {
-  if constexpr (Integral<T> && Integral<std::remove_cvref_t<Limit>>) {
+template <bool is_low, class Limit>
+decltype(auto) clip_bound([[maybe_unused]] DType dtype, Limit&& limit) {
+  if constexpr (Integral<std::remove_cvref_t<Limit>>) {
     using Wide = type_of<integer_dtype(8, std::is_signed_v<std::remove_cvref_t<Limit>>)>;
-    using Limits = std::numeric_limits<type_of<dtype_of<T>>>;
     const Wide bound = limit;
-    if (is_low && std::cmp_less(bound, Limits::min())) return static_cast<Wide>(Limits::min());
-    if (!is_low && std::cmp_greater(bound, Limits::max())) return static_cast<Wide>(Limits::max());
+    if (!is_integer(dtype)) return Wide{bound};
+    if (is_low && std::cmp_less(bound, lowest_integer(dtype))) return static_cast<Wide>(lowest_integer(dtype));
+    if (!is_low && std::cmp_greater(bound, highest_integer(dtype))) return static_cast<Wide>(highest_integer(dtype));
     return Wide{bound};
   } else {
     return std::forward<Limit>(limit);
@@ -187,12 +208,13 @@ concept ClipBound = Operand<X> || std::is_same_v<std::remove_cvref_t<X>, None>;
 template <class A, class B>
   requires detail::Operands<A, B>
 auto pow(A&& base, B&& exponent) {
-  if constexpr (Scalar<B>) {
-    constexpr DType result =
-        detail::infer(detail::Op::Pow, {{dtype_of<element_t<A>>, false}, {dtype_of<element_t<B>>, true}}).result;
-    return Lazy<type_of<result>>(detail::scalar_power(base, exponent, result));
-  } else {
+  if constexpr (!Scalar<B>) {
     return detail::make_expression<detail::Op::Pow>(std::forward<A>(base), std::forward<B>(exponent));
+  } else if constexpr (detail::MaskedOperand<A>) {
+    return detail::with_masks(pow(detail::values_of(base), exponent), base);
+  } else {
+    constexpr auto rule = detail::power_dtype<dtype_of<element_t<B>>>;
+    return detail::lazy_by_t<rule, A>(detail::scalar_power(base, exponent, rule(base.dtype())));
   }
 }
 
@@ -201,10 +223,10 @@ auto pow(A&& base, B&& exponent) {
 template <Expression X, detail::ClipBound Low, detail::ClipBound High>
 auto clip(X&& x, [[maybe_unused]] Low&& low, [[maybe_unused]] High&& high) {
   if constexpr (Operand<Low>) {
-    return clip(maximum(std::forward<X>(x), detail::clip_bound<element_t<X>, true>(std::forward<Low>(low))), none,
+    return clip(maximum(std::forward<X>(x), detail::clip_bound<true>(x.dtype(), std::forward<Low>(low))), none,
                 std::forward<High>(high));
   } else if constexpr (Operand<High>) {
-    return minimum(std::forward<X>(x), detail::clip_bound<element_t<X>, false>(std::forward<High>(high)));
+    return minimum(std::forward<X>(x), detail::clip_bound<false>(x.dtype(), std::forward<High>(high)));
   } else {
     return positive(std::forward<X>(x));
   }

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <iosfwd>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include <weft/eval.hpp>
@@ -43,18 +44,34 @@ std::ostream& operator<<(std::ostream& out, const Explanation& explanation);
 namespace detail {
 /// `targets` is null, or has one entry for each source.
 Explanation explain_each(const Target* targets, std::initializer_list<Argument> sources);
+
+/// The one or two results that evaluating `x` computes.
+template <class X>
+auto results_of(const X& x) {
+  if constexpr (MaskedOperand<X>) {
+    return std::tie(parts_of(x).values, parts_of(x).mask);
+  } else {
+    return std::tie(x);
+  }
+}
 }  // namespace detail
 
 /// Explains `eval(expressions...)`, and runs nothing.
 template <Expression First, Expression... Rest>
 Explanation explain(const First& first, const Rest&... rest) {
-  return detail::explain_each(nullptr, {first, rest...});
+  if constexpr ((detail::MaskedOperand<First> || ... || detail::MaskedOperand<Rest>)) {
+    return std::apply([](const auto&... results) { return detail::explain_each(nullptr, {results...}); },
+                      std::tuple_cat(detail::results_of(first), detail::results_of(rest)...));
+  } else {
+    return detail::explain_each(nullptr, {first, rest...});
+  }
 }
 
 /// Explains `assign(targets, sources...)`, with the temporaries that overlap calls for.
 template <class... Ts>
 Explanation explain(const Into<Ts...>& targets, const std::type_identity_t<detail::Source<Ts>>&... sources) {
-  return detail::explain_each(targets.targets, {sources...});
+  const detail::Target* next = targets.targets;
+  return detail::explain_each(targets.targets, {sources.for_target((next++)->dtype)...});
 }
 
 }  // namespace weft

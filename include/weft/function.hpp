@@ -46,7 +46,6 @@ std::vector<NodeRef> nodes_of(const Results& results) {
 
 /// An argument of a Function. The conversion to it learns the caller's line.
 struct FunctionArgument {
-  FunctionArgument(const AnyTensor& tensor, Site caller = Site::current()) : node(node_of(tensor)), site(caller) {}
   template <Expression X>
   FunctionArgument(const X& expression, Site caller = Site::current()) : node(to_node(expression)), site(caller) {}
 

@@ -22,11 +22,13 @@ struct FirstIndex {
 /// reads them each time it is evaluated. Assigning to it rebinds.
 template <class T>
 class Lazy : public detail::Handle {
+  static_assert(!std::is_same_v<T, detail::Dynamic>, "weft: the dtype is known only at run time; use AnyLazy");
   static_assert(Element<T> && !std::is_const_v<T>,
                 "weft: Lazy<T> takes bool, an integer type, a float or a std::complex");
 
  public:
   using value_type = T;
+  using Rebound = Lazy;
 
   /// Has shape (0,).
   Lazy() : Handle(detail::empty_node(dtype_of<T>)) {}

@@ -23,33 +23,41 @@ NodeRef reshape_node(const Argument& x, const Shape& shape);
 void check_shape(const Shape& actual, const Shape& expected);
 
 template <class X>
-concept StoredOperand = requires(X& x) { x.view(); };
-
-template <class X>
 struct Rearranged {
-  using Type = Lazy<element_t<X>>;
+  using Type = lazy_t<X>;
   using ReadOnly = Type;
 };
 template <StoredOperand X>
 struct Rearranged<X> {
   using Type = decltype(std::declval<X&>().view());
-  using ReadOnly = View<const element_t<X>>;
+  using ReadOnly = std::conditional_t<DynamicOperand<X> || MaskedOperand<X>, lazy_t<X>, View<const element_t<X>>>;
 };
 template <class X>
 using rearranged_t = typename Rearranged<X>::Type;
+
+/// `function(x, arguments...)`, for a function that only moves elements, so that a mask moves along with them.
+template <class Result, class X, class Function, class... Arguments>
+Result rearrange(const X& x, Function function, const Arguments&... arguments) {
+  if constexpr (MaskedOperand<X>) {
+    const MaskedNodes& parts = parts_of(x);
+    return Result(MaskedNodes{function(parts.values, arguments...), function(parts.mask, arguments...), parts.is_hard});
+  } else {
+    return Result(function(x, arguments...));
+  }
+}
 
 }  // namespace detail
 
 /// Reverses the axes.
 template <Expression X>
 auto transpose(X&& x) {
-  return detail::rearranged_t<X>(detail::permute_axes(x, nullptr));
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::permute_axes, nullptr);
 }
 
 /// Axis `i` of the result is axis `axes[i]` of `x`.
 template <Expression X>
 auto permute_dims(X&& x, const Axes& axes) {
-  return detail::rearranged_t<X>(detail::permute_axes(x, &axes));
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::permute_axes, &axes);
 }
 
 /// The same as permute_dims.
@@ -61,57 +69,58 @@ auto transpose(X&& x, const Axes& axes) {
 /// Swaps the last two axes.
 template <Expression X>
 auto matrix_transpose(X&& x) {
-  return detail::rearranged_t<X>(detail::swap_last_axes(x));
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::swap_last_axes);
 }
 
 /// Moves axes to new positions. The others keep their order.
 template <Expression X>
 auto moveaxis(X&& x, const Axes& source, const Axes& destination) {
-  return detail::rearranged_t<X>(detail::move_axes(x, source, destination));
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::move_axes, source, destination);
 }
 
 /// Reverses the order of the elements along every axis.
 template <Expression X>
 auto flip(X&& x) {
-  return detail::rearranged_t<X>(detail::flip_axes(x, nullptr));
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::flip_axes, nullptr);
 }
 
 template <Expression X>
 auto flip(X&& x, const Axes& axes) {
-  return detail::rearranged_t<X>(detail::flip_axes(x, &axes));
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::flip_axes, &axes);
 }
 
 /// Adds axes of extent 1, at these positions of the result.
 template <Expression X>
 auto expand_dims(X&& x, const Axes& axes = 0) {
-  return detail::rearranged_t<X>(detail::insert_axes(x, axes));
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::insert_axes, axes);
 }
 
 /// Removes every axis of extent 1.
 template <Expression X>
 auto squeeze(X&& x) {
-  return detail::rearranged_t<X>(detail::squeeze_axes(x, nullptr));
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::squeeze_axes, nullptr);
 }
 
 template <Expression X>
 auto squeeze(X&& x, const Axes& axes) {
-  return detail::rearranged_t<X>(detail::squeeze_axes(x, &axes));
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::squeeze_axes, &axes);
 }
 
 /// Repeats `x` along new axes and axes of extent 1. Elements repeat, so a view of them is read-only.
 template <Expression X>
 auto broadcast_to(X&& x, const Shape& shape) {
-  return typename detail::Rearranged<X>::ReadOnly(detail::broadcast_node(x, shape));
+  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::broadcast_node, shape);
 }
 
 /// The same elements in row-major order, in a shape of which one extent may be -1. A tensor gives a view. Strides
 /// cannot express every reshape of a view, so that is lazy; `v.view(shape)` insists on a view.
 template <Expression X>
 auto reshape(X&& x, const Shape& shape) {
-  if constexpr (std::is_same_v<std::remove_cvref_t<X>, Tensor<element_t<X>>>) {
+  if constexpr (std::is_same_v<std::remove_cvref_t<X>, Tensor<element_t<X>>> ||
+                std::is_same_v<std::remove_cvref_t<X>, Masked<element_t<X>>>) {
     return x.view(shape);
   } else {
-    return Lazy<element_t<X>>(detail::reshape_node(x, shape));
+    return detail::rearrange<detail::lazy_t<X>>(x, detail::reshape_node, shape);
   }
 }
 

@@ -45,11 +45,12 @@ WEFT_UNARY_OPERATOR(-, Negative)
 WEFT_UNARY_OPERATOR(~, BitwiseInvert)
 WEFT_UNARY_OPERATOR(!, LogicalNot)
 
-/// On a Lazy, `y += x` is `y = y + x`: it rebinds, and writes no elements.
-#define WEFT_REBINDING_OPERATOR(compound, symbol)           \
-  template <class T, Operand X>                             \
-  Lazy<T>& operator compound(Lazy<T>& lazy, X && x) {       \
-    return lazy = Lazy<T>(lazy symbol static_cast<X&&>(x)); \
+/// On a Lazy, an AnyLazy or a MaskedLazy, `y += x` is `y = y + x`: it rebinds, and writes no elements.
+#define WEFT_REBINDING_OPERATOR(compound, symbol)                    \
+  template <class L, Operand X, class Rebound = typename L::Rebound> \
+  Rebound& operator compound(L & lazy, X && x) {                     \
+    Rebound& target = lazy;                                          \
+    return target = Rebound(target symbol static_cast<X&&>(x));      \
   }
 
 WEFT_REBINDING_OPERATOR(+=, +)

@@ -86,18 +86,43 @@ struct ReductionOptions {
 };
 
 NodeRef make_statistic(Statistic statistic, const Argument& x, const ReductionOptions& options);
+MaskedNodes make_masked_statistic(Statistic statistic, const MaskedNodes& x, const ReductionOptions& options);
 
 template <class Option, Statistic statistic>
 concept OptionOf = std::same_as<Option, KeepDims> || (std::same_as<Option, Correction> &&
                                                       (statistic == Statistic::Var || statistic == Statistic::StdDev));
 
-template <Statistic statistic, class T, class... Options>
-auto statistic_of(const Argument& x, const Axes* axes, Options... given) {
+template <Statistic statistic, class T>
+struct StatisticElement {
   static_assert(!needs_order(statistic) || !ComplexElement<T>,
                 "weft: this reduction takes real elements, and complex numbers have no order; use real(x) or abs(x)");
+  using type = type_of<statistic_dtype(statistic, dtype_of<T>)>;
+};
+template <Statistic statistic>
+struct StatisticElement<statistic, Dynamic> {
+  using type = Dynamic;
+};
+
+template <Statistic statistic, class T, class... Options>
+auto statistic_of(const Argument& x, const Axes* axes, Options... given) {
   ReductionOptions options{axes};
   (options.set(given), ...);
-  return Lazy<type_of<statistic_dtype(statistic, dtype_of<T>)>>(make_statistic(statistic, x, options));
+  return lazy_of<typename StatisticElement<statistic, T>::type>(make_statistic(statistic, x, options));
+}
+
+/// As in numpy.ma, positions and counts have no mask.
+template <Statistic statistic, class T, class... Options>
+auto statistic_of(const MaskedBase& x, const Axes* axes, Options... given) {
+  using Result = typename StatisticElement<statistic, T>::type;
+  ReductionOptions options{axes};
+  (options.set(given), ...);
+  MaskedNodes result = make_masked_statistic(statistic, parts_of(x), options);
+  if constexpr (statistic == Statistic::ArgMin || statistic == Statistic::ArgMax ||
+                statistic == Statistic::CountNonzero) {
+    return lazy_of<Result>(std::move(result.values));
+  } else {
+    return MaskedLazy<Result>(std::move(result));
+  }
 }
 
 /// A second argument that belongs to `maximum` or `minimum`.

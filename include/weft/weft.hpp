@@ -2,9 +2,11 @@
 
 // All of weft.
 
+#include <weft/any_lazy.hpp>
 #include <weft/any_tensor.hpp>
 #include <weft/compare.hpp>
 #include <weft/creation.hpp>
+#include <weft/dtype_functions.hpp>
 #include <weft/elementwise.hpp>
 #include <weft/error.hpp>
 #include <weft/eval.hpp>
@@ -14,6 +16,8 @@
 #include <weft/io.hpp>
 #include <weft/lazy.hpp>
 #include <weft/manipulation.hpp>
+#include <weft/masked.hpp>
+#include <weft/masked_indexing.hpp>
 #include <weft/memory.hpp>
 #include <weft/operators.hpp>
 #include <weft/print.hpp>

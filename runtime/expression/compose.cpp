@@ -77,9 +77,7 @@ NodeRef compose(Op op, std::initializer_list<Term> terms, DType requested) {
   const OpInfo& info = info_of(op);
   runtime::check(std::cmp_equal(terms.size(), info.arity), "an op got the wrong number of operands");
   std::array<OperandType, max_arity> types;
-  std::ranges::transform(terms, types.begin(), [](const Term& term) {
-    return term.node.get() != nullptr ? OperandType{term.node->dtype, false} : OperandType{term.number.dtype, true};
-  });
+  std::ranges::transform(terms, types.begin(), &Term::type);
   const Inference inferred = infer(op, types.data(), requested);
   if (!inferred.is_valid) {
     const DType at_fault = is_complex(requested) ? requested : inferred.operands[0];

@@ -1,32 +1,10 @@
 #pragma once
 
-// Elementwise expressions whose dtypes are known only at run time.
-
-#include <initializer_list>
-#include <utility>
-
-#include <weft/detail/argument.hpp>
+#include <weft/detail/compose.hpp>
 
 namespace weft::detail {
 
-/// A node, or a weak scalar.
-struct Term {
-  Term(NodeRef operand) : node(std::move(operand)) {}
-  Term(Number scalar) : number(scalar) {}
-  template <Scalar X>
-  Term(X scalar) : number(scalar) {}
-
-  NodeRef node;
-  Number number = false;
-};
-
 /// The number, or its real part, in a type that holds every int64, uint64 and double exactly.
 [[nodiscard]] long double exact(Number number);
-
-/// `op` of the terms, by the rules of the templates. Throws TypeError where those would not compile.
-[[nodiscard]] NodeRef compose(Op op, std::initializer_list<Term> terms, DType requested = DType::Bool);
-
-/// The node itself if it has that dtype.
-[[nodiscard]] NodeRef convert(NodeRef node, DType dtype);
 
 }  // namespace weft::detail

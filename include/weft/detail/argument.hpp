@@ -5,6 +5,7 @@
 
 #include <weft/detail/formula.hpp>
 #include <weft/detail/handle.hpp>
+#include <weft/detail/lazy_types.hpp>
 #include <weft/operand.hpp>
 
 namespace weft::detail {
@@ -24,10 +25,15 @@ struct Argument {
   Argument(const NodeRef& node) : Argument(node.get()) {}
   Argument(const Handle& handle) : Argument(node_of(handle).get()) {}
   template <Expression X>
-    requires(!IsHandle<X>)
+    requires(!IsHandle<X> && !MaskedOperand<X>)
   Argument(const X& expression) : formula(&X::formula), layout(expression.layout()) {
     Slot* next = slots;
     expression.gather(next);
+  }
+  template <MaskedOperand X>
+  Argument(const X& operand) : Argument(parts_of(operand).values) {
+    static_assert(!MaskedOperand<X>,
+                  "weft: this would lose the mask; use filled(x, value), or store it in a Masked<T>");
   }
   Argument(DType dtype, ScalarValue value);
   /// A scalar that is to be stored as `dtype`, for the function named `caller`. Throws TypeError if it does not fit.
@@ -49,12 +55,17 @@ NodeRef to_node(const Argument& argument);
 template <class T, class X>
 constexpr bool check_assignable() {
   static_assert(!std::is_const_v<T>, "weft: cannot write through a View<const T>");
-  static_assert(!ComplexElement<element_t<X>> || ComplexElement<T>,
-                "weft: assignment does not convert complex to real; use real(x), abs(x) or astype<T>(x)");
-  static_assert(ComplexElement<element_t<X>> || can_assign(dtype_of<element_t<X>>, dtype_of<T>),
-                "weft: assignment does not convert float to integer, or a number to bool; use astype<T>(x)");
+  if constexpr (Element<T> && !DynamicOperand<X>) {
+    static_assert(!ComplexElement<element_t<X>> || ComplexElement<T>,
+                  "weft: assignment does not convert complex to real; use real(x), abs(x) or astype<T>(x)");
+    static_assert(ComplexElement<element_t<X>> || can_assign(dtype_of<element_t<X>>, dtype_of<T>),
+                  "weft: assignment does not convert float to integer, or a number to bool; use astype<T>(x)");
+  }
   return true;
 }
+
+/// The same rule where a dtype is known only at run time. Throws TypeError.
+void require_assignable(DType from, DType to, const char* caller = "assign");
 
 /// The right side of an assignment to elements of `T`. Operators take no default arguments, so it is the conversion to
 /// this type that learns the caller's line.
@@ -63,12 +74,31 @@ struct Source : Argument {
   template <Expression X>
   Source(const X& expression, Site caller = Site::current()) : Argument(expression), site(caller) {
     static_assert(check_assignable<T, X>());
+    if constexpr (DynamicOperand<X>) require_assignable(dtype(), dtype_of<T>);
   }
   template <Scalar X>
   Source(X scalar, Site caller = Site::current()) : Argument(dtype_of<T>, scalar, "assign"), site(caller) {
     static_assert(check_assignable<T, X>());
   }
 
+  [[nodiscard]] const Argument& for_target(DType /*target*/) const { return *this; }
+
+  Site site;
+};
+
+/// The same for a target whose dtype is known only at run time. Nothing is checked before `for_target`.
+template <>
+struct Source<Dynamic> : Argument {
+  template <Expression X>
+  Source(const X& expression, Site caller = Site::current()) : Argument(expression), site(caller) {}
+  template <Scalar X>
+  Source(X scalar, Site caller = Site::current())
+      : Argument(Number(scalar).dtype, scalar, "assign"), number(scalar), site(caller) {}
+
+  /// Throws TypeError unless it can be stored as that dtype.
+  [[nodiscard]] Argument for_target(DType target) const;
+
+  Number number = false;
   Site site;
 };
 

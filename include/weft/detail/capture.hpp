@@ -9,6 +9,8 @@
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/unpack.hpp>
 
+#include <weft/any_lazy.hpp>
+#include <weft/detail/compose.hpp>
 #include <weft/detail/promotion.hpp>
 #include <weft/lazy.hpp>
 
@@ -131,25 +133,41 @@ decltype(auto) capture(X&& operand) {
 template <Op op, DType work, bool fold, class X>
 using Child = std::remove_reference_t<decltype(capture<op, work, fold>(std::declval<X>()))>;
 
+/// `op` of operands of which one is masked. weft/masked_lazy.hpp defines it.
+template <Op op, DType requested, class First, class... Rest>
+auto make_masked(const First& first, const Rest&... rest);
+
+template <Op op, DType requested, class... Xs>
+auto make_dynamic(const Xs&... operands) {
+  using Result = std::conditional_t<info_of(op).rule == TypeRule::Conversion, Lazy<type_of<requested>>, AnyLazy>;
+  return Result(compose(op, {operands...}, requested));
+}
+
 /// Builds `op` of the operands. `requested` is the result of a conversion.
 template <Op op, DType requested = DType::Bool, class A, class... Rest>
 auto make_expression(A&& a, Rest&&... rest) {
-  constexpr Inference types =
-      infer(op, {{dtype_of<element_t<A>>, Scalar<A>}, {dtype_of<element_t<Rest>>, Scalar<Rest>}...}, requested);
-  static_assert(types.is_valid || info_of(op).accepts != Accepts::Bits,
-                "weft: bitwise operations take integer or bool elements, and int64 with uint64 promotes to double; "
-                "convert with astype<T>() first");
-  static_assert(types.is_valid || info_of(op).accepts != Accepts::Numbers,
-                "weft: bool elements have no subtraction, negation or sign; use ^ or !, or convert with astype<T>()");
-  static_assert(types.is_valid || info_of(op).accepts != Accepts::Reals,
-                "weft: this operation takes real elements, and complex numbers have no order; use real(x) or abs(x)");
-  constexpr bool fold =
-      (steps_in<std::remove_cvref_t<A>> + ... + steps_in<std::remove_cvref_t<Rest>>) >= max_formula_steps;
-  // Every operand after the first is converted alike.
-  constexpr DType first = types.operands[0];
-  constexpr DType others = types.operands[1];
-  return Elementwise<op, types.result, Child<op, first, fold, A>, Child<op, others, fold, Rest>...>(
-      op, capture<op, first, fold>(static_cast<A&&>(a)), capture<op, others, fold>(static_cast<Rest&&>(rest))...);
+  if constexpr ((MaskedOperand<A> || ... || MaskedOperand<Rest>)) {
+    return make_masked<op, requested>(a, rest...);
+  } else if constexpr ((DynamicOperand<A> || ... || DynamicOperand<Rest>)) {
+    return make_dynamic<op, requested>(a, rest...);
+  } else {
+    constexpr Inference types =
+        infer(op, {{dtype_of<element_t<A>>, Scalar<A>}, {dtype_of<element_t<Rest>>, Scalar<Rest>}...}, requested);
+    static_assert(types.is_valid || info_of(op).accepts != Accepts::Bits,
+                  "weft: bitwise operations take integer or bool elements, and int64 with uint64 promotes to double; "
+                  "convert with astype<T>() first");
+    static_assert(types.is_valid || info_of(op).accepts != Accepts::Numbers,
+                  "weft: bool elements have no subtraction, negation or sign; use ^ or !, or convert with astype<T>()");
+    static_assert(types.is_valid || info_of(op).accepts != Accepts::Reals,
+                  "weft: this operation takes real elements, and complex numbers have no order; use real(x) or abs(x)");
+    constexpr bool fold =
+        (steps_in<std::remove_cvref_t<A>> + ... + steps_in<std::remove_cvref_t<Rest>>) >= max_formula_steps;
+    // Every operand after the first is converted alike.
+    constexpr DType first = types.operands[0];
+    constexpr DType others = types.operands[1];
+    return Elementwise<op, types.result, Child<op, first, fold, A>, Child<op, others, fold, Rest>...>(
+        op, capture<op, first, fold>(static_cast<A&&>(a)), capture<op, others, fold>(static_cast<Rest&&>(rest))...);
+  }
 }
 
 }  // namespace weft::detail

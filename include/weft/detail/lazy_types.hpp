@@ -3,6 +3,8 @@
 // The return types of lazy functions, for operands whose dtypes are known at compile time or only at run time.
 
 #include <type_traits>
+
+#include <weft/detail/masked_base.hpp>
 #include <weft/dtype.hpp>
 #include <weft/operand.hpp>
 
@@ -11,6 +13,10 @@ namespace weft {
 template <class T>
 class Lazy;
 class AnyLazy;
+template <class T>
+class MaskedLazy;
+template <class T>
+class Masked;
 
 namespace detail {
 
@@ -19,6 +25,10 @@ struct Dynamic {};
 
 template <class X>
 concept DynamicOperand = std::is_same_v<element_t<X>, Dynamic>;
+
+/// A tensor or a view, of any of the kinds.
+template <class X>
+concept StoredOperand = requires(X& x) { x.view(); };
 
 template <auto rule, class... Xs>
 struct LazyBy {
@@ -35,9 +45,27 @@ struct LazyBy<rule, Xs...> {
 template <auto rule, class... Xs>
 using lazy_by_t = typename LazyBy<rule, Xs...>::type;
 
-/// The Lazy with the elements of `X`.
+/// The Lazy of a `value_type`.
+template <class T>
+using lazy_of = std::conditional_t<std::is_same_v<T, Dynamic>, AnyLazy, Lazy<T>>;
+
+/// The Lazy with the elements of `X`, and with a mask if `X` has one.
 template <class X>
-using lazy_t = std::conditional_t<DynamicOperand<X>, AnyLazy, Lazy<element_t<X>>>;
+using lazy_t = std::conditional_t<MaskedOperand<X>, MaskedLazy<element_t<X>>, lazy_of<element_t<X>>>;
+
+/// An operand without its mask.
+template <class X>
+decltype(auto) values_of(const X& x) {
+  if constexpr (MaskedOperand<X>) {
+    return lazy_of<element_t<X>>(parts_of(x).values);
+  } else {
+    return (x);
+  }
+}
+
+/// `values`, masked wherever one of the operands is. weft/masked_lazy.hpp defines it.
+template <Expression Values, class... Xs>
+auto with_masks(const Values& values, const Xs&... operands);
 
 }  // namespace detail
 }  // namespace weft

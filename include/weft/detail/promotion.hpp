@@ -2,6 +2,7 @@
 
 // NumPy 2's promotion, in one function that serves both at compile time and at run time.
 
+#include <cstdint>
 #include <initializer_list>
 
 #include <weft/detail/op.hpp>
@@ -19,6 +20,14 @@ struct Inference {
   DType operands[max_arity] = {};  ///< What each operand is converted to.
   DType result = DType::Bool;
 };
+
+/// The ends of an integer dtype's range.
+constexpr std::uint64_t highest_integer(DType dtype) {
+  return UINT64_MAX >> (64 - 8 * size_of(dtype) + (is_signed(dtype) ? 1 : 0));
+}
+constexpr std::int64_t lowest_integer(DType dtype) {
+  return is_signed(dtype) ? static_cast<std::int64_t>(~highest_integer(dtype)) : 0;
+}
 
 /// A float or a complex number.
 constexpr bool is_inexact(DType dtype) { return kind_of(dtype) >= Kind::Float; }

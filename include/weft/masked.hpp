@@ -1,0 +1,252 @@
+#pragma once
+
+// Stored masked tensors. Under a soft mask, an element that is assigned a value is no longer masked. Under a hard one,
+// a masked element ignores assignment. A compound assignment leaves masked elements alone under either.
+
+#include <initializer_list>
+#include <utility>
+
+#include <weft/detail/updatable.hpp>
+#include <weft/masked_lazy.hpp>
+
+namespace weft {
+
+namespace detail {
+
+/// What is assigned to masked elements.
+struct MaskedWrite {
+  NodeRef values;  ///< Of the target's dtype, or null if the elements are only to be masked.
+  NodeRef mask;    ///< Null if nothing is masked.
+  bool is_scalar;
+  Site site;
+};
+
+/// The right side of such an assignment. The conversion to it learns the caller's line.
+template <class T>
+struct MaskedSource : MaskedWrite {
+  template <Operand X>
+  MaskedSource(const X& operand, Site caller = Site::current())
+      : MaskedWrite{node_of(Lazy<T>(values_of(operand))), mask_node(operand), Scalar<X>, caller} {}
+  MaskedSource(MaskedConstant /*masked*/, Site caller = Site::current()) : MaskedWrite{{}, {}, true, caller} {}
+};
+
+/// Writes in place. The source broadcasts.
+void write_masked(const MaskedNodes& target, const MaskedWrite& source);
+/// The same, but keeps the values that end up masked, however soft the mask is.
+void update_masked(const MaskedNodes& target, const MaskedWrite& source);
+/// Writes in place if the source is a scalar or has the owner's shape, and otherwise gives the owner new storage.
+void assign_masked(MaskedNodes& owner, const MaskedWrite& source);
+
+}  // namespace detail
+
+/// What `m(1, 2)` gives: the element as it was then, and a way to write it.
+template <class T>
+class MaskedElement : public MaskedValue<T> {
+ public:
+  MaskedElement(T& value, bool& is_missing, bool is_hard)
+      : MaskedValue<T>(value, is_missing), target_(value), mask_(is_missing), is_hard_(is_hard) {}
+  MaskedElement(const MaskedElement&) = default;
+  ~MaskedElement() = default;
+
+  template <Scalar X>
+  MaskedElement& operator=(X value) {
+    return write({detail::to_element<T>(value, "assign"), false}, is_hard_);
+  }
+  MaskedElement& operator=(detail::MaskedConstant /*masked*/) { return write({target_, true}, true); }
+  MaskedElement& operator=(const MaskedValue<T>& other) { return write(other, is_hard_); }
+  MaskedElement& operator=(const MaskedElement& other) { return write(other, is_hard_); }
+
+  // Each goes through the op that `m += x` uses, so that no input is undefined.
+#define WEFT_COMPOUND(compound, symbol)                                  \
+  template <Scalar X>                                                    \
+  MaskedElement& operator compound(X right) {                            \
+    return write({item<T>(Lazy<T>(target_) symbol right), false}, true); \
+  }
+  WEFT_COMPOUND(+=, +)
+  WEFT_COMPOUND(-=, -)
+  WEFT_COMPOUND(*=, *)
+  WEFT_COMPOUND(/=, /)
+#undef WEFT_COMPOUND
+
+ private:
+  MaskedElement& write(MaskedValue<T> source, bool is_hard) {
+    mask_ = source.is_masked_ || (is_hard && mask_);
+    if (!is_hard || !mask_) target_ = source.value_;
+    this->value_ = target_;
+    this->is_masked_ = mask_;
+    return *this;
+  }
+
+  T& target_;
+  bool& mask_;
+  bool is_hard_;
+};
+
+/// A window on a Masked, which shares its values and its mask. It is assigned to as a View is. As in NumPy, its mask is
+/// hard if the tensor's was when it was taken.
+template <class T>
+class MaskedView : public detail::MaskedBase, public detail::Updatable<const MaskedView<T>&> {
+ public:
+  using value_type = T;
+
+  explicit MaskedView(detail::MaskedNodes nodes) : MaskedBase(std::move(nodes)) {}
+  MaskedView(const MaskedView&) = default;
+  ~MaskedView() = default;
+
+  /// A named view rebinds.
+  MaskedView& operator=(const MaskedView&) & = default;
+  /// One that was just made, as in `m(slice(1, _)) = x`, is written. The right side broadcasts.
+  MaskedView& operator=(const detail::MaskedSource<T>& source) && {
+    fill(source);
+    return *this;
+  }
+  MaskedView& operator=(std::initializer_list<detail::Nested<T>> values) && {
+    return std::move(*this) = Tensor<T>(values);
+  }
+
+  /// The values, masked or not, and the mask. Writes through these ignore hardness.
+  [[nodiscard]] View<T> values() const { return View<T>(nodes_.values); }
+  [[nodiscard]] View<bool> mask() const { return View<bool>(nodes_.mask); }
+  [[nodiscard]] bool has_hard_mask() const { return nodes_.is_hard; }
+
+  /// With one integer for each axis, that element, bounds-checked.
+  template <detail::Integral... Indices>
+  MaskedElement<T> operator()(Indices... indices) const {
+    return {values()(indices...), mask()(indices...), nodes_.is_hard};
+  }
+  /// With slices, `_`, `newaxis` or `ellipsis` among the indices, a view.
+  template <class... Indices>
+    requires detail::WindowIndices<Indices...>
+  MaskedView operator()(Indices... indices) const {
+    return MaskedView(detail::subscript(nodes_, {indices...}));
+  }
+  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
+  template <class... Indices>
+    requires detail::PickingIndices<Indices...>
+  auto operator()(const Indices&... indices) const {
+    return pick(*this, indices...);
+  }
+  template <detail::ArrayIndex Index>
+  auto operator[](const Index& index) const {
+    return pick(*this, index);
+  }
+  /// The sub-tensor along axis 0.
+  MaskedView operator[](detail::Subscript index) const { return MaskedView(detail::subscript(nodes_, {index})); }
+
+  [[nodiscard]] MaskedView view() const { return *this; }
+  /// The same elements in another shape. Throws ShapeError where that would take a copy.
+  [[nodiscard]] MaskedView view(const Shape& shape) const {
+    return MaskedView({node_of(values().view(shape)), node_of(mask().view(shape)), nodes_.is_hard});
+  }
+
+  void fill(const detail::MaskedSource<T>& value) const { detail::write_masked(nodes_, value); }
+  /// Unmasks every element, or masks every one, even under a hard mask.
+  void reset_mask(bool is_missing = false) const { mask().fill(is_missing); }
+
+ private:
+  friend detail::Updatable<const MaskedView&>;
+  void write_update(const detail::MaskedSource<T>& result) const { detail::update_masked(nodes_, result); }
+};
+
+/// Owns values and a mask, which starts soft. It is a value, as a Tensor is.
+template <class T>
+class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
+  static_assert(Element<T> && !std::is_const_v<T>, "weft: Masked<T> takes bool, an integer, a float or a std::complex");
+
+ public:
+  using value_type = T;
+
+  /// Has shape (0,).
+  Masked() : MaskedBase(dtype_of<T>) {}
+  /// Nothing is masked.
+  Masked(std::initializer_list<detail::Nested<T>> values) : Masked(Tensor<T>(values)) {}
+  /// Evaluates, and converts by the rule of assignment.
+  template <Expression X>
+  Masked(const X& expression, detail::Site site = detail::Site::current())
+      : MaskedBase(detail::evaluate_masked(parts_of(MaskedLazy<T>(expression)), site)) {}
+  template <Expression X = Tensor<T>, Operand Missing = Tensor<bool>>
+  Masked(const X& values, const Missing& missing, detail::Site site = detail::Site::current())
+      : Masked(masked(values, missing), site) {}
+  explicit Masked(detail::MaskedNodes nodes) : MaskedBase(std::move(nodes)) {}
+
+  Masked(const Masked& other)
+      : MaskedBase({detail::clone(*other.nodes_.values), detail::clone(*other.nodes_.mask), other.nodes_.is_hard}) {}
+  Masked(Masked&& other) noexcept : Masked() { std::swap(nodes_, other.nodes_); }
+  ~Masked() = default;
+
+  /// Writes in place when the shape is the same, and otherwise takes the new shape and its mask.
+  Masked& operator=(const detail::MaskedSource<T>& source) {
+    detail::assign_masked(nodes_, source);
+    return *this;
+  }
+  Masked& operator=(std::initializer_list<detail::Nested<T>> values) { return *this = Tensor<T>(values); }
+  // These templates take the place of copy and move assignment, as a Tensor's do. They copy the hardness too.
+  Masked& operator=(const volatile Masked&) = delete;
+  template <std::same_as<Masked> Self>
+  Masked& operator=(const Self& other) {
+    const bool is_hard = other.nodes_.is_hard;
+    soften_mask();
+    detail::assign_masked(nodes_, detail::MaskedSource<T>(other));
+    nodes_.is_hard = is_hard;
+    return *this;
+  }
+  template <std::same_as<Masked> Self>
+  Masked& operator=(Self&& other) noexcept {
+    Masked taken(std::forward<Self>(other));
+    std::swap(nodes_, taken.nodes_);
+    return *this;
+  }
+
+  /// The values, masked or not, and the mask. Writes through these ignore hardness.
+  [[nodiscard]] View<T> values() { return view().values(); }
+  [[nodiscard]] View<const T> values() const { return View<const T>(nodes_.values); }
+  [[nodiscard]] View<bool> mask() { return view().mask(); }
+  [[nodiscard]] View<const bool> mask() const { return View<const bool>(nodes_.mask); }
+
+  [[nodiscard]] bool has_hard_mask() const { return nodes_.is_hard; }
+  void harden_mask() { nodes_.is_hard = true; }
+  void soften_mask() { nodes_.is_hard = false; }
+  /// Unmasks every element, or masks every one, even under a hard mask.
+  void reset_mask(bool is_missing = false) { view().reset_mask(is_missing); }
+
+  /// Indexes as a MaskedView does, or if it is const, as a MaskedLazy does.
+  template <class... Indices>
+  auto operator()(const Indices&... indices) {
+    return view()(indices...);
+  }
+  template <class... Indices>
+  auto operator()(const Indices&... indices) const {
+    if constexpr ((detail::Integral<Indices> && ...)) {
+      return MaskedValue<T>(values()(indices...), mask()(indices...));
+    } else {
+      return view()(indices...);
+    }
+  }
+  template <class Index>
+  auto operator[](const Index& index) {
+    return view()[index];
+  }
+  template <class Index>
+  auto operator[](const Index& index) const {
+    return view()[index];
+  }
+
+  [[nodiscard]] MaskedView<T> view() { return MaskedView<T>(nodes_); }
+  [[nodiscard]] MaskedLazy<T> view() const { return MaskedLazy<T>(nodes_); }
+  /// The same elements in another shape, of which one extent may be -1.
+  [[nodiscard]] MaskedView<T> view(const Shape& shape) { return view().view(shape); }
+  [[nodiscard]] MaskedLazy<T> view(const Shape& shape) const { return MaskedView<T>(nodes_).view(shape); }
+
+  void fill(const detail::MaskedSource<T>& value) { detail::write_masked(nodes_, value); }
+
+ private:
+  friend detail::Updatable<Masked&>;
+  void write_update(const detail::MaskedSource<T>& result) { detail::update_masked(nodes_, result); }
+};
+
+template <Expression X>
+Masked(const X&) -> Masked<element_t<X>>;
+template <Expression X, Operand Missing = Tensor<bool>>
+Masked(const X&, const Missing&) -> Masked<element_t<X>>;
+
+}  // namespace weft
