@@ -9,6 +9,9 @@
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
+
+#include "runtime/expression/statistic.hpp"
 #include "tests/math/support.hpp"
 #include "tests/support/data.hpp"
 #include "tests/support/settings.hpp"
@@ -202,6 +205,7 @@ TEST_CASE("reductions take complex numbers") {
   CHECK(item(prod(z(_, slice(0, 2)))) == 16.0);
   CHECK(equals(prod(empty<Complex>({0, 2}), 0), {1.0, 1.0}));
   CHECK(prod(empty<Complex>({0, 2}), 1).size() == 0);
+  CHECK(equals(Lazy<Complex>(detail::complex_products(detail::to_node(z), 0)), {{1.0 + 1i, 2i, 3.0}, {-2i, 8i, 0.0}}));
   CHECK(equals(var(z, 0), {2.0, 5.0, 2.25}));
   CHECK(item(stddev(z(_, 2))) == 1.5);
   CHECK(item(norm(z)) == std::sqrt(33.0));

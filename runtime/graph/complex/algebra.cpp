@@ -52,9 +52,21 @@ Complex reciprocal(Complex z) {
   return where(divisor.is_mostly_real, {major, -minor}, {minor, -major});
 }
 
+Value abs(Complex z) {
+  // Not the op hypot, which takes five times as long for half an ULP. Scaling keeps the squares within range.
+  const int bias = format_of(z.real.dtype).exponent_bias;
+  const double limit = std::ldexp(1.0, 3 * bias / 8);
+  const Value size = fabs(z.real) + fabs(z.imaginary);
+  const auto by_size = [&](double if_tiny) {
+    return where(size > limit, 1 / if_tiny, where(size < 1 / limit, if_tiny, constant(size, 1)));
+  };
+  const auto [x, y] = scaled(z, by_size(limit * limit));
+  return where(isinf(z), infinity, sqrt(x * x + y * y) * by_size(1 / (limit * limit)));
+}
+
 Complex sign(Complex z) {
   const auto [x, y] = scaled(z, safe_scale(z, 1));
-  const Value modulus = hypot(x, y);
+  const Value modulus = abs(Complex{x, y});
   // One infinite part gives the direction. Two do not.
   const Complex along_axis = where(isinf(x), {copysign(1, x), constant(x, 0)}, {constant(x, 0), copysign(1, y)});
   const Complex direction = where(isinf(x) ^ isinf(y), along_axis, {x / modulus, y / modulus});
@@ -65,7 +77,7 @@ Complex sqrt(Complex z) {
   const auto [x, y] = z;
   const Complex safe = scaled(z, safe_scale(z, 1));
   // The larger part of the root comes from a sum of like signs, and the smaller from 2 * real * imaginary = y.
-  const Value larger = sqrt((fabs(safe.real) + hypot(safe.real, safe.imaginary)) * 0.5) * safe_scale(z, -0.5);
+  const Value larger = sqrt((fabs(safe.real) + abs(safe)) * 0.5) * safe_scale(z, -0.5);
   const Value smaller = where(larger == 0, 0, fabs(y) / (larger + larger));
   const Complex root = where(x < 0, {smaller, larger}, {larger, smaller});
   const auto [real, imaginary] = where(isinf(y), constant(z, infinity, infinity), root);

@@ -32,7 +32,7 @@ Complex define(math::Signature signature, std::span<const Complex> operands) {
     case Op::Pow: return pow(z, w);
     case Op::Negative: return {-x, -y};
     case Op::Positive: return z;
-    case Op::Abs: return {hypot(x, y)};
+    case Op::Abs: return {abs(z)};
     case Op::Sign: return sign(z);
     case Op::Square: return z * z;
     case Op::Reciprocal: return reciprocal(z);

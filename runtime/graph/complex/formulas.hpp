@@ -42,6 +42,7 @@ inline Value isinf(Complex z) { return isinf(z.real) | isinf(z.imaginary); }
 Complex operator*(Complex a, Complex b);
 Complex operator/(Complex a, Complex b);
 Complex reciprocal(Complex z);
+Value abs(Complex z);
 Complex sign(Complex z);
 Complex sqrt(Complex z);
 

@@ -29,7 +29,6 @@ inline Value cosh(Value x) { return apply(Op::Cosh, x); }
 inline Value asinh(Value x) { return apply(Op::Asinh, x); }
 
 inline Value atan2(Value y, Value x) { return combine(Op::Atan2, y, x); }
-inline Value hypot(Value x, Value y) { return combine(Op::Hypot, x, y); }
 inline Value maximum(Value x, Value y) { return combine(Op::Maximum, x, y); }
 inline Value copysign(Operand magnitude, Value sign) { return combine(Op::CopySign, magnitude, sign); }
 inline Value fma(Value x, Value y, Value z) { return primitive(Op::Fma, x.dtype, {x, y, z}); }
