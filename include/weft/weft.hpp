@@ -5,7 +5,9 @@
 #include <weft/any_lazy.hpp>
 #include <weft/any_tensor.hpp>
 #include <weft/compare.hpp>
+#include <weft/contraction.hpp>
 #include <weft/creation.hpp>
+#include <weft/diagonals.hpp>
 #include <weft/dtype_functions.hpp>
 #include <weft/elementwise.hpp>
 #include <weft/error.hpp>
@@ -14,6 +16,7 @@
 #include <weft/function.hpp>
 #include <weft/indexing.hpp>
 #include <weft/io.hpp>
+#include <weft/joining.hpp>
 #include <weft/lazy.hpp>
 #include <weft/manipulation.hpp>
 #include <weft/masked.hpp>
@@ -23,9 +26,13 @@
 #include <weft/print.hpp>
 #include <weft/profiler.hpp>
 #include <weft/random.hpp>
+#include <weft/rearranging.hpp>
 #include <weft/reduction.hpp>
+#include <weft/repeating.hpp>
+#include <weft/scan.hpp>
 #include <weft/settings.hpp>
 #include <weft/spec.hpp>
+#include <weft/stencil.hpp>
 #include <weft/tensor.hpp>
 #include <weft/version.hpp>
 #include <weft/view.hpp>

@@ -1,0 +1,55 @@
+#pragma once
+
+// The same elements in another order or shape.
+
+#include <cstdint>
+
+#include <weft/detail/lazy_types.hpp>
+#include <weft/manipulation.hpp>
+
+namespace weft {
+
+namespace detail {
+
+class Shifts : public AxisList<Shifts> {
+ public:
+  using AxisList::AxisList;
+};
+
+NodeRef swap_axes(const Argument& x, std::int64_t first, std::int64_t second);
+NodeRef roll_axes(const Argument& x, const Shifts& shifts, const Axes& axes);
+NodeRef roll_flat(const Argument& x, std::int64_t shift);
+
+}  // namespace detail
+
+/// `reshape(x, -1)`, so a tensor gives a view.
+template <Expression X>
+auto ravel(X&& x) {
+  return reshape(x, -1);
+}
+
+/// As ravel, but always lazy, so nothing can be written through it.
+template <Expression X>
+auto flatten(const X& x) {
+  return detail::lazy_t<X>(detail::reshape_node(x, -1));
+}
+
+template <Expression X>
+auto swapaxes(X&& x, detail::Integer first, detail::Integer second) {
+  return detail::rearranged_t<X>(detail::swap_axes(x, first.value, second.value));
+}
+
+/// Moves the elements towards the end of each axis, and those that fall off come in at its start. One shift serves
+/// every axis that is named.
+template <Expression X>
+auto roll(const X& x, const detail::Shifts& shifts, const Axes& axes) {
+  return detail::lazy_t<X>(detail::roll_axes(x, shifts, axes));
+}
+
+/// Rolls through all the elements in row-major order, and keeps the shape.
+template <Expression X>
+auto roll(const X& x, detail::Integer shift) {
+  return detail::lazy_t<X>(detail::roll_flat(x, shift.value));
+}
+
+}  // namespace weft

@@ -1,0 +1,53 @@
+#pragma once
+
+// Running sums and products. They are lazy, and have the dtypes of `sum` and `prod`. The axis may be left out for a
+// vector.
+
+#include <concepts>
+
+#include <weft/detail/lazy_types.hpp>
+#include <weft/reduction.hpp>
+
+namespace weft {
+
+/// The type of `include_initial`.
+class IncludeInitial {
+ public:
+  template <std::same_as<bool> Bool>
+  explicit constexpr IncludeInitial(Bool include) : value(include) {}
+  bool value;
+};
+
+/// Starts the result with the sum or product of no elements, which makes the axis longer by one.
+inline constexpr IncludeInitial include_initial{true};
+
+namespace detail {
+
+constexpr DType scan_dtype(DType operand) { return statistic_dtype(Statistic::Sum, operand); }
+
+/// The statistic is Sum or Prod.
+NodeRef scan_node(Statistic statistic, const Argument& x, Bound axis, IncludeInitial initial);
+
+}  // namespace detail
+
+template <Expression X>
+auto cumulative_sum(const X& x, detail::Bound axis, IncludeInitial initial = IncludeInitial(false)) {
+  return detail::lazy_by_t<detail::scan_dtype, X>(detail::scan_node(detail::Statistic::Sum, x, axis, initial));
+}
+
+template <Expression X>
+auto cumulative_sum(const X& x, IncludeInitial initial = IncludeInitial(false)) {
+  return cumulative_sum(x, none, initial);
+}
+
+template <Expression X>
+auto cumulative_prod(const X& x, detail::Bound axis, IncludeInitial initial = IncludeInitial(false)) {
+  return detail::lazy_by_t<detail::scan_dtype, X>(detail::scan_node(detail::Statistic::Prod, x, axis, initial));
+}
+
+template <Expression X>
+auto cumulative_prod(const X& x, IncludeInitial initial = IncludeInitial(false)) {
+  return cumulative_prod(x, none, initial);
+}
+
+}  // namespace weft
