@@ -12,6 +12,7 @@
 #include <weft/detail/promoted.hpp>
 #include <weft/eval.hpp>
 #include <weft/manipulation.hpp>
+#include <weft/masked_lazy.hpp>
 
 namespace weft {
 
@@ -44,55 +45,108 @@ std::vector<Result> handles_of(Nodes nodes) {
   return handles;
 }
 
-/// Braces or a tuple of operands that promote to `Result`. Nothing can be deduced from braces, so each function has an
-/// overload for every result, and they convert to the parameter of only one.
-template <class Result>
-struct Pieces {
-  template <Expression X, Expression... Xs>
-    requires std::same_as<promoted_t<X, Xs...>, Result>
-  Pieces(const X& first, const Xs&... rest) : nodes{to_node(first), to_node(rest)...} {}
-  template <Expression X, Expression... Xs>
-    requires std::same_as<promoted_t<X, Xs...>, Result>
-  Pieces(const std::tuple<X, Xs...>& operands)
-      : nodes(std::apply([](const auto&... each) { return Nodes{to_node(each)...}; }, operands)) {}
+/// `function(x, arguments...)`, which gives a list of parts, with a mask cut alike.
+template <class Result, class X, class Function, class... Arguments>
+std::vector<Result> cut(const X& x, Function function, const Arguments&... arguments) {
+  if constexpr (MaskedOperand<X>) {
+    const MaskedNodes& whole = parts_of(x);
+    const Nodes values = function(whole.values, arguments...);
+    const Nodes masks = function(whole.mask, arguments...);
+    std::vector<Result> parts;
+    for (std::size_t i = 0; i < values.size(); ++i) parts.emplace_back(MaskedNodes{values[i], masks[i], whole.is_hard});
+    return parts;
+  } else {
+    return handles_of<Result>(function(x, arguments...));
+  }
+}
 
-  Nodes nodes;
+template <class... Xs>
+struct Joined {
+  using Values = promoted_t<Xs...>;
+  using type = std::conditional_t<(MaskedOperand<Xs> || ...), MaskedLazy<element_t<Values>>, Values>;
+};
+template <class... Xs>
+using joined_t = typename Joined<Xs...>::type;
+
+/// Operands that are joined into a `Result`. Nothing can be deduced from braces, so each function has an overload for
+/// every result, and braces convert to the parameter of only one.
+template <class Result>
+class Pieces {
+ public:
+  template <Expression X, Expression... Xs>
+    requires std::same_as<joined_t<X, Xs...>, Result>
+  Pieces(const X& first, const Xs&... rest) {
+    add(first);
+    (add(rest), ...);
+  }
+  template <Expression X, Expression... Xs>
+    requires std::same_as<joined_t<X, Xs...>, Result>
+  Pieces(const std::tuple<X, Xs...>& operands) {
+    std::apply([this](const auto&... each) { (this->add(each), ...); }, operands);
+  }
+  template <ExpressionRange Range>
+  explicit Pieces(const Range& operands) {
+    for (const auto& operand : operands) add(operand);
+  }
+
+  template <class Function>
+  Result join(Function function) const {
+    if constexpr (MaskedOperand<Result>) {
+      return Result(MaskedNodes{function(values_), function(masks_)});
+    } else {
+      return Result(function(values_));
+    }
+  }
+
+ private:
+  template <class X>
+  void add(const X& operand) {
+    values_.push_back(to_node(values_of(operand)));
+    if constexpr (MaskedOperand<Result>) masks_.push_back(node_of(mask_of(operand)));
+  }
+
+  Nodes values_, masks_;
 };
 
 }  // namespace detail
 
-#define WEFT_JOIN_AS(name, Given)                                                  \
-  template <std::same_as<Given> Result = Given, class... Axis>                     \
-  Result name(detail::Pieces<std::type_identity_t<Result>> pieces, Axis... axis) { \
-    return Result(detail::name##_nodes(std::move(pieces.nodes), axis...));         \
+#define WEFT_JOIN_AS(name, ...)                                                                           \
+  template <std::same_as<__VA_ARGS__> Result = __VA_ARGS__, class... Axis>                                \
+  Result name(const detail::Pieces<std::type_identity_t<Result>>& pieces, Axis... axis) {                 \
+    return pieces.join([&](const detail::Nodes& nodes) { return detail::name##_nodes(nodes, axis...); }); \
   }
+
+#define WEFT_JOIN_EACH_DTYPE(name, Wrapper)         \
+  WEFT_JOIN_AS(name, Wrapper<bool>)                 \
+  WEFT_JOIN_AS(name, Wrapper<std::int8_t>)          \
+  WEFT_JOIN_AS(name, Wrapper<std::int16_t>)         \
+  WEFT_JOIN_AS(name, Wrapper<std::int32_t>)         \
+  WEFT_JOIN_AS(name, Wrapper<std::int64_t>)         \
+  WEFT_JOIN_AS(name, Wrapper<std::uint8_t>)         \
+  WEFT_JOIN_AS(name, Wrapper<std::uint16_t>)        \
+  WEFT_JOIN_AS(name, Wrapper<std::uint32_t>)        \
+  WEFT_JOIN_AS(name, Wrapper<std::uint64_t>)        \
+  WEFT_JOIN_AS(name, Wrapper<float16>)              \
+  WEFT_JOIN_AS(name, Wrapper<bfloat16>)             \
+  WEFT_JOIN_AS(name, Wrapper<float>)                \
+  WEFT_JOIN_AS(name, Wrapper<double>)               \
+  WEFT_JOIN_AS(name, Wrapper<std::complex<float>>)  \
+  WEFT_JOIN_AS(name, Wrapper<std::complex<double>>) \
+  WEFT_JOIN_AS(name, Wrapper<detail::Dynamic>)
 
 #define WEFT_JOIN(name)                                                                                      \
   template <detail::ExpressionRange Range, class... Axis>                                                    \
   auto name(const Range& pieces, Axis... axis) {                                                             \
-    using Result = detail::lazy_t<detail::range_element_t<const Range>>;                                     \
-    return Result(detail::name##_nodes(detail::nodes_of(pieces), axis...));                                  \
+    using Result = detail::joined_t<detail::range_element_t<const Range>>;                                   \
+    return detail::Pieces<Result>(pieces).join(                                                              \
+        [&](const detail::Nodes& nodes) { return detail::name##_nodes(nodes, axis...); });                   \
   }                                                                                                          \
   template <Expression X, class... Rest>                                                                     \
   void name(const X& /*piece*/, const Rest&... /*rest*/) {                                                   \
     static_assert(!Expression<X>, "weft: " #name " takes its operands in braces, as {a, b}, or as a range"); \
   }                                                                                                          \
-  WEFT_JOIN_AS(name, Lazy<bool>)                                                                             \
-  WEFT_JOIN_AS(name, Lazy<std::int8_t>)                                                                      \
-  WEFT_JOIN_AS(name, Lazy<std::int16_t>)                                                                     \
-  WEFT_JOIN_AS(name, Lazy<std::int32_t>)                                                                     \
-  WEFT_JOIN_AS(name, Lazy<std::int64_t>)                                                                     \
-  WEFT_JOIN_AS(name, Lazy<std::uint8_t>)                                                                     \
-  WEFT_JOIN_AS(name, Lazy<std::uint16_t>)                                                                    \
-  WEFT_JOIN_AS(name, Lazy<std::uint32_t>)                                                                    \
-  WEFT_JOIN_AS(name, Lazy<std::uint64_t>)                                                                    \
-  WEFT_JOIN_AS(name, Lazy<type_of<DType::Float16>>)                                                          \
-  WEFT_JOIN_AS(name, Lazy<type_of<DType::BFloat16>>)                                                         \
-  WEFT_JOIN_AS(name, Lazy<float>)                                                                            \
-  WEFT_JOIN_AS(name, Lazy<double>)                                                                           \
-  WEFT_JOIN_AS(name, Lazy<type_of<DType::Complex64>>)                                                        \
-  WEFT_JOIN_AS(name, Lazy<type_of<DType::Complex128>>)                                                       \
-  WEFT_JOIN_AS(name, AnyLazy)
+  WEFT_JOIN_EACH_DTYPE(name, detail::lazy_of)                                                                \
+  WEFT_JOIN_EACH_DTYPE(name, MaskedLazy)
 
 // Each takes braces, as in `concat({a, 2 * b}, 1)`, a tuple or a range, and promotes the operands to one dtype.
 
@@ -108,25 +162,25 @@ WEFT_JOIN(vstack)
 WEFT_JOIN(column_stack)
 
 #undef WEFT_JOIN
+#undef WEFT_JOIN_EACH_DTYPE
 #undef WEFT_JOIN_AS
 
 /// A vector of that many equal parts or, given a list, of the slices between those positions.
 template <Expression X>
 auto split(X&& x, const detail::CountOrList& sections, detail::Integer axis = 0) {
-  return detail::handles_of<detail::rearranged_t<X>>(detail::split_node(x, sections, axis.value, detail::Parts::Equal));
+  return detail::cut<detail::rearranged_t<X>>(x, detail::split_node, sections, axis.value, detail::Parts::Equal);
 }
 
 /// As split, but the count need not divide the extent: the first parts are then longer by one.
 template <Expression X>
 auto array_split(X&& x, const detail::CountOrList& sections, detail::Integer axis = 0) {
-  return detail::handles_of<detail::rearranged_t<X>>(
-      detail::split_node(x, sections, axis.value, detail::Parts::NearlyEqual));
+  return detail::cut<detail::rearranged_t<X>>(x, detail::split_node, sections, axis.value, detail::Parts::NearlyEqual);
 }
 
 /// A vector of the sub-tensors along an axis.
 template <Expression X>
 auto unstack(X&& x, detail::Integer axis = 0) {
-  return detail::handles_of<detail::rearranged_t<X>>(detail::unstack_node(x, axis.value));
+  return detail::cut<detail::rearranged_t<X>>(x, detail::unstack_node, axis.value);
 }
 
 }  // namespace weft

@@ -31,25 +31,25 @@ auto ravel(X&& x) {
 /// As ravel, but always lazy, so nothing can be written through it.
 template <Expression X>
 auto flatten(const X& x) {
-  return detail::lazy_t<X>(detail::reshape_node(x, -1));
+  return detail::rearrange<detail::lazy_t<X>>(x, detail::reshape_node, -1);
 }
 
 template <Expression X>
 auto swapaxes(X&& x, detail::Integer first, detail::Integer second) {
-  return detail::rearranged_t<X>(detail::swap_axes(x, first.value, second.value));
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::swap_axes, first.value, second.value);
 }
 
 /// Moves the elements towards the end of each axis, and those that fall off come in at its start. One shift serves
 /// every axis that is named.
 template <Expression X>
 auto roll(const X& x, const detail::Shifts& shifts, const Axes& axes) {
-  return detail::lazy_t<X>(detail::roll_axes(x, shifts, axes));
+  return detail::rearrange<detail::lazy_t<X>>(x, detail::roll_axes, shifts, axes);
 }
 
 /// Rolls through all the elements in row-major order, and keeps the shape.
 template <Expression X>
 auto roll(const X& x, detail::Integer shift) {
-  return detail::lazy_t<X>(detail::roll_flat(x, shift.value));
+  return detail::rearrange<detail::lazy_t<X>>(x, detail::roll_flat, shift.value);
 }
 
 }  // namespace weft

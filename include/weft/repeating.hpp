@@ -43,14 +43,14 @@ auto grid_of(const std::tuple<const Arguments&...>& arguments, std::index_sequen
 /// Copies of `x` side by side, so many along each axis. The shorter of the two shapes gains leading ones.
 template <Expression X>
 auto tile(const X& x, const Shape& repetitions) {
-  return detail::lazy_t<X>(detail::tile_node(x, repetitions));
+  return detail::rearrange<detail::lazy_t<X>>(x, detail::tile_node, repetitions);
 }
 
 /// Repeats each element along an axis, or along the flattened array. There is one count for all, or a list or an array
 /// with one for each. That is read at once, since the shape depends on it.
 template <Expression X>
 auto repeat(const X& x, const detail::CountOrList& counts, detail::Bound axis = none) {
-  return detail::lazy_t<X>(detail::repeat_node(x, counts, axis));
+  return detail::rearrange<detail::lazy_t<X>>(x, detail::repeat_node, counts, axis);
 }
 
 /// The shape to which these broadcast. Throws ShapeError if there is none.

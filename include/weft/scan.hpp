@@ -27,12 +27,24 @@ constexpr DType scan_dtype(DType operand) { return statistic_dtype(Statistic::Su
 
 /// The statistic is Sum or Prod.
 NodeRef scan_node(Statistic statistic, const Argument& x, Bound axis, IncludeInitial initial);
+/// As in numpy.ma, masked elements are skipped and stay masked.
+MaskedNodes scan_node(Statistic statistic, const MaskedNodes& x, Bound axis, IncludeInitial initial);
+
+template <class X>
+auto scan_of(Statistic statistic, const X& x, Bound axis, IncludeInitial initial) {
+  using Result = lazy_by_t<scan_dtype, X>;
+  if constexpr (MaskedOperand<X>) {
+    return MaskedLazy<element_t<Result>>(scan_node(statistic, parts_of(x), axis, initial));
+  } else {
+    return Result(scan_node(statistic, x, axis, initial));
+  }
+}
 
 }  // namespace detail
 
 template <Expression X>
 auto cumulative_sum(const X& x, detail::Bound axis, IncludeInitial initial = IncludeInitial(false)) {
-  return detail::lazy_by_t<detail::scan_dtype, X>(detail::scan_node(detail::Statistic::Sum, x, axis, initial));
+  return detail::scan_of(detail::Statistic::Sum, x, axis, initial);
 }
 
 template <Expression X>
@@ -42,7 +54,7 @@ auto cumulative_sum(const X& x, IncludeInitial initial = IncludeInitial(false)) 
 
 template <Expression X>
 auto cumulative_prod(const X& x, detail::Bound axis, IncludeInitial initial = IncludeInitial(false)) {
-  return detail::lazy_by_t<detail::scan_dtype, X>(detail::scan_node(detail::Statistic::Prod, x, axis, initial));
+  return detail::scan_of(detail::Statistic::Prod, x, axis, initial);
 }
 
 template <Expression X>

@@ -97,32 +97,39 @@ template <class Option>
 concept DiffOption = std::same_as<Option, DiffOrder> || std::same_as<Option, Prepend> || std::same_as<Option, Append>;
 
 NodeRef diff_node(const Argument& x, std::int64_t axis, const DiffOptions& options);
+MaskedNodes diff_node(const MaskedNodes& x, std::int64_t axis, const DiffOptions& options);
 
 }  // namespace detail
 
 /// `x` within a border, which may be wider than `x`. Lazy.
 template <Expression X>
 auto pad(const X& x, const PadWidths& widths, PadMode mode = PadMode::constant) {
-  return detail::lazy_t<X>(detail::pad_with_mode(x, widths, mode));
+  return detail::rearrange<detail::lazy_t<X>>(x, detail::pad_with_mode, widths, mode);
 }
 
 /// The border holds a scalar, or the element of an operand of rank 0, in the dtype of `x`.
 template <Expression X, Operand Value>
 auto pad(const X& x, const PadWidths& widths, const Value& value) {
-  return detail::lazy_t<X>(detail::pad_with_value(x, widths, detail::Filler(value)));
+  detail::NodeRef values = detail::pad_with_value(detail::values_of(x), widths, detail::Filler(value));
+  if constexpr (detail::MaskedOperand<X>) {
+    return detail::lazy_t<X>(
+        detail::MaskedNodes{std::move(values), detail::pad_with_mode(parts_of(x).mask, widths, PadMode::constant)});
+  } else {
+    return detail::lazy_t<X>(std::move(values));
+  }
 }
 
 /// Every window of these extents that fits along `axes`. Those axes then count the windows, and the window's own axes
 /// come last. Elements repeat, so a view of them is read-only.
 template <Expression X>
 auto sliding_window(const X& x, const Shape& window, const Axes& axes, const Step& step = Step{1}) {
-  return typename detail::Rearranged<X>::ReadOnly(detail::window_node(x, window, &axes, step));
+  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::window_node, window, &axes, step);
 }
 
 /// The window has an extent for each axis of `x`.
 template <Expression X>
 auto sliding_window(const X& x, const Shape& window, const Step& step = Step{1}) {
-  return typename detail::Rearranged<X>::ReadOnly(detail::window_node(x, window, nullptr, step));
+  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::window_node, window, nullptr, step);
 }
 
 /// Each element less the one before it along an axis or, for bools, whether they differ. Also takes a `DiffOrder`, a
@@ -131,7 +138,11 @@ template <Expression X, detail::DiffOption... Options>
 auto diff(const X& x, detail::Integer axis, const Options&... given) {
   detail::DiffOptions options;
   (options.set(given), ...);
-  return detail::lazy_t<X>(detail::diff_node(x, axis.value, options));
+  if constexpr (detail::MaskedOperand<X>) {
+    return detail::lazy_t<X>(detail::diff_node(parts_of(x), axis.value, options));
+  } else {
+    return detail::lazy_t<X>(detail::diff_node(x, axis.value, options));
+  }
 }
 
 /// Along the last axis.

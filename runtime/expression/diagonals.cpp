@@ -37,7 +37,7 @@ NodeRef lower_triangle(const Argument& x, std::int64_t offset) { return triangle
 
 NodeRef upper_triangle(const Argument& x, std::int64_t offset) { return triangle("triu", x, Op::GreaterEqual, offset); }
 
-NodeRef diagonal_node(const char* caller, const Argument& x, std::int64_t offset, const Axes& axes) {
+NodeRef diagonal_node(const Argument& x, std::int64_t offset, const Axes& axes, const char* caller) {
   const Shape& shape = x.layout->shape;
   require_matrices(caller, shape);
   const Axes pair = runtime::resolve_axes(caller, axes, shape, shape.size());
@@ -59,7 +59,7 @@ NodeRef diagonal_node(const char* caller, const Argument& x, std::int64_t offset
 
 NodeRef diag_node(const Argument& x, std::int64_t offset) {
   const Shape& shape = x.layout->shape;
-  if (shape.size() == 2) return diagonal_node("diag", x, offset, {0, 1});
+  if (shape.size() == 2) return diagonal_node(x, offset, {0, 1}, "diag");
   if (shape.size() != 1) {
     throw ShapeError(fmt::format("diag: expected a vector or a matrix, got shape {}", to_string(shape)));
   }

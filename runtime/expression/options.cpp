@@ -25,10 +25,7 @@ std::vector<std::int64_t> CountOrList::read(const char* caller) const {
 
 NodeRef Filler::as(DType dtype, const char* caller) const {
   if (array_.get() == nullptr) return to_node(Argument(dtype, number_, caller));
-  if (!can_assign(array_->dtype, dtype)) {
-    throw TypeError(fmt::format("{}: cannot set {} values beside {} elements; convert them with astype", caller,
-                                name_of(array_->dtype), name_of(dtype)));
-  }
+  require_assignable(array_->dtype, dtype, caller);
   return convert(array_, dtype);
 }
 

@@ -69,16 +69,26 @@ void check_step(const Shape& steps, const Shape& window) {
   }
 }
 
+NodeRef end_piece(const NodeRef& x, std::size_t axis, const Filler& end) {
+  NodeRef values = end.as(x->dtype, "diff");
+  return values->layout->shape.empty() ? slab_beside(x, axis, 1, values) : std::move(values);
+}
+
 NodeRef with_ends(const NodeRef& x, std::size_t axis, const DiffOptions& options) {
   if (options.prepend == nullptr && options.append == nullptr) return x;
-  const auto piece = [&](const Filler& end) {
-    NodeRef values = end.as(x->dtype, "diff");
-    return values->layout->shape.empty() ? slab_beside(x, axis, 1, values) : std::move(values);
-  };
   std::vector<NodeRef> pieces = {x};
-  if (options.prepend != nullptr) pieces.insert(pieces.begin(), piece(*options.prepend));
-  if (options.append != nullptr) pieces.push_back(piece(*options.append));
+  if (options.prepend != nullptr) pieces.insert(pieces.begin(), end_piece(x, axis, *options.prepend));
+  if (options.append != nullptr) pieces.push_back(end_piece(x, axis, *options.append));
   return join("diff", pieces, axis);
+}
+
+/// `op` of each element and the one before it, that many times over.
+NodeRef combine_neighbours(Op op, NodeRef x, std::size_t axis, std::int64_t times) {
+  for (; times > 0 && x->layout->shape[axis] > 0; --times) {
+    const std::int64_t count = x->layout->shape[axis] - 1;
+    x = compose(op, {slice_axis(x, axis, 1, count), slice_axis(x, axis, 0, count)});
+  }
+  return x;
 }
 
 }  // namespace
@@ -139,13 +149,19 @@ NodeRef window_node(const Argument& x, const Shape& window, const Axes* axes, co
 NodeRef diff_node(const Argument& x, std::int64_t axis, const DiffOptions& options) {
   const std::size_t position = runtime::resolve_axis("diff", axis, x.layout->shape);
   if (options.order < 0) throw ShapeError(fmt::format("diff: the order {} is negative", options.order));
-  NodeRef result = with_ends(to_node(x), position, options);
   const Op difference = x.dtype() == DType::Bool ? Op::NotEqual : Op::Subtract;
-  for (std::int64_t done = 0; done < options.order && result->layout->shape[position] > 0; ++done) {
-    const std::int64_t count = result->layout->shape[position] - 1;
-    result = compose(difference, {slice_axis(result, position, 1, count), slice_axis(result, position, 0, count)});
-  }
-  return result;
+  return combine_neighbours(difference, with_ends(to_node(x), position, options), position, options.order);
+}
+
+MaskedNodes diff_node(const MaskedNodes& x, std::int64_t axis, const DiffOptions& options) {
+  NodeRef values = diff_node(x.values, axis, options);
+  const std::size_t position = runtime::resolve_axis("diff", axis, x.mask->layout->shape);
+  const auto length = [&](const Filler* end) {
+    return end != nullptr ? end_piece(x.values, position, *end)->layout->shape[position] : 0;
+  };
+  const NodeRef mask =
+      pad_axis(x.mask, position, length(options.prepend), length(options.append), zero_of(DType::Bool));
+  return {std::move(values), combine_neighbours(Op::LogicalOr, mask, position, options.order)};
 }
 
 }  // namespace weft::detail

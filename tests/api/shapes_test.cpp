@@ -285,6 +285,34 @@ TEST_CASE("diff") {
   });
 }
 
+TEST_CASE("operands whose dtype is known only at run time") {
+  Tensor t = counting({2, 2});
+  const AnyTensor x = t;
+  CHECK(holds(concat({x, t / 2}).as<double>(), {{0, 1}, {2, 3}, {0, 0.5}, {1, 1.5}}));
+  CHECK(holds(stack(unstack(x), 1).as<int>(), transpose(t)));
+  CHECK(holds(diff(pad(x[1], 1, 7)).as<int>(), {-5, 1, 4}));
+  CHECK(holds(trace(matmul(x, t)).as<std::int64_t>(), trace(einsum("ij,jk", t, x).as<int>())));
+  CHECK(holds(cumulative_sum(tile(x[1], 2)).as<std::int64_t>(), {2, 5, 7, 10}));
+  diagonal(x) = 9;
+  CHECK(holds(t, {{9, 1}, {2, 9}}));
+}
+
+TEST_CASE("a mask moves along with its elements") {
+  const Tensor t = counting({4}) + 1;
+  const auto m = masked(t, t == 2);
+  const auto shown = [](const auto& x) { return filled(x, -1); };
+  CHECK(holds(shown(concat({m, t[slice(1)] / 2})), {1, -1, 3, 4, 0.5}));
+  CHECK(holds(shown(stack(split(m, 2), 1)), {{1, 3}, {-1, 4}}));
+  CHECK(holds(shown(repeat(roll(m, 1), {0, 1, 2, 0})), {1, -1, -1}));
+  CHECK(holds(shown(pad(m, {2, 0}, PadMode::reflect)), {3, -1, 1, -1, 3, 4}));
+  CHECK(holds(shown(pad(m, {1, 0}, 7)), {7, 1, -1, 3, 4}));
+  CHECK(holds(shown(sum(sliding_window(m, 2), 1)), {1, 3, 7}));
+  CHECK(holds(shown(trace(diag(m))), sum(t) - 2));
+  CHECK(holds(shown(diff(m, Prepend{-4})), {5, -1, -1, 1}));
+  CHECK(holds(shown(cumulative_sum(m)), {1, -1, 4, 8}));
+  CHECK(holds(shown(cumulative_prod(m, include_initial)), {1, 1, -1, 3, 12}));
+}
+
 TEST_CASE("joins and borders fuse into their readers") {
   const Tensor image = noise({1000, 1000});
   const auto fuses = [&](const Lazy<float>& x) {
