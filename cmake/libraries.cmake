@@ -15,6 +15,9 @@ set_target_properties(weft::sleef PROPERTIES
   IMPORTED_LOCATION "${SLEEF_LIBRARY}"
   INTERFACE_INCLUDE_DIRECTORIES "${SLEEF_INCLUDE_DIR}")
 
+# One header. Only some distributions give it a CMake package.
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+
 # Compiles `target` as a part of either library.
 function(weft_compile_for_library target)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
@@ -49,6 +52,7 @@ endfunction()
 file(GLOB_RECURSE weft_runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 weft_add_library(weft-runtime runtime ${weft_runtime_sources})
 target_compile_features(weft-runtime PUBLIC cxx_std_20)
+target_include_directories(weft-runtime SYSTEM PRIVATE "${DLPACK_INCLUDE_DIR}")
 target_include_directories(weft-runtime PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

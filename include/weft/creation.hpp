@@ -28,6 +28,9 @@ NodeRef make_eye(DType dtype, std::int64_t rows, std::int64_t columns, std::int6
 template <class Given, class Fallback>
 using Or = std::conditional_t<std::is_void_v<Given>, Fallback, Given>;
 
+template <class Range>
+using range_value_t = std::iter_value_t<decltype(std::begin(std::declval<Range&>()))>;
+
 template <class... Bounds>
 using RangeElement = std::conditional_t<(std::is_integral_v<Bounds> && ...), std::int64_t, double>;
 
@@ -106,9 +109,9 @@ AnyTensor full_like(const X& x, detail::Number value, DType dtype) {
 
 /// Copies a range in row-major order. One extent may be -1. The element type is `T`, or else the range's.
 template <class T = void, class Range>
-  requires requires(Range& range) { std::begin(range) == std::end(range); }
+  requires Element<detail::Or<T, detail::range_value_t<Range>>>
 auto from_values(Range&& values, const Shape& shape = -1) {
-  using Value = std::iter_value_t<decltype(std::begin(values))>;
+  using Value = detail::range_value_t<Range>;
   using Result = detail::Or<T, Value>;
   if constexpr (std::forward_iterator<decltype(std::begin(values))>) {
     Tensor tensor = empty<Result>(

@@ -109,7 +109,18 @@ std::ostream& print_tuple(std::ostream& out, const std::int64_t* values, std::si
 class Shape : public detail::AxisList<Shape> {
  public:
   using AxisList::AxisList;
+
+  /// The product of the extents from `axis` on, and of those before it. `axis` may also be the rank.
+  [[nodiscard]] std::int64_t size_from(detail::Integer axis) const;
+  [[nodiscard]] std::int64_t size_to(detail::Integer axis) const;
 };
+
+/// A position along each axis.
+using Coordinates = Shape;
+
+/// An element's row-major position from its coordinates, and back. As in NumPy, a negative index is out of range.
+std::int64_t ravel_index(const Coordinates& index, const Shape& shape);
+Coordinates unravel_index(detail::Integer position, const Shape& shape);
 
 /// The step between neighbours along each axis, in elements.
 class Strides : public detail::AxisList<Strides> {
@@ -138,10 +149,15 @@ std::string to_string(const detail::AxisList<Self>& list) {
 }
 
 namespace detail {
+
+/// Throws ShapeError, which names `caller`, for a negative extent or a product that overflows 63 bits.
+std::int64_t element_count(const char* caller, const Shape& shape);
+
 template <class Self>
 std::ostream& operator<<(std::ostream& out, const AxisList<Self>& list) {
   return print_tuple(out, list.data(), list.size());
 }
+
 }  // namespace detail
 
 }  // namespace weft

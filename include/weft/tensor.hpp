@@ -1,12 +1,17 @@
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <type_traits>
 #include <utility>
 
+#include <weft/detail/resize.hpp>
 #include <weft/view.hpp>
 
 namespace weft {
+
+/// What `id()` returns.
+using TensorId = std::uint64_t;
 
 /// Owns row-major elements. It is a value: copying copies them, and moving is cheap. Views and expressions see every
 /// write to it, and keep the old storage when it changes shape or is moved into.
@@ -55,6 +60,7 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   }
   template <std::same_as<Tensor> Self>
   Tensor& operator=(Self&& other) noexcept {
+    identity_ = std::move(other.identity_);
     this->node_ = capture_node(std::forward<Self>(other));
     return *this;
   }
@@ -115,8 +121,44 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   /// The same elements in another shape, of which one extent may be -1.
   [[nodiscard]] View<T> view(const Shape& shape) { return view().view(shape); }
   [[nodiscard]] View<const T> view(const Shape& shape) const { return view().view(shape); }
+  [[nodiscard]] Tensor copy() const { return *this; }
+
+  /// A key for maps, which no other tensor ever has. Writes and changes of shape keep it, and a move takes it along.
+  [[nodiscard]] TensorId id() const { return identity_.number(); }
 
   void fill(const detail::Source<T>& value) { detail::evaluate_into(*this->node_, value, value.site); }
+
+  /// The number of elements that the storage has room for.
+  [[nodiscard]] std::int64_t capacity() const { return detail::capacity_of(*this->node_); }
+  /// Allocates room for that many elements, or for those of a shape.
+  void reserve(const Shape& room) { detail::reserve(this->node_, room); }
+  void shrink_to_fit() { detail::shrink_to_fit(this->node_); }
+
+  /// Keeps the first elements in row-major order, and the capacity. New ones are not initialised, and any new storage
+  /// is allocated at first use.
+  void resize(const Shape& shape) { detail::resize(this->node_, shape); }
+  /// Appends one row or several, in amortised constant time for each. A tensor of shape (0,) takes rows of any shape.
+  template <Expression X>
+  void extend(const X& rows, detail::Site site = detail::Site::current()) {
+    detail::extend(this->node_, detail::Source<T>(rows), site);
+  }
+  void extend(std::initializer_list<detail::Nested<T>> rows, detail::Site site = detail::Site::current()) {
+    extend(Tensor(rows), site);
+  }
+  /// Appends that many rows of zeros.
+  template <Scalar Count>
+  void extend(Count count) {
+    static_assert(detail::Integral<Count>,
+                  "weft: extend(n) takes a number of rows; to append a value, use extend({x})");
+    detail::extend_with_zeros(this->node_, detail::Integer(count).value);
+  }
+  /// Keeps the first rows, and the capacity.
+  void shrink(detail::Integer rows) { detail::shrink(this->node_, rows.value); }
+  /// Keeps no rows.
+  void clear() { detail::clear(this->node_); }
+
+ private:
+  detail::Identity identity_;
 };
 
 template <Expression X>

@@ -90,6 +90,10 @@ class View : public detail::Stored<T, const View<T>&> {
   [[nodiscard]] View view() const { return *this; }
   /// The same elements in another shape. Throws ShapeError where that would take a copy.
   [[nodiscard]] View view(const Shape& shape) const { return View(detail::reshape_in_place(*this->node_, shape)); }
+  /// The elements in storage of their own.
+  [[nodiscard]] Tensor<value_type> copy(detail::Site site = detail::Site::current()) const {
+    return Tensor<value_type>(*this, site);
+  }
 
   void fill(const detail::Source<T>& value) const { detail::evaluate_into(*this->node_, value, value.site); }
 };

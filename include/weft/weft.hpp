@@ -2,12 +2,14 @@
 
 // All of weft.
 
+#include <weft/adopt.hpp>
 #include <weft/any_lazy.hpp>
 #include <weft/any_tensor.hpp>
 #include <weft/compare.hpp>
 #include <weft/contraction.hpp>
 #include <weft/creation.hpp>
 #include <weft/diagonals.hpp>
+#include <weft/dlpack.hpp>
 #include <weft/dtype_functions.hpp>
 #include <weft/elementwise.hpp>
 #include <weft/error.hpp>
@@ -22,6 +24,7 @@
 #include <weft/masked.hpp>
 #include <weft/masked_indexing.hpp>
 #include <weft/memory.hpp>
+#include <weft/objects.hpp>
 #include <weft/operators.hpp>
 #include <weft/print.hpp>
 #include <weft/profiler.hpp>

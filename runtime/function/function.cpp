@@ -21,6 +21,12 @@ void release(const CompiledFunction* function) noexcept {
 }
 
 Function compile_function(Traceable function, const std::vector<Spec>& specs) {
+  for (const Spec& spec : specs) {
+    if (spec.is_row_major()) continue;
+    throw ShapeError(fmt::format(
+        "compile: spec {} is not row-major; give its extents in memory order, and use permute_dims in the function",
+        to_string(spec)));
+  }
   runtime::Trace trace = runtime::trace(function, specs);
   const runtime::Settings settings = runtime::current_settings();
   const bool needs_plan = settings.backend == Backend::jit && !trace.graph.results.empty();

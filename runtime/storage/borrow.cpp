@@ -51,6 +51,19 @@ NodeRef borrow(DType dtype, const void* data, const Shape& shape, const Strides*
                             const_cast<void*>(data));
 }
 
+NodeRef borrow_within(DType dtype, const void* buffer, std::int64_t length, const Shape& shape, const Strides& strides,
+                      std::int64_t offset) {
+  const LayoutRef layout = runtime::checked_layout("wrap", dtype, shape, &strides);
+  const runtime::LayoutRecord& record = runtime::record_of(*layout);
+  if (offset < 0 || offset > length ||
+      (layout->size > 0 && (record.lowest < -offset || record.highest >= length - offset))) {
+    throw ShapeError(
+        fmt::format("wrap: shape {} with strides {} from offset {} reaches outside a buffer of {} elements",
+                    to_string(shape), to_string(strides), offset, length));
+  }
+  return borrow(dtype, static_cast<const std::byte*>(buffer) + offset * size_of(dtype), shape, &strides);
+}
+
 NodeRef adopt_node(DType dtype, void* data, const Shape& shape, const Strides* strides, void (*deleter)(void* context),
                    void* context) {
   try {
@@ -62,17 +75,32 @@ NodeRef adopt_node(DType dtype, void* data, const Shape& shape, const Strides* s
   }
 }
 
-Strides strides_in_elements(const ByteStrides& strides, DType dtype) {
+Strides strides_in_elements(const char* caller, const ByteStrides& strides, DType dtype) {
   Strides elements;
   for (const std::int64_t bytes : strides.bytes) {
     if (bytes % size_of(dtype) != 0) {
-      throw ShapeError(fmt::format("wrap: byte strides {} are not multiples of the {} bytes of {}",
+      throw ShapeError(fmt::format("{}: byte strides {} are not multiples of the {} bytes of {}", caller,
                                    to_string(strides.bytes), size_of(dtype), name_of(dtype)));
     }
     elements.push_back(bytes / size_of(dtype));
   }
   return elements;
 }
+
+Layout matrix_layout(const Shape& shape, const Strides& strides, std::int64_t rows, std::int64_t columns) {
+  Layout matrix{shape, strides};
+  if (shape.size() == 1) {
+    matrix = rows == 1 ? Layout{{1, shape[0]}, {1, strides[0]}} : Layout{{shape[0], 1}, {strides[0], 1}};
+  }
+  const Shape wanted{rows, columns};
+  if (!runtime::fits_pattern(matrix.shape, wanted)) {
+    throw ShapeError(
+        fmt::format("to_eigen: shape {} does not fit a matrix of {}", to_string(shape), to_string(wanted)));
+  }
+  return matrix;
+}
+
+void throw_not_strided() { throw ShapeError("wrap: strides cannot describe the layout of this mdspan"); }
 
 }  // namespace detail
 }  // namespace weft

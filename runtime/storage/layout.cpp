@@ -132,6 +132,25 @@ LayoutRef strided_layout(const Shape& shape, const Strides& strides) {
   return recent;
 }
 
+LayoutRef passing_layout(const Shape& shape) {
+  std::unique_ptr<LayoutRecord> record = describe(shape, row_major_strides(shape), 0);
+  record->is_counted = true;
+  record->count = 1;
+  return LayoutRef(record.release());
+}
+
+bool try_to_lengthen(const Layout& layout, const Shape& shape, std::int64_t size) {
+  auto& record = const_cast<LayoutRecord&>(record_of(layout));
+  // An empty layout may differ from the shape in more than its rows.
+  if (record.count.load(std::memory_order_acquire) != 1 || record.row_major != &record || layout.size == 0)
+    return false;
+  record.shape[0] = shape[0];
+  record.size = size;
+  record.highest = size - 1;
+  record.id = ++last_id;
+  return true;
+}
+
 }  // namespace runtime
 
 namespace detail {

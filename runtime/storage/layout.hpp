@@ -34,6 +34,11 @@ extern const LayoutRecord empty_layout, scalar_layout;
 [[nodiscard]] LayoutRef row_major_layout(const Shape& shape);
 [[nodiscard]] LayoutRef strided_layout(const Shape& shape, const Strides& strides);
 
+/// A row-major layout that is not interned, for a tensor whose length keeps changing and would crowd the others out.
+[[nodiscard]] LayoutRef passing_layout(const Shape& shape);
+/// Gives a row-major layout more rows, in place, if it has a single holder. `size` is that of the new shape.
+[[nodiscard]] bool try_to_lengthen(const Layout& layout, const Shape& shape, std::int64_t size);
+
 [[nodiscard]] Strides row_major_strides(const Shape& shape);
 
 inline bool same_shape(const Layout& a, const Layout& b) {
@@ -49,6 +54,8 @@ inline bool same_layout(const Layout& a, const Layout& b) {
 /// The same for a list, which may not name an axis twice. `rank` may exceed the shape's.
 [[nodiscard]] Axes resolve_axes(std::string_view caller, const Axes& axes, const Shape& shape, std::size_t rank);
 
+/// Whether the extents are those of `pattern`, in which -1 stands for any.
+[[nodiscard]] bool fits_pattern(const Shape& shape, const Shape& pattern);
 /// Whether `from` can be stretched to `to`.
 [[nodiscard]] bool broadcasts_to(const Shape& from, const Shape& to);
 /// Throws ShapeError, which names `caller`, unless the shapes broadcast together.

@@ -35,8 +35,8 @@ Words words_of_owner(const Node& owner) {
   return std::bit_cast<Words>(OwnerWords{words[0], words[1]});
 }
 
-NodeRef make_owner(Ownership ownership, DType dtype, LayoutRef layout, std::span<const Node* const> inputs,
-                   OwnerWords words, void* data) {
+NodeRef make_stored(Ownership ownership, DType dtype, LayoutRef layout, std::span<const Node* const> inputs,
+                    std::span<const std::uint64_t> words, void* data) {
   NodeRef node = make_node(NodeKind::Stored, dtype, std::move(layout), inputs, words, data);
   const_cast<NodeRecord&>(record_of(*node)).ownership = ownership;
   return node;
@@ -124,15 +124,20 @@ NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const 
 }
 
 NodeRef allocated_node(DType dtype, LayoutRef layout, void* data, Allocation allocation, const Node* earlier) {
-  return make_owner(Ownership::Allocated, dtype, std::move(layout), {&earlier, earlier != nullptr ? 1U : 0U},
-                    std::bit_cast<OwnerWords>(allocation), data);
+  return make_stored(Ownership::Allocated, dtype, std::move(layout), {&earlier, earlier != nullptr ? 1U : 0U},
+                     std::bit_cast<OwnerWords>(allocation), data);
 }
 
 NodeRef foreign_node(DType dtype, LayoutRef layout, void* data, Deleter deleter) {
-  return make_owner(Ownership::Foreign, dtype, std::move(layout), {}, std::bit_cast<OwnerWords>(deleter), data);
+  return make_stored(Ownership::Foreign, dtype, std::move(layout), {}, std::bit_cast<OwnerWords>(deleter), data);
 }
 
 Allocation allocation_of(const Node& allocated) { return words_of_owner<Allocation>(allocated); }
+
+NodeRef prefix_of(const Node& allocated, LayoutRef layout) {
+  const Node* const inputs[] = {&allocated};
+  return make_stored(Ownership::Prefix, allocated.dtype, std::move(layout), inputs, {}, data_of(allocated));
+}
 
 NodeRef unallocated_node(DType dtype, const Layout& layout) {
   return make_node(NodeKind::Stored, dtype, LayoutRef::share(record_of(layout).row_major), {});

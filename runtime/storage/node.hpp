@@ -87,6 +87,8 @@ struct Deleter {
                                      const Node* earlier = nullptr);
 [[nodiscard]] NodeRef foreign_node(DType dtype, LayoutRef layout, void* data, Deleter deleter);
 [[nodiscard]] Allocation allocation_of(const Node& allocated);
+/// The first elements of an allocated node's storage, which may be more than it has itself.
+[[nodiscard]] NodeRef prefix_of(const Node& allocated, LayoutRef layout);
 
 /// Uninitialised elements in a row-major layout.
 [[nodiscard]] NodeRef allocate_node(DType dtype, const Layout& layout);

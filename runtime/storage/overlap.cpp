@@ -5,12 +5,39 @@
 #include <cstdlib>
 #include <functional>
 #include <numeric>
+#include <optional>
+#include <span>
+#include <vector>
 
 #include <weft/wrap.hpp>
 
 namespace weft {
 namespace runtime {
 namespace {
+
+/// A set of the numbers from zero to a limit.
+class NumberSet {
+ public:
+  /// Holds zero.
+  explicit NumberSet(std::int64_t limit) : words_(static_cast<std::size_t>(limit / 64 + 1)) { words_[0] = 1; }
+
+  /// Adds the sum of each member and `step`.
+  void add_shifted(std::int64_t step) {
+    const auto skipped = static_cast<std::size_t>(step / 64);
+    const std::int64_t shift = step % 64;
+    for (std::size_t word = words_.size(); word-- > skipped;) {
+      const std::uint64_t carried = shift > 0 && word > skipped ? words_[word - skipped - 1] >> (64 - shift) : 0;
+      words_[word] |= words_[word - skipped] << shift | carried;
+    }
+  }
+
+  [[nodiscard]] bool contains(std::int64_t number) const {
+    return (words_[static_cast<std::size_t>(number / 64)] >> number % 64 & 1) != 0;
+  }
+
+ private:
+  std::vector<std::uint64_t> words_;
+};
 
 /// Decides whether a total is a sum of given steps, each taken from zero to a given number of times. That is hard in
 /// general, so the search may give up. Slices of one array take a few tries.
@@ -36,6 +63,20 @@ class StepSum {
     std::ranges::sort(terms_.begin(), terms_.begin() + count_, std::greater(), &Term::step);
     tries_ = tries;
     return search(0, total);
+  }
+
+  /// Exact. Where the search gives up, it lists every sum, in a time and a space that are linear in the total.
+  bool reaches(std::int64_t total) {
+    constexpr std::int64_t tries = 10'000;
+    if (const bool may = may_reach(total, tries); tries_ >= 0) return may;
+    NumberSet sums(total);
+    for (const auto [step, most] : std::span(terms_).first(count_)) {
+      // Each count up to `most` is a sum of some of these batches.
+      for (std::int64_t left = most, batch = 1; left > 0; left -= batch, batch = std::min(2 * batch, left)) {
+        sums.add_shifted(batch * step);
+      }
+    }
+    return sums.contains(total);
   }
 
  private:
@@ -74,7 +115,8 @@ class StepSum {
   std::int64_t tries_ = 0;
 };
 
-bool may_share_bytes(const Node& a, const Node& b, std::int64_t tries) {
+/// Exact, unless the tries are limited.
+bool may_share_bytes(const Node& a, const Node& b, std::optional<std::int64_t> tries) {
   const AddressRange first(a);
   const AddressRange second(b);
   if (a.layout->size == 0 || b.layout->size == 0 || !first.meets(second)) return false;
@@ -82,7 +124,8 @@ bool may_share_bytes(const Node& a, const Node& b, std::int64_t tries) {
   StepSum sum;
   sum.add_bytes_of(a);
   sum.add_bytes_of(b);
-  return sum.may_reach(second.end - 1 - first.begin, tries);
+  const std::int64_t total = second.end - 1 - first.begin;
+  return tries ? sum.may_reach(total, *tries) : sum.reaches(total);
 }
 
 bool same_elements(const Node& a, const Node& b) {
@@ -121,6 +164,6 @@ bool may_overlap_itself(const Layout& layout) {
 
 }  // namespace runtime
 
-bool detail::elements_overlap(const Node& a, const Node& b) { return runtime::may_share_bytes(a, b, INT64_MAX); }
+bool detail::elements_overlap(const Node& a, const Node& b) { return runtime::may_share_bytes(a, b, std::nullopt); }
 
 }  // namespace weft

@@ -40,6 +40,11 @@ std::size_t resolve_axis(std::string_view caller, std::int64_t axis, const Shape
   return static_cast<std::size_t>(resolve_axes(caller, axis, shape, shape.size()).front());  // Throws.
 }
 
+bool fits_pattern(const Shape& shape, const Shape& pattern) {
+  return std::ranges::equal(shape, pattern,
+                            [](std::int64_t have, std::int64_t want) { return want == -1 || have == want; });
+}
+
 bool broadcasts_to(const Shape& from, const Shape& to) {
   return from.size() <= to.size() &&
          std::equal(from.begin(), from.end(), to.end() - from.size(),
@@ -101,8 +106,7 @@ Shape resolve_shape(const char* caller, const Shape& shape, std::int64_t size) {
 }
 
 void check_shape(const Shape& actual, const Shape& expected) {
-  const auto fits = [](std::int64_t have, std::int64_t want) { return want == -1 || have == want; };
-  if (!std::ranges::equal(actual, expected, fits)) {
+  if (!runtime::fits_pattern(actual, expected)) {
     throw ShapeError(fmt::format("require_shape: expected {}, got {}", to_string(expected), to_string(actual)));
   }
 }

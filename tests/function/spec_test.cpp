@@ -47,5 +47,34 @@ TEST_CASE("a spec prints as its dtype and shape") {
   CHECK(out.str() == "uint8 (4,)");
 }
 
+TEST_CASE("the axis order is a part of a spec") {
+  const Spec pixels = spec<float>({-1, 3, 4, 5}, AxisOrder::nhwc);
+  const Spec planes = spec<float>({-1, 3, 4, 5}, AxisOrder::nchw);
+  CHECK(planes == spec<float>({-1, 3, 4, 5}));
+  CHECK(pixels != planes);
+  CHECK(pixels.hash() != planes.hash());
+  CHECK(to_string(pixels) == "float32 (-1, 3, 4, 5) NHWC");
+  CHECK(to_string(spec<bool>({2, 3}, {-1, 0})) == "bool (2, 3) order (1, 0)");
+  CHECK_ERROR(ShapeError, spec<float>({2, 3}, AxisOrder::nhwc), "(0, 2, 3, 1)", "(2, 3)");
+  CHECK_ERROR(ShapeError, spec<float>({2, 3}, {1, 1}), "twice");
+  CHECK_ERROR(ShapeError, compile([](const auto& x) { return x + 1; }, spec<float>({2, 3}, {1, 0})), "row-major");
+}
+
+TEST_CASE("a spec allocates elements that match it") {
+  const auto pixels = spec<float>({2, 3, 4, 5}, AxisOrder::nhwc);
+  const View<float> image = zeros(pixels);
+  CHECK(image.strides() == Strides{60, 1, 15, 3});
+  CHECK(image(1, 2, 3, 4) == 0);
+  CHECK(pixels.nbytes() == image.nbytes());
+  CHECK(spec_of(image) == pixels);
+  CHECK(spec_of(image + 1) == spec<float>({2, 3, 4, 5}));
+  CHECK(pixels.matches(empty(Spec(pixels))));
+  CHECK(spec<float>({-1, 3, -1, 5}, AxisOrder::nhwc).matches(image(_, _, slice(_, _, 2))));
+  CHECK_FALSE(pixels.matches(image.copy()));
+  CHECK_FALSE(pixels.matches(image(slice(1))));
+  CHECK_FALSE(spec<double>({2, 3, 4, 5}, AxisOrder::nhwc).matches(image));
+  CHECK_ERROR(ShapeError, empty(spec<float>({-1, 3})), "empty", "unknown");
+}
+
 }  // namespace
 }  // namespace weft::testing

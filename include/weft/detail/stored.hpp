@@ -17,7 +17,7 @@ struct Updated {
 /// What tensors and views of `T` share. `Reference` is how the derived class is passed to `+=`.
 template <class T, class Reference>
 class Stored : public Handle {
-  static_assert(Element<T>, "weft: the elements of a tensor are bool, an integer type, float or double");
+  static_assert(Element<T>, "weft: tensors of a type that has no dtype need <weft/objects.hpp>");
 
  public:
   /// In elements.

@@ -1,0 +1,97 @@
+#include <dlpack/dlpack.h>
+
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <weft/dlpack.hpp>
+#include <weft/error.hpp>
+
+#include "runtime/storage/borrow.hpp"
+
+namespace weft {
+namespace {
+
+using detail::NodeRef;
+
+/// kDLBool, which headers before DLPack 0.8 lack.
+constexpr std::uint8_t bool_code = 6;
+
+std::uint8_t code_of(DType dtype) {
+  if (dtype == DType::Bool) return bool_code;
+  if (is_integer(dtype)) return is_signed(dtype) ? kDLInt : kDLUInt;
+  if (is_complex(dtype)) return kDLComplex;
+  return dtype == DType::BFloat16 ? kDLBfloat : kDLFloat;
+}
+
+DType dtype_for(DLDataType type) {
+  if (type.lanes != 1) throw TypeError(fmt::format("from_dlpack: the elements have {} lanes, not one", type.lanes));
+  for (std::size_t i = 0; i < std::size(detail::dtype_table); ++i) {
+    const auto dtype = static_cast<DType>(i);
+    if (code_of(dtype) == type.code && 8 * size_of(dtype) == type.bits) return dtype;
+  }
+  throw TypeError(fmt::format("from_dlpack: weft has no dtype of type code {} and {} bits", type.code, type.bits));
+}
+
+void require_cpu(const DLDevice& device) {
+  // Later versions of DLPack have devices beyond the range of this one's enum.
+  std::int32_t type = 0;
+  std::memcpy(&type, &device.device_type, sizeof type);
+  if (type != kDLCPU) {
+    throw DeviceError(fmt::format("from_dlpack: the tensor is on a device of type {}, not on the CPU", type));
+  }
+}
+
+std::size_t rank_of(const DLTensor& tensor) {
+  if (tensor.ndim < 0 || tensor.ndim > max_rank) {
+    throw ShapeError(fmt::format("from_dlpack: rank {} is outside the limits of 0 and {}", tensor.ndim, max_rank));
+  }
+  if (tensor.ndim > 0 && tensor.shape == nullptr) throw ShapeError("from_dlpack: the shape is null");
+  return static_cast<std::size_t>(tensor.ndim);
+}
+
+void call_deleter(void* context) {
+  auto* const managed = static_cast<DLManagedTensor*>(context);
+  if (managed->deleter != nullptr) managed->deleter(managed);
+}
+
+/// The receiver may write to the shape and strides, so they are copies.
+struct Exported {
+  NodeRef node;
+  Shape shape = node->layout->shape;
+  Strides strides = node->layout->strides;
+  DLManagedTensor managed{};
+};
+
+}  // namespace
+
+DLManagedTensor* detail::export_node(NodeRef node, Site site) {
+  if (!runtime::is_stored(*node)) node = evaluate_as(node->dtype, node, site);
+  const DLDataType type{code_of(node->dtype), static_cast<std::uint8_t>(8 * size_of(node->dtype)), 1};
+  void* const data = data_of(*node);
+  auto* const exported = new Exported{std::move(node)};
+  const auto rank = static_cast<int>(exported->shape.size());
+  exported->managed = {{data, {kDLCPU, 0}, rank, type, exported->shape.begin(), exported->strides.begin(), 0},
+                       exported,
+                       [](DLManagedTensor* self) { delete static_cast<Exported*>(self->manager_ctx); }};
+  return &exported->managed;
+}
+
+AnyTensor from_dlpack(DLManagedTensor* managed) {
+  if (managed == nullptr) throw Error("from_dlpack: the tensor is null");
+  const DLTensor& tensor = managed->dl_tensor;
+  require_cpu(tensor.device);
+  const DType dtype = dtype_for(tensor.dtype);
+  const std::size_t rank = rank_of(tensor);
+  const bool has_strides = tensor.strides != nullptr;
+  const Shape shape = std::span(tensor.shape, rank);
+  const Strides strides = std::span(tensor.strides, has_strides ? rank : 0);
+  void* const data = tensor.data != nullptr ? static_cast<std::byte*>(tensor.data) + tensor.byte_offset : nullptr;
+  detail::LayoutRef layout =
+      runtime::foreign_layout("from_dlpack", dtype, data, shape, has_strides ? &strides : nullptr);
+  return AnyTensor(runtime::foreign_node(dtype, std::move(layout), data, {call_deleter, managed}));
+}
+
+}  // namespace weft
