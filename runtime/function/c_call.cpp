@@ -30,7 +30,7 @@ struct CArray {
   const std::int64_t* shape;
 };
 
-enum Code : std::uint8_t { ok, shape_error, type_error, memory_error, other_error };
+enum Code : std::uint8_t { ok, shape_error, type_error, memory_error, other_error, index_error };
 
 struct LastError {
   std::string message;
@@ -153,6 +153,8 @@ extern "C" int weft_call_function(const KernelTable* table, std::uint64_t number
   return fail_with(shape_error, error.what());
 } catch (const TypeError& error) {
   return fail_with(type_error, error.what());
+} catch (const IndexError& error) {
+  return fail_with(index_error, error.what());
 } catch (const std::bad_alloc&) {
   return fail_with(memory_error, "out of memory");
 } catch (const std::exception& error) {

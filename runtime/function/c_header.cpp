@@ -66,7 +66,8 @@ enum {{
   WEFT_SHAPE_ERROR = 1,
   WEFT_TYPE_ERROR = 2,
   WEFT_MEMORY_ERROR = 3,
-  WEFT_OTHER_ERROR = 4
+  WEFT_OTHER_ERROR = 4,
+  WEFT_INDEX_ERROR = 5
 }};
 
 /* Row-major elements with no gaps, and an extent for each of `rank` axes. */
@@ -77,7 +78,7 @@ typedef struct weft_input {{
   const int64_t* shape;
 }} weft_input;
 
-/* The caller provides the memory, which may overlap an input. After a shape or type error it is untouched. */
+/* The caller provides the memory, which may overlap an input. After a shape, type or index error it is untouched. */
 typedef struct weft_output {{
   void* data;
   int32_t dtype;

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <complex>
 #include <cstdint>
 #include <thread>
 #include <tuple>
@@ -30,6 +31,8 @@ fs::path build_caller(const Scratch& scratch) {
   second.add("peaks",
              compile([](const auto& x) { return std::tuple(max(x, 1), argmax(x, 1)); }, spec<float>({-1, -1})));
   second.add("layer", compile(make_layer(), spec<float>({-1, 8})));
+  second.add("pick_scaled", compile([](const auto& z, const auto& ids, const auto& gain) { return z(ids) * gain; },
+                                    spec<std::complex<float>>({-1}), spec<std::int32_t>({-1}), spec<float16>({})));
   first.write(scratch / "first");
   second.write(scratch / "second");
   return link_module(scratch / "caller.so",
@@ -67,6 +70,10 @@ TEST_CASE("one program calls two libraries") { CHECK(failed_line("check_two_libr
 
 TEST_CASE("a bad argument gives a code and a message, and leaves the output untouched") {
   CHECK(failed_line("check_bad_arguments") == 0);
+}
+
+TEST_CASE("complex and 16-bit elements pass, and an index out of range gives its own code") {
+  CHECK(failed_line("check_picking") == 0);
 }
 
 TEST_CASE("an empty batch needs no memory") { CHECK(failed_line("check_empty_batch") == 0); }

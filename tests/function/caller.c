@@ -65,6 +65,22 @@ int check_bad_arguments(void) {
   return 0;
 }
 
+int check_picking(void) {
+  static const uint16_t half_two = 0x4000;
+  static const float expected[] = {10, 12, 2, 4};
+  int32_t ids[] = {-1, 0};
+  float picked[4];
+  const weft_input z = {matrix, WEFT_COMPLEX64, 1, three}, indices = {ids, WEFT_INT32, 1, two};
+  const weft_input gain = {&half_two, WEFT_FLOAT16, 0, NULL};
+  const weft_output out = {picked, WEFT_COMPLEX64, 1, two};
+  EXPECT(pick_scaled(&z, &indices, &gain, &out) == WEFT_OK);
+  ids[0] = 1;
+  ids[1] = 3;
+  EXPECT(pick_scaled(&z, &indices, &gain, &out) == WEFT_INDEX_ERROR && strstr(weft_last_error(), "index 3"));
+  EXPECT(memcmp(picked, expected, sizeof expected) == 0);
+  return 0;
+}
+
 int check_empty_batch(void) {
   static const int64_t none_by_three[] = {0, 3};
   const weft_input x = {NULL, WEFT_FLOAT32, 2, none_by_three}, y = {row, WEFT_FLOAT32, 1, three};
