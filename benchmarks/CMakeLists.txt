@@ -28,6 +28,7 @@ target_link_libraries(weft-bench PRIVATE bench_rivals bench_workloads benchmark:
 target_link_options(weft-bench PRIVATE -fopenmp)
 
 include(deployment.cmake)
+add_subdirectory(peers)
 
 # For build_time.py: the compiler, then the folders that hold weft's and Eigen's headers.
 set(lines "${CMAKE_CXX_COMPILER}" "${PROJECT_SOURCE_DIR}/include"

@@ -1,0 +1,4 @@
+add_executable(weft-peers main.cpp measure.cpp
+  contraction.cpp elementwise.cpp indexing.cpp layout.cpp reduction.cpp stencil.cpp)
+target_include_directories(weft-peers PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(weft-peers PRIVATE fmt::fmt weft::weft)

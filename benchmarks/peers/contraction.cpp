@@ -1,0 +1,48 @@
+#include "benchmarks/peers/activations.hpp"
+#include "benchmarks/peers/workload.hpp"
+
+namespace peers {
+namespace {
+
+using namespace weft;
+
+template <class T>
+auto product(const Tensor<T>& a, const Tensor<T>& b) {
+  return matmul(a, b);
+}
+
+template <class T>
+auto dense_gelu(const Tensor<T>& x, const Tensor<T>& w, const Tensor<T>& b) {
+  return gelu(matmul(x, w) + b);
+}
+
+template <class T>
+auto covariance_update(const Tensor<T>& f, const Tensor<T>& p, const Tensor<T>& q) {
+  return matmul(matmul(f, p), matrix_transpose(f)) + q;
+}
+
+template <class T>
+auto attention(const Tensor<T>& q, const Tensor<T>& k, const Tensor<T>& v) {
+  return matmul(row_softmax(matmul(q, matrix_transpose(k)) * 0.125), v);
+}
+
+template <class T>
+auto gram(const Tensor<T>& a) {
+  return matmul(transpose(a), a);
+}
+
+}  // namespace
+
+Workloads contraction_workloads() {
+  return {
+      {"matmul_1024", in_either(product<float>, product<double>)},
+      {"dense_gelu", in_either(dense_gelu<float>, dense_gelu<double>)},
+      {"covariance_update", in_either(covariance_update<float>, covariance_update<double>)},
+      {"attention", in_either(attention<float>, attention<double>)},
+      {"matrix_vector", in_either(product<float>, product<double>)},
+      {"vector_matrix", in_either(product<float>, product<double>)},
+      {"gram", in_either(gram<float>, gram<double>)},
+  };
+}
+
+}  // namespace peers

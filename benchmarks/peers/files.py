@@ -1,0 +1,72 @@
+"""The files that pass between Python and weft-peers: FOLDER/WORKLOAD/input0.npy..., and result0.npy... beside them.
+
+As a script, it writes the inputs of the workloads and their variants, or checks the results that are there.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import variants
+import workloads
+from run_peers import numpy_peer, relative_error
+from workloads import Array, Workload
+
+TOLERANCE = 1e-3  # The same as for the peers.
+
+
+def write_inputs(folder: Path, load: Workload) -> list[Array]:
+    """Writes the inputs that the peers get, and returns them."""
+    inputs = load.inputs(np.random.default_rng(0))
+    (folder / load.name).mkdir(parents=True, exist_ok=True)
+    for index, array in enumerate(inputs):
+        np.save(folder / load.name / f"input{index}.npy", array)
+    return inputs
+
+
+def read_arrays(folder: Path, load: Workload, stem: str) -> list[Array]:
+    return [np.load(path) for path in sorted((folder / load.name).glob(f"{stem}*.npy"))]
+
+
+def check_results(folder: Path, load: Workload, inputs: Sequence[Array]) -> float:
+    """The relative error of weft's results. Raises ValueError unless they are NumPy's."""
+    expected = numpy_peer(load)[0](*inputs)
+    wanted = expected if isinstance(expected, tuple) else (expected,)
+    results = read_arrays(folder, load, "result")
+    ours, theirs = ([f"{array.dtype}{array.shape}" for array in arrays] for arrays in (results, wanted))
+    if ours != theirs:
+        raise ValueError(f"{load.name}: weft gave {ours}, and NumPy {theirs}")
+    errors = [relative_error(result, want) for result, want in zip(results, wanted, strict=True)]
+    if not all(error < TOLERANCE for error in errors):
+        raise ValueError(f"{load.name}: weft differs from NumPy by {errors}")
+    return max(errors)
+
+
+def main() -> None:
+    loads = workloads.WORKLOADS | variants.WORKLOADS
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["write", "check"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help="default: all")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - loads.keys():
+        parser.error(f"no such workload: {', '.join(sorted(unknown))}")
+
+    is_right = True
+    for load in (loads[name] for name in arguments.names or loads):
+        if arguments.action == "write":
+            write_inputs(arguments.folder, load)
+            continue
+        try:
+            error = check_results(arguments.folder, load, read_arrays(arguments.folder, load, "input"))
+            print(f"{load.name}: relative error {error:.2g}")
+        except ValueError as wrong:
+            print(wrong)
+            is_right = False
+    sys.exit(0 if is_right else 1)
+
+
+if __name__ == "__main__":
+    main()

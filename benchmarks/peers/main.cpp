@@ -1,0 +1,114 @@
+// weft's side of `./dev bench --peers`. files.py writes the inputs, and checks the results.
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <iostream>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include "benchmarks/peers/measure.hpp"
+#include "benchmarks/peers/workload.hpp"
+
+namespace peers {
+
+bool has_doubles(const Arrays& arrays) {
+  return std::ranges::any_of(arrays, [](const auto& array) { return array.dtype() == weft::DType::Float64; });
+}
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view usage = R"(usage: weft-peers [--save | --explain | --assembly] FOLDER WORKLOAD...
+
+Times each workload on FOLDER/WORKLOAD/input0.npy, input1.npy..., and prints a JSON line.
+The workload NAME.SUFFIX has the formula of NAME.
+
+  --save      also write result0.npy... beside the inputs
+  --explain   print the loops, and run nothing
+  --assembly  print the machine code, and run nothing
+)";
+
+Job job_of(const std::string& name, const Arrays& inputs) {
+  for (const Workloads& group : {elementwise_workloads(), layout_workloads(), reduction_workloads(),
+                                 stencil_workloads(), indexing_workloads(), contraction_workloads()}) {
+    if (const auto found = group.find(name.substr(0, name.find('.'))); found != group.end()) {
+      return found->second(inputs);
+    }
+  }
+  throw weft::Error("there is no such workload");
+}
+
+Arrays load_inputs(const fs::path& folder) {
+  Arrays inputs;
+  const auto next = [&] { return folder / fmt::format("input{}.npy", inputs.size()); };
+  do {
+    inputs.push_back(weft::load(next()));
+  } while (fs::exists(next()));
+  return inputs;
+}
+
+void save_results(const fs::path& folder, const Arrays& results) {
+  for (std::size_t i = 0; i < results.size(); ++i) weft::save(folder / fmt::format("result{}.npy", i), results[i]);
+}
+
+std::int64_t bytes_of(const Arrays& arrays) {
+  std::int64_t bytes = 0;
+  for (const weft::AnyTensor& array : arrays) bytes += array.nbytes();
+  return bytes;
+}
+
+void print_times(const std::string& name, const Job& job, const Arrays& inputs) {
+  const double first_call = seconds_of(job.run);
+  const double seconds = median_seconds(job.run);
+  const std::int64_t bytes = bytes_of(inputs) + bytes_of(job.results());
+  const Limit limit = limit_of(job.run, seconds, bytes, has_doubles(inputs));
+  const weft::Explanation plan = job.explain();
+  fmt::print(R"({{"workload": "{}", "peer": "weft", "seconds": {:.4g}, "first_call": {:.4g}, "kernels": {}, )"
+             R"("temporary_bytes": {}, "scratch_bytes": {}, "bytes": {}, "flops": {:.4g}, "bound": "{}", )"
+             R"("share_of_limit": {:.3f}, "threads": {}, "target": "{}"}})"
+             "\n",
+             name, seconds, first_call, plan.kernels, plan.temporary_bytes, plan.scratch_bytes, bytes, limit.flops,
+             limit.bound, std::min(limit.seconds / seconds, 1.0), weft::num_threads(), weft::target());
+}
+
+void run(std::string_view option, const fs::path& folder, const std::string& name) {
+  const Arrays inputs = load_inputs(folder / name);
+  const Job job = job_of(name, inputs);
+  if (option == "--explain") {
+    std::cout << name << ": " << job.explain() << '\n';
+  } else if (option == "--assembly") {
+    std::cout << job.explain().assembly() << '\n';
+  } else {
+    print_times(name, job, inputs);
+    if (option == "--save") save_results(folder / name, job.results());
+  }
+  std::fflush(stdout);
+}
+
+}  // namespace
+}  // namespace peers
+
+int main(int argc, char** argv) {
+  const std::string_view option = argc > 1 && argv[1][0] == '-' ? argv[1] : "";
+  const int folder = option.empty() ? 1 : 2;
+  const bool is_known = option.empty() || option == "--save" || option == "--explain" || option == "--assembly";
+  if (!is_known || argc < folder + 2) {
+    std::cerr << peers::usage;
+    return 2;
+  }
+  // A first call should compile, not load what an earlier run left.
+  weft::set_cache_dir("off");
+  int status = 0;
+  for (int i = folder + 1; i < argc; ++i) {
+    try {
+      peers::run(option, argv[folder], argv[i]);
+    } catch (const std::exception& error) {
+      std::cerr << "weft-peers: " << argv[i] << ": " << error.what() << '\n';
+      status = 1;
+    }
+  }
+  return status;
+}

@@ -1,0 +1,76 @@
+#include "benchmarks/peers/measure.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <vector>
+
+#include <weft/profiler.hpp>
+
+namespace peers {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Level = weft::MachineLimits::Level;
+
+double memory_seconds(const Level& level, std::int64_t bytes) {
+  return 1e-9 * static_cast<double>(bytes) / level.threaded_gigabytes_per_second;
+}
+
+/// The first level that holds the data. A call that beats that level was partly served by the one before.
+const Level& level_of(const weft::MachineLimits& limits, std::int64_t bytes, double measured_seconds) {
+  auto level = std::ranges::find_if(limits.levels, [&](const Level& of) {
+    return of.bytes == 0 || bytes <= of.bytes * (of.name == "L3" ? 1 : limits.threads);
+  });
+  if (level != limits.levels.begin() && memory_seconds(*level, bytes) > 1.15 * measured_seconds) --level;
+  return *level;
+}
+
+/// Where arithmetic bounds a kernel, its share also counts the operations that are not flops.
+double arithmetic_seconds(const weft::ProfileRow& row, const weft::MachineLimits& limits, bool is_double) {
+  if (row.bottleneck == weft::Bottleneck::arithmetic) {
+    return row.share_of_limit * row.median_seconds * row.threads / limits.threads;
+  }
+  return 1e-9 * row.flops * (is_double ? 2 : 1) / limits.threaded_gigaflops;
+}
+
+weft::Report profile(const Call& call) {
+  const weft::Profiler profiler;
+  seconds_of(call, 3);
+  return profiler.report();
+}
+
+}  // namespace
+
+double seconds_of(const Call& call, std::int64_t calls) {
+  const auto start = Clock::now();
+  for (std::int64_t i = 0; i < calls; ++i) call();
+  return std::chrono::duration<double>(Clock::now() - start).count() / static_cast<double>(calls);
+}
+
+double median_seconds(const Call& call) {
+  const double estimate = std::min(seconds_of(call), seconds_of(call));
+  const auto calls = std::max<std::int64_t>(1, static_cast<std::int64_t>(0.005 / estimate));
+  const auto end = Clock::now() + std::chrono::milliseconds(700);
+  std::vector<double> samples;
+  while (samples.size() < 5 || Clock::now() < end) samples.push_back(seconds_of(call, calls));
+  std::ranges::sort(samples);
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
+Limit limit_of(const Call& call, double measured_seconds, std::int64_t bytes, bool is_double) {
+  const weft::Report report = profile(call);
+  Limit limit{.bound = "arithmetic"};
+  for (const weft::ProfileRow& row : report.rows) {
+    limit.flops += row.flops;
+    limit.seconds += arithmetic_seconds(row, report.limits, is_double);
+  }
+  const auto raise = [&](double seconds, const std::string& bound) {
+    if (seconds > limit.seconds) limit = {limit.flops, seconds, bound};
+  };
+  const Level& level = level_of(report.limits, bytes, measured_seconds);
+  raise(memory_seconds(level, bytes), level.name);
+  raise(report.limits.call_seconds, "call overhead");
+  return limit;
+}
+
+}  // namespace peers

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace peers {
+
+using Call = std::function<void()>;
+
+/// The mean time of that many calls in a row.
+double seconds_of(const Call& call, std::int64_t calls = 1);
+
+/// By the method of run_peers.py: the median of samples of about 5 ms, taken for 0.7 s.
+double median_seconds(const Call& call);
+
+/// The least time that this machine could take, on all its threads.
+struct Limit {
+  double flops = 0;
+  double seconds = 0;
+  std::string bound;  ///< What sets it: "arithmetic", "call overhead", or the level of memory.
+};
+
+/// `bytes` are those of the inputs and results, so temporaries earn nothing. The arithmetic is what the profiler counts
+/// in weft's own kernels.
+Limit limit_of(const Call& call, double measured_seconds, std::int64_t bytes, bool is_double);
+
+}  // namespace peers

@@ -1,0 +1,72 @@
+#pragma once
+
+// A workload is a function from tensors to an expression, or to a tuple of them, spelled as in workloads.py.
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <weft/weft.hpp>
+
+namespace peers {
+
+using Arrays = std::vector<weft::AnyTensor>;
+
+/// A workload with its inputs.
+struct Job {
+  /// Builds the expressions, evaluates them into new tensors and drops those, as a call of a peer does.
+  std::function<void()> run;
+  std::function<Arrays()> results;
+  std::function<weft::Explanation()> explain;
+};
+
+using Workloads = std::map<std::string, std::function<Job(const Arrays& inputs)>>;
+
+Workloads elementwise_workloads();
+Workloads layout_workloads();
+Workloads reduction_workloads();
+Workloads stencil_workloads();
+Workloads indexing_workloads();
+Workloads contraction_workloads();
+
+/// Whether any of them is float64.
+bool has_doubles(const Arrays& arrays);
+
+/// Calls `function` with a tuple's members, or with the one value that is no tuple.
+template <class Function, class Values>
+auto spread(Function function, const Values& values) {
+  if constexpr (weft::Expression<Values>) {
+    return function(values);
+  } else {
+    return std::apply(function, values);
+  }
+}
+
+template <class Result, class... Ts>
+Job make_job(Result (*formula)(const weft::Tensor<Ts>&...), const Arrays& arrays) {
+  if (arrays.size() != sizeof...(Ts)) {
+    throw weft::Error("expected " + std::to_string(sizeof...(Ts)) + " inputs, not " + std::to_string(arrays.size()));
+  }
+  auto next = arrays.begin();
+  using Inputs = std::tuple<weft::Tensor<Ts>...>;
+  const auto inputs = std::make_shared<Inputs>(Inputs{weft::Tensor<Ts>((next++)->as<Ts>())...});
+  const auto build = [formula, inputs] { return std::apply(formula, *inputs); };
+  const auto evaluate = [build] { return spread([](const auto&... xs) { return weft::eval(xs...); }, build()); };
+  return {
+      .run = evaluate,
+      .results = [evaluate] { return spread([](const auto&... xs) { return Arrays{xs...}; }, evaluate()); },
+      .explain = [build] { return spread([](const auto&... xs) { return weft::explain(xs...); }, build()); },
+  };
+}
+
+/// The inputs' dtypes choose between a formula's two instances.
+auto in_either(auto* in_float, auto* in_double) {
+  return [=](const Arrays& inputs) {
+    return has_doubles(inputs) ? make_job(in_double, inputs) : make_job(in_float, inputs);
+  };
+}
+
+}  // namespace peers
