@@ -4,8 +4,10 @@ include(GNUInstallDirs)
 
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)
+find_package(nlohmann_json 3.10 CONFIG REQUIRED)
 find_package(TBB 2021 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB 1.2.9 REQUIRED)
 
 # SLEEF 3.5 has no CMake package.
 find_path(SLEEF_INCLUDE_DIR sleef.h REQUIRED)
@@ -57,6 +59,8 @@ target_include_directories(weft-runtime PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(weft-runtime PUBLIC Boost::headers PRIVATE TBB::tbb weft::sleef ${CMAKE_DL_LIBS})
+# Not libzip, which would load OpenSSL into every program as it starts.
+target_link_libraries(weft-runtime PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
 # Precompiled kernels call SLEEF and libm directly.
 target_link_libraries(weft-runtime INTERFACE "$<BUILD_INTERFACE:${SLEEF_LIBRARY}>" $<INSTALL_INTERFACE:weft::sleef> m)
 # Binding symbols lazily would be most of the time of a first precompiled call.

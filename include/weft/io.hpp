@@ -1,13 +1,42 @@
 #pragma once
 
-// NumPy's .npy files. Whatever cannot be read, understood or written throws an IoError that names the file.
+// NumPy's .npy and .npz files, and .safetensors. Whatever cannot be read, understood or written throws an IoError that
+// names the file.
 
+#include <concepts>
+#include <initializer_list>
+#include <map>
+#include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include <weft/any_tensor.hpp>
 
 namespace weft {
+
+/// The type of `mapped`.
+class Mapped {
+ public:
+  template <std::same_as<bool> Bool>
+  explicit constexpr Mapped(Bool is_mapped) : value(is_mapped) {}
+  bool value;
+};
+
+/// Maps a file rather than reading it, wherever its elements lie as they would in memory. Writing to them never changes
+/// the file, and saving over the file never changes them.
+inline constexpr Mapped mapped{true};
+
+/// The type of `compressed`.
+class Compressed {
+ public:
+  template <std::same_as<bool> Bool>
+  explicit constexpr Compressed(Bool is_compressed) : value(is_compressed) {}
+  bool value;
+};
+
+/// Deflates the members of a .npz file, as numpy.savez_compressed does.
+inline constexpr Compressed compressed{true};
 
 namespace detail {
 
@@ -25,9 +54,24 @@ struct Path {
   std::string_view text;
 };
 
+/// One entry of a file that holds several: `{"w", w}`.
+struct Named {
+  template <Expression X>
+  Named(std::string_view entry, const X& x) : name(entry), array(to_node(x)) {}
+  Named(std::string_view entry, const AnyTensor& x) : name(entry), array(node_of(x)) {}
+
+  std::string name;
+  NodeRef array;
+};
+
+template <class Range>
+concept PairRange =
+    !Expression<Range> && requires(range_element_t<const Range> pair) { Named(pair.first, pair.second); };
+
 /// Keeps the file's dtype if `dtype` is null.
-NodeRef load_array(Path path, const DType* dtype, Site site);
+NodeRef load_array(Path path, const DType* dtype, Site site, Mapped access = Mapped(false));
 void save_array(Path path, const Argument& array, Site site);
+void save_arrays(Path path, const Named* entries, std::size_t count, Compressed compression, Site site);
 
 }  // namespace detail
 
@@ -38,10 +82,23 @@ template <Element T>
   return Tensor<T>(detail::load_array(path, &dtype_of<T>, site));
 }
 
+template <Element T>
+[[nodiscard]] Tensor<T> load(detail::Path path, Mapped access, detail::Site site = detail::Site::current()) {
+  return Tensor<T>(detail::load_array(path, &dtype_of<T>, site, access));
+}
+
 /// Reads a .npy file in its own dtype. The result is row-major.
 [[nodiscard]] inline AnyTensor load(detail::Path path, detail::Site site = detail::Site::current()) {
   return AnyTensor(detail::load_array(path, nullptr, site));
 }
+
+[[nodiscard]] inline AnyTensor load(detail::Path path, Mapped access, detail::Site site = detail::Site::current()) {
+  return AnyTensor(detail::load_array(path, nullptr, site, access));
+}
+
+/// Reads every entry of a .npz or .safetensors file, each in its own dtype and row-major.
+[[nodiscard]] std::map<std::string, AnyTensor> load_all(detail::Path path, Mapped access = Mapped(false),
+                                                        detail::Site site = detail::Site::current());
 
 /// Writes the bytes that numpy.save would, under exactly this name. It is atomic: if it fails or is killed, a file that
 /// was there stays whole.
@@ -52,6 +109,22 @@ void save(detail::Path path, const X& x, detail::Site site = detail::Site::curre
 
 inline void save(detail::Path path, const AnyTensor& x, detail::Site site = detail::Site::current()) {
   detail::save_array(path, node_of(x), site);
+}
+
+/// Writes a .npz or a .safetensors file, by the end of its name: `save("model.npz", {{"w", w}, {"b", 2 * b}})`. It is
+/// atomic too.
+inline void save(detail::Path path, std::initializer_list<detail::Named> entries,
+                 Compressed compression = Compressed(false), detail::Site site = detail::Site::current()) {
+  detail::save_arrays(path, entries.begin(), entries.size(), compression, site);
+}
+
+/// The same from a map, or any other range of pairs.
+template <detail::PairRange Range>
+void save(detail::Path path, const Range& pairs, Compressed compression = Compressed(false),
+          detail::Site site = detail::Site::current()) {
+  std::vector<detail::Named> entries;
+  for (const auto& pair : pairs) entries.emplace_back(pair.first, pair.second);
+  detail::save_arrays(path, entries.data(), entries.size(), compression, site);
 }
 
 }  // namespace weft

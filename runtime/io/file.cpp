@@ -1,10 +1,10 @@
 #include "runtime/io/file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
@@ -44,16 +44,6 @@ std::string checked_path(std::string_view verb, std::string_view path) {
   return std::string(path);
 }
 
-void write_all(const Descriptor& file, std::string_view path, std::initializer_list<std::string_view> pieces) {
-  for (std::string_view piece : pieces) {
-    while (!piece.empty()) {
-      const ssize_t written = ::write(file.get(), piece.data(), piece.size());
-      if (written < 0 && errno != EINTR) throw_unwritable(path, last_error());
-      if (written > 0) piece.remove_prefix(static_cast<std::size_t>(written));
-    }
-  }
-}
-
 /// Where a chain of symbolic links ends. Unlike with fs::canonical, there need be no file there yet.
 fs::path follow_links(fs::path path) {
   constexpr int max_links = 40;  // The kernel's own limit.
@@ -88,7 +78,7 @@ void sync_folder(const fs::path& folder) {
 }
 
 /// `old` is null if there is no such file yet.
-void replace(const std::string& path, const struct stat* old, std::initializer_list<std::string_view> pieces) {
+void replace(const std::string& path, const struct stat* old, const std::function<void(Output&)>& write_contents) {
   const fs::path target = follow_links(path);
   const fs::path temporary = target.parent_path() / temporary_name();
   // New contents for a private file must not be readable even for a moment.
@@ -97,7 +87,8 @@ void replace(const std::string& path, const struct stat* old, std::initializer_l
   if (!file.is_open()) throw_unwritable(path, last_error());
   try {
     if (old != nullptr) copy_permissions(*old, file);
-    write_all(file, path, pieces);
+    Output output(file, path);
+    write_contents(output);
     // EINVAL comes from a file system that has no way to sync.
     if (::fsync(file.get()) != 0 && errno != EINVAL) throw_unwritable(path, last_error());
     if (::rename(temporary.c_str(), target.c_str()) != 0) throw_unwritable(path, last_error());
@@ -118,6 +109,11 @@ std::string excerpt(std::string_view text) {
   return fmt::format("\"{}\"{}", escape(text.substr(0, max_length), false), text.size() > max_length ? "..." : "");
 }
 
+std::string entry_path(std::string_view path, std::string_view name) {
+  constexpr std::size_t max_length = 200;
+  return fmt::format("{}[\"{}\"{}]", path, name.substr(0, max_length), name.size() > max_length ? "..." : "");
+}
+
 Descriptor::~Descriptor() {
   if (is_open()) ::close(number_);
 }
@@ -129,52 +125,72 @@ InputFile::InputFile(std::string_view path)
   if (!descriptor_.is_open() || ::fstat(descriptor_.get(), &status) != 0) throw_unreadable(path_, last_error());
   if (S_ISDIR(status.st_mode)) throw_unreadable(path_, "it is a directory");
   if (!S_ISREG(status.st_mode)) throw_unreadable(path_, "it is a pipe or a device, not a regular file");
-  remaining_ = status.st_size;
+  size_ = status.st_size;
 }
 
-void InputFile::read(void* buffer, std::size_t size) {
-  if (read_up_to(buffer, size) != size) throw_unreadable(path_, "the file is truncated");
-}
-
-std::size_t InputFile::read_up_to(void* buffer, std::size_t size) {
+std::size_t InputFile::read_at(std::int64_t offset, void* buffer, std::size_t size) const {
   std::size_t total = 0;
   while (total < size) {
-    const ssize_t count = ::read(descriptor_.get(), static_cast<char*>(buffer) + total, size - total);
+    const ssize_t count = ::pread(descriptor_.get(), static_cast<char*>(buffer) + total, size - total,
+                                  offset + static_cast<std::int64_t>(total));
     if (count == 0) break;
     if (count < 0 && errno != EINTR) throw_unreadable(path_, last_error());
     if (count > 0) total += static_cast<std::size_t>(count);
   }
-  remaining_ = std::max<std::int64_t>(remaining_ - static_cast<std::int64_t>(total), 0);
   return total;
 }
 
+void InputFile::map() {
+  const auto bytes = static_cast<std::size_t>(size_);
+  // Without MAP_NORESERVE, a file that is larger than memory would be refused in case every page is written to.
+  void* const start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor_.get(), 0);
+  if (start == MAP_FAILED) return;
+  mapping_.reset(static_cast<std::byte*>(start), [bytes](std::byte* mapped) { ::munmap(mapped, bytes); });
+}
+
+void Output::write(std::string_view bytes) {
+  size_ += bytes.size();
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) throw_unwritable(path_, last_error());
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
 std::string read_file(std::string_view path) {
-  InputFile file(path);
+  const InputFile file(path);
   std::string contents;
   // Asking for more than is expected finds the end in the same step.
-  for (std::size_t wanted = static_cast<std::size_t>(file.remaining()) + 4096;; wanted = contents.size()) {
+  for (std::size_t wanted = static_cast<std::size_t>(file.size()) + 4096;; wanted = contents.size()) {
     const std::size_t start = contents.size();
     contents.resize(start + wanted);
-    const std::size_t count = file.read_up_to(contents.data() + start, wanted);
+    const std::size_t count = file.read_at(static_cast<std::int64_t>(start), contents.data() + start, wanted);
     contents.resize(start + count);
     if (count < wanted) return contents;
   }
 }
 
 void write_file(std::string_view path, std::initializer_list<std::string_view> pieces) {
+  stream_file(path, [pieces](Output& output) {
+    for (const std::string_view piece : pieces) output.write(piece);
+  });
+}
+
+void stream_file(std::string_view path, const std::function<void(Output&)>& write_contents) {
   const std::string name = checked_path("write", path);
   struct stat old{};
   if (::stat(name.c_str(), &old) != 0) {
     if (errno != ENOENT) throw_unwritable(name, last_error());
-    replace(name, nullptr, pieces);
+    replace(name, nullptr, write_contents);
   } else if (S_ISREG(old.st_mode)) {
     // A rename needs only the folder's permission, and would get past a file that was made read-only.
     if (::faccessat(AT_FDCWD, name.c_str(), W_OK, AT_EACCESS) != 0) throw_unwritable(name, last_error());
-    replace(name, &old, pieces);
+    replace(name, &old, write_contents);
   } else {
     const Descriptor stream(::open(name.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
     if (!stream.is_open()) throw_unwritable(name, last_error());
-    write_all(stream, name, pieces);
+    Output output(stream, name);
+    write_contents(output);
   }
 }
 

@@ -4,7 +4,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -17,6 +19,8 @@ namespace weft::io {
 
 /// Text from a file, fit for a message: in quotes, cut short, and with only printable ASCII.
 [[nodiscard]] std::string excerpt(std::string_view text);
+/// What messages call one entry of a file that holds several: PATH["NAME"].
+[[nodiscard]] std::string entry_path(std::string_view path, std::string_view name);
 
 /// Owns a file descriptor. A negative one is none.
 class Descriptor {
@@ -33,24 +37,42 @@ class Descriptor {
   int number_;
 };
 
-/// A regular file, read from its start. Its size is known, so a reader can check a header before trusting it.
+/// A regular file. Its size is known, so a reader can check a header before trusting it.
 class InputFile {
  public:
   explicit InputFile(std::string_view path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  /// The bytes that have not been read yet.
-  [[nodiscard]] std::int64_t remaining() const { return remaining_; }
+  [[nodiscard]] std::int64_t size() const { return size_; }
 
-  /// Reads exactly `size` bytes.
-  void read(void* buffer, std::size_t size);
   /// Reads `size` bytes, or fewer if the file ends first.
-  std::size_t read_up_to(void* buffer, std::size_t size);
+  std::size_t read_at(std::int64_t offset, void* buffer, std::size_t size) const;
+
+  /// Maps the whole file, copy-on-write, if the system can.
+  void map();
+  /// Null unless that succeeded. The mapping lasts as long as any copy of this.
+  [[nodiscard]] const std::shared_ptr<std::byte>& mapping() const { return mapping_; }
 
  private:
   std::string path_;
   Descriptor descriptor_;
-  std::int64_t remaining_ = 0;
+  std::int64_t size_ = 0;
+  std::shared_ptr<std::byte> mapping_;
+};
+
+/// Appends to a file that is being written.
+class Output {
+ public:
+  Output(const Descriptor& file, std::string_view path) : file_(file), path_(path) {}
+
+  void write(std::string_view bytes);
+  /// The bytes written so far.
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+
+ private:
+  const Descriptor& file_;
+  std::string_view path_;
+  std::uint64_t size_ = 0;
 };
 
 /// All of a regular file. That includes those under /proc and /sys, whose stated size is wrong.
@@ -60,5 +82,7 @@ class InputFile {
 /// even after a crash, and a failure leaves nothing behind. A symbolic link is followed, and an existing file keeps its
 /// permissions. A pipe or a device cannot be replaced, so it is simply written.
 void write_file(std::string_view path, std::initializer_list<std::string_view> pieces);
+/// The same for what `write_contents` writes. It may throw.
+void stream_file(std::string_view path, const std::function<void(Output&)>& write_contents);
 
 }  // namespace weft::io

@@ -20,16 +20,41 @@ std::string to_text(T value, chars_format notation, Digits... digits) {
   return {buffer, std::to_chars(std::begin(buffer), std::end(buffer), value, notation, digits...).ptr};
 }
 
-double round_to(DType dtype, double value) { return dtype == DType::Float32 ? static_cast<float>(value) : value; }
+double round_to(DType dtype, double value) {
+  if (dtype == DType::Float16) return float16(value);
+  if (dtype == DType::BFloat16) return bfloat16(value);
+  return dtype == DType::Float32 ? static_cast<float>(value) : value;
+}
+
+double round_to_digits(double value, int digits_after_point) {
+  const std::string text = to_text(value, chars_format::scientific, digits_after_point);
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+/// The number with the fewest digits that rounds to this 16-bit float. As in NumPy, a tie does not count.
+double shortest_decimal(double value, DType dtype) {
+  const auto identifies = [=](double decimal) {
+    return round_to(dtype, decimal * (1 - 1e-12)) == value && round_to(dtype, decimal * (1 + 1e-12)) == value;
+  };
+  for (int digits = 0;; ++digits) {
+    // The floats below a power of two are closer together, so there the nearest may fail where the next succeeds.
+    const double nearest = round_to_digits(value, digits);
+    if (identifies(nearest)) return nearest;
+    const double unit = std::pow(10.0, std::floor(std::log10(std::abs(value))) - digits);
+    const double next = round_to_digits(nearest + std::copysign(unit, value), digits);
+    if (identifies(next)) return next;
+  }
+}
 
 std::string shortest_text(double value, DType dtype, chars_format notation) {
   if (dtype == DType::Float32) return to_text(static_cast<float>(value), notation);
-  return to_text(value, notation);
+  return to_text(is_half(dtype) ? shortest_decimal(value, dtype) : value, notation);
 }
 
 /// From here on a float would print digits that it does not have.
 double positional_limit(DType dtype) {
-  if (size_of(dtype) == 2) return 1e3;
+  if (is_half(dtype)) return 1e3;
   return dtype == DType::Float32 ? 1e6 : 1e16;
 }
 

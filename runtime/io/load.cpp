@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstring>
-#include <span>
 
 #include <fmt/format.h>
 
@@ -10,92 +8,107 @@
 #include <weft/io.hpp>
 #include <weft/manipulation.hpp>
 
-#include "runtime/io/file.hpp"
 #include "runtime/io/npy_header.hpp"
+#include "runtime/io/safetensors_header.hpp"
+#include "runtime/io/zip.hpp"
+#include "runtime/storage/node.hpp"
 
-namespace weft::detail {
+namespace weft {
+namespace detail {
 namespace {
 
-/// The size is a constant so that the loop compiles to byte shuffles.
-template <std::size_t size>
-void swap_each(std::span<unsigned char> bytes) {
-  for (std::size_t start = 0; start < bytes.size(); start += size) {
-    for (std::size_t i = 0; i < size / 2; ++i) std::swap(bytes[start + i], bytes[start + size - 1 - i]);
-  }
-}
-
-void swap_byte_order(std::span<unsigned char> bytes, int element_size) {
-  if (element_size == 2) swap_each<2>(bytes);
-  if (element_size == 4) swap_each<4>(bytes);
-  if (element_size == 8) swap_each<8>(bytes);
-}
-
-float widen_float16(std::uint16_t half) {
-  const std::uint32_t exponent = half >> 10U & 0x1FU;
-  const std::uint32_t fraction = half & 0x3FFU;
-  const std::uint32_t wide_exponent = exponent == 0x1F ? 0xFF : exponent + (127 - 15);
-  const float magnitude = exponent == 0 ? static_cast<float>(fraction) * 0x1p-24F
-                                        : std::bit_cast<float>(wide_exponent << 23U | fraction << 13U);
-  return (half & 0x8000U) != 0 ? -magnitude : magnitude;
-}
-
-/// In place, so from the back.
-void widen_each_float16(unsigned char* data, std::size_t count) {
-  for (std::size_t i = count; i-- > 0;) {
-    std::uint16_t half = 0;
-    std::memcpy(&half, data + i * sizeof(half), sizeof(half));
-    const float wide = widen_float16(half);
-    std::memcpy(data + i * sizeof(wide), &wide, sizeof(wide));
-  }
-}
-
-NodeRef read_elements(io::InputFile& file, const io::Encoding& encoding, const Shape& shape) {
-  NodeRef array = allocate(encoding.dtype, shape);
-  const auto count = static_cast<std::size_t>(array->layout->size);
-  const std::span bytes(static_cast<unsigned char*>(array->data),
-                        count * static_cast<std::size_t>(encoding.element_size()));
-  file.read(bytes.data(), bytes.size());
-  if (encoding.is_swapped) swap_byte_order(bytes, encoding.element_size());
-  if (encoding.is_float16) widen_each_float16(bytes.data(), count);
-  if (encoding.dtype == DType::Bool) {
-    // NumPy takes any other byte as true too, but a C++ bool that holds one is undefined.
-    for (unsigned char& byte : bytes) byte = byte != 0 ? 1 : 0;
-  }
-  return array;
-}
+using Arrays = std::map<std::string, AnyTensor>;
 
 /// The dtype of the result.
-DType choose_dtype(const io::Encoding& encoding, const DType* requested, std::string_view path) {
-  if (requested == nullptr) {
-    if (!encoding.is_float16) return encoding.dtype;
-    io::throw_unreadable(path, "the dtype float16 is not supported; load<float> or load<double> widens it");
-  }
-  if (can_assign(encoding.dtype, *requested)) return *requested;
+DType choose_dtype(DType stored, const DType* requested, std::string_view path) {
+  if (requested == nullptr) return stored;
+  if (can_assign(stored, *requested)) return *requested;
   throw TypeError(fmt::format("load: '{}' holds {}, which does not convert to {}; convert with astype<T> after loading",
-                              path, encoding.name(), name_of(*requested)));
+                              path, name_of(stored), name_of(*requested)));
 }
 
-}  // namespace
+/// Runs no kernel, so that a program without LLVM needs none recorded to load float16 as float.
+NodeRef widen_float16(const Node& halves) {
+  NodeRef floats = allocate(DType::Float32, halves.layout->shape);
+  std::copy_n(static_cast<const float16*>(runtime::data_of(halves)), halves.layout->size,
+              static_cast<float*>(runtime::data_of(*floats)));
+  return floats;
+}
 
-NodeRef load_array(Path path, const DType* dtype, Site site) {
-  io::InputFile file(path.text);
-  const io::NpyHeader header = io::read_npy_header(file);
-  const DType result = choose_dtype(header.encoding, dtype, path.text);
-  if (std::ranges::count(header.shape, 0) != 0) {
-    try {
-      return allocate(result, header.shape);
-    } catch (const ShapeError& error) {  // The other extents can overflow in a wider dtype than the file's.
-      io::throw_unreadable(path.text, error.what());
-    }
-  }
+NodeRef read_npy(io::Reader& reader, const DType* dtype, Site site) {
+  const io::NpyHeader header = io::read_npy_header(reader);
+  const DType result = choose_dtype(header.encoding.dtype, dtype, reader.path());
+  // The other extents of an empty array can overflow in a wider dtype than the file's.
+  if (io::bytes_claimed(result, header.shape, reader.path()) == 0) return allocate(result, header.shape);
   // With fewer than two long axes, both orders are the same.
   const bool is_transposed =
       header.is_column_major && std::ranges::count_if(header.shape, [](std::int64_t extent) { return extent > 1; }) > 1;
   Shape stored_shape = header.shape;
   if (is_transposed) std::ranges::reverse(stored_shape);
-  NodeRef array = read_elements(file, header.encoding, stored_shape);
+  NodeRef array = io::read_elements(reader, header.encoding, stored_shape);
+  if (array->dtype == DType::Float16 && result != DType::Float16) array = widen_float16(*array);
   if (is_transposed) return evaluate_as(result, permute_axes(array, nullptr), site);
   return result == array->dtype ? array : evaluate_as(result, array, site);
 }
 
-}  // namespace weft::detail
+AnyTensor& add_entry(Arrays& arrays, std::string_view name, std::string_view path) {
+  const auto [place, is_new] = arrays.try_emplace(std::string(name));
+  if (!is_new) io::throw_unreadable(io::entry_path(path, name), "two entries have that name");
+  return place->second;
+}
+
+Arrays read_npz(const io::InputFile& file, Site site) {
+  constexpr std::string_view suffix = ".npy";
+  Arrays arrays;
+  for (const io::zip::Member& member : io::zip::list_members(file)) {
+    std::string_view name = member.name;
+    if (name.ends_with('/') && member.size == 0) continue;  // A folder.
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+    AnyTensor& array = add_entry(arrays, name, file.path());
+    io::zip::read_member(file, member, io::entry_path(file.path(), name),
+                         [&](io::Reader& reader) { array = AnyTensor(read_npy(reader, nullptr, site)); });
+  }
+  return arrays;
+}
+
+Arrays read_safetensors(const io::InputFile& file) {
+  io::FileReader whole(file);
+  const std::vector<io::SafetensorsEntry> entries = io::read_safetensors_header(whole);
+  const std::int64_t start = file.size() - whole.remaining();
+  Arrays arrays;
+  for (const io::SafetensorsEntry& entry : entries) add_entry(arrays, entry.name, file.path());
+  for (const io::SafetensorsEntry& entry : entries) {
+    io::FileReader reader(file, io::entry_path(file.path(), entry.name), start + entry.begin, entry.end - entry.begin);
+    const io::Encoding encoding{entry.dtype, std::endian::native != std::endian::little};
+    arrays[entry.name] = AnyTensor(io::read_elements(reader, encoding, entry.shape));
+  }
+  return arrays;
+}
+
+}  // namespace
+
+NodeRef load_array(Path path, const DType* dtype, Site site, Mapped access) {
+  io::InputFile file(path.text);
+  if (access.value) file.map();
+  io::FileReader reader(file);
+  return read_npy(reader, dtype, site);
+}
+
+}  // namespace detail
+
+std::map<std::string, AnyTensor> load_all(detail::Path path, Mapped access, detail::Site site) {
+  io::InputFile file(path.text);
+  if (access.value) file.map();
+  // The contents decide the format. Where they are damaged, the name decides whose complaint is heard.
+  constexpr std::size_t json_start = 8;
+  const std::string start = io::FileReader(file).read_up_to(json_start + 1);
+  if (start.empty()) io::throw_unreadable(path.text, "the file is empty");
+  if (start.starts_with(io::npy_magic)) io::throw_unreadable(path.text, "it is a .npy file of one array; use load");
+  if (start.find('{', json_start) == json_start) return detail::read_safetensors(file);
+  if (start.starts_with("PK") || path.text.ends_with(".npz")) return detail::read_npz(file, site);
+  if (path.text.ends_with(".safetensors")) return detail::read_safetensors(file);
+  io::throw_unreadable(path.text,
+                       fmt::format("it is not a .npz or a .safetensors file: it starts with {}", io::excerpt(start)));
+}
+
+}  // namespace weft

@@ -31,6 +31,11 @@ constexpr Spellings spellings_table[] = {
     {DType::UInt64, "u8", {"L", "Q", "P", "uint", "uintp", "ulong", "ulonglong"}},
     {DType::Float32, "f4", {"f", "single"}},
     {DType::Float64, "f8", {"d", "float", "double"}},
+    {DType::Float16, "f2", {"e", "half"}},
+    // NumPy lacks this dtype. It saves that of the package ml_dtypes as two raw bytes.
+    {DType::BFloat16, "V2", {}},
+    {DType::Complex64, "c8", {"F", "csingle"}},
+    {DType::Complex128, "c16", {"D", "complex", "cdouble"}},
 };
 
 bool spells(std::string_view code, const Spellings& spellings) {
@@ -42,13 +47,10 @@ bool spells(std::string_view code, const Spellings& spellings) {
 std::string_view foreign_name(std::string_view code) {
   if (code.empty()) return {};
   if (code.find(',') != std::string_view::npos) return "structured";
-  if (code == "c8" || code == "F") return "complex64";
-  if (code == "c16" || code == "D") return "complex128";
   if (code == "f12" || code == "f16" || code == "g") return "long double";
-  if (code == "V2") return "bfloat16 or raw bytes";
   switch (code.front()) {
     case 'c':
-    case 'G': return "complex";
+    case 'G': return "complex long double";
     case 'O': return "pickled Python objects";
     case 'S':
     case 'T':
@@ -67,9 +69,6 @@ Encoding parse_descr(std::string_view descr, std::string_view path) {
   const bool is_swapped = descr.starts_with(swapped_order);
   for (const Spellings& spellings : spellings_table) {
     if (spells(code, spellings)) return {.dtype = spellings.dtype, .is_swapped = is_swapped};
-  }
-  if (code == "f2" || code == "e" || code == "float16" || code == "half") {
-    return {.dtype = DType::Float32, .is_swapped = is_swapped, .is_float16 = true};
   }
   const std::string_view name = foreign_name(code);
   if (name.empty()) throw_unreadable(path, fmt::format("the dtype {} is unknown", excerpt(descr)));

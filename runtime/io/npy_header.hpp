@@ -8,10 +8,11 @@
 
 #include <weft/shape.hpp>
 
-#include "runtime/io/file.hpp"
 #include "runtime/io/npy_descr.hpp"
 
 namespace weft::io {
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
 struct NpyHeader {
   Encoding encoding;
@@ -19,8 +20,8 @@ struct NpyHeader {
   Shape shape;
 };
 
-/// Leaves the file at its first element, having checked that all the elements are there.
-[[nodiscard]] NpyHeader read_npy_header(InputFile& file);
+/// Leaves the reader at the first element, having checked that all the elements are there.
+[[nodiscard]] NpyHeader read_npy_header(Reader& reader);
 
 /// Parses the dict, in any spelling that a writer is likely to use. `path` is for messages.
 [[nodiscard]] NpyHeader parse_npy_dict(std::string_view text, std::string_view path);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <numeric>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 
 #include <weft/print.hpp>
 
+#include "runtime/expression/index_map.hpp"
 #include "runtime/io/float_text.hpp"
 #include "runtime/io/stored.hpp"
 #include "runtime/io/typeset.hpp"
@@ -20,13 +22,33 @@ using Words = std::vector<std::string>;
 using Elements = std::vector<const std::byte*>;
 
 double read_float(DType dtype, const void* element) {
+  if (dtype == DType::Float16) return *static_cast<const float16*>(element);
+  if (dtype == DType::BFloat16) return *static_cast<const bfloat16*>(element);
   return dtype == DType::Float32 ? *static_cast<const float*>(element) : *static_cast<const double*>(element);
 }
 
-Words format_floats(DType dtype, const Elements& elements, const PrintOptions& options) {
+/// The float at `offset` bytes into each element.
+std::vector<double> read_floats(DType dtype, const Elements& elements, int offset = 0) {
   std::vector<double> values;
-  for (const std::byte* element : elements) values.push_back(read_float(dtype, element));
-  return io::format_floats(values, dtype, options);
+  for (const std::byte* element : elements) values.push_back(read_float(dtype, element + offset));
+  return values;
+}
+
+/// The real parts line up, and so do the imaginary.
+Words format_complex(DType part, const Elements& elements, const PrintOptions& options) {
+  Words words = io::format_floats(read_floats(part, elements), part, options);
+  Words imaginary = io::format_floats(read_floats(part, elements, size_of(part)), part, options, true);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    words[i] += imaginary[i].insert(imaginary[i].find_last_not_of(' ') + 1, "j");
+  }
+  return words;
+}
+
+std::string format_complex(DType part, const std::byte* element) {
+  const std::string real = io::format_float(read_float(part, element), part);
+  const std::string imaginary = io::format_float(read_float(part, element + size_of(part)), part);
+  if (real == "0") return imaginary + "j";
+  return fmt::format("({}{}{}j)", real, imaginary.starts_with('-') ? "" : "+", imaginary);
 }
 
 Words format_integers(DType dtype, const Elements& elements) {
@@ -40,36 +62,68 @@ Words format_integers(DType dtype, const Elements& elements) {
   return words;
 }
 
+Words format_together(DType dtype, const Elements& elements, const PrintOptions& options) {
+  if (is_complex(dtype)) return format_complex(real_dtype(dtype), elements, options);
+  if (is_float(dtype)) return io::format_floats(read_floats(dtype, elements), dtype, options);
+  return format_integers(dtype, elements);
+}
+
+/// A view of the elements that are shown. An axis with a gap becomes two: which end, and the position within that.
+NodeRef without_gaps(const Argument& array, const io::Selection& selection, std::int64_t edge_items) {
+  const Shape& shape = array.layout->shape;
+  runtime::IndexMap map;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto ends = static_cast<std::int32_t>(map.shape.size());
+    if (selection.has_gap(axis)) {
+      map.axes[axis] = {.axis = ends, .step = shape[axis] - edge_items, .start = 0, .window = ends + 1};
+      map.shape.push_back(2);
+      map.shape.push_back(edge_items);
+    } else {
+      map.keep(shape, axis);
+    }
+  }
+  return runtime::remap(array, map);
+}
+
+/// The elements that are shown, in order. `storage` keeps them alive.
+Elements find_shown(const Argument& array, const io::Selection& selection, const PrintOptions& options, Site site,
+                    NodeRef& storage) {
+  const std::size_t gaps = selection.count_gaps();
+  std::vector<std::int64_t> offsets;
+  if (io::is_stored(array) || gaps == 0 || array.layout->shape.size() + gaps > max_rank) {
+    storage = io::stored_elements(array, site);
+    offsets = selection.offsets(storage->layout->strides);
+  } else {
+    storage = evaluate_as(array.dtype(), without_gaps(array, selection, options.edge_items), site);
+    offsets.resize(static_cast<std::size_t>(storage->layout->size));
+    std::iota(offsets.begin(), offsets.end(), 0);
+  }
+  const auto* const data = static_cast<const std::byte*>(runtime::data_of(*storage));
+  Elements elements;
+  for (const std::int64_t offset : offsets) elements.push_back(data + offset * size_of(array.dtype()));
+  return elements;
+}
+
 }  // namespace
 
 std::string format_scalar(DType dtype, const void* element) {
   if (dtype == DType::Bool) return *static_cast<const bool*>(element) ? "True" : "False";
+  if (is_complex(dtype)) return format_complex(real_dtype(dtype), static_cast<const std::byte*>(element));
   if (is_float(dtype)) {
     const std::string text = io::format_float(read_float(dtype, element), dtype);
     return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
   }
-  return visit_dtype(dtype, [element]<class T>(T value) {
-    if constexpr (std::is_integral_v<T>) {
-      std::memcpy(&value, element, sizeof value);
-      return fmt::to_string(+value);
-    }
-    return std::string();
-  });
+  return visit_dtype(dtype,
+                     [element]<class T>(T /*zero*/) { return fmt::to_string(+*static_cast<const T*>(element)); });
 }
 
 std::string format_array(const Argument& array, Site site, const PrintOptions& options) {
   if (array.layout->size == 0) return "[]";
   const io::Selection selection(array.layout->shape, options);
-  const NodeRef stored = io::stored_elements(array, site);
-  const DType dtype = stored->dtype;
-  const auto* const data = static_cast<const std::byte*>(runtime::data_of(*stored));
-  if (array.layout->shape.empty()) return format_scalar(dtype, data);
-  Elements elements;
-  for (const std::int64_t offset : selection.offsets(stored->layout->strides)) {
-    elements.push_back(data + offset * size_of(dtype));
-  }
-  return selection.typeset(is_float(dtype) ? format_floats(dtype, elements, options)
-                                           : format_integers(dtype, elements));
+  NodeRef storage;
+  const Elements elements = find_shown(array, selection, options, site, storage);
+  if (array.layout->shape.empty()) return format_scalar(array.dtype(), elements[0]);
+  return selection.typeset(format_together(array.dtype(), elements, options));
 }
 
 std::ostream& print_array(Printer printer, const Argument& array) {

@@ -1,31 +1,118 @@
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <set>
+#include <span>
+
 #include <fmt/format.h>
 
 #include <weft/io.hpp>
 #include <weft/manipulation.hpp>
 
-#include "runtime/io/file.hpp"
 #include "runtime/io/npy_header.hpp"
+#include "runtime/io/safetensors_header.hpp"
 #include "runtime/io/stored.hpp"
+#include "runtime/io/zip.hpp"
 
 namespace weft::detail {
+namespace {
+
+/// The two parts of a .npy file.
+struct Npy {
+  Npy(const Argument& array, Site site) : stored(io::stored_elements(array, site)) {
+    const bool is_row_major = stored->layout->is_contiguous || stored->layout->size == 0;
+    // As in NumPy, a transposed tensor is written as it lies in memory, which needs no copy.
+    const bool is_column_major = !is_row_major && permute_axes(stored, nullptr)->layout->is_contiguous;
+    if (!is_row_major && !is_column_major) stored = evaluate_as(stored->dtype, stored, site);
+    header = io::format_npy_header(stored->dtype, stored->layout->shape, is_column_major);
+  }
+
+  NodeRef stored;
+  std::string header;
+};
+
+void check_names(std::string_view path, std::span<const Named> entries) {
+  std::set<std::string_view> names;
+  for (const Named& entry : entries) {
+    if (!io::is_utf8(entry.name))
+      io::throw_unwritable(path, fmt::format("the name {} is not UTF-8", io::excerpt(entry.name)));
+    if (!names.insert(entry.name).second) {
+      io::throw_unwritable(io::entry_path(path, entry.name), "two entries have that name");
+    }
+  }
+}
+
+// Both formats evaluate one entry at a time, so a model that is converted as it is saved is never in memory twice.
+
+void save_npz(std::string_view path, std::span<const Named> entries, io::zip::Method method, Site site) {
+  const std::string suffix = ".npy";
+  for (const Named& entry : entries) {
+    // Python would cut the name short at a NUL.
+    if (entry.name.size() + suffix.size() > io::zip::Writer::max_name_length ||
+        entry.name.find('\0') != entry.name.npos) {
+      io::throw_unwritable(io::entry_path(path, entry.name), "the name is too long or contains a NUL character");
+    }
+  }
+  io::stream_file(path, [&](io::Output& output) {
+    io::zip::Writer archive(output, method);
+    for (const Named& entry : entries) {
+      const Npy npy(entry.array, site);
+      archive.add(entry.name + suffix, {npy.header, io::bytes_of(*npy.stored)});
+    }
+    archive.finish();
+  });
+}
+
+void save_safetensors(std::string_view path, std::span<const Named> entries, Site site) {
+  static_assert(std::endian::native == std::endian::little);
+  // With the widest elements first, each entry is aligned and so can be mapped.
+  std::vector<const Named*> order;
+  for (const Named& entry : entries) order.push_back(&entry);
+  std::ranges::stable_sort(order, std::greater(), [](const Named* entry) { return size_of(entry->array->dtype); });
+  std::vector<io::SafetensorsEntry> places;
+  for (const Named* entry : order) {
+    const Node& array = *entry->array;
+    const std::int64_t begin = places.empty() ? 0 : places.back().end;
+    std::int64_t end = 0;
+    if (__builtin_add_overflow(begin, runtime::bytes_for(array.dtype, *array.layout), &end)) {
+      io::throw_unwritable(path, "its size overflows the limit of 63 bits");
+    }
+    places.push_back({entry->name, array.dtype, {array.layout->shape.begin(), array.layout->shape.end()}, begin, end});
+  }
+  const std::string header = io::format_safetensors_header(places, path);
+  io::stream_file(path, [&](io::Output& output) {
+    output.write(header);
+    for (const Named* entry : order) {
+      output.write(io::bytes_of(*io::contiguous_elements(entry->array, entry->array->dtype, site)));
+    }
+  });
+}
+
+}  // namespace
 
 void save_array(Path path, const Argument& array, Site site) {
   // Other programs go by the name, and would find such a file damaged.
   for (const std::string_view suffix : {".npz", ".safetensors"}) {
     if (path.text.ends_with(suffix)) {
-      io::throw_unwritable(path.text, fmt::format("{} files are not supported; save writes one array as .npy", suffix));
+      io::throw_unwritable(path.text,
+                           fmt::format(R"({} files hold named arrays; use save(path, {{{{"name", x}}}}))", suffix));
     }
   }
-  NodeRef stored = io::stored_elements(array, site);
-  const bool is_row_major = stored->layout->is_contiguous || stored->layout->size == 0;
-  // As in NumPy, a transposed tensor is written as it lies in memory, which needs no copy.
-  const bool is_column_major = !is_row_major && permute_axes(stored, nullptr)->layout->is_contiguous;
-  if (!is_row_major && !is_column_major) stored = evaluate_as(stored->dtype, stored, site);
+  const Npy npy(array, site);
+  io::write_file(path.text, {npy.header, io::bytes_of(*npy.stored)});
+}
 
-  const std::string header = io::format_npy_header(stored->dtype, stored->layout->shape, is_column_major);
-  const std::string_view elements(static_cast<const char*>(data_of(*stored)),
-                                  static_cast<std::size_t>(stored->layout->size * size_of(stored->dtype)));
-  io::write_file(path.text, {header, elements});
+void save_arrays(Path path, const Named* entries, std::size_t count, Compressed compression, Site site) {
+  check_names(path.text, {entries, count});
+  if (path.text.ends_with(".npz")) {
+    using io::zip::Method;
+    return save_npz(path.text, {entries, count}, compression.value ? Method::Deflated : Method::Stored, site);
+  }
+  if (!path.text.ends_with(".safetensors")) {
+    io::throw_unwritable(path.text, "the name of a file of named arrays must end in .npz or .safetensors");
+  }
+  if (compression.value) io::throw_unwritable(path.text, "only .npz files can be compressed");
+  save_safetensors(path.text, {entries, count}, site);
 }
 
 }  // namespace weft::detail

@@ -1,15 +1,32 @@
 #pragma once
 
+#include <string_view>
+
 #include <weft/detail/runtime.hpp>
 
 #include "runtime/storage/node.hpp"
 
 namespace weft::io {
 
+inline bool is_stored(const detail::Argument& array) {
+  return array.formula == nullptr && runtime::is_stored(*array.slots[0].node);
+}
+
 /// The argument's elements in memory, with any strides: its own if it has them, and otherwise evaluated.
 inline detail::NodeRef stored_elements(const detail::Argument& array, detail::Site site) {
-  const bool is_stored = array.formula == nullptr && runtime::is_stored(*array.slots[0].node);
-  return is_stored ? detail::NodeRef::share(array.slots[0].node) : detail::evaluate_as(array.dtype(), array, site);
+  return is_stored(array) ? detail::NodeRef::share(array.slots[0].node)
+                          : detail::evaluate_as(array.dtype(), array, site);
+}
+
+/// The same in row-major order and as `dtype`, for reading only.
+inline detail::NodeRef contiguous_elements(const detail::Argument& array, DType dtype, detail::Site site) {
+  const bool fits = array.dtype() == dtype && array.layout->is_contiguous;
+  return fits ? stored_elements(array, site) : detail::evaluate_as(dtype, array, site);
+}
+
+/// The memory of a stored node whose elements have no gaps between them.
+inline std::string_view bytes_of(const detail::Node& stored) {
+  return {static_cast<const char*>(runtime::data_of(stored)), runtime::bytes_for(stored.dtype, *stored.layout)};
 }
 
 }  // namespace weft::io

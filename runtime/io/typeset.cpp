@@ -119,6 +119,12 @@ Selection::Selection(const Shape& shape, const PrintOptions& options)
 
 bool Selection::has_gap(std::size_t axis) const { return std::ranges::count(positions_[axis], gap) != 0; }
 
+std::size_t Selection::count_gaps() const {
+  std::size_t count = 0;
+  for (std::size_t axis = 0; axis < positions_.size(); ++axis) count += has_gap(axis) ? 1 : 0;
+  return count;
+}
+
 std::vector<std::int64_t> Selection::offsets(const Strides& strides) const {
   std::vector<std::int64_t> coarse = {0};
   for (std::size_t axis = 0; axis < positions_.size(); ++axis) {

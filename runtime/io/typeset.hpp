@@ -17,6 +17,7 @@ class Selection {
 
   /// Whether only the two ends of the axis are shown.
   [[nodiscard]] bool has_gap(std::size_t axis) const;
+  [[nodiscard]] std::size_t count_gaps() const;
   /// Where the shown elements are, in row-major order.
   [[nodiscard]] std::vector<std::int64_t> offsets(const Strides& strides) const;
   /// `words` are the texts of those elements.
