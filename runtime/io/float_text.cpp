@@ -32,18 +32,15 @@ double round_to_digits(double value, int digits_after_point) {
   return value;
 }
 
-/// The number with the fewest digits that rounds to this 16-bit float. As in NumPy, a tie does not count.
+/// The number with the fewest digits that rounds to this 16-bit float.
 double shortest_decimal(double value, DType dtype) {
-  const auto identifies = [=](double decimal) {
-    return round_to(dtype, decimal * (1 - 1e-12)) == value && round_to(dtype, decimal * (1 + 1e-12)) == value;
-  };
   for (int digits = 0;; ++digits) {
     // The floats below a power of two are closer together, so there the nearest may fail where the next succeeds.
     const double nearest = round_to_digits(value, digits);
-    if (identifies(nearest)) return nearest;
+    if (round_to(dtype, nearest) == value) return nearest;
     const double unit = std::pow(10.0, std::floor(std::log10(std::abs(value))) - digits);
     const double next = round_to_digits(nearest + std::copysign(unit, value), digits);
-    if (identifies(next)) return next;
+    if (round_to(dtype, next) == value) return next;
   }
 }
 

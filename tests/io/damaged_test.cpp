@@ -104,15 +104,14 @@ TEST_CASE("a damaged dict") {
 }
 
 TEST_CASE("a dtype that weft lacks is refused by name") {
-  for (const auto& [descr, name] : std::vector<std::pair<std::string, std::string>>{{"<c8", "complex64"},
-                                                                                    {"<c16", "complex128"},
+  for (const auto& [descr, name] : std::vector<std::pair<std::string, std::string>>{{"<c32", "complex long double"},
                                                                                     {"<f16", "long double"},
                                                                                     {"|O", "pickled"},
                                                                                     {"<U3", "string"},
                                                                                     {"|S3", "string"},
                                                                                     {"<M8[ns]", "datetime64"},
                                                                                     {"<m8[s]", "timedelta64"},
-                                                                                    {"<V2", "bfloat16"},
+                                                                                    {"|V3", "raw bytes"},
                                                                                     {"i4,f4", "structured"}}) {
     check_bytes_refused(npy(dict(descr, "(1,)"), std::string(16, '\0')), name);
   }

@@ -118,7 +118,7 @@ TEST_CASE("float16 widens when a float is asked for") {
   const fs::path path = scratch.holding(npy(dict(">f2", "(4,)"), "\x3C\x00\xFB\xFF\x00\x01\x7C\x00"s));
   CHECK(holds(load<float>(path), {4}, {1, -65504, 0x1p-24F, INFINITY}));
   CHECK(holds(load<double>(path), {4}, {1, -65504, 0x1p-24, HUGE_VAL}));
-  CHECK_MENTIONS(message_of([&] { return load(path); }), "float16");
+  CHECK(load(path).as<float16>()(1) == -65504);
   CHECK_MENTIONS(message_of<TypeError>([&] { return load<int>(path); }), "float16");
 }
 

@@ -1,6 +1,7 @@
 // The expected texts are NumPy's. tests/numpy compares many more.
 
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <iomanip>
 #include <locale>
@@ -62,4 +63,30 @@ TEST_CASE("neither a stream's settings nor the locale have a say") {
   out << std::hex << std::setprecision(2) << Tensor<double>{1234.5} << Tensor<int>{1234};
   std::locale::global(old);
   CHECK(out.str() == "[1234.5][1234]");
+}
+
+TEST_CASE("options apply to one call, or to the process") {
+  const Tensor<double> x = {1e-9, 1.0 / 3, 2, 3, 4};
+  CHECK(to_string(x, {.precision = 2, .suppress = true}) == "[0.   0.33 2.   3.   4.  ]");
+  CHECK(to_string(AnyTensor(x), {.threshold = 4, .edge_items = 1}) == "[1.e-09 ... 4.e+00]");
+  set_print_options({.line_width = 6});
+  CHECK((std::ostringstream() << Tensor<int>{1, 2, 3}).str() == "[1 2\n 3]");
+  CHECK_THROWS_WITH_AS(set_print_options({.edge_items = 0}), doctest::Contains("edge_items"), Error);
+  CHECK_THROWS_WITH_AS(void(to_string(x, {.precision = -1})), doctest::Contains("precision"), Error);
+  CHECK(print_options().line_width == 6);
+  set_print_options({});
+}
+
+TEST_CASE("16-bit floats have their own shortest digits, and complex numbers two columns") {
+  CHECK(to_string(Tensor<float16>{0.1, -2.5}) == "[ 0.1 -2.5]");
+  CHECK(to_string(Tensor<bfloat16>{0.1, 3.14159}) == "[0.1  3.14]");
+  using Complex = std::complex<double>;
+  CHECK(to_string(Tensor<Complex>{Complex(1, 2), Complex(-0.5, -0.25)}) == "[ 1. +2.j   -0.5-0.25j]");
+}
+
+TEST_CASE("a huge expression is evaluated only where it is shown") {
+  const auto rows = expand_dims(arange(1'000'000), 1);
+  CHECK(to_string(rows * 1'000'000 + arange(1'000'000), {.edge_items = 1}) ==
+        "[[           0 ...       999999]\n ...\n [999999000000 ... 999999999999]]");
+  CHECK(to_string(sqrt(exp(arange(1'000'000'000'000) * 0.0))) == "[1. 1. 1. ... 1. 1. 1.]");
 }

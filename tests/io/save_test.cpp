@@ -83,8 +83,8 @@ TEST_CASE("the locale has no say") {
 
 TEST_CASE("a path that cannot be written is refused, and nothing is left") {
   const Scratch scratch;
-  for (const auto& [name, cause] : {std::pair{"a.npz", ".npz files are not supported"},
-                                    {"a.safetensors", ".safetensors files are not supported"},
+  for (const auto& [name, cause] : {std::pair{"a.npz", ".npz files hold named arrays"},
+                                    {"a.safetensors", ".safetensors files hold named arrays"},
                                     {"missing/a.npy", "No such file"},
                                     {"missing/", "No such file"},
                                     {".", "directory"}}) {

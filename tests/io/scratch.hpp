@@ -36,6 +36,7 @@ class Scratch {
 
   /// Makes "array.npy" hold these bytes.
   [[nodiscard]] fs::path holding(std::string_view bytes) const {
+    fs::remove(folder_ / "array.npy");  // Some file systems wait for the disk when a file is overwritten.
     std::ofstream(folder_ / "array.npy", std::ios::binary) << bytes;
     return folder_ / "array.npy";
   }

@@ -13,7 +13,7 @@ SHAPES = [(), (0,), (7,), (1, 5), (3, 0, 2), (2, 3, 4)]
 
 def expect_assigned(x: Array, dtype: DType) -> Array | Refusal:
     """Assignment converts within a kind, and upwards. Unlike for NumPy, signed and unsigned are one kind."""
-    rank = {"b": 0, "i": 1, "u": 1, "f": 2}
+    rank = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
     return x.astype(dtype) if rank[x.dtype.kind] <= rank[dtype.kind] else Refusal("TypeError", dtype.name)
 
 
@@ -33,11 +33,10 @@ def loading() -> Batches:
     yield [
         Case("load_as", (npy_bytes(halves.astype(code)), to), halves.astype(to))
         for code in ("<f2", ">f2")
-        for to in DTYPES[-2:]
+        for to in (np.dtype("f4"), np.dtype("f8"))
     ]
     foreign = {
-        "c8": "complex64",
-        "c16": "complex128",
+        "g": "long double",
         "O": "pickled",
         "U2": "string",
         "M8[s]": "datetime",

@@ -36,7 +36,7 @@ def printing() -> Batches:
     for dtype in DTYPES:
         edges = edge_values(dtype)
         yield cases([edges, *map(np.array, edges), *(random_values(rng, dtype, shape) for shape in SHAPES)])
-    for dtype in DTYPES[-2:]:
+    for dtype in (np.dtype("f4"), np.dtype("f8")):
         powers = np.array(
             [10.0**exponent for exponent in range(-6, 18)] + [2.0**exponent for exponent in range(-60, 60)], dtype
         )

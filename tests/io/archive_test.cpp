@@ -1,0 +1,263 @@
+// .npz and .safetensors files, and mapping. interop.py compares them with those of other programs.
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <complex>
+#include <csignal>
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "tests/io/scratch.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/data.hpp"
+
+using namespace weft;
+using namespace weft::testing;
+using namespace std::string_literals;
+
+namespace {
+
+const fs::path samples = WEFT_SOURCE_DIR "/tests/io/data";
+constexpr const char* both_formats[] = {"a.npz", "a.safetensors"};
+
+std::string little_endian(std::uint64_t value, int size) {
+  std::string bytes;
+  for (int byte = 0; byte < size; ++byte) bytes += static_cast<char>(value >> (8 * byte));
+  return bytes;
+}
+
+std::string safetensors(const std::string& json, const std::string& data = "") {
+  return little_endian(json.size(), 8) + json + data;
+}
+
+std::string entry(const std::string& name, const std::string& dtype, const std::string& shape,
+                  const std::string& offsets) {
+  return fmt::format(R"("{}":{{"dtype":"{}","shape":[{}],"data_offsets":[{}]}})", name, dtype, shape, offsets);
+}
+
+void check_refused(const std::string& bytes, const std::string& cause) {
+  CAPTURE(cause);
+  const Scratch scratch;
+  const fs::path path = scratch.holding(bytes);
+  CHECK_ERROR(IoError, load_all(path), path.native(), cause);
+}
+
+bool is_mapped(const fs::path& path) {
+  return contents_of("/proc/self/maps").find(fs::canonical(path).native()) != std::string::npos;
+}
+
+}  // namespace
+
+TEST_CASE("any operands of any dtypes are saved and loaded") {
+  const Scratch scratch;
+  const Tensor w = counting<float>({2, 3});
+  const Tensor<std::int8_t> odd = {1, 2, 3};
+  for (const char* name : both_formats) {
+    save(scratch / name,
+         {{"odd", AnyTensor(odd)}, {"t", transpose(w)}, {"lazy", w > 2}, {"s", w(_, 1)}, {"n", sum(w)}});
+    for (const bool maps : {false, true}) {
+      const std::map<std::string, AnyTensor> all = load_all(scratch / name, Mapped(maps));
+      CHECK(all.size() == 5);
+      CHECK(holds(all.at("odd").as<std::int8_t>(), odd));
+      CHECK(holds(all.at("t").as<float>(), {{0, 3}, {1, 4}, {2, 5}}));
+      CHECK(all.at("t").is_contiguous());
+      CHECK(holds(all.at("lazy").as<bool>(), {{false, false, false}, {true, true, true}}));
+      CHECK(holds(all.at("s").as<float>(), {1, 4}));
+      CHECK(item(all.at("n").as<float>()) == 15);
+    }
+  }
+}
+
+TEST_CASE("entries come from braces, a map or a range of pairs") {
+  const Scratch scratch;
+  const Tensor<int> x = {1, 2};
+  for (const char* name : both_formats) {
+    const fs::path path = scratch / name;
+    save(path, {{"x", x}});
+    CHECK(load_all(path).size() == 1);
+    save(path, std::vector<std::pair<const char*, Lazy<int>>>{{"a", x}, {"b", x + 1}});
+    save(path, load_all(path));
+    CHECK(holds(load_all(path).at("b").as<int>(), {2, 3}));
+    save(path, std::map<std::string, Tensor<int>>());
+    CHECK(load_all(path).empty());
+  }
+}
+
+TEST_CASE("compressed members are smaller, even at deflate's best ratio") {
+  const Scratch scratch;
+  save(scratch / "a.npz", {{"x", zeros<std::uint8_t>(4'000'000)}}, compressed);
+  CHECK(fs::file_size(scratch / "a.npz") < 5000);
+  CHECK(load_all(scratch / "a.npz", mapped).at("x").size() == 4'000'000);
+}
+
+TEST_CASE("files that weft once wrote still load, and are what it writes") {
+  const Scratch scratch;
+  for (const char* name : {"stored.npz", "deflated.npz", "model.safetensors"}) {
+    const auto all = load_all(samples / name);
+    CHECK(holds(all.at("w").as<float>(), {{1, 2}, {3, 4}}));
+    CHECK(all.at("b").as<bfloat16>()(1) == -2.5F);
+    CHECK(all.at("z").as<std::complex<float>>()(0) == std::complex<float>(1, -1));
+    save(scratch / name, all);
+    if (name != "deflated.npz"s) CHECK(contents_of(scratch / name) == contents_of(samples / name));
+  }
+}
+
+TEST_CASE("NumPy's archives load, whose tiny members have ZIP64 headers") {
+  for (const char* name : {"savez.npz", "savez_compressed.npz"}) {
+    const auto all = load_all(samples / name, mapped);
+    CHECK(holds(all.at("a").as<std::int64_t>(), {0, 1, 2}));
+    CHECK(holds(all.at("b").as<double>(), {1, 1}));
+  }
+}
+
+TEST_CASE("a mapped file and its tensors never change each other") {
+  const Scratch scratch;
+  const fs::path path = scratch / "a.npy";
+  save(path, counting(5000));
+  const std::string before = contents_of(path);
+  Tensor x = load<int>(path, mapped);
+  CHECK(is_mapped(path));
+  x(0) = 7;
+  CHECK(contents_of(path) == before);
+  save(path, x(slice(0, 2)));
+  CHECK(x(4999) == 4999);
+  CHECK(holds(load<double>(path, mapped), {7, 1}));
+}
+
+TEST_CASE("a mapping lasts as long as anything reads it") {
+  const Scratch scratch;
+  for (const char* name : both_formats) {
+    const fs::path path = scratch / name;
+    save(path, {{"odd", zeros<std::int8_t>(3)}, {"x", counting<double>(3)}});
+    Lazy<double> doubled = 2 * load_all(path, mapped).at("x").as<double>();
+    CHECK(is_mapped(path));
+    CHECK(holds(doubled, {0, 2, 4}));
+    doubled = {};
+    CHECK(!is_mapped(path));
+  }
+}
+
+TEST_CASE("elements that cannot be used where they lie are read") {
+  const Scratch scratch;
+  fs::path path = scratch.holding(npy(dict(">i4", "(2,)") + "  ", "\0\0\0\1\0\0\1\2"s));
+  CHECK(holds(load<int>(path, mapped), {1, 258}));
+  const std::string header = R"({"__metadata__":{"dtype":"x"},)" + entry("b", "BOOL", "3", "0,3") + "," +
+                             entry("x", "I16", "1", "3,5") + "," + entry("y", "U8", "", "5,6") + "," +
+                             entry("z", "I16", "", "6,8") + "}";
+  path = scratch.holding(safetensors(header, "\0\1\xFF\2\1\7\1\2"s));
+  const auto all = load_all(path, mapped);
+  CHECK(std::string(reinterpret_cast<const char*>(all.at("b").as<bool>().data()), 3) == "\0\1\1"s);
+  CHECK(holds(all.at("x").as<std::int16_t>(), {258}));
+  CHECK(all.at("z").as<std::int16_t>()() == 513);
+}
+
+TEST_CASE("a damaged .safetensors header") {
+  const std::string a = entry("a", "U8", "2", "0,2");
+  for (const auto& [entries, cause] : std::vector<std::pair<std::string, std::string>>{
+           {a + "," + entry("a", "U8", "2", "2,4"), "[\"a\"]': two entries have that name"},
+           {a + "," + entry("b", "U8", "3", "1,4"), "overlap"},
+           {a + "," + entry("b", "U8", "1", "3,4"), "hole"},
+           {a, "last 2 bytes belong to no entry"},
+           {entry("a", "U8", "3", "0,4"), "needs 3 bytes"},
+           {entry("a", "U8", "4", "4,0"), "offsets are 4 and 0"},
+           {entry("a", "U8", "1000000000000000", "0,1000000000000000"), "truncated"},
+           {entry("a", "U8", "0,4294967296,4294967296", "0,0"), "overflows 63 bits"},
+           {entry("a", "U8", "9223372036854775808", "0,4"), "overflows 63 bits"},
+           {entry("a", "U8", fmt::to_string(fmt::join(std::vector(33, 1), ",")), "0,1"), "rank of 32"},
+           {entry("a", "U8", "-4", "0,4"), "negative"},
+           {entry("a", "U8", "4.0", "0,4"), "\"4.0\" out of place"},
+           {entry("a", "U8", "[4]", "0,4"), "list out of place"},
+           {entry("a", "U8", "4", "0"), "data_offsets"},
+           {entry("a", "F8_E5M2", "4", "0,4"), "[\"a\"]': the dtype \"F8_E5M2\" is not supported"},
+           {R"("a":{"shape":[],"shape":[]})", "twice"},
+           {R"("a":{})", "lacks \"dtype\""},
+           {R"("a":3)", "number out of place"},
+           {a + ",", "not valid JSON"},
+           {R"("__metadata__":)" + std::string(100'000, '['), "not valid JSON"},
+       }) {
+    check_refused(safetensors("{" + entries + "}", "abcd"), cause);
+  }
+  check_refused(little_endian(100'000'001, 8) + "{}", "100 MB");
+  check_refused(little_endian(100'000'000, 8) + "{}", "header needs 100000000 bytes");
+}
+
+TEST_CASE("a damaged archive") {
+  const std::string stored = contents_of(samples / "savez.npz");
+  const std::string deflated = contents_of(samples / "savez_compressed.npz");
+  const auto with_first_entry = [](std::string bytes, std::size_t offset, const std::string& field) {
+    return bytes.replace(bytes.find("PK\1\2") + offset, field.size(), field);
+  };
+  const std::string huge = little_endian(4'000'000'000, 4);
+  check_refused(with_first_entry(stored, 8, "\1"), "encrypted");
+  check_refused(with_first_entry(stored, 10, "\14"), "compression method 12");
+  check_refused(with_first_entry(stored, 16, "sum!"), "[\"a\"]': the archive is damaged: the checksum is wrong");
+  check_refused(with_first_entry(deflated, 16, "sum!"), "checksum");
+  check_refused(with_first_entry(stored, 20, huge + huge), "overlap");
+  check_refused(with_first_entry(stored, 24, huge), "cannot unpack to 4000000000");
+  check_refused(with_first_entry(deflated, 24, huge), "cannot unpack to 4000000000");
+  check_refused(with_first_entry(stored, 46, "c"), "another name");
+  check_refused(std::string(stored).replace(stored.find("(3,)"), 15, "(99999999999,)}"), "needs 799999999992 bytes");
+  std::string twice = stored;
+  for (const std::size_t name : {stored.find("b.npy"), stored.rfind("b.npy")}) twice[name] = 'a';
+  check_refused(twice, "two entries have that name");
+}
+
+TEST_CASE("a file that is cut short is refused, and a changed byte gives arrays or an IoError") {
+  const Scratch scratch;
+  for (const char* name : {"deflated.npz", "savez.npz", "model.safetensors"}) {
+    const std::string whole = contents_of(samples / name);
+    for (std::size_t position = 0; position < whole.size(); ++position) {
+      CHECK_THROWS_AS(void(load_all(scratch.holding(whole.substr(0, position)))), IoError);
+      std::string changed = whole;
+      changed[position] = static_cast<char>(changed[position] ^ (position % 2 == 0 ? 1 : 0xFF));
+      CHECK_NOTHROW(message_of([&] { return load_all(scratch.holding(changed), mapped); }));
+    }
+  }
+}
+
+TEST_CASE("each loader names the other") {
+  CHECK_ERROR(IoError, load(samples / "stored.npz"), "load_all");
+  CHECK_ERROR(IoError, load(samples / "model.safetensors"), "load_all");
+  CHECK_ERROR(IoError, load_all(samples / "version1.npy"), "use load");
+  check_refused("1,2,3\n4,5,6\n", "not a .npz or a .safetensors file");
+}
+
+TEST_CASE("what a format cannot hold is refused, and nothing is written") {
+  const Scratch scratch;
+  const Tensor<int> x = {1};
+  for (const char* name : both_formats) {
+    CHECK_ERROR(IoError, save(scratch / name, {{"x", x}, {"x", x}}), name, "two entries");
+    CHECK_ERROR(IoError, save(scratch / name, {{"\xFF", x}}), name, "UTF-8");
+  }
+  CHECK_ERROR(IoError, save(scratch / "a.npz", {{"a\0b"s, x}}), "NUL");
+  CHECK_ERROR(IoError, save(scratch / "a.npz", {{std::string(70'000, 'x'), x}}), "too long");
+  CHECK_ERROR(IoError, save(scratch / "a.safetensors", {{"__metadata__", x}}), "reserves");
+  CHECK_ERROR(IoError, save(scratch / "a.safetensors", {{"z", zeros<std::complex<double>>(1)}}), "\"z\"", "complex128");
+  CHECK_ERROR(IoError, save(scratch / "a.safetensors", {{"x", x}}, compressed), "only .npz");
+  CHECK_ERROR(IoError, save(scratch / "a.npy", {{"x", x}}), "must end in");
+  CHECK(scratch.entries() == 0);
+}
+
+TEST_CASE("a save that is killed halfway leaves the old file") {
+  const Scratch scratch;
+  const Tensor x = counting(1000);
+  for (const char* name : both_formats) {
+    save(scratch / name, {{"old", x}});
+    const pid_t child = ::fork();
+    if (child == 0) {
+      const rlimit limit{6000, 6000};
+      ::setrlimit(RLIMIT_FSIZE, &limit);
+      std::signal(SIGXFSZ, [](int /*signal*/) { std::raise(SIGKILL); });
+      save(scratch / name, {{"first", x}, {"second", x}});
+      ::_exit(0);
+    }
+    int status = 0;
+    ::waitpid(child, &status, 0);
+    CHECK(WIFSIGNALED(status));
+    CHECK(holds(load_all(scratch / name).at("old").as<int>(), x));
+  }
+}
