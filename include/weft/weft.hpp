@@ -16,6 +16,7 @@
 #include <weft/eval.hpp>
 #include <weft/explain.hpp>
 #include <weft/function.hpp>
+#include <weft/histogram.hpp>
 #include <weft/indexing.hpp>
 #include <weft/io.hpp>
 #include <weft/joining.hpp>
@@ -33,7 +34,9 @@
 #include <weft/reduction.hpp>
 #include <weft/repeating.hpp>
 #include <weft/scan.hpp>
+#include <weft/sets.hpp>
 #include <weft/settings.hpp>
+#include <weft/sorting.hpp>
 #include <weft/spec.hpp>
 #include <weft/stencil.hpp>
 #include <weft/tensor.hpp>

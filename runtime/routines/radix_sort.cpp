@@ -112,7 +112,7 @@ void sort_with(std::span<Item> items, Item* spare) {
 template <class Item>
 void radix_sort(std::span<Item> items) {
   if (items.size() <= longest_ranked) return sort_by_ranks(items);
-  sort_with(items, Buffer<Item>(items.size()).items().data());
+  sort_with(items, Workspace<Item>(items.size()).items().data());
 }
 
 template void radix_sort(std::span<std::uint32_t> items);

@@ -19,9 +19,9 @@ struct Placed {
 
 /// Uninitialised room for items, from the pool.
 template <class Item>
-class Buffer {
+class Workspace {
  public:
-  explicit Buffer(std::size_t count) : block_(count * sizeof(Item)) {}
+  explicit Workspace(std::size_t count) : block_(count * sizeof(Item)) {}
   [[nodiscard]] std::span<Item> items() const {
     return {reinterpret_cast<Item*>(block_.data()), block_.size() / sizeof(Item)};
   }

@@ -7,6 +7,7 @@
 #include "runtime/routines/complex_products.hpp"
 #include "runtime/routines/concat.hpp"
 #include "runtime/routines/shuffle.hpp"
+#include "runtime/routines/sort.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -16,6 +17,15 @@ constexpr RoutineInfo table[] = {
     {Routine::Concat, "concat", concat_rows, accepts_concat_rows, 1},
     {Routine::ComplexProducts, "complex_products", complex_products, accepts_complex_products, 8},
     {Routine::Shuffle, "shuffle", shuffle, accepts_shuffle, 8},
+    {Routine::Sort, "sort", run_sort<Direction::Ascending>, accepts_sort, 40},
+    {Routine::SortDescending, "sort_descending", run_sort<Direction::Descending>, accepts_sort, 40},
+    {Routine::ArgSort, "argsort", run_arg_sort<Direction::Ascending>, accepts_arg_sort, 40},
+    {Routine::ArgSortDescending, "argsort_descending", run_arg_sort<Direction::Descending>, accepts_arg_sort, 40},
+    {Routine::ArgLargest, "arg_largest", run_arg_sort<Direction::Descending>, accepts_arg_sort, 10},
+    {Routine::ArgSmallest, "arg_smallest", run_arg_sort<Direction::Ascending>, accepts_arg_sort, 10},
+    {Routine::Middle, "middle", run_middle, accepts_middle, 20},
+    {Routine::SearchLeft, "search_left", run_search<false>, accepts_search, 20},
+    {Routine::SearchRight, "search_right", run_search<true>, accepts_search, 20},
 };
 
 constexpr bool is_in_enum_order() {

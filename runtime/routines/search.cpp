@@ -37,7 +37,7 @@ void search(const Order order, std::span<typename Order::Element> sorted, std::s
   using Key = typename Order::Key;
   // The key of a float takes longer to make than to compare, so with many needles each is made only once.
   const bool has_keys = std::is_floating_point_v<typename Order::Element> && needles.size() >= sorted.size() / 8;
-  const Buffer<Key> keys(has_keys ? sorted.size() : 0);
+  const Workspace<Key> keys(has_keys ? sorted.size() : 0);
   for (std::size_t i = 0; Key & key : keys.items()) key = order.key(sorted[i++]);
 
   Batch<Key> bounds{};

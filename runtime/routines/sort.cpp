@@ -20,9 +20,9 @@ void restore_equals(const Order order, Elements<Order> input, Elements<Order> so
   const auto key = [order](typename Order::Element element) { return order.key(element); };
   auto zero = std::ranges::lower_bound(sorted, Order::zero_key, {}, key);
   auto nan = std::ranges::lower_bound(sorted, Order::nan_key, {}, key);
-  if (nan == sorted.end() && (zero == sorted.end() || *zero != 0)) return;
+  if (nan == sorted.end() && (zero == sorted.end() || key(*zero) != Order::zero_key)) return;
   for (const auto element : input) {
-    if (element == 0) *zero++ = element;
+    if (key(element) == Order::zero_key) *zero++ = element;
     if (std::isnan(element)) *nan++ = element;
   }
 }
@@ -30,7 +30,7 @@ void restore_equals(const Order order, Elements<Order> input, Elements<Order> so
 /// For a row that is longer than its type has values.
 template <class Order>
 void sort_by_counting(const Order order, Elements<Order> input, Elements<Order> output) {
-  const Buffer<std::size_t> buffer(std::size_t{1} << 8 * sizeof(input[0]));
+  const Workspace<std::size_t> buffer(std::size_t{1} << 8 * sizeof(input[0]));
   const std::span counts = buffer.items();
   std::ranges::fill(counts, 0);
   for (const auto element : input) ++counts[order.key(element)];
@@ -51,7 +51,7 @@ void sort_elements(const Order order, Elements<Order> input, Elements<Order> out
     std::ranges::copy(input, output.begin());
     return;
   }
-  const Buffer<typename Order::Key> keys(input.size());
+  const Workspace<typename Order::Key> keys(input.size());
   std::ranges::transform(input, keys.items().begin(), key);
   radix_sort(keys.items());
   std::ranges::transform(keys.items(), output.begin(), [order](auto sorted) { return order.element(sorted); });
@@ -72,7 +72,7 @@ KeyRange<typename Order::Key> estimate_range(const Order order, Elements<Order> 
   constexpr std::size_t shortest_sampled = 128;
   if (input.size() < shortest_sampled || last - first > input.size() / 2) return {};
   const std::size_t step = std::size_t{1} << (std::bit_width(input.size()) + 1) / 3;
-  const Buffer<typename Order::Key> buffer(input.size() / step);
+  const Workspace<typename Order::Key> buffer(input.size() / step);
   const std::span sample = buffer.items();
   // An even spacing could fall in step with a pattern in the data.
   for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = order.key(input[i * step + (mix(0, i) & (step - 1))]);
@@ -120,7 +120,7 @@ std::span<Placed<Word>> find_candidates(const Order order, Elements<Order> input
 /// `Word` holds both a key and a position.
 template <class Word, class Order>
 void arg_sort_elements(const Order order, Elements<Order> input, std::span<std::int64_t> output) {
-  const Buffer<Placed<Word>> buffer(input.size());
+  const Workspace<Placed<Word>> buffer(input.size());
   const std::span items = buffer.items();
   const bool is_few_of_few = output.size() <= 8 && input.size() >= 4 * output.size() && input.size() <= 2048;
   if (is_few_of_few) {
@@ -136,7 +136,7 @@ template <class Order>
 bool find_middle_within(const KeyRange<typename Order::Key> range, const Order order, Elements<Order> input,
                         Elements<Order> output) {
   using Key = typename Order::Key;
-  const Buffer<Key> buffer(input.size());
+  const Workspace<Key> buffer(input.size());
   const std::span keys = buffer.items();
   std::size_t below = 0;
   std::size_t count = 0;
