@@ -31,6 +31,11 @@ namespace weft::detail {
 [[nodiscard]] NodeRef zero_of(DType dtype);
 [[nodiscard]] NodeRef one_of(DType dtype);
 
+/// The elements of a contiguous node of int64.
+inline std::span<const std::int64_t> integers_in(const NodeRef& stored) {
+  return {static_cast<const std::int64_t*>(runtime::data_of(*stored)), static_cast<std::size_t>(stored->layout->size)};
+}
+
 /// The sum of two extents. Throws ShapeError, which names `caller`, if it overflows.
 [[nodiscard]] std::int64_t add_extents(std::string_view caller, std::int64_t a, std::int64_t b);
 

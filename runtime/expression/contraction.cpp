@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -113,6 +114,20 @@ std::pair<std::int64_t, std::int64_t> overhang(std::int64_t taps, ConvolveMode m
   return {0, 0};
 }
 
+NodeRef windows_of(const NodeRef& signal, const NodeRef& weights) {
+  return window_node(signal, weights->layout->size, nullptr, Step{1});
+}
+
+/// The outputs for which the weights hang over an end. The border adds nothing, even where a weight is infinite.
+NodeRef convolve_end(const NodeRef& end, const NodeRef& weights, const PadWidths& border) {
+  const auto windows = [&](const NodeRef& x) {
+    return windows_of(pad_with_mode(x, border, PadMode::constant), weights);
+  };
+  const NodeRef is_inside = windows(broadcast_node(one_of(DType::Bool), end->layout->shape));
+  const NodeRef products = compose(Op::Multiply, {windows(end), weights});
+  return add_up(compose(Op::Where, {is_inside, products, zero_of(products->dtype)}), -1);
+}
+
 }  // namespace
 
 NodeRef matmul_node(const Argument& a, const Argument& b) {
@@ -186,19 +201,17 @@ NodeRef convolve_node(const Argument& a, const Argument& b, ConvolveMode mode) {
   NodeRef signal = flattened(factors.a);
   NodeRef kernel = flattened(factors.b);
   if (kernel->layout->size > signal->layout->size) std::swap(signal, kernel);
-  const std::int64_t taps = kernel->layout->size;
-  const auto windows = [&](const NodeRef& x) {
-    const auto [before, after] = overhang(taps, mode);
-    const NodeRef padded = mode == ConvolveMode::valid ? x : pad_with_value(x, {before, after}, Filler(false));
-    return window_node(padded, taps, nullptr, Step{1});
-  };
-  NodeRef products = compose(Op::Multiply, {windows(signal), flip_axes(kernel, nullptr)});
-  if (mode != ConvolveMode::valid && is_inexact(factors.result)) {
-    // The border adds nothing, even where the kernel is infinite or NaN.
-    const NodeRef is_inside = windows(broadcast_node(one_of(DType::Bool), signal->layout->shape));
-    products = compose(Op::Where, {is_inside, products, zero_of(products->dtype)});
+  const NodeRef weights = flip_axes(kernel, nullptr);
+  const NodeRef middle = add_up(compose(Op::Multiply, {windows_of(signal, weights), weights}), -1);
+  const auto [before, after] = overhang(weights->layout->size, mode);
+  if (before == 0) return factors.finish(middle);
+  // Only the ends are padded, since a test of the position for each product would cost several times the product.
+  const std::int64_t reach = weights->layout->size - 1;
+  std::vector<NodeRef> pieces = {convolve_end(slice_axis(signal, 0, 0, reach), weights, {before, 0}), middle};
+  if (after > 0) {
+    pieces.push_back(convolve_end(slice_axis(signal, 0, signal->layout->size - reach, reach), weights, {0, after}));
   }
-  return factors.finish(add_up(products, -1));
+  return factors.finish(join("convolve", pieces, 0));
 }
 
 }  // namespace weft::detail

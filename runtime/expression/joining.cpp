@@ -42,15 +42,16 @@ Nodes split_evenly(const char* caller, const NodeRef& x, std::size_t axis, std::
 }
 
 /// The positions are the bounds of slices, so they count from the end when negative, and clamp.
-Nodes split_at(const NodeRef& x, std::size_t axis, std::vector<std::int64_t> positions) {
+Nodes split_at(const NodeRef& x, std::size_t axis, std::span<const std::int64_t> positions) {
   const std::int64_t extent = x->layout->shape[axis];
-  positions.push_back(extent);
   Nodes slices;
-  for (std::int64_t start = 0; const std::int64_t position : positions) {
+  std::int64_t start = 0;
+  for (const std::int64_t position : positions) {
     const std::int64_t stop = std::clamp<std::int64_t>(position < 0 ? position + extent : position, 0, extent);
     slices.push_back(slice_axis(x, axis, start, std::max<std::int64_t>(stop - start, 0)));
     start = stop;
   }
+  slices.push_back(slice_axis(x, axis, start, extent - start));
   return slices;
 }
 
@@ -98,8 +99,9 @@ NodeRef column_stack_nodes(Nodes pieces) {
 Nodes split_node(const Argument& x, const CountOrList& sections, std::int64_t axis, Parts parts) {
   const char* const caller = parts == Parts::Equal ? "split" : "array_split";
   const std::size_t position = runtime::resolve_axis(caller, axis, x.layout->shape);
-  if (sections.is_list()) return split_at(to_node(x), position, sections.read(caller));
-  return split_evenly(caller, to_node(x), position, sections.read(caller).front(), parts);
+  const NodeRef values = sections.read(caller);
+  if (sections.is_list()) return split_at(to_node(x), position, integers_in(values));
+  return split_evenly(caller, to_node(x), position, integers_in(values).front(), parts);
 }
 
 Nodes unstack_node(const Argument& x, std::int64_t axis) {

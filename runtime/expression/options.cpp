@@ -9,8 +9,17 @@
 
 namespace weft::detail {
 
-std::vector<std::int64_t> CountOrList::read(const char* caller) const {
-  if (array_.get() == nullptr) return values_;
+CountOrList::CountOrList(std::initializer_list<Integer> list) {
+  std::int64_t* next = make_room(list.size());
+  for (const Integer value : list) *next++ = value.value;
+}
+
+std::int64_t* CountOrList::make_room(std::size_t count) {
+  array_ = allocate(DType::Int64, count);
+  return static_cast<std::int64_t*>(runtime::data_of(*array_));
+}
+
+NodeRef CountOrList::read(const char* caller) const {
   if (!is_integer(array_->dtype)) {
     throw TypeError(fmt::format("{}: expected an array of integers, got {}", caller, name_of(array_->dtype)));
   }
@@ -18,9 +27,8 @@ std::vector<std::int64_t> CountOrList::read(const char* caller) const {
     throw ShapeError(
         fmt::format("{}: expected a vector of integers, got shape {}", caller, to_string(array_->layout->shape)));
   }
-  const NodeRef stored = evaluate_as(DType::Int64, array_, site_);
-  const auto* const first = static_cast<const std::int64_t*>(runtime::data_of(*stored));
-  return {first, first + stored->layout->size};
+  const bool is_ready = runtime::is_stored(*array_) && array_->dtype == DType::Int64 && array_->layout->is_contiguous;
+  return is_ready ? array_ : evaluate_as(DType::Int64, array_, site_);
 }
 
 NodeRef Filler::as(DType dtype, const char* caller) const {

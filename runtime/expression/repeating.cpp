@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <array>
-#include <vector>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -30,16 +30,20 @@ NodeRef repeat_evenly(const NodeRef& x, std::size_t axis, std::int64_t count) {
 }
 
 /// A vector in which each position of `counts` stands that many times.
-NodeRef repeated_positions(const std::vector<std::int64_t>& counts) {
+NodeRef repeated_positions(std::span<const std::int64_t> counts) {
   std::int64_t total = 0;
-  for (const std::int64_t count : counts) total = add_extents("repeat", total, count);
+  for (const std::int64_t count : counts) {
+    if (__builtin_add_overflow(total, count, &total)) {
+      throw ShapeError("repeat: the sum of the counts overflows the limit of 63 bits");
+    }
+  }
   NodeRef positions = allocate(DType::Int64, total);
   auto* next = static_cast<std::int64_t*>(runtime::data_of(*positions));
   for (std::int64_t position = 0; const std::int64_t count : counts) next = std::fill_n(next, count, position++);
   return positions;
 }
 
-NodeRef repeat_unevenly(const NodeRef& x, std::size_t axis, const std::vector<std::int64_t>& counts) {
+NodeRef repeat_unevenly(const NodeRef& x, std::size_t axis, std::span<const std::int64_t> counts) {
   const NodeRef positions = repeated_positions(counts);
   IndexMap map = whole_map(x->layout->shape);
   map.shape[axis] = positions->layout->size;
@@ -80,7 +84,8 @@ NodeRef repeat_node(const Argument& x, const CountOrList& counts, Bound axis) {
   const NodeRef source = axis.given ? to_node(x) : flattened(x);
   const Shape& shape = source->layout->shape;
   const std::size_t position = runtime::resolve_axis("repeat", axis.value, shape);
-  const std::vector<std::int64_t> values = counts.read("repeat");
+  const NodeRef stored = counts.read("repeat");
+  const std::span<const std::int64_t> values = integers_in(stored);
   for (const std::int64_t count : values) {
     if (count < 0) throw ShapeError(fmt::format("repeat: the count {} is negative", count));
   }

@@ -219,7 +219,9 @@ TEST_CASE("a product fuses with what follows it") {
   const Tensor x = noise({256, 64});
   const Tensor w = noise({64, 128});
   CHECK(explain(tanh(matmul(x, w) + w[0])).kernels == 1);
-  CHECK(explain(convolve(ravel(x), w[0][slice(5)]) * 2).kernels == 1);
+  const Explanation smoothing = explain(convolve(ravel(x), w[0][slice(5)]) * 2);
+  CHECK(smoothing.kernels == 1);
+  CHECK(smoothing.temporary_bytes < x.nbytes() / 4);
 }
 
 }  // namespace

@@ -2,9 +2,9 @@
 
 // Parameters that take several forms.
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <vector>
 
 #include <weft/detail/argument.hpp>
 #include <weft/shape.hpp>
@@ -15,28 +15,28 @@ namespace weft::detail {
 class CountOrList {
  public:
   template <Integral I>
-  CountOrList(I count) : values_{Integer(count).value}, is_list_(false) {}
-  CountOrList(std::initializer_list<Integer> list) { append(list); }
+  CountOrList(I count) : CountOrList({Integer(count)}) {
+    is_list_ = false;
+  }
+  CountOrList(std::initializer_list<Integer> list);
   template <class Range>
     requires(!Expression<Range> && Integral<range_element_t<const Range>>)
   CountOrList(const Range& list) {
-    append(list);
+    std::int64_t* next = make_room(std::size(list));
+    for (const Integer value : list) *next++ = value.value;
   }
   template <Expression X>
   CountOrList(const X& array, Site caller = Site::current())
       : array_(to_node(array)), site_(caller), is_list_(array.ndim() > 0) {}
 
   [[nodiscard]] bool is_list() const { return is_list_; }
-  /// Throws, in the name of `caller`, unless the array is of integers and has one axis at most.
-  [[nodiscard]] std::vector<std::int64_t> read(const char* caller) const;
+  /// The integers, contiguous and as int64. Throws, in the name of `caller`, unless an array is of integers and has
+  /// one axis at most.
+  [[nodiscard]] NodeRef read(const char* caller) const;
 
  private:
-  template <class Range>
-  void append(const Range& list) {
-    for (const Integer value : list) values_.push_back(value.value);
-  }
+  std::int64_t* make_room(std::size_t count);
 
-  std::vector<std::int64_t> values_;
   NodeRef array_;
   Site site_;
   bool is_list_ = true;
