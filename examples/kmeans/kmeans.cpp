@@ -1,16 +1,12 @@
 // Clusters the rows of a matrix: a greedy k-means++ start, then Lloyd's algorithm until no label changes.
 
-#include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
-#include <numeric>
-#include <random>
 #include <stdexcept>
 #include <string_view>
-#include <vector>
 
 #include <fmt/core.h>
 
@@ -32,20 +28,17 @@ auto squared_distances(const auto& a, const auto& b) {
 /// helps most, and repeats. Gives fewer than `k` centres if there are fewer distinct rows.
 template <class T>
 Tensor<T> choose_centres(const Tensor<T>& points, int64_t k) {
-  std::mt19937_64 random(0);  // A fixed seed: the same file gets the same labels.
+  Generator rng(0);  // A fixed seed: the same file gets the same labels.
+  const int tries = 2 + static_cast<int>(std::log(k));
   Tensor centres = empty<T>({k, points.shape(1)});
-  Tensor candidates = empty<T>({2 + static_cast<int>(std::log(k)), points.shape(1)});
-  std::vector<double> odds(points.shape(0));
 
-  centres[0] = points[random() % points.shape(0)];
+  centres[0] = points[item(rng.integers(1, 0, points.shape(0)))];
   Tensor nearest = squared_distances(centres(slice(1)), points)[0];
   for (int64_t found = 1; found < k; ++found) {
-    std::inclusive_scan(nearest.begin(), nearest.end(), odds.begin(), std::plus(), 0.0);
-    if (odds.back() == 0) return centres(slice(found));
-    for (int64_t i = 0; i < candidates.shape(0); ++i) {
-      const double fraction = static_cast<double>((random() >> 11U) + 1) * 0x1p-53;  // In (0, 1].
-      candidates[i] = points[std::ranges::lower_bound(odds, fraction * odds.back()) - odds.begin()];
-    }
+    const Tensor odds = cumulative_sum(astype<double>(nearest));
+    if (odds(-1) == 0) return centres(slice(found));
+    // The fractions are in (0, 1], so a row whose odds are zero is never drawn.
+    const Tensor candidates = points(searchsorted(odds, (1 - rng.uniform(tries)) * odds(-1)));
     const Tensor outcomes = minimum(nearest, squared_distances(candidates, points));
     const int64_t best = item(argmin(sum(astype<double>(outcomes), 1)));
     centres[found] = candidates[best];
@@ -54,24 +47,15 @@ Tensor<T> choose_centres(const Tensor<T>& points, int64_t k) {
   return centres;
 }
 
-/// Moves each centre to the mean of its points. One that has none moves to the point that is served worst.
+/// Moves each centre to the mean of its points. Those that have none move to the points that are served worst.
 template <class T>
-void move_centres(Tensor<T>& centres, const Tensor<T>& points, const Tensor<int64_t>& labels, Tensor<T>& errors) {
-  const int64_t columns = points.shape(1);
+void move_centres(Tensor<T>& centres, const Tensor<T>& points, const Tensor<int64_t>& labels, const Tensor<T>& errors) {
+  const Tensor counts = bincount(labels, MinLength{centres.shape(0)});
   Tensor sums = zeros_like<double>(centres);
-  Tensor counts = zeros<int64_t>(centres.shape(0));
-  const T* point = points.data();
-  for (const int64_t label : labels) {
-    ++counts.data()[label];
-    for (int64_t column = 0; column < columns; ++column) sums.data()[label * columns + column] += *point++;
-  }
+  sums(labels) += points;
   centres = sums / counts(_, newaxis);
-  for (int64_t label = 0; label < counts.size(); ++label) {
-    if (counts(label) != 0) continue;
-    const int64_t worst = item(argmax(errors));
-    centres[label] = points[worst];
-    errors(worst) = 0;
-  }
+  const int64_t unused = item(count_nonzero(counts == 0));
+  if (unused > 0) centres(counts == 0) = points(top_k(errors, unused).indices);
 }
 
 double milliseconds_since(Clock::time_point start) {
@@ -111,7 +95,7 @@ Tensor<int64_t> cluster(const Tensor<T>& points, int64_t k) {
 
 /// Works in float where that holds the data and its squares, and otherwise in double.
 Tensor<int64_t> cluster(const AnyTensor& data, int64_t k) {
-  const Lazy<double> values = visit_dtype(data.dtype(), [&]<class T>(T) { return Lazy<double>(data.as<T>()); });
+  const Lazy<double> values = data;
   const double largest = item(max(abs(values)));
   if (!std::isfinite(largest)) throw std::runtime_error("the matrix holds NaN or infinity");
   const auto is_within = [largest](double limit) { return largest == 0 || (1 / limit < largest && largest < limit); };
@@ -122,12 +106,7 @@ Tensor<int64_t> cluster(const AnyTensor& data, int64_t k) {
 }
 
 AnyTensor load_matrix(const char* path) {
-  AnyTensor data;
-  try {
-    data = load(path);
-  } catch (const IoError&) {
-    data = load<float>(path);  // This widens float16, and fails again for any other cause.
-  }
+  AnyTensor data = load(path);
   if (data.ndim() == 2 && data.size() != 0) return data;
   throw std::runtime_error(
       fmt::format("'{}' has shape {}, but must be a matrix with a point in each row", path, to_string(data.shape())));
