@@ -4,6 +4,13 @@ file(GLOB entries CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.c
 list(TRANSFORM entries REPLACE "/.*" "" OUTPUT_VARIABLE examples)
 list(REMOVE_DUPLICATES examples)
 list(REMOVE_ITEM examples c_library)
+
+find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb)
+find_library(STB_LIBRARY stb)
+if(NOT STB_INCLUDE_DIR OR NOT STB_LIBRARY)
+  message(STATUS "weft: skipping the image example, which needs libstb")
+  list(REMOVE_ITEM examples image)
+endif()
 set_property(DIRECTORY PROPERTY WEFT_CPP_EXAMPLES ${examples})
 
 foreach(example IN LISTS examples)
@@ -14,6 +21,11 @@ foreach(example IN LISTS examples)
   add_executable(${example})
   target_link_libraries(${example} PRIVATE ${example}_objects)
 endforeach()
+
+if(TARGET image)
+  target_include_directories(image_objects SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
+  target_link_libraries(image_objects PUBLIC "${STB_LIBRARY}")
+endif()
 
 # c_library is two programs. One writes kernels.a and kernels.h, and the other, in C, calls them.
 if(NOT "c_library/generate.cpp" IN_LIST entries)

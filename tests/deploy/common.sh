@@ -39,3 +39,14 @@ deploy() {
     -Wl,-rpath,"$(dirname "$TEST_RUNTIME")" -o "$1"
   check_has_no_llvm "$1"
 }
+
+# check_same_file PROGRAM ARGUMENT...: given one more argument, a file to write, it writes what the JIT does.
+check_same_file() {
+  "$with_jit" "${@:2}" expected.out
+  rm -f deployed.out
+  WEFT_FALLBACK=error "$@" deployed.out
+  cmp expected.out deployed.out || fail "'$*' differs from the JIT"
+}
+
+# print_bytes NUMBER...
+print_bytes() { printf "$(printf '\\x%02x' "$@")"; }

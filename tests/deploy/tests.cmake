@@ -16,6 +16,9 @@ endif()
 
 # add_deploy_test(NAME SCRIPT EXAMPLE)
 function(add_deploy_test name script example)
+  if(example STREQUAL "image")
+    list(APPEND link_flags "${STB_LIBRARY}")
+  endif()
   add_test(NAME deploy_${name} COMMAND_EXPAND_LISTS
     COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/deploy/${script}" $<TARGET_FILE:${example}>
       "$<TARGET_OBJECTS:${example}_objects>" ${link_flags})

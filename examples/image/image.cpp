@@ -1,0 +1,61 @@
+// Spreads a picture's tones evenly and inks its outlines, from a PNG or JPEG file to a PNG file. check.py has it in
+// NumPy.
+
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <stdexcept>
+
+#include <fmt/core.h>
+#include <stb_image.h>
+#include <stb_image_write.h>
+
+#include <weft/weft.hpp>
+
+namespace {
+
+using namespace weft;
+using std::uint8_t;
+
+/// Weighs each pixel's neighbours. Neither the border nor the windows are stored.
+Lazy<float> filter(const Lazy<float>& image, const Lazy<float>& weights) {
+  const auto windows = sliding_window(pad(image, weights.shape(0) / 2, PadMode::edge), weights.shape());
+  return sum(windows * weights, {2, 3});
+}
+
+Tensor<uint8_t> ink(const View<uint8_t>& rgb) {
+  const Tensor<float> luma = {0.299, 0.587, 0.114}, bell = {1, 4, 6, 4, 1};
+  const Tensor<float> sobel = {{-1, 0, 1}, {-2, 0, 2}, {-1, 0, 1}};
+
+  const Tensor<float> tones = 255.0 * cumulative_sum(bincount(ravel(rgb), MinLength{256})) / rgb.size();
+  const Tensor blurred = filter(vecdot(rgb, luma), outer(bell, bell) / 256);
+  const auto outlines = hypot(filter(blurred, sobel), filter(blurred, transpose(sobel)));
+  return saturate<uint8_t>(tones(rgb) - outlines(ellipsis, newaxis));
+}
+
+/// Rows, columns, and red, green and blue. The view owns the decoder's buffer.
+View<uint8_t> read_picture(const char* path) {
+  int width = 0, height = 0;
+  uint8_t* pixels = stbi_load(path, &width, &height, nullptr, 3);
+  if (pixels == nullptr) throw std::runtime_error(fmt::format("cannot read '{}': {}", path, stbi_failure_reason()));
+  return adopt(pixels, {height, width, 3}, stbi_image_free);
+}
+
+void write_png(const char* path, const Tensor<uint8_t>& rgb) {
+  if (stbi_write_png(path, static_cast<int>(rgb.shape(1)), static_cast<int>(rgb.shape(0)), 3, rgb.data(), 0) == 0)
+    throw std::runtime_error(fmt::format("cannot write '{}'", path));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 3) {
+    std::fputs("usage: image PICTURE OUTPUT.png\n", stderr);
+    return 2;
+  }
+  write_png(argv[2], ink(read_picture(argv[1])));
+  std::printf("wrote %s\n", argv[2]);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "image: %s\n", error.what());
+  return 1;
+}
