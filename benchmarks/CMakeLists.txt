@@ -27,6 +27,13 @@ add_executable(weft-bench latency.cpp main.cpp profiling.cpp variants.cpp)
 target_link_libraries(weft-bench PRIVATE bench_rivals bench_workloads benchmark::benchmark ${CMAKE_DL_LIBS})
 target_link_options(weft-bench PRIVATE -fopenmp)
 
+add_executable(weft-operations operations/main.cpp operations/table.cpp)
+target_include_directories(weft-operations PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(weft-operations PRIVATE fmt::fmt weft::weft)
+# Hundreds of small functions, whose time goes into the libraries.
+target_compile_options(weft-operations PRIVATE -O0)
+add_dependencies(weft-bench weft-operations)
+
 include(deployment.cmake)
 add_subdirectory(peers)
 

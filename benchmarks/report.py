@@ -7,15 +7,17 @@ import statistics
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
+import against_numpy
 import build_time
 import deployment
-from results import Result, Results, Row, milliseconds, target, workload_names
+from results import Result, Results, Row, milliseconds, print_table, target, workload_names
 
 RIVALS = {"eigen": "Eigen", "xtensor": "xtensor", "hand": "hand loop"}
 LIBRARIES = {"weft": "weft", **RIVALS}
+OPERATIONS = "weft-operations"
 SECONDS_PER_UNIT = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 COUNTERS = ("kernels", "temporary_bytes", "input_bytes", "allocations", "digest", "seconds_before", "seconds_after")
 
@@ -126,18 +128,6 @@ def build_target(seconds: dict[str, float]) -> Row:
     return target("building a file of fifty expressions", "half of Eigen's time or less", measured, share <= 0.5)
 
 
-def print_table(header: Row, rows: Sequence[Row], numeric: bool) -> None:
-    """With `numeric`, the columns after the first are aligned to the right."""
-    if not rows:
-        return
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    rule = [("-" * (width - 1) + ":") if numeric and i else "-" * width for i, width in enumerate(widths)]
-    print()
-    for row in [header, rule, *rows]:
-        cells = [cell.rjust(widths[i]) if numeric and i else cell.ljust(widths[i]) for i, cell in enumerate(row)]
-        print(f"| {' | '.join(cells)} |")
-
-
 def cpu_name() -> str:
     match = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return match[1] if match else "an unnamed CPU"
@@ -150,7 +140,7 @@ def check(folder: Path, pattern: str) -> None:
     if different := [name for name, same in is_same.items() if not same]:
         sys.exit(f"not the JIT's bits: {', '.join(different)}")
     others = [*deployment.first_call_targets(folder, pattern, 1), *deployment.size_targets(folder, pattern)]
-    count = len(results.keys() | is_same.keys()) + len(others)
+    count = len(results.keys() | is_same.keys()) + len(others) + against_numpy.check(folder / OPERATIONS, pattern)
     print(f"{count} benchmarks gave the right results")
     sys.exit(0 if count else 1)
 
@@ -165,7 +155,8 @@ def main() -> None:
         help="a regular expression over WORKLOAD/LIBRARY (weft, eigen, xtensor or hand), WORKLOAD/VARIANT (cached, "
         "generic, precompiled or precompiled_generic, each compared with WORKLOAD/weft if that matches too), "
         "warm_call, compile_elementwise, compile_softmax, profiler_off, profiler_on (compared with profiler_off), "
-        "profiler_triad, profiler_softmax, first_call_triad, first_call_softmax, kmeans_size and build_time",
+        "profiler_triad, profiler_softmax, first_call_triad, first_call_softmax, kmeans_size, build_time and "
+        "numpy/OPERATION/VARIANT, such as numpy/exp/float32",
     )
     parser.add_argument("--repetitions", type=int, default=9, help="how many times to measure each benchmark")
     parser.add_argument("--check", action="store_true", help="check every result, and time nothing")
@@ -176,6 +167,7 @@ def main() -> None:
         check(folder, pattern)
 
     results, context = run_benchmarks(folder, pattern, repetitions, seconds=0.1)
+    operations = against_numpy.measure(folder / OPERATIONS, pattern)
     targets = [
         *workload_targets(results),
         *latency_targets(results),
@@ -185,6 +177,7 @@ def main() -> None:
         # A fresh process is quick to run and varies much.
         *deployment.first_call_targets(folder, pattern, 3 * repetitions),
         *deployment.size_targets(folder, pattern),
+        *operations.targets,
     ]
     if re.search(pattern, "build_time"):
         print("Timing the compiler on fifty expressions...", file=sys.stderr)
@@ -200,6 +193,7 @@ def main() -> None:
     header = ["workload", *LIBRARIES.values(), "best rival / weft", "kernels", "temporary bytes"]
     print_table(header, list(workload_rows(results)), numeric=True)
     print_table(deployment.VARIANT_HEADER, list(deployment.variant_rows(results)), numeric=True)
+    operations.print_times()
     print_table(["what", "target", "measured", "verdict"], targets, numeric=False)
 
 

@@ -32,3 +32,15 @@ def milliseconds(result: Result | None) -> str:
 
 def target(what: str, goal: str, measured: str, is_met: bool) -> Row:
     return [what, goal, measured, "met" if is_met else "**missed**"]
+
+
+def print_table(header: Row, rows: Sequence[Row], numeric: bool) -> None:
+    """With `numeric`, the columns after the first are aligned to the right."""
+    if not rows:
+        return
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    rule = [("-" * (width - 1) + ":") if numeric and i else "-" * width for i, width in enumerate(widths)]
+    print()
+    for row in [header, rule, *rows]:
+        cells = [cell.rjust(widths[i]) if numeric and i else cell.ljust(widths[i]) for i, cell in enumerate(row)]
+        print(f"| {' | '.join(cells)} |")
