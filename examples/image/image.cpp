@@ -17,10 +17,10 @@ namespace {
 using namespace weft;
 using std::uint8_t;
 
-/// Weighs each pixel's neighbours. Neither the border nor the windows are stored.
-Lazy<float> filter(const Lazy<float>& image, const Lazy<float>& weights) {
-  const auto windows = sliding_window(pad(image, weights.shape(0) / 2, PadMode::edge), weights.shape());
-  return sum(windows * weights, {2, 3});
+/// Weighs each pixel's neighbours. The windows are a view, and the products are never stored.
+Tensor<float> filter(const Tensor<float>& image, const Tensor<float>& weights) {
+  const Tensor padded = pad(image, weights.shape(0) / 2, PadMode::edge);
+  return sum(sliding_window(padded, weights.shape()) * weights, {2, 3});
 }
 
 Tensor<uint8_t> ink(const View<uint8_t>& rgb) {
@@ -29,7 +29,7 @@ Tensor<uint8_t> ink(const View<uint8_t>& rgb) {
 
   const Tensor<float> tones = 255.0 * cumulative_sum(bincount(ravel(rgb), MinLength{256})) / rgb.size();
   const Tensor blurred = filter(vecdot(rgb, luma), outer(bell, bell) / 256);
-  const auto outlines = hypot(filter(blurred, sobel), filter(blurred, transpose(sobel)));
+  const Tensor outlines = hypot(filter(blurred, sobel), filter(blurred, transpose(sobel)));
   return saturate<uint8_t>(tones(rgb) - outlines(ellipsis, newaxis));
 }
 
