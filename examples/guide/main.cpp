@@ -1,35 +1,18 @@
 // The snippets of README.md and docs/guide.md, with checks of what they claim. tests/docs_test.cpp compares them.
 
-#include <unistd.h>
-
 #include <cstdint>
 #include <exception>
-#include <filesystem>
 #include <iostream>
-#include <source_location>
-#include <string>
 #include <type_traits>
 #include <vector>
 
 #include <weft/weft.hpp>
 
+#include "check.hpp"
+
 using namespace weft;
 
 namespace {
-
-int failures = 0;
-
-void check(bool holds, std::source_location where = std::source_location::current()) {
-  if (holds) return;
-  std::cerr << where.file_name() << ":" << where.line() << ": check failed\n";
-  ++failures;
-}
-
-/// Checks the shape and the values.
-template <Expression X>
-void check(const X& x, const Tensor<double>& expected, std::source_location where = std::source_location::current()) {
-  check(x.shape() == expected.shape() && allclose(x, expected), where);
-}
 
 void readme_softmax() {
   Tensor<float> x = {{1, 2, 3}, {1, 1, 1}};
@@ -108,8 +91,8 @@ void views() {
   check(reversed, {{-1, 109, 10, 11}, {-1, 105, 6, 7}, {0, 100, 0, 0}});
 
   Tensor<float> v = {1, 2, 3};
-  auto outer = v(_, newaxis) * v;
-  Tensor last_row = outer[-1];  // computes three products, not nine
+  auto products = v(_, newaxis) * v;
+  Tensor last_row = products[-1];  // computes three products, not nine
 
   check(last_row, {3, 6, 9});
 }
@@ -160,21 +143,6 @@ void overlap() {
   check(m, {{2, 5}, {5, 8}});
 }
 
-void files() {
-  const std::filesystem::path path =
-      std::filesystem::temp_directory_path() / ("weft-guide-" + std::to_string(getpid()) + ".npy");
-
-  save(path, arange<std::int16_t>(6));
-  Tensor x = load<float>(path);   // converts
-  AnyTensor stored = load(path);  // keeps the file's dtype
-  double average = visit_dtype(stored.dtype(), [&]<class T>(T) -> double { return item(mean(stored.as<T>())); });
-
-  std::filesystem::remove(path);
-  check(x, {0, 1, 2, 3, 4, 5});
-  check(stored.dtype() == DType::Int16);
-  check(average == 2.5);
-}
-
 void explanations() {
   Tensor x = ones<float>({512, 1000});
   Explanation why = explain(x - mean(x, -1, keepdims));
@@ -211,7 +179,8 @@ int main() try {
   reductions();
   several_results();
   overlap();
-  files();
+  operations_page();
+  data_page();
   if (has_compiler()) explanations();
   settings();
   return failures == 0 ? 0 : 1;

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+#include <source_location>
+
+#include <weft/weft.hpp>
+
+inline int failures = 0;
+
+inline void check(bool holds, std::source_location where = std::source_location::current()) {
+  if (holds) return;
+  std::cerr << where.file_name() << ":" << where.line() << ": check failed\n";
+  ++failures;
+}
+
+/// Checks the shape and the values. It compares on the host, so that the comparison needs no kernel of its own.
+template <weft::Expression X>
+void check(const X& x, const weft::Tensor<double>& expected,
+           std::source_location where = std::source_location::current()) {
+  const auto values = weft::eval(x);
+  const auto is_close = [](double value, double wanted) { return std::abs(value - wanted) <= 1e-5 * std::abs(wanted); };
+  check(values.shape() == expected.shape() && std::equal(values.begin(), values.end(), expected.begin(), is_close),
+        where);
+}
+
+/// Each runs the snippets of one page of the guide.
+void operations_page();
+void data_page();
