@@ -18,13 +18,15 @@ endif()
 function(add_deploy_test name script example)
   if(example STREQUAL "image")
     list(APPEND link_flags "${STB_LIBRARY}")
+  elseif(example STREQUAL "gpt2")
+    list(APPEND link_flags "${PCRE2_LIBRARY}")
   endif()
   add_test(NAME deploy_${name} COMMAND_EXPAND_LISTS
     COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/deploy/${script}" $<TARGET_FILE:${example}>
       "$<TARGET_OBJECTS:${example}_objects>" ${link_flags})
   set(environment "TEST_AOT=$<TARGET_FILE:weft-aot>" "TEST_RUNTIME=$<TARGET_FILE:weft-runtime>"
     "TEST_CXX=${CMAKE_CXX_COMPILER}" "TEST_QEMU=${qemu}" "TEST_IS_SANITIZED=${sanitized}"
-    "TEST_IS_RELEASE=$<CONFIG:Release,MinSizeRel>")
+    "TEST_IS_RELEASE=$<CONFIG:Release,MinSizeRel>" "TEST_PYTHON=${WEFT_PYTHON}")
   set_tests_properties(deploy_${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endfunction()
 

@@ -1,0 +1,136 @@
+// Continues a prompt with GPT-2, always taking the likeliest token. The network is in model.cpp.
+
+#include <charconv>
+#include <chrono>
+#include <cstdio>
+#include <optional>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "hub.hpp"
+#include "model.hpp"
+#include "tokenizer.hpp"
+
+namespace gpt2 {
+namespace {
+
+using std::int64_t;
+using Clock = std::chrono::steady_clock;
+
+constexpr const char* usage = R"(usage: gpt2 [OPTION...] [--] PROMPT
+
+  --model FOLDER   holds config.json, model.safetensors, vocab.json and merges.txt
+                   (default: openai-community/gpt2, fetched once from the Hugging Face hub, 550 MB)
+  --tokens N       how many to add, unless the text or the context ends first (default: 40)
+  --repeat N       run N times, to see the speed once everything is compiled (default: 1)
+  --save FILE.npz  write all the tokens, and the logits from which each new one was chosen
+)";
+
+struct Options {
+  std::string prompt, model, save;
+  int64_t tokens = 40, repeat = 1;
+};
+
+int64_t parse_count(std::string_view option, std::string_view text) {
+  int64_t count = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), count).ptr != text.data() + text.size() || count < 1) {
+    throw std::runtime_error(fmt::format("{} takes a whole number from 1, not '{}'", option, text));
+  }
+  return count;
+}
+
+std::optional<Options> parse_options(std::span<char*> words) {
+  Options options;
+  for (; words.size() > 2; words = words.subspan(2)) {
+    const std::string_view option = words[0], value = words[1];
+    if (option == "--model") {
+      options.model = value;
+    } else if (option == "--save") {
+      options.save = value;
+    } else if (option == "--tokens") {
+      options.tokens = parse_count(option, value);
+    } else if (option == "--repeat") {
+      options.repeat = parse_count(option, value);
+    } else {
+      return std::nullopt;
+    }
+  }
+  if (words.empty()) return std::nullopt;
+  const std::string_view first = words[0];
+  if (words.size() == 2 ? first != "--" : first.starts_with("--")) return std::nullopt;
+  options.prompt = words.back();
+  return options;
+}
+
+void print_now(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+double milliseconds(Clock::duration duration) { return std::chrono::duration<double, std::milli>(duration).count(); }
+
+/// Prints the text as it comes, and then the speed.
+void continue_text(Model& model, const Tokenizer& tokenizer, std::vector<int64_t> tokens, const Options& options) {
+  print_now(options.prompt);
+  model.reset();
+  const std::size_t prompt_size = tokens.size();
+  weft::Tensor<float> saved_logits;
+  const auto start = Clock::now();
+  weft::Tensor<float> logits = model.read(tokens);
+  const auto prompt_end = Clock::now();
+
+  int64_t steps = 0;
+  for (;; ++steps) {
+    if (!options.save.empty()) saved_logits.extend(logits);
+    tokens.push_back(item(argmax(logits)));
+    const std::string text = tokenizer.decode(tokens.back());
+    if (text == end_of_text) break;
+    print_now(text);
+    if (steps + 1 == options.tokens) break;
+    logits = model.read({&tokens.back(), 1});
+  }
+  const double decoding = milliseconds(Clock::now() - prompt_end);
+
+  print_now("\n");
+  fmt::print(stderr, "read {} tokens in {:.2f} ms, then {} more one at a time in {:.2f} ms\n", prompt_size,
+             milliseconds(prompt_end - start), steps, decoding);
+  if (options.save.empty()) return;
+  weft::save(options.save, {{"tokens", weft::wrap(tokens)}, {"logits", saved_logits.view({-1, logits.size()})}});
+}
+
+void run(Options options) {
+  const std::filesystem::path folder = options.model.empty() ? fetch_model() : std::filesystem::path(options.model);
+  const Tokenizer tokenizer(folder);
+  // With no prompt, the model starts a new document.
+  const std::vector<int64_t> tokens = tokenizer.encode(options.prompt.empty() ? end_of_text : options.prompt);
+  const Checkpoint checkpoint(folder);
+  const int64_t context = checkpoint.config().context;
+  if (std::ssize(tokens) > context) {
+    throw std::runtime_error(fmt::format("the prompt has {} tokens, but the model takes {}", tokens.size(), context));
+  }
+  // The last token is never read, and so needs no room.
+  options.tokens = std::min(options.tokens, context - std::ssize(tokens) + 1);
+
+  Model model(checkpoint);
+  for (int64_t i = 0; i < options.repeat; ++i) continue_text(model, tokenizer, tokens, options);
+  const weft::Stats stats = weft::stats();
+  fmt::print(stderr, "model {}: {} plans compiled, {} loaded, {} precompiled, {} evaluations interpreted\n",
+             folder.string(), stats.compiled, stats.loaded, stats.precompiled, stats.interpreted);
+}
+
+}  // namespace
+}  // namespace gpt2
+
+int main(int argc, char** argv) try {
+  const auto options = gpt2::parse_options({argv + 1, argv + argc});
+  if (!options) {
+    std::fputs(gpt2::usage, stderr);
+    return 2;
+  }
+  gpt2::run(*options);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "gpt2: %s\n", error.what());
+  return 1;
+}
