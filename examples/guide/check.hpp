@@ -19,10 +19,12 @@ inline void check(bool holds, std::source_location where = std::source_location:
 template <weft::Expression X>
 void check(const X& x, const weft::Tensor<double>& expected,
            std::source_location where = std::source_location::current()) {
-  const auto values = weft::eval(x);
-  const auto is_close = [](double value, double wanted) { return std::abs(value - wanted) <= 1e-5 * std::abs(wanted); };
-  check(values.shape() == expected.shape() && std::equal(values.begin(), values.end(), expected.begin(), is_close),
-        where);
+  if constexpr (requires { x.begin(); }) {
+    const auto is_close = [](double got, double wanted) { return std::abs(got - wanted) <= 1e-5 * std::abs(wanted); };
+    check(x.shape() == expected.shape() && std::equal(x.begin(), x.end(), expected.begin(), is_close), where);
+  } else {
+    check(weft::eval(x), expected, where);
+  }
 }
 
 /// Each runs the snippets of one page of the guide.
