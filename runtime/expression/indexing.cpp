@@ -78,6 +78,7 @@ NodeRef take_along_node(const Argument& x, const Argument& indices, std::int64_t
   }
   map.axes[along].is_indexed = true;
   const NodeRef positions = checked_indices(caller, to_node(indices), shape[along], static_cast<std::int64_t>(along));
+  check_unused_indices(map.shape, {&positions, 1}, Site());
   return make_gather(to_node(x), map, {&positions, 1});
 }
 

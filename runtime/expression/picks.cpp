@@ -187,7 +187,15 @@ void release(const Picks* picks) noexcept {
 Ref<Picks> resolve_picks(const Layout& layout, const Mesh& indices, Site site) {
   auto picks = std::make_unique<Picks>();
   Resolver(layout.shape, indices, site, *picks).run();
+  check_unused_indices(picks->map.shape, picks->indices, site);
   return Ref<Picks>(picks.release());
+}
+
+void check_unused_indices(const Shape& picked, std::span<const NodeRef> indices, Site site) {
+  if (std::ranges::count(picked, 0) == 0) return;
+  for (const NodeRef& array : indices) {
+    if (array->layout->size > 0) static_cast<void>(evaluate_as(array->dtype, array, site));
+  }
 }
 
 NodeRef with_trailing_axes(const NodeRef& node, std::size_t count) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <span>
 #include <vector>
 #include <weft/indexing.hpp>
 
@@ -22,5 +23,9 @@ struct Picks {
 void check_mask(const Shape& mask, const Shape& shape, std::size_t axis);
 
 inline bool is_mask(const AnyIndex& index) { return index.array.get() != nullptr && index.array->dtype == DType::Bool; }
+
+/// Where nothing is picked, no evaluation would read the checked indices. They are then evaluated at once, so that one
+/// which is out of range still throws.
+void check_unused_indices(const Shape& picked, std::span<const NodeRef> indices, Site site);
 
 }  // namespace weft::detail
