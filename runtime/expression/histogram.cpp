@@ -43,12 +43,12 @@ std::int64_t count_of_bins(std::span<const std::uint64_t> bins, DType dtype) {
 }
 
 Bounds range_of(const NodeRef& x, Site site) {
-  Bounds range;
-  if (x->layout->size == 0) return range;
+  if (x->layout->size == 0) return {0, 1};
   const auto extreme = [&](Statistic statistic) {
     return Lazy<double>(convert(make_statistic(statistic, x, {}), DType::Float64));
   };
   const auto [low, high] = eval_each(site, extreme(Statistic::Min), extreme(Statistic::Max));
+  Bounds range;
   range.low = low();
   range.high = high();
   return range;
