@@ -1,6 +1,7 @@
 // Answers differential.py. Each line of the input is an expression, and an empty line evaluates all since the last one
-// together, as one plan. Each answer is a line "KIND SIZE" and SIZE bytes. KIND is "text", the type of an exception, or
-// a dtype followed by extents.
+// together, as one plan. Each answer is a line "KIND SIZE" and SIZE bytes. KIND is "text", the type of an exception, a
+// dtype followed by extents, or "list" and the number of arrays that follow. A masked array is the list of its values,
+// with zeros for the masked ones, and its mask.
 
 #include <iostream>
 #include <string>
@@ -14,10 +15,18 @@ namespace weft::script {
 namespace {
 
 struct Answer {
-  detail::NodeRef array;  ///< Null unless the answer is one.
-  std::string kind;
+  Arrays arrays;
+  std::string kind;  ///< Empty for a single array.
   std::string text;
 };
+
+Answer answer_with(const Value& value) {
+  if (holds<std::string>(value)) return {{}, "text", word(value)};
+  if (holds<AnyMasked>(value))
+    return answer_with(Arrays{filled(masked_array(value), false), mask_of(masked_array(value))});
+  if (holds<Arrays>(value)) return {arrays(value), fmt::format("list {}", arrays(value).size()), {}};
+  return {{array(value)}, {}, {}};
+}
 
 template <class Action>
 void record_errors(Answer& answer, Action action) {
@@ -37,28 +46,24 @@ void record_errors(Answer& answer, Action action) {
 }
 
 void evaluate_together(std::vector<Answer>& answers) {
-  std::vector<detail::Argument> sources;
-  sources.reserve(answers.size());
-  std::vector<detail::NodeRef> results(answers.size());
-  std::vector<detail::Assignment> assignments;
-  for (std::size_t i = 0; i < answers.size(); ++i) {
-    if (answers[i].array.get() == nullptr) continue;
-    assignments.push_back({&sources.emplace_back(answers[i].array), answers[i].array->dtype, nullptr, &results[i]});
+  Arrays all;
+  for (const Answer& answer : answers) all.insert(all.end(), answer.arrays.begin(), answer.arrays.end());
+  const std::vector<AnyTensor> results = eval(all);
+  auto next = results.begin();
+  for (Answer& answer : answers) {
+    for (AnyLazy& each : answer.arrays) each = *next++;
   }
-  if (assignments.empty()) return;
-  detail::evaluate(assignments.data(), assignments.size(), detail::Site::current());
-  for (std::size_t i = 0; i < answers.size(); ++i) answers[i].array = results[i];
 }
 
+void send(std::string_view kind, std::string_view bytes) { std::cout << kind << ' ' << bytes.size() << '\n' << bytes; }
+
 void send(const Answer& answer) {
-  std::string kind = answer.kind;
-  std::string_view bytes = answer.text;
-  if (const detail::Node* const array = answer.array.get()) {
-    kind = fmt::format("{} {}", name_of(array->dtype), fmt::join(array->layout->shape, " "));
-    bytes = {static_cast<const char*>(array->data),
-             static_cast<std::size_t>(array->layout->size * size_of(array->dtype))};
+  if (!answer.kind.empty()) send(answer.kind, answer.text);
+  for (const AnyLazy& each : answer.arrays) {
+    const AnyTensor stored(node_of(each));
+    send(fmt::format("{} {}", name_of(stored.dtype()), fmt::join(stored.shape(), " ")),
+         {static_cast<const char*>(stored.data()), static_cast<std::size_t>(stored.nbytes())});
   }
-  std::cout << kind << ' ' << bytes.size() << '\n' << bytes;
 }
 
 void finish_batch(std::vector<Answer>& answers) {
@@ -76,6 +81,8 @@ int main() {
   using namespace weft::script;
   Functions functions;
   add_dynamic_functions(functions);
+  add_shape_functions(functions);
+  add_index_functions(functions);
   add_public_functions(functions);
   std::vector<Answer> answers;
   for (std::string line; std::getline(std::cin, line);) {
@@ -84,10 +91,6 @@ int main() {
       continue;
     }
     Answer& answer = answers.emplace_back();
-    record_errors(answer, [&] {
-      const Value value = run(line, functions);
-      answer =
-          std::holds_alternative<std::string>(value) ? Answer{{}, "text", word(value)} : Answer{node(value), {}, {}};
-    });
+    record_errors(answer, [&] { answer = answer_with(run(line, functions)); });
   }
 }

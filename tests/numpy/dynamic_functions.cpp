@@ -1,11 +1,11 @@
-// Every operation for every dtype, through the functions that lie under the public templates.
+// Elementwise ops, reductions, new arrays, dtypes and files. The ops come from the table that lies under the public
+// templates, so that the driver need not instantiate each for every type of scalar.
 
 #include <algorithm>
-#include <bit>
-#include <stdexcept>
-#include <utility>
 
 #include <fmt/format.h>
+
+#include <weft/dlpack.hpp>
 
 #include "runtime/expression/compose.hpp"
 #include "runtime/io/file.hpp"
@@ -16,24 +16,11 @@ namespace {
 
 using namespace detail;
 
-DType dtype(const Value& value) {
-  for (std::size_t i = 0; i < std::size(dtype_table); ++i) {
-    if (dtype_table[i].name == word(value)) return static_cast<DType>(i);
-  }
-  throw std::invalid_argument("there is no dtype " + word(value));
-}
-
-bool is_number(const Value& value) { return std::holds_alternative<Number>(value); }
-double real_number(const Value& value) { return std::bit_cast<double>(number(value).bits); }
-Term term(const Value& value) { return is_number(value) ? Term(number(value)) : Term(node(value)); }
-Bound bound(const Value& value) { return is_number(value) ? Bound(integer(value)) : Bound(); }
-Shape shape(const Value& value) { return std::vector(list(value).begin(), list(value).end()); }
-/// Null if the axes were left out.
-const Axes* axes(const Values& v) { return v.size() > 1 ? std::get_if<Axes>(&v[1]) : nullptr; }
+Term term(const Value& value) { return holds<Number>(value) ? Term(number(value)) : Term(node(value)); }
 
 NodeRef apply(Op op, const Values& v) {
   if (info_of(op).rule == TypeRule::Conversion) return compose(op, {term(v.at(0))}, dtype(v.at(1)));
-  if (op == Op::Pow && is_number(v.at(1))) {
+  if (op == Op::Pow && holds<Number>(v.at(1))) {
     const DType result = infer(op, {{node(v[0])->dtype, false}, {number(v[1]).dtype, true}}).result;
     return scalar_power(node(v[0]), number(v[1]), result);
   }
@@ -48,77 +35,77 @@ void add_elementwise(Functions& functions) {
   std::vector<std::string_view> names;
   for (const OpInfo& info : op_table) {
     if (info.op == Op::Bitcast) break;  // Users cannot name the rest.
+    if (info.op == Op::RandomBits) continue;
     functions[std::string(info.name)] = [op = info.op](const Values& v) { return apply(op, v); };
     names.push_back(info.name);
   }
   std::ranges::sort(names);
+  functions["complex"] = [](const Values& v) {
+    return Number(std::complex(real_number(v.at(0)), real_number(v.at(1))));
+  };
   functions["op_names"] = [names](const Values&) { return fmt::to_string(fmt::join(names, " ")); };
 }
 
+// The operand, axes or `_`, keepdims, and the correction.
+#define REDUCTION(name, ...) \
+  MASKED_OR_NOT(name, is_given(v, 1) ? name(x, list(v[1]), __VA_ARGS__) : name(x, __VA_ARGS__))
+#define PLAIN(name) REDUCTION(name, KeepDims(flag(v.at(2))))
+#define CORRECTED(name) REDUCTION(name, KeepDims(flag(v.at(2))), Correction(real_number(v.at(3))))
+
+Axes every_axis(int rank) {
+  Axes axes;
+  while (std::ssize(axes) < rank) axes.push_back(std::ssize(axes));
+  return axes;
+}
+
 void add_reductions(Functions& functions) {
-  using enum Statistic;
-  for (const auto& [name, statistic] : {std::pair{"sum", Sum},
-                                        {"prod", Prod},
-                                        {"mean", Mean},
-                                        {"var", Var},
-                                        {"stddev", StdDev},
-                                        {"min", Min},
-                                        {"max", Max},
-                                        {"argmin", ArgMin},
-                                        {"argmax", ArgMax},
-                                        {"all", All},
-                                        {"any", Any},
-                                        {"count_nonzero", CountNonzero},
-                                        {"norm", Norm},
-                                        {"logsumexp", LogSumExp},
-                                        {"softmax", Softmax}}) {
-    // The operand, axes or `_`, keepdims, and the correction.
-    functions[name] = [which = statistic](const Values& v) {
-      return make_statistic(which, node(v.at(0)), {axes(v), integer(v.at(2)) != 0, real_number(v.at(3))});
-    };
-  }
+  functions.insert({
+      // clang-format off
+      PLAIN(sum), PLAIN(prod), PLAIN(mean), CORRECTED(var), CORRECTED(stddev), PLAIN(min), PLAIN(max), PLAIN(argmin),
+      PLAIN(argmax), PLAIN(all), PLAIN(any), PLAIN(count_nonzero), PLAIN(norm), PLAIN(logsumexp), PLAIN(count),
+      // clang-format on
+      MASKED_OR_NOT(softmax, softmax(x, is_given(v, 1) ? list(v[1]) : every_axis(x.ndim()))),
+  });
 }
 
-Subscript to_subscript(const Value& value) {
-  if (is_number(value)) return integer(value);
-  if (const auto* const range = std::get_if<Slice>(&value)) return *range;
-  if (word(value) == "newaxis") return newaxis;
-  return word(value) == "ellipsis" ? Subscript(ellipsis) : Subscript(none);
+AnyTensor zeroed(const AnyTensor& uninitialised) {
+  uninitialised.fill(false);
+  return uninitialised;
 }
 
-/// Moves the indices into a parameter pack one by one, since an initializer list cannot be made at run time.
-template <class... Indices>
-NodeRef index(const Values& v, Indices... indices) {
-  constexpr std::size_t next = 1 + sizeof...(Indices);
-  if (next == v.size()) return subscript(node(v[0]), {indices...});
-  if constexpr (next < 10) return index(v, indices..., to_subscript(v.at(next)));
-  throw std::invalid_argument("too many indices for the driver");
+void add_creation(Functions& functions) {
+  functions.insert({
+      FUNCTION(arange, arange(number(v.at(1)), number(v.at(2)), number(v.at(3)), dtype(v.at(0)))),
+      FUNCTION(linspace, linspace(number(v.at(1)), number(v.at(2)), integer(v.at(3)), dtype(v.at(0)), {flag(v.at(4))})),
+      FUNCTION(eye, eye(integer(v.at(1)), integer(v.at(2)), integer(v.at(3)), dtype(v.at(0)))),
+      FUNCTION(empty, zeroed(weft::empty(shape(v.at(0)), dtype(v.at(1))))),
+      FUNCTION(zeros, zeros(shape(v.at(0)), dtype(v.at(1)))),
+      FUNCTION(ones, ones(shape(v.at(0)), dtype(v.at(1)))),
+      FUNCTION(full, full(shape(v.at(0)), number(v.at(1)), dtype(v.at(2)))),
+      FUNCTION(empty_like, zeroed(empty_like(array(v.at(0))))),
+      FUNCTION(zeros_like, zeros_like(array(v.at(0)))),
+      FUNCTION(ones_like, ones_like(array(v.at(0)))),
+      FUNCTION(full_like, full_like(array(v.at(0)), integer(v.at(1)))),
+      FUNCTION(asarray, asarray(array(v.at(0)), dtype(v.at(1)))),
+      FUNCTION(from_dlpack, from_dlpack(to_dlpack(AnyTensor(node(v.at(0)))))),
+      FUNCTION(eval, eval(array(v.at(0)))),
+  });
 }
 
-void add_shape_operations(Functions& functions) {
-  functions["slice"] = [](const Values& v) { return slice(bound(v.at(0)), bound(v.at(1)), bound(v.at(2))); };
-  functions["index"] = [](const Values& v) { return index(v); };
-  functions["transpose"] = [](const Values& v) { return permute_axes(node(v.at(0)), axes(v)); };
-  functions["flip"] = [](const Values& v) { return flip_axes(node(v.at(0)), axes(v)); };
-  functions["squeeze"] = [](const Values& v) { return squeeze_axes(node(v.at(0)), axes(v)); };
-  functions["matrix_transpose"] = [](const Values& v) { return swap_last_axes(node(v.at(0))); };
-  functions["moveaxis"] = [](const Values& v) { return move_axes(node(v.at(0)), list(v.at(1)), list(v.at(2))); };
-  functions["expand_dims"] = [](const Values& v) { return insert_axes(node(v.at(0)), list(v.at(1))); };
-  functions["broadcast_to"] = [](const Values& v) { return broadcast_node(node(v.at(0)), shape(v.at(1))); };
-  functions["reshape"] = [](const Values& v) { return reshape_node(node(v.at(0)), shape(v.at(1))); };
+AnyLazy limits(const FloatInfo& info) {
+  return Tensor<double>{static_cast<double>(info.bits), info.eps, info.max, info.min, info.smallest_normal};
 }
 
-void add_sequences(Functions& functions) {
-  functions["arange"] = [](const Values& v) {
-    return make_arange(dtype(v.at(0)), number(v.at(1)), number(v.at(2)), number(v.at(3)));
-  };
-  functions["linspace"] = [](const Values& v) {
-    return make_linspace(dtype(v.at(0)), real_number(v.at(1)), real_number(v.at(2)), integer(v.at(3)),
-                         integer(v.at(4)) != 0);
-  };
-  functions["eye"] = [](const Values& v) {
-    return make_eye(dtype(v.at(0)), integer(v.at(1)), integer(v.at(2)), integer(v.at(3)));
-  };
+std::string limits(const IntegerInfo& info) { return fmt::format("{} {} {}", info.bits, info.min, info.max); }
+
+void add_dtype_functions(Functions& functions) {
+  functions.insert({
+      FUNCTION(result_type, std::string(name_of(result_type(dtype(v.at(0)), dtype(v.at(1)))))),
+      FUNCTION(can_cast, fmt::to_string(can_cast(dtype(v.at(0)), dtype(v.at(1))))),
+      FUNCTION(isdtype, fmt::to_string(isdtype(dtype(v.at(0)), word(v.at(1)).c_str()))),
+      FUNCTION(finfo, limits(finfo(dtype(v.at(0))))),
+      FUNCTION(iinfo, limits(iinfo(dtype(v.at(0))))),
+  });
 }
 
 void add_input_and_output(Functions& functions) {
@@ -138,8 +125,8 @@ void add_input_and_output(Functions& functions) {
 void add_dynamic_functions(Functions& functions) {
   add_elementwise(functions);
   add_reductions(functions);
-  add_shape_operations(functions);
-  add_sequences(functions);
+  add_creation(functions);
+  add_dtype_functions(functions);
   add_input_and_output(functions);
 }
 

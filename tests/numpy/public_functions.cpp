@@ -23,7 +23,7 @@ Value checked(const X& expression) {
 #define UNARY(name) CALL(name, weft::name(real_at(v, 0)))
 #define BINARY(name) CALL(name, weft::name(real_at(v, 0), real_at(v, 1)))
 #define BITWISE(name) CALL(name, weft::name(int_at(v, 0), int_at(v, 1)))
-#define REDUCTION(name) CALL(name, weft::name(real_at(v, 0), list(v.at(1)), KeepDims(integer(v.at(2)) != 0)))
+#define REDUCTION(name) CALL(name, weft::name(real_at(v, 0), list(v.at(1)), KeepDims(flag(v.at(2)))))
 
 void add_public_functions(Functions& functions) {
   functions.insert({
@@ -37,7 +37,7 @@ void add_public_functions(Functions& functions) {
       BINARY(add), BINARY(subtract), BINARY(multiply), BINARY(divide), BINARY(floor_divide), BINARY(remainder),
       BINARY(pow), BINARY(maximum), BINARY(minimum), BINARY(equal), BINARY(not_equal), BINARY(less), BINARY(less_equal),
       BINARY(greater), BINARY(greater_equal), BINARY(logical_and), BINARY(logical_or), BINARY(logical_xor),
-      BINARY(copysign), BINARY(nextafter), BINARY(hypot), BINARY(logaddexp), BINARY(atan2),
+      BINARY(copysign), BINARY(nextafter), BINARY(hypot), BINARY(logaddexp), BINARY(atan2), BINARY(make_complex),
       BITWISE(bitwise_and), BITWISE(bitwise_or), BITWISE(bitwise_xor), BITWISE(bitwise_left_shift),
       BITWISE(bitwise_right_shift),
       BINARY(operator*), BINARY(operator/), BINARY(operator%), BINARY(operator&&), BINARY(operator||),
@@ -67,7 +67,7 @@ void add_public_functions(Functions& functions) {
       CALL(flip, flip(real_at(v, 0), list(v.at(1)))),
       CALL(expand_dims, expand_dims(real_at(v, 0), list(v.at(1)))),
       CALL(squeeze, squeeze(real_at(v, 0))),
-      CALL(broadcast_to, broadcast_to(real_at(v, 0), std::vector(list(v.at(1)).begin(), list(v.at(1)).end()))),
+      CALL(broadcast_to, broadcast_to(real_at(v, 0), shape(v.at(1)))),
       CALL(reshape, reshape(real_at(v, 0), {-1, integer(v.at(1))})),
       CALL(arange, arange(integer(v.at(0)), integer(v.at(1)), integer(v.at(2)))),
       CALL(linspace, linspace(integer(v.at(0)), integer(v.at(1)), integer(v.at(2)))),

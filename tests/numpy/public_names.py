@@ -1,4 +1,4 @@
-"""Each function template and operator, once."""
+"""Each function template and operator once, and the list of functions that must have a case."""
 
 from typing import Any
 
@@ -14,6 +14,30 @@ OPERATORS = {
     **{"logical_not": "!", "equal": "==", "not_equal": "!=", "less": "<", "less_equal": "<="},
     **{"greater": ">", "greater_equal": ">="},
 }
+
+# The main namespace of the array API standard 2024.12.
+STANDARD = """
+    arange asarray empty empty_like eye from_dlpack full full_like linspace meshgrid ones ones_like tril triu zeros
+    zeros_like astype can_cast finfo iinfo isdtype result_type abs acos acosh add asin asinh atan atan2 atanh
+    bitwise_and bitwise_invert bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor ceil clip conj copysign cos
+    cosh divide equal exp expm1 floor floor_divide greater greater_equal hypot imag isfinite isinf isnan less less_equal
+    log log10 log1p log2 logaddexp logical_and logical_not logical_or logical_xor maximum minimum multiply negative
+    nextafter not_equal positive pow real reciprocal remainder round sign signbit sin sinh sqrt square subtract tan tanh
+    trunc take take_along_axis matmul matrix_transpose tensordot vecdot broadcast_arrays broadcast_to concat expand_dims
+    flip moveaxis permute_dims repeat reshape roll squeeze stack tile unstack argmax argmin count_nonzero nonzero
+    searchsorted where unique_all unique_counts unique_inverse unique_values argsort sort cumulative_prod cumulative_sum
+    max mean min prod std sum var all any diff
+"""
+RENAMED = {"std": "stddev"}
+
+
+def unexercised(answered: set[str]) -> list[str]:
+    """The standard's functions whose public spelling is not among those `answered`."""
+    names = set(STANDARD.split())
+    assert len(names) == 133 and all(hasattr(np, name) for name in names)
+    # Without the prefix, an elementwise op is reached through weft's table and not through its template.
+    public = {name.removeprefix("weft::") for name in answered - set(elementwise.ALL_OPS)}
+    return sorted({RENAMED.get(name, name) for name in names} - public)
 
 
 def case(name: str, expected: Any, *arguments: Any) -> Case:
@@ -35,7 +59,6 @@ def public_names() -> Batches:
 
     a, b, c = operands(real, real, real)
     yield [
-        *(case(name, getattr(np, name)(a), a) for name in ("real", "imag", "conj")),
         *(case(name, elementwise.expect_conversion(name, a, byte), a) for name in ("astype", "saturate")),
         case("fma", elementwise.expect_fma(a, b, c), a, b, c),
         case("where", np.where(a, b, c), a, b, c),

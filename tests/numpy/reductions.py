@@ -5,12 +5,30 @@ import math
 from typing import Any
 
 import numpy as np
-from cases import DTYPES, Array, Batches, Case, Expected, Near, Refusal, edge_values, from_numpy, random_values
+from cases import (
+    ALL_DTYPES,
+    HALVES,
+    Array,
+    Batches,
+    Case,
+    Expected,
+    Near,
+    Refusal,
+    convert,
+    edge_values,
+    from_numpy,
+    kind,
+    most_precise,
+    narrowed,
+    random_values,
+    widened,
+)
 
 REDUCTIONS = (
     *("sum", "prod", "mean", "var", "stddev", "min", "max", "argmin", "argmax", "all", "any", "count_nonzero"),
     *("norm", "logsumexp", "softmax"),
 )
+REAL_ONLY = ("min", "max", "argmin", "argmax", "logsumexp", "softmax")
 
 Axes = tuple[int, ...] | None
 
@@ -30,7 +48,9 @@ def reduce(name: str, x: Array, axes: Axes, keepdims: bool, correction: float) -
     if name in ("var", "stddev"):
         return (np.var if name == "var" else np.std)(x, axes, keepdims=keepdims, ddof=correction)
     if name == "norm":
-        return np.sqrt(np.sum(np.square(x if x.dtype.kind == "f" else x.astype(float)), axes, keepdims=keepdims))
+        return np.sqrt(
+            np.sum(np.square(np.abs(x if x.dtype.kind in "fc" else x.astype(float))), axes, keepdims=keepdims)
+        )
     if name in ("softmax", "logsumexp"):
         x = x.astype(np.result_type(x, np.float32))
         if name == "logsumexp":
@@ -41,13 +61,17 @@ def reduce(name: str, x: Array, axes: Axes, keepdims: bool, correction: float) -
 
 
 def expect(name: str, x: Array, axes: Axes, keepdims: bool, correction: float = 0) -> Expected:
+    if x.dtype in HALVES:
+        return narrowed(expect(name, widened(x), axes, keepdims, correction), x.dtype)
+    if x.dtype.kind == "c" and name in REAL_ONLY:
+        return Refusal("TypeError")
     result = from_numpy(reduce, name, x, axes, keepdims, correction)
-    if isinstance(result, Refusal) or result.dtype.kind != "f":
+    if isinstance(result, Refusal) or result.dtype.kind not in "fc":
         return result
     if name in ("min", "max"):
         return Near(result.dtype, result, 0)
     # The order of a sum is weft's own, so the bound is on the error from the true value.
-    wide = x.astype(result.dtype).astype(np.longdouble)
+    wide = most_precise(x if x.dtype.kind == "c" else x.astype(result.dtype))
     reference = np.asarray(reduce(name, wide, axes, keepdims, correction))
     scale = reduce(name, np.abs(wide), axes, keepdims, 0) if name in ("sum", "mean") else np.abs(reference)
     roundings = 16 + (x.size // max(result.size, 1) if name == "prod" else 0)
@@ -63,8 +87,10 @@ def case(name: str, x: Array, axes: Axes, keepdims: bool = False, correction: fl
 
 def tame(name: str, x: Array) -> Array:
     """Keeps products and exponentials in range, where their error has a simple bound."""
-    if name == "prod" and x.dtype.kind == "f":
-        return np.asarray(np.copysign(np.exp(np.sin(x) / 4), x))
+    if x.dtype.kind == "c":
+        return np.asarray(np.exp(np.sin(x.real) / 4 + 1j * x.imag)) if name == "prod" else x
+    if name == "prod" and kind(x.dtype) == "f":
+        return convert(np.copysign(np.exp(np.sin(widened(x)) / 4), widened(x)), x.dtype)
     return np.asarray(x % 7, x.dtype) if name in ("softmax", "logsumexp") else x
 
 
@@ -74,14 +100,16 @@ def each_reduction(x: Array, axes: Axes, keepdims: bool = False) -> list[Case]:
 
 def over_dtypes() -> Batches:
     rng = np.random.default_rng(0)
-    for dtype in DTYPES:
+    for dtype in ALL_DTYPES:
         x = random_values(rng, dtype, (5, 37))
         yield each_reduction(x, (0,))
         yield each_reduction(x, (-1,), True)
         # Pairs of edge values: ties, wrapping, infinities, and NaN first or last.
-        pairs = np.array(list(itertools.product(edge_values(dtype), repeat=2)), dtype)
+        edges = edge_values(dtype)[:: 5 if dtype.kind == "c" else 1]
+        pairs = np.array(list(itertools.product(edges, repeat=2)), dtype)
         exact = ("min", "max", "argmin", "argmax", "all", "any", "count_nonzero", "sum", "prod")
-        yield [case(name, pairs, (1,)) for name in exact]
+        # Whether a complex product starts from 1 decides which parts an infinity turns to NaN.
+        yield [case(name, pairs, (1,)) for name in exact if name != "prod" or dtype.kind != "c"]
 
 
 def over_axes() -> Batches:

@@ -30,6 +30,11 @@ class Parser {
       for (const Value& value : parse_values_until(']')) integers.push_back(integer(value));
       return integers;
     }
+    if (accept('\'')) {
+      std::string text(rest_.substr(0, rest_.find('\'')));
+      rest_.remove_prefix(text.size() + 1);
+      return text;
+    }
     const std::string token(rest_.substr(0, rest_.find_first_of("(),]")));
     if (token.empty()) throw std::invalid_argument("expected a value");
     rest_.remove_prefix(token.size());
@@ -60,6 +65,13 @@ class Parser {
 };
 
 }  // namespace
+
+DType dtype(const Value& value) {
+  for (std::size_t i = 0; i < std::size(detail::dtype_table); ++i) {
+    if (name_of(static_cast<DType>(i)) == word(value)) return static_cast<DType>(i);
+  }
+  throw std::invalid_argument("there is no dtype " + word(value));
+}
 
 Value run(std::string_view line, const Functions& functions) { return Parser(line, functions).parse_value(); }
 

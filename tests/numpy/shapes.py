@@ -6,7 +6,7 @@ import random
 from typing import Any
 
 import numpy as np
-from cases import DTYPES, Array, Batches, Case, Near, Refusal, from_numpy, ulp
+from cases import ALL_DTYPES, FLOAT32, FLOAT64, Array, Batches, Case, Near, Refusal, convert, from_numpy, ulp
 
 
 def random_index(rng: random.Random) -> Any:
@@ -97,12 +97,12 @@ def broadcasting() -> Batches:
 
 
 def sequences() -> Batches:
-    for dtype in DTYPES:
+    for dtype in ALL_DTYPES:
         batch = [Case("eye", (dtype, *size), np.eye(*size, dtype=dtype)) for size in ((3, 3, 0), (2, 5, 1), (4, 3, -2))]
         if dtype.kind != "b":
             for bounds in ((0, 37, 1), (3, 100, 7), (100, 2, -9), (5, 5, 1), (5, 2, 1)):
                 batch.append(Case("arange", (dtype, *bounds), np.arange(*bounds).astype(dtype)))
-            batch.append(Case("linspace", (dtype, 1.0, 100.0, 9, True), np.linspace(1, 100, 9, dtype=dtype)))
+            batch.append(Case("linspace", (dtype, 1.0, 100.0, 9, True), convert(np.linspace(1, 100, 9), dtype)))
         yield batch
     int64 = np.dtype(np.int64)
     yield [
@@ -110,8 +110,9 @@ def sequences() -> Batches:
         Case("arange", (int64, 2**62 + 1, 2**62 + 4, 1), np.arange(2**62 + 1, 2**62 + 4)),
         Case("linspace", (int64, -5.0, 5.0, 8, True), np.linspace(-5, 5, 8, dtype=int64)),
         Case("linspace", (int64, 0.0, 1.0, -1, True), Refusal("ShapeError")),
+        Case("linspace", (np.dtype(complex), 1 - 2j, 5 + 6j, 9, True), np.linspace(1 - 2j, 5 + 6j, 9)),
     ]
-    for dtype in DTYPES[-2:]:
+    for dtype in (FLOAT32, FLOAT64):
         batch = []
         for steps in ((0.0, 1.0, 0.1), (1.0, 1.3, 0.1), (2.5, -7.0, -0.3), (0, 1e-3, 1e-5), (1, 0.5, 0.25)):
             reference = np.arange(*steps)
