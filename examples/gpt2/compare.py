@@ -83,11 +83,13 @@ def run_torch(folder: Path, prompt: str, repeats: int) -> Run:
 
 
 def rounding_errors(folder: Path, run: Run) -> Any:
-    """How far PyTorch's logits at each step are from its own in float64."""
-    model = transformers.GPT2LMHeadModel.from_pretrained(folder, dtype=torch.float64).eval()
+    """How far PyTorch's logits at each step are from its own in float64: the worse of with a cache and without."""
+    model = transformers.GPT2LMHeadModel.from_pretrained(folder, dtype=torch.float32).eval()
+    tokens = torch.tensor([run.tokens[:-1]])
     with torch.inference_mode():
-        exact = model(torch.tensor([run.tokens[:-1]]), logits_to_keep=len(run.logits)).logits[0].numpy()
-    return np.abs(run.logits - exact).max(axis=1)
+        uncached = model(tokens, logits_to_keep=len(run.logits)).logits[0].numpy()
+        exact = model.double()(tokens, logits_to_keep=len(run.logits)).logits[0].numpy()
+    return np.abs([run.logits - exact, uncached - exact]).max(axis=(0, 2))
 
 
 def main() -> None:
