@@ -70,6 +70,7 @@ concept PairRange =
 
 /// Keeps the file's dtype if `dtype` is null.
 NodeRef load_array(Path path, const DType* dtype, Site site, Mapped access = Mapped(false));
+NodeRef load_entry(Path path, std::string_view name, const DType* dtype, Mapped access, Site site);
 void save_array(Path path, const Argument& array, Site site);
 void save_arrays(Path path, const Named* entries, std::size_t count, Compressed compression, Site site);
 
@@ -94,6 +95,18 @@ template <Element T>
 
 [[nodiscard]] inline AnyTensor load(detail::Path path, Mapped access, detail::Site site = detail::Site::current()) {
   return AnyTensor(detail::load_array(path, nullptr, site, access));
+}
+
+/// Reads one entry of a .npz or .safetensors file.
+template <Element T>
+[[nodiscard]] Tensor<T> load(detail::Path path, std::string_view name, Mapped access = Mapped(false),
+                             detail::Site site = detail::Site::current()) {
+  return Tensor<T>(detail::load_entry(path, name, &dtype_of<T>, access, site));
+}
+
+[[nodiscard]] inline AnyTensor load(detail::Path path, std::string_view name, Mapped access = Mapped(false),
+                                    detail::Site site = detail::Site::current()) {
+  return AnyTensor(detail::load_entry(path, name, nullptr, access, site));
 }
 
 /// Reads every entry of a .npz or .safetensors file, each in its own dtype and row-major.

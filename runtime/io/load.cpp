@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -18,6 +19,8 @@ namespace detail {
 namespace {
 
 using Arrays = std::map<std::string, AnyTensor>;
+/// The one entry that is wanted, or else all.
+using Wanted = std::optional<std::string_view>;
 
 /// The dtype of the result.
 DType choose_dtype(DType stored, const DType* requested, std::string_view path) {
@@ -57,13 +60,14 @@ AnyTensor& add_entry(Arrays& arrays, std::string_view name, std::string_view pat
   return place->second;
 }
 
-Arrays read_npz(const io::InputFile& file, Site site) {
+Arrays read_npz(const io::InputFile& file, Wanted wanted, Site site) {
   constexpr std::string_view suffix = ".npy";
   Arrays arrays;
   for (const io::zip::Member& member : io::zip::list_members(file)) {
     std::string_view name = member.name;
     if (name.ends_with('/') && member.size == 0) continue;  // A folder.
     if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+    if (wanted && name != *wanted) continue;
     AnyTensor& array = add_entry(arrays, name, file.path());
     io::zip::read_member(file, member, io::entry_path(file.path(), name),
                          [&](io::Reader& reader) { array = AnyTensor(read_npy(reader, nullptr, site)); });
@@ -71,9 +75,10 @@ Arrays read_npz(const io::InputFile& file, Site site) {
   return arrays;
 }
 
-Arrays read_safetensors(const io::InputFile& file) {
+Arrays read_safetensors(const io::InputFile& file, Wanted wanted) {
   io::FileReader whole(file);
-  const std::vector<io::SafetensorsEntry> entries = io::read_safetensors_header(whole);
+  std::vector<io::SafetensorsEntry> entries = io::read_safetensors_header(whole);
+  std::erase_if(entries, [&](const io::SafetensorsEntry& entry) { return wanted && entry.name != *wanted; });
   const std::int64_t start = file.size() - whole.remaining();
   Arrays arrays;
   for (const io::SafetensorsEntry& entry : entries) add_entry(arrays, entry.name, file.path());
@@ -85,6 +90,21 @@ Arrays read_safetensors(const io::InputFile& file) {
   return arrays;
 }
 
+Arrays read_entries(Path path, Wanted wanted, Mapped access, Site site) {
+  io::InputFile file(path.text);
+  if (access.value) file.map();
+  // The contents decide the format. Where they are damaged, the name decides whose complaint is heard.
+  constexpr std::size_t json_start = 8;
+  const std::string start = io::FileReader(file).read_up_to(json_start + 1);
+  if (start.empty()) io::throw_unreadable(path.text, "the file is empty");
+  if (start.starts_with(io::npy_magic)) io::throw_unreadable(path.text, "it is a .npy file of one array; use load");
+  if (start.find('{', json_start) == json_start) return read_safetensors(file, wanted);
+  if (start.starts_with("PK") || path.text.ends_with(".npz")) return read_npz(file, wanted, site);
+  if (path.text.ends_with(".safetensors")) return read_safetensors(file, wanted);
+  io::throw_unreadable(path.text,
+                       fmt::format("it is not a .npz or a .safetensors file: it starts with {}", io::excerpt(start)));
+}
+
 }  // namespace
 
 NodeRef load_array(Path path, const DType* dtype, Site site, Mapped access) {
@@ -94,21 +114,19 @@ NodeRef load_array(Path path, const DType* dtype, Site site, Mapped access) {
   return read_npy(reader, dtype, site);
 }
 
+NodeRef load_entry(Path path, std::string_view name, const DType* dtype, Mapped access, Site site) {
+  const Arrays arrays = read_entries(path, name, access, site);
+  const std::string place = io::entry_path(path.text, name);
+  if (arrays.empty()) io::throw_unreadable(place, "the file has no such entry");
+  const NodeRef& array = node_of(arrays.begin()->second);
+  const DType result = choose_dtype(array->dtype, dtype, place);
+  return result == array->dtype ? array : evaluate_as(result, array, site);
+}
+
 }  // namespace detail
 
 std::map<std::string, AnyTensor> load_all(detail::Path path, Mapped access, detail::Site site) {
-  io::InputFile file(path.text);
-  if (access.value) file.map();
-  // The contents decide the format. Where they are damaged, the name decides whose complaint is heard.
-  constexpr std::size_t json_start = 8;
-  const std::string start = io::FileReader(file).read_up_to(json_start + 1);
-  if (start.empty()) io::throw_unreadable(path.text, "the file is empty");
-  if (start.starts_with(io::npy_magic)) io::throw_unreadable(path.text, "it is a .npy file of one array; use load");
-  if (start.find('{', json_start) == json_start) return detail::read_safetensors(file);
-  if (start.starts_with("PK") || path.text.ends_with(".npz")) return detail::read_npz(file, site);
-  if (path.text.ends_with(".safetensors")) return detail::read_safetensors(file);
-  io::throw_unreadable(path.text,
-                       fmt::format("it is not a .npz or a .safetensors file: it starts with {}", io::excerpt(start)));
+  return detail::read_entries(path, std::nullopt, access, site);
 }
 
 }  // namespace weft

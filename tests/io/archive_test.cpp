@@ -87,6 +87,18 @@ TEST_CASE("entries come from braces, a map or a range of pairs") {
   }
 }
 
+TEST_CASE("one entry is loaded by its name") {
+  const Scratch scratch;
+  for (const char* name : both_formats) {
+    const fs::path path = scratch / name;
+    save(path, {{"n", Tensor<int>{1, 2}}, {"x", Tensor<float>{0.5}}});
+    CHECK(holds(load<double>(path, "n"), {1, 2}));
+    CHECK(holds(load(path, "x", mapped).as<float>(), {0.5}));
+    CHECK_ERROR(IoError, load(path, "y"), name, "y", "no such entry");
+    CHECK_ERROR(TypeError, load<int>(path, "x"), name, "float32");
+  }
+}
+
 TEST_CASE("compressed members are smaller, even at deflate's best ratio") {
   const Scratch scratch;
   save(scratch / "a.npz", {{"x", zeros<std::uint8_t>(4'000'000)}}, compressed);
