@@ -4,9 +4,11 @@
 // at each evaluation, before anything is written. Only a mask is read at once, since the shape depends on it.
 
 #include <vector>
+#include <weft/any_lazy.hpp>
 #include <weft/creation.hpp>
 #include <weft/detail/lazy_types.hpp>
 #include <weft/lazy.hpp>
+#include <weft/manipulation.hpp>
 #include <weft/tensor.hpp>
 
 namespace weft {
@@ -68,35 +70,40 @@ std::vector<Tensor<std::int64_t>> find_nonzero(const Argument& x, Site site);
 /// Elements that were picked from a tensor or a view: a Lazy that can also be assigned to. The right side broadcasts.
 /// Where an index repeats, the last write wins, and `+=` and `-=` apply them all.
 template <class T>
-class Selection : public Lazy<T> {
+class Selection : public detail::lazy_of<T> {
+  using Base = detail::lazy_of<T>;
+
  public:
   Selection(detail::NodeRef target, detail::Ref<detail::Picks> picks)
-      : Lazy<T>(detail::read_picks(target, *picks)), target_(std::move(target)), picks_(std::move(picks)) {}
+      : Base(detail::read_picks(target, *picks)), target_(std::move(target)), picks_(std::move(picks)) {}
   Selection(const Selection&) = default;
   Selection(Selection&&) noexcept = default;
   ~Selection() = default;
 
-  Selection& operator=(const detail::Source<T>& source) && { return write(detail::Change::Set, source, source.site); }
-  Selection& operator=(std::initializer_list<detail::Nested<T>> values) && {
+  Selection& operator=(const detail::Source<T>& source) && { return write(detail::Change::Set, source); }
+  Selection& operator=(std::initializer_list<detail::Nested<T>> values) &&
+    requires Element<T>
+  {
     return std::move(*this) = Tensor<T>(values);
   }
   // `a(i) = a(j)` writes elements, so this template takes the place of copy assignment.
   Selection& operator=(const volatile Selection&) = delete;
   template <std::same_as<Selection> Self>
   Selection& operator=(const Self& other) && {
-    return write(detail::Change::Set, other, detail::Site::current());
+    return write(detail::Change::Set, other);
   }
 
-  Selection& operator+=(const detail::Source<T>& source) { return write(detail::Change::Add, source, source.site); }
+  Selection& operator+=(const detail::Source<T>& source) { return write(detail::Change::Add, source); }
   Selection& operator-=(const detail::Source<T>& source) {
-    return write(detail::Change::Add, -Lazy<T>(detail::to_node(source, dtype_of<T>)), source.site);
+    const Base values(detail::to_node(source.for_target(target_->dtype), target_->dtype));
+    return write(detail::Change::Add, {-values, source.site});
   }
 
   // As in NumPy, these apply once to an element, however often it is picked.
 #define WEFT_COMPOUND(symbol, op)                                                                    \
   template <Operand X>                                                                               \
   Selection& operator symbol(X && right) {                                                           \
-    const Lazy<T>& old = *this;                                                                      \
+    const Base& old = *this;                                                                         \
     return std::move(*this) = detail::make_expression<detail::Op::op>(old, static_cast<X&&>(right)); \
   }
   WEFT_COMPOUND(*=, Multiply)
@@ -110,8 +117,8 @@ class Selection : public Lazy<T> {
 #undef WEFT_COMPOUND
 
  private:
-  Selection& write(detail::Change change, const detail::Argument& values, detail::Site site) {
-    detail::write_picks(change, target_, *picks_, values, site);
+  Selection& write(detail::Change change, const detail::Source<T>& source) {
+    detail::write_picks(change, target_, *picks_, source.for_target(target_->dtype), source.site);
     return *this;
   }
 
@@ -123,7 +130,8 @@ namespace detail {
 
 /// A tensor or a view whose elements can be written.
 template <class X>
-concept Writable = requires(X& x) { *x.data() = *x.data(); };
+concept Writable =
+    requires(X& x) { x.data(); } && !std::is_const_v<std::remove_pointer_t<decltype(std::declval<X&>().data())>>;
 
 /// What `x(indices...)` does.
 template <Expression X, class... Indices>
@@ -158,32 +166,19 @@ inline detail::Mesh batched_mesh(const detail::AnyIndex& batch, const detail::An
 /// What `at` returns. Both functions give a lazy copy of the operand with the picked elements changed.
 template <class Result>
 class At {
+  using Source = detail::Source<element_t<Result>>;
+
  public:
   At(detail::NodeRef base, detail::Mesh indices) : base_(std::move(base)), indices_(std::move(indices)) {}
 
   /// Where an index repeats, the last value wins.
-  template <Operand X>
-  [[nodiscard]] Result set(const X& values, detail::Site site = detail::Site::current()) const {
-    return changed(detail::Change::Set, values, site);
-  }
-
+  [[nodiscard]] Result set(const Source& values) const { return changed(detail::Change::Set, values); }
   /// Where an index repeats, all its values are added.
-  template <Operand X>
-  [[nodiscard]] Result add(const X& values, detail::Site site = detail::Site::current()) const {
-    return changed(detail::Change::Add, values, site);
-  }
+  [[nodiscard]] Result add(const Source& values) const { return changed(detail::Change::Add, values); }
 
  private:
-  template <class X>
-  Result changed(detail::Change change, const X& values, detail::Site site) const {
-    if constexpr (!detail::DynamicOperand<Result>) {
-      return Result(detail::changed_copy(change, base_, indices_, detail::Source<element_t<Result>>(values), site));
-    } else if constexpr (Scalar<X>) {
-      const detail::Argument value(base_->dtype, detail::capture_scalar(values, base_->dtype, "at"));
-      return Result(detail::changed_copy(change, base_, indices_, value, site));
-    } else {
-      return Result(detail::changed_copy(change, base_, indices_, values, site));
-    }
+  [[nodiscard]] Result changed(detail::Change change, const Source& values) const {
+    return Result(detail::changed_copy(change, base_, indices_, values.for_target(base_->dtype), values.site));
   }
 
   detail::NodeRef base_;
@@ -192,20 +187,20 @@ class At {
 
 /// Takes any indices that `x(...)` does: `at(x, _, ids).set(v)`.
 template <Expression X, std::convertible_to<detail::AnyIndex>... Indices>
-At<detail::lazy_t<X>> at(const X& x, const Indices&... indices) {
+At<detail::lazy_of<element_t<X>>> at(const X& x, const Indices&... indices) {
   return {detail::to_node(x), detail::Mesh({detail::AnyIndex(indices)...})};
 }
 
 /// The elements at these positions along an axis, or with no axis in row-major order.
 template <Expression X>
 detail::lazy_t<X> take(const X& x, const detail::AnyIndex& indices, detail::Bound axis = none) {
-  return detail::lazy_t<X>(detail::take_node(x, indices, axis));
+  return detail::rearrange<detail::lazy_t<X>>(x, detail::take_node, indices, axis);
 }
 
 /// Each line along `axis` has its own indices, as argsort gives them. The other axes broadcast.
 template <Expression X, Expression Indices>
 detail::lazy_t<X> take_along_axis(const X& x, const Indices& indices, detail::Integer axis = -1) {
-  return detail::lazy_t<X>(detail::take_along_node(x, indices, axis.value));
+  return detail::rearrange<detail::lazy_t<X>>(x, detail::take_along_node, indices, axis.value);
 }
 
 /// The positions of the elements that are not zero, in row-major order: a tensor for each axis. Found at once.

@@ -49,6 +49,22 @@ class MaskedSelection : public detail::MaskedBase {
     return write(detail::Change::Set, detail::MaskedSource<T>(other));
   }
   MaskedSelection& operator+=(const detail::MaskedSource<T>& source) { return write(detail::Change::Add, source); }
+  template <Operand X>
+  MaskedSelection& operator-=(const X& right) {
+    if constexpr (detail::MaskedOperand<X>) {
+      return *this += -MaskedLazy<T>(right);
+    } else {
+      return *this += -Lazy<T>(right);
+    }
+  }
+  template <Operand X>
+  MaskedSelection& operator*=(const X& right) {
+    return std::move(*this) = *this * right;
+  }
+  template <Operand X>
+  MaskedSelection& operator/=(const X& right) {
+    return std::move(*this) = *this / right;
+  }
 
  private:
   MaskedSelection& write(detail::Change change, const detail::MaskedWrite& source) {

@@ -14,16 +14,8 @@
 namespace weft::detail {
 namespace {
 
-NodeRef values_for(const Node& base, const Argument& values) {
-  if (!can_assign(values.dtype(), base.dtype)) {
-    throw TypeError(fmt::format("assign: {} values do not convert to {} elements; use astype", name_of(values.dtype()),
-                                name_of(base.dtype)));
-  }
-  return to_node(values, base.dtype);
-}
-
 NodeRef change_picks(Change change, const NodeRef& base, const Picks& picks, const Argument& values, Site site) {
-  NodeRef fitted = values_for(*base, values);
+  NodeRef fitted = to_node(values, base->dtype);
   check_fits(*values.layout, *runtime::row_major_layout(picks.map.shape), site);
   Axes extra;
   while (extra.size() + picks.map.shape.size() < values.layout->shape.size()) extra.push_back(std::ssize(extra));
@@ -47,7 +39,7 @@ NodeRef changed_copy(Change change, const NodeRef& base, const Mesh& indices, co
   // With one value for all its elements, a mask's count does not matter, so it can stay lazy.
   const NodeRef& mask = indices.indices[0].array;
   check_mask(mask->layout->shape, shape, 0);
-  const NodeRef value = values_for(*base, values);
+  const NodeRef value = to_node(values, base->dtype);
   return compose(Op::Where, {with_trailing_axes(mask, shape.size() - mask->layout->shape.size()),
                              change == Change::Set ? value : compose(Op::Add, {base, value}), base});
 }

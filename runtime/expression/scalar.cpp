@@ -114,7 +114,7 @@ Argument::Argument(DType dtype, Number number, const char* caller)
 
 bool Argument::is_scalar() const { return formula != nullptr && formula == formula_of_scalar(formula->dtype()); }
 
-void throw_not_visited(DType dtype) {
+[[gnu::noinline]] void throw_not_visited(DType dtype) {
   throw TypeError(
       fmt::format("visit_dtype: {} is not among the dtypes that it visits; use visit_any_dtype", name_of(dtype)));
 }

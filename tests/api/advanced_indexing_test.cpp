@@ -91,6 +91,26 @@ TEST_CASE("meshes take every combination") {
   CHECK_ERROR(IndexError, b(mesh(first)), "mesh", "(2, 1)");
 }
 
+TEST_CASE("a tensor whose dtype is known at run time is indexed alike") {
+  const AnyTensor a = counted(4);
+  a(Ints{0, 0}) -= 2;
+  a(a == 3) = 9;
+  a(Ints{1}) *= 5;
+  CHECK(holds(a.as<std::int64_t>(), {-4, 5, 2, 9}));
+  CHECK(array_equal(at(a, Ints{0}).add(4), Ints{0, 5, 2, 9}));
+  CHECK_ERROR(TypeError, a(Ints{0}) = 0.5, "int64");
+  CHECK_ERROR(TypeError, at(a, Ints{0}).set(ones<float>(1)), "float32", "int64");
+}
+
+TEST_CASE("the mask of a masked tensor follows its elements") {
+  Masked<std::int64_t> m = masked(counted(3), Tensor<bool>{false, true, false});
+  CHECK(holds(filled(take(m, {2, 1}), -1), {2, -1}));
+  CHECK(holds(filled(take_along_axis(m, Ints{1, 0}), -1), {-1, 0}));
+  m(Ints{1, 2}) *= 4;
+  m(Ints{0, 0}) -= 1;
+  CHECK(holds(filled(m, -1), {-2, -1, 8}));
+}
+
 TEST_CASE("slice bounds may be tensors") {
   const Ints a = arange(6);
   CHECK(holds(a(slice(Ints{1}, max(a) - 1)), {1, 2, 3}));
