@@ -26,8 +26,8 @@ function(weft_compile_for_library target)
   target_link_libraries(${target} PRIVATE fmt::fmt Threads::Threads)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
   target_precompile_headers(${target} PRIVATE
-    <algorithm> <atomic> <cmath> <functional> <memory> <optional> <span> <string> <unordered_map> <vector>
-    <fmt/format.h>)
+    <algorithm> <atomic> <cmath> <functional> <map> <memory> <numeric> <optional> <ranges> <set> <span> <string>
+    <unordered_map> <variant> <vector> <fmt/format.h>)
   # A warm evaluation takes tens of nanoseconds, which calls through the PLT or to __tls_get_addr would show in. With
   # initial-exec, dlopen has about 1.5 KB for thread-local variables, so anything large belongs behind a pointer.
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
