@@ -330,7 +330,8 @@ Trace trace(detail::Traceable function, const std::vector<Spec>& specs) {
   }
   throw ShapeError(fmt::format(
       "compile: the function is not one formula for all the extents of {}. Its sizes and scalars may only add, "
-      "subtract and multiply extents of -1, and it cannot make a Tensor of them, so give the others in the specs{}",
+      "subtract and multiply extents of -1, and it cannot make a Tensor of them, so give the others in the specs. "
+      "It is called many times, so it cannot draw from a Generator either{}",
       fmt::join(names, " and "), first_error));
 }
 

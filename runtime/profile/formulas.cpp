@@ -1,6 +1,7 @@
 #include "runtime/profile/formulas.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include <weft/detail/strided_iterator.hpp>
@@ -25,10 +26,11 @@ std::uint64_t hash_of_elements(const detail::Node& node) {
   std::uint64_t hash = reinterpret_cast<std::uintptr_t>(data_of(node));
   const std::int64_t step = (size / most_samples) | 1;  // Odd, so that it does not keep to one column.
   for (std::int64_t position = 0; position < size; position += step) {
-    std::uint64_t element = 0;
-    std::memcpy(&element, static_cast<const std::byte*>(data_of(node)) + offset_at(*node.layout, position) * bytes,
+    std::array<std::uint64_t, 2> element{};
+    std::memcpy(element.data(),
+                static_cast<const std::byte*>(data_of(node)) + offset_at(*node.layout, position) * bytes,
                 static_cast<std::size_t>(bytes));
-    hash = mix(hash, element);
+    hash = mix(mix(hash, element[0]), element[1]);
   }
   return hash;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 #include <weft/error.hpp>
 
@@ -18,6 +19,7 @@ std::uint64_t excess_of(T index, std::uint64_t extent) {
 
 template <class T>
 void check_each(std::span<const T> indices, std::uint64_t extent, std::int64_t axis) {
+  if (std::is_unsigned_v<T> && std::cmp_less(std::numeric_limits<T>::max(), extent)) return;
   constexpr std::size_t batch = 64;
   std::size_t done = 0;
   for (; done + batch <= indices.size(); done += batch) {

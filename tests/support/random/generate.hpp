@@ -33,7 +33,8 @@ inline void add_step(Draft& draft, bool is_elementwise_only) {
                                        {6, add_gather},       {6, add_scatter},
                                        {5, add_concat},       {4, add_edge},
                                        {2, add_window},       {1, add_diagonal},
-                                       {5, add_scan},         {7, add_product}};
+                                       {5, add_scan},         {7, add_product},
+                                       {3, add_sort}};
   int total_weight = 0;
   for (const Choice& choice : choices) total_weight += choice.weight;
   std::int64_t ticket = draft.dice.below(is_elementwise_only ? elementwise_weight : total_weight);

@@ -25,7 +25,9 @@ inline Input random_scalar(Dice& dice, DType beside) {
 /// An operation that keeps the information in both operands, and that takes every dtype.
 inline Value combine(Draft& draft, const Value& a, const Value& b) {
   const Op op = draft.dice.pick({Op::Add, Op::Add, Op::Multiply, Op::Subtract, Op::Subtract, Op::Maximum});
-  return draft.apply(op == Op::Subtract && a.dtype() == DType::Bool ? Op::Add : op, {a, b});
+  const bool is_missing = (op == Op::Subtract && a.dtype() == DType::Bool) ||
+                          (op == Op::Maximum && (is_complex(a.dtype()) || is_complex(b.dtype())));
+  return draft.apply(is_missing ? Op::Add : op, {a, b});
 }
 
 /// Usually moves `x` to where `op` is finite.
@@ -58,6 +60,10 @@ inline void add_elementwise(Draft& draft, const Value& operand) {
   Dice& dice = draft.dice;
   const auto op = static_cast<Op>(dice.below(static_cast<int>(Op::Saturate) + 1));
   const detail::OpInfo& info = info_of(op);
+  if (op == Op::RandomBits) {
+    draft.apply(op, {draft.apply(Op::Cast, {x}, DType::UInt64), dice.between(0, 9)});
+    return;
+  }
   if (info.accepts == detail::Accepts::Bits && is_float(x.dtype())) {
     x = draft.apply(Op::Saturate, {draft.apply(Op::Multiply, {x, 20.0})}, static_cast<DType>(dice.between(1, 8)));
   }

@@ -13,7 +13,7 @@ namespace weft::testing {
 
 /// Indices of that shape within [-extent, extent), computed from an operand, which is now and then an earlier value.
 inline Value random_indices(Draft& draft, const Shape& shape, std::int64_t extent) {
-  const Value& last = draft.values.back();
+  const Value last = draft.values.back();
   const bool reuses = last.shape() == shape && draft.dice.percent(30);
   const DType dtype = draft.dice.pick({DType::Int64, DType::Int64, DType::Int32, DType::UInt8});
   const Value seed = reuses ? last : draft.add_operand(draft.new_window(dtype, shape));
@@ -155,6 +155,15 @@ inline void add_scan(Draft& draft, const Value& x) {
   const auto reducer = is_complex(x.dtype()) || draft.dice.percent(75) ? runtime::Reducer::Sum : runtime::Reducer::Prod;
   draft.add(detail::make_scan(reducer, x.node, axis),
             fmt::format("cumulative_{}({}, {})", name_of(reducer), draft.use(x), axis));
+}
+
+inline void add_sort(Draft& draft, const Value& x) {
+  if (x.rank() == 0) return;
+  const std::int64_t axis = draft.dice.below(x.rank());
+  const AnyLazy operand(x.node);
+  const bool gives_positions = draft.dice.percent(40);
+  draft.add(gives_positions ? detail::to_node(argsort(operand, axis)) : detail::to_node(sort(operand, axis)),
+            fmt::format("{}({}, {})", gives_positions ? "argsort" : "sort", draft.use(x), axis));
 }
 
 /// A matrix product with `x` on either side. Its other factor has the batch axes of `x`, or none.
