@@ -9,6 +9,7 @@
 #include "codegen/fusion/split_reductions.hpp"
 #include "codegen/number_kernels.hpp"
 #include "codegen/schedule/prefetch.hpp"
+#include "codegen/schedule/prefetch_gathers.hpp"
 #include "codegen/schedule/schedule.hpp"
 #include "codegen/schedule/stream_stores.hpp"
 #include "runtime/graph/complex/split_complex.hpp"
@@ -58,6 +59,7 @@ LoopPlan lower(const graph::Graph& graph, const runtime::Target& target) {
   }
   stream_stores(plan, sized.graph, target);
   prefetch_next_tiles(plan, target);
+  prefetch_gathered_rows(plan, target);
   number_kernels(plan);
   verify(plan);
   return plan;

@@ -1,6 +1,7 @@
 #include "codegen/number_kernels.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace weft::codegen {
 
@@ -12,9 +13,12 @@ void number_kernels(LoopPlan& plan) {
   double heaviest = 0;
   for (const Nest& nest : plan.nests) heaviest = std::max(heaviest, weight_of(nest));
   int passes = 0;
+  ArrayId filled = absent;
   for (Nest& nest : plan.nests) {
     nest.is_pass = weight_of(nest) >= least_share * heaviest;
-    passes += nest.is_pass ? 1 : 0;
+    ArrayId written = absent;  // A nest's last access is a store.
+    for_each_access(nest, [&](const Access& access) { written = access.array; });
+    if (nest.is_pass && std::exchange(filled, written) != written) ++passes;
     nest.kernel = std::max(passes - 1, 0);
   }
 }

@@ -52,7 +52,15 @@ class Fuser {
     }
     if (reading_groups.size() == 1)
       return try_to_add(*reading_groups.begin(), as_producer(stage, groups_[*reading_groups.begin()]));
-    if (!reading_groups.empty()) return refuse("several later kernels read its values");
+    if (!reading_groups.empty()) {
+      // The first of them to run can fill the whole array as it goes, if its tiles divide that among them.
+      const Group& first = groups_[*reading_groups.rbegin()];
+      Member member = as_producer(stage, first);
+      member.is_inner = false;
+      return (staging_.stages[stage].optional_node == absent && is_divided_by_tiles(member, first) &&
+              try_to_add(*reading_groups.rbegin(), std::move(member))) ||
+             refuse("several later kernels read its values");
+    }
     const bool is_buffered = std::ranges::any_of(staging_.stages[stage].outputs, [this](const Output& output) {
       return staging_.arrays[output.access.array].is_for_overlap;
     });
@@ -106,6 +114,15 @@ class Fuser {
     return member;
   }
 
+  [[nodiscard]] bool is_divided_by_tiles(const Member& member, const Group& group) const {
+    const std::vector<Loop>& root_axes = staging_.stages[group.root().stage].axes;
+    for (std::size_t axis = 0; const Tie& tie : member.ties) {
+      const Index& extent = staging_.stages[member.stage].axes[axis++].extent;
+      if (tie.axis != absent && (tie != Tie{tie.axis} || extent != root_axes[tie.axis].extent)) return false;
+    }
+    return true;
+  }
+
   /// Leading axes of equal extents go together. Any such choice is right, as nothing reads the stage.
   [[nodiscard]] Member as_sibling(int stage, const Group& group) const {
     const std::vector<Loop>& axes = staging_.stages[stage].axes;
@@ -142,7 +159,7 @@ class Fuser {
                                     "too few tiles for the threads"
                                   : "its readers have too few tiles to share its work among the threads");
     }
-    if (now.least_scratch_bytes() > std::max(now.scratch_budget(), tolerable_scratch(stage))) {
+    if (now.least_scratch_bytes() > std::max(now.scratch_limit(), tolerable_scratch(stage))) {
       return refuse("what one tile of its readers needs would not fit the cache");
     }
     groups_[number] = std::move(after);

@@ -9,6 +9,7 @@ namespace {
 
 void replace_body(Stage& stage, Body body, const std::vector<ValueId>& renamed) {
   stage.body = std::move(body);
+  for (Output& kept : stage.kept) kept.value = renamed[kept.value];
   for (Output& output : stage.outputs) {
     output.value = renamed[output.value];
     if (output.second != absent) output.second = renamed[output.second];
@@ -23,11 +24,18 @@ Access access_to(const std::vector<Array>& arrays, ArrayId array, std::vector<In
   return {array, std::move(offset), std::move(position)};
 }
 
+bool loads(const Stage& stage, ArrayId array) {
+  return std::ranges::any_of(stage.body, [array](const Value& value) {
+    return value.kind == Value::Kind::Load && value.access.array == array;
+  });
+}
+
 std::vector<Access> accesses_of(const Stage& stage) {
   std::vector<Access> accesses;
   for (const Value& value : stage.body) {
     if (value.kind == Value::Kind::Load) accesses.push_back(value.access);
   }
+  for (const Output& kept : stage.kept) accesses.push_back(kept.access);
   for (const Output& output : stage.outputs) accesses.push_back(output.access);
   return accesses;
 }
@@ -36,6 +44,7 @@ void change_accesses(Stage& stage, const std::function<void(Access&)>& change) {
   Body body;
   const std::vector<ValueId> renamed = body.append(stage.body, change);
   replace_body(stage, std::move(body), renamed);
+  for (Output& kept : stage.kept) change(kept.access);
   for (Output& output : stage.outputs) change(output.access);
 }
 

@@ -37,6 +37,8 @@ struct Stage {
   Body body{};
   std::vector<Output> outputs{};
 
+  /// Values that a reducing stage stores for each element that it takes in, because later stages need them too.
+  std::vector<Output> kept{};
   /// The node, if it could be computed in its readers instead.
   graph::NodeId optional_node = absent;
   /// Copies a result to a target that overlaps its operands, after everything else.
@@ -45,6 +47,8 @@ struct Stage {
   bool is_pinned = false;
   /// Its output is the running sum or product of the value, along the axis that is ordered.
   bool is_scan = false;
+  /// Its nest has enough work to repay code that takes longer to compile.
+  bool is_long_running = false;
   /// In place of loops. The axes count its rows, and the body and the output only name its arrays.
   std::optional<RoutineCall> call{};
   /// A few bits that stand for the arrays that the stage reads. Stages that share a bit probably share an array.
@@ -65,6 +69,8 @@ struct Staging {
 
 /// The access to `position` in an array, by its strides.
 [[nodiscard]] Access access_to(const std::vector<Array>& arrays, ArrayId array, std::vector<Index> position);
+
+[[nodiscard]] bool loads(const Stage& stage, ArrayId array);
 
 /// The stage's loads, and then its outputs.
 [[nodiscard]] std::vector<Access> accesses_of(const Stage& stage);

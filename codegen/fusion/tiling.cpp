@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "codegen/schedule/order_loops.hpp"
-#include "codegen/schedule/product.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -16,7 +15,9 @@ namespace {
 constexpr double least_run_bytes = 128;
 constexpr double preferred_run_bytes = 2048;
 /// A tile is at least this many times its halo.
-constexpr std::int64_t tiles_per_halo = 8;
+constexpr std::int64_t tiles_per_halo = 4;
+/// Each step of a scan waits for the last, so several rows take theirs together.
+constexpr std::int64_t scanned_rows = 4;
 /// A tile grows until it has this much work, which is a few microseconds, or this much scratch, which stays in L1.
 constexpr std::int64_t work_per_tile = 65'536;
 constexpr std::int64_t scratch_per_tile = 16'384;
@@ -59,6 +60,7 @@ void Tiling::find_least_extents() {
       if (tie.axis == absent) continue;
       const std::int64_t halo = std::max<std::int64_t>(tie.high - tie.low, 0) / tie.scale;
       least[tie.axis] = std::max(least[tie.axis], std::min(halo, INT64_MAX / tiles_per_halo) * tiles_per_halo);
+      if (stage.is_scan && axis + 2 == stage.axes.size()) least[tie.axis] = std::max(least[tie.axis], scanned_rows);
       for (const Access& access : accesses) {
         const double step =
             stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(tie.scale);
@@ -77,22 +79,21 @@ void Tiling::find_least_extents() {
     least_.push_back(is_tiled ? min(whole_[axis], least[axis]) : whole_[axis]);
     preferred_.push_back(is_tiled ? min(whole_[axis], std::max(least[axis], preferred[axis])) : whole_[axis]);
     ideal_.push_back(is_tiled ? min(whole_[axis], std::max(least[axis], ideal[axis])) : whole_[axis]);
-    if (has_product_) preferred_.back() = least_.back();
+    if (!products_.empty()) preferred_.back() = least_.back();
   }
 }
 
 void Tiling::make_room_for_product(const Member& member, std::vector<std::int64_t>& least,
                                    std::vector<std::int64_t>& ideal) {
-  has_product_ = true;
   const Stage& stage = staging_.stages[member.stage];
   const ProductAxes axes = find_product_axes(stage, target_);
   const ProductTile tile = product_tile(stage, axes, target_);
-  for (const auto& [axis, fewest, best] :
-       {std::tuple(axes.rows, tile.least_rows, tile.rows), {axes.columns, tile.least_columns, tile.columns}}) {
+  for (const auto& [axis, side] : {std::pair(axes.rows, tile.rows), {axes.columns, tile.columns}}) {
     const int tied = axis != absent ? member.ties[axis].axis : absent;
+    products_.push_back({tied, side});
     if (tied == absent) continue;
-    least[tied] = std::max(least[tied], fewest);
-    ideal[tied] = best;
+    least[tied] = std::max(least[tied], side.least);
+    ideal[tied] = side.ideal;
   }
 }
 
@@ -153,6 +154,26 @@ bool Tiling::shrink(TileShape& tile) const {
   return true;
 }
 
+void Tiling::balance(TileShape& tile) const {
+  if (!std::ranges::all_of(whole_, [](const Index& extent) { return extent.constant().has_value(); })) return;
+  const auto time_of = [&](const TileShape& shape) {
+    double time = std::ceil(tile_count(shape) / target_.cores) * work_of(shape).estimate();
+    for (const auto& [axis, side] : products_) time *= axis != absent ? 1 + side.overhead / shape[axis].estimate() : 1;
+    return time;
+  };
+  constexpr std::int64_t most_added_pieces = 3;
+  for (const auto& [axis, side] : products_) {
+    if (axis == absent || !group_.is_tiled(axis)) continue;
+    const Index fewest = ceil_divide(whole_[axis], tile[axis]);
+    TileShape trial = tile;
+    for (std::int64_t added = 0; added <= most_added_pieces; ++added) {
+      trial[axis] =
+          max(least_[axis], min(whole_[axis], round_up(ceil_divide(whole_[axis], fewest + added), side.multiple)));
+      if (time_of(trial) < time_of(tile)) tile = trial;
+    }
+  }
+}
+
 TileShape Tiling::choose() const {
   TileShape tile = ideal_;
   while ((scratch_bytes(tile).estimate() > scratch_budget() || tile_count(tile) < wanted_tiles()) && shrink(tile)) {
@@ -164,6 +185,7 @@ TileShape Tiling::choose() const {
       growth = min(growth, Index(scratch_per_tile) / scratch);
     tile[axis] = min(whole_[axis], tile[axis] * max(growth, 1));
   }
+  balance(tile);
   return tile;
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "codegen/fusion/group.hpp"
+#include "codegen/schedule/product.hpp"
 #include "runtime/process/target.hpp"
 
 namespace weft::codegen {
@@ -26,10 +27,12 @@ class Tiling {
   [[nodiscard]] const std::vector<std::size_t>& order() const { return order_; }
 
   [[nodiscard]] double least_scratch_bytes() const { return scratch_bytes(least_).estimate(); }
-  /// A product has the arithmetic to hide a slower cache, and loses more from a small tile.
+  /// The scratch that a tile should not pass, and that it may not. A product has the arithmetic to hide a slower cache,
+  /// and loses more from a small tile.
   [[nodiscard]] double scratch_budget() const {
-    return static_cast<double>(target_.l2_bytes) * (has_product_ ? 1.25 : 0.5);
+    return static_cast<double>(target_.l2_bytes) * (products_.empty() ? 0.5 : 2.25);
   }
+  [[nodiscard]] double scratch_limit() const { return scratch_budget() * (products_.empty() ? 1 : 4); }
   /// How many tiles there can be without short runs, and how many the work calls for.
   [[nodiscard]] double most_tiles() const { return tile_count(preferred_); }
   [[nodiscard]] double wanted_tiles() const;
@@ -42,13 +45,20 @@ class Tiling {
   [[nodiscard]] double tile_count(const TileShape& tile) const;
   /// Halves the extent that is furthest above its least. False if none is.
   bool shrink(TileShape& tile) const;
+  /// The tiles of a product are few and long, so they are made equal, and of a number that the cores share evenly.
+  void balance(TileShape& tile) const;
 
   const Staging& staging_;
   const Group& group_;
   const runtime::Target& target_;
   std::vector<std::size_t> order_;
   TileShape whole_, least_, preferred_, ideal_;
-  bool has_product_ = false;
+  /// An axis of the root that runs along the rows or the columns of a product.
+  struct ProductAxis {
+    int axis;
+    ProductTile::Side side;
+  };
+  std::vector<ProductAxis> products_;
 };
 
 }  // namespace weft::codegen

@@ -40,6 +40,7 @@ struct Value {
     Position,   ///< The index `access.offset` itself, as an integer.
     IsBelow,    ///< Whether the index `access.offset` is negative.
     Subscript,  ///< Gives the gathered position `access.offset` the value of its operand, clamped to its extent.
+    Prefetch,   ///< Brings `access`, which is contiguous along the lanes, into the cache. It has no value.
     State,      ///< The running value number `bits` of a reduction.
     Apply,      ///< `op` of `operands`.
   };
@@ -52,7 +53,7 @@ struct Value {
   Access access{};
 
   [[nodiscard]] bool has_index() const {
-    return kind == Kind::Load || kind == Kind::Position || kind == Kind::IsBelow || kind == Kind::Subscript;
+    return kind != Kind::Scalar && kind != Kind::Constant && kind != Kind::State && kind != Kind::Apply;
   }
   friend auto operator<=>(const Value&, const Value&) = default;
 };

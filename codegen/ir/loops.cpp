@@ -5,6 +5,16 @@
 namespace weft::codegen {
 namespace {
 
+void for_each_access_in(const Sweep& sweep, const std::function<void(const Access&)>& visit) {
+  for (const Value& value : sweep.body) {
+    if (value.kind == Value::Kind::Load) visit(value.access);
+  }
+  if (sweep.fold) {
+    for (const Store& store : sweep.fold->stores) visit(store.access);
+  }
+  for (const Store& store : sweep.stores) visit(store.access);
+}
+
 void for_each_access_in(const Block& block, const std::function<void(const Access&)>& visit) {
   for (const Step& step : block.steps) {
     if (const auto* const inner = std::get_if<Block>(&step)) {
@@ -13,10 +23,7 @@ void for_each_access_in(const Block& block, const std::function<void(const Acces
       visit(transpose->from);
       visit(transpose->to);
     } else {
-      for (const Value& value : std::get<Sweep>(step).body) {
-        if (value.kind == Value::Kind::Load) visit(value.access);
-      }
-      for (const Store& store : std::get<Sweep>(step).stores) visit(store.access);
+      for_each_access_in(std::get<Sweep>(step), visit);
     }
   }
 }

@@ -32,7 +32,12 @@ struct Array {
   std::string reason{};  ///< What a temporary or scratch is for.
   bool is_for_overlap = false;
 
-  [[nodiscard]] Index size() const { return product_of(extents); }
+  /// An axis that repeats one element does not count.
+  [[nodiscard]] Index size() const {
+    Index product = 1;
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) product *= strides[axis] == 0 ? 1 : extents[axis];
+    return product;
+  }
   [[nodiscard]] Index bytes() const { return size() * size_of(dtype); }
 };
 
@@ -105,8 +110,8 @@ struct Fold {
   /// exact pass, which takes the elements in order.
   ValueId needs_exact = absent;
   std::int64_t exact_up_to = 0;
-  /// The sweep stores in every iteration, from its body, and there is no `finish`.
-  bool is_scan = false;
+  int steps_at_once = 1;        ///< How far a loop that takes the elements in order is unrolled.
+  std::vector<Store> stores{};  ///< In every iteration, of values in the sweep's body.
 };
 
 /// A perfect loop nest around a body. Each value is computed in the outermost loop that allows it, and every load of an
@@ -119,8 +124,6 @@ struct Sweep {
   /// The lanes run along the fold if it says so, and otherwise along the last of `loops`.
   int lanes = 1;
   int unroll = 1;  ///< Vectors in each iteration.
-  /// Elements, contiguous along the lanes, that whole vectors bring into the cache for a later tile.
-  std::vector<Access> prefetches{};
 };
 
 /// Copies a block through register shuffles: to[row * to_stride + column] = from[column * from_stride + row].

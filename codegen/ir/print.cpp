@@ -86,12 +86,12 @@ class Printer {
   static std::string bare(const std::string& text) { return text[0] == '(' ? text.substr(1, text.size() - 2) : text; }
 
   /// The text of each value that `roots` need. One that is used twice, or is long, gets a line of its own.
-  std::vector<std::string> print_values(const Body& body, const std::vector<ValueId>& roots) {
+  std::vector<std::string> print_values(const Body& body, const std::vector<ValueId>& roots, bool is_whole = true) {
     constexpr std::size_t longest_inline = 70;
     std::vector<int> uses(static_cast<std::size_t>(body.size()));
     for (const ValueId root : roots) ++uses[root];
     for (ValueId id = body.size(); id-- > 0;) {
-      if (body[id].kind == Value::Kind::Subscript) ++uses[id];
+      if (is_whole && (body[id].kind == Value::Kind::Subscript || body[id].kind == Value::Kind::Prefetch)) ++uses[id];
       for (const ValueId operand : body[id].operands) {
         if (operand != absent && uses[id] > 0) ++uses[operand];
       }
@@ -106,6 +106,7 @@ class Printer {
         case Value::Kind::State: texts[id] = fmt::format("acc{}", value.bits); continue;
         case Value::Kind::Position: texts[id] = fmt::format("({})", text_of(value.access.offset)); break;
         case Value::Kind::IsBelow: texts[id] = fmt::format("({} < 0)", text_of(value.access.offset)); break;
+        case Value::Kind::Prefetch: line("prefetch " + text_of(value.access)); continue;
         case Value::Kind::Subscript:
           line(fmt::format("{} = {}", text_of(value.access.offset), bare(texts[value.operands[0]])));
           continue;
@@ -130,10 +131,6 @@ class Printer {
     }
   }
 
-  void print_prefetches(const Sweep& sweep) {
-    for (const Access& access : sweep.prefetches) line("prefetch " + text_of(access));
-  }
-
   void print_fold(const Sweep& sweep, const Fold& fold, std::string_view vectors) {
     std::vector<std::size_t> carried;
     std::vector<ValueId> roots;
@@ -141,14 +138,16 @@ class Printer {
       const Fold::State& state = fold.states[i];
       if (sweep.body[state.exact_next].kind == Value::Kind::State) continue;  // It only detects a rare case.
       line(fmt::format("acc{} = {}", i,
-                       state.start != absent ? bare(print_values(sweep.body, {state.start})[state.start])
+                       state.start != absent ? bare(print_values(sweep.body, {state.start}, false)[state.start])
                                              : constant_text(state.dtype, state.initial)));
       carried.push_back(i);
       roots.push_back(state.exact_next);
     }
     open(fold.loop, fold.vectors > 0 ? vectors : "");
-    print_prefetches(sweep);
+    for (const Store& store : fold.stores) roots.push_back(store.value);
     const std::vector<std::string> texts = print_values(sweep.body, roots);
+    for (const Store& store : fold.stores)
+      line(fmt::format("{} = {}", text_of(store.access), bare(texts[store.value])));
     // All running values change at once, as in Python.
     std::vector<std::string> names;
     std::vector<std::string> updates;
@@ -157,8 +156,6 @@ class Printer {
       updates.push_back(bare(texts[fold.states[i].exact_next]));
     }
     line(fmt::format("{} = {}", fmt::join(names, ", "), fmt::join(updates, ", ")));
-    for (const Store& store : fold.is_scan ? sweep.stores : std::vector<Store>())
-      line(fmt::format("{} = acc0", text_of(store.access)));
     scope_.pop_back();
   }
 
@@ -169,9 +166,8 @@ class Printer {
     for (const Loop& loop : sweep.loops) {
       open(loop, &loop == &sweep.loops.back() && !(sweep.fold && sweep.fold->vectors > 0) ? vectors : "");
     }
-    if (!sweep.fold) print_prefetches(sweep);
     if (sweep.fold) print_fold(sweep, *sweep.fold, vectors);
-    if (!sweep.fold || !sweep.fold->is_scan) print_stores(sweep.fold ? sweep.fold->finish : sweep.body, sweep.stores);
+    print_stores(sweep.fold ? sweep.fold->finish : sweep.body, sweep.stores);
     scope_.resize(depth);
   }
 

@@ -53,12 +53,8 @@ class Scope {
     } else {
       inner.verify(sweep.body);
     }
-    const bool is_scan = sweep.fold && sweep.fold->is_scan;
-    const Body& stored = sweep.fold && !is_scan ? sweep.fold->finish : sweep.body;
-    for (const Store& store : sweep.stores) {
-      (is_scan ? inner.inside({sweep.fold->loop}) : inner).verify(store.access, stored[store.value].dtype);
-      check(plan_->arrays[store.access.array].home != Array::Home::Operand, "a store goes to an operand");
-    }
+    verify(sweep.stores, sweep.fold ? sweep.fold->finish : sweep.body, inner);
+    if (sweep.fold) verify(sweep.fold->stores, sweep.body, inner.inside({sweep.fold->loop}));
   }
 
  private:
@@ -76,6 +72,13 @@ class Scope {
 
   void verify(const Access& access, DType dtype) const {
     check(dtype_at(access) == dtype, "an access has the wrong dtype");
+  }
+
+  void verify(const std::vector<Store>& stores, const Body& body, const Scope& scope) const {
+    for (const Store& store : stores) {
+      scope.verify(store.access, body[store.value].dtype);
+      check(plan_->arrays[store.access.array].home != Array::Home::Operand, "a store goes to an operand");
+    }
   }
 
   void verify(const Body& body) const {

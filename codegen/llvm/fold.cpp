@@ -16,7 +16,7 @@ namespace {
 class FoldEmitter {
  public:
   FoldEmitter(FunctionContext& context, const Sweep& sweep, Frame& frame, Vectors across,
-              llvm::function_ref<void()> store_each_step)
+              llvm::function_ref<void(Vectors)> store_each_step)
       : context_(context),
         builder_(context.builder),
         sweep_(sweep),
@@ -87,16 +87,40 @@ class FoldEmitter {
   Values in_order(ValueId Fold::State::* next) {
     const std::vector<ValueId> ids = roots(next);
     const Values start = across_.empty() ? initial(1, 1) : initial(across_.size(), sweep_.lanes);
-    return context_.loop(context_.integer(0), context_.index(fold_.loop.extent), 1, start,
-                         [&](llvm::Value* k, const Values& current) {
-                           context_.bind(fold_.loop.variable, k);
-                           frame_.set_states(by_state(current));
-                           frame_.emit(level_, across_, fold_.is_scan ? std::vector<ValueId>() : ids);
-                           if (fold_.is_scan) store_each_step_();
-                           Values updated;
-                           for (const ValueId id : ids) updated.append(frame_.get(id, across_.size()));
-                           return updated;
-                         });
+    const auto by_steps = [&](llvm::Value* begin, llvm::Value* end, int steps, const Values& carried) {
+      return context_.loop(begin, end, steps, carried, [&](llvm::Value* k, Values current) {
+        context_.bind(fold_.loop.variable, k);
+        for (int step = 0; step < steps; ++step) {
+          frame_.look_ahead(fold_.loop.variable, step);
+          current = take_one(ids, current);
+        }
+        frame_.look_ahead(fold_.loop.variable, 0);
+        return current;
+      });
+    };
+    llvm::Value* const zero = context_.integer(0);
+    llvm::Value* const end = context_.index(fold_.loop.extent);
+    const int steps = fold_.steps_at_once;
+    if (steps == 1 || across_.empty() || across_.back().active != nullptr) return by_steps(zero, end, 1, start);
+    llvm::Value* const whole_end = builder_.CreateAnd(end, context_.integer(-steps));
+    Values states = by_steps(zero, whole_end, steps, start);
+    const auto is_whole = [steps](std::int64_t length) { return length % steps == 0; };
+    if (!fold_.loop.lengths.empty() && std::ranges::all_of(fold_.loop.lengths, is_whole)) return states;
+    return by_steps(whole_end, end, 1, states);
+  }
+
+  void emit_step(std::vector<ValueId> ids, Vectors vectors) {
+    for (const Store& store : fold_.stores) ids.push_back(store.value);
+    frame_.emit(level_, vectors, ids);
+    store_each_step_(vectors);
+  }
+
+  Values take_one(const std::vector<ValueId>& ids, const Values& current) {
+    frame_.set_states(by_state(current));
+    emit_step(ids, across_);
+    Values updated;
+    for (const ValueId id : ids) updated.append(frame_.get(id, across_.size()));
+    return updated;
   }
 
   /// Each iteration updates the first vectors of running values and moves them to the back. Any number of vectors thus
@@ -104,12 +128,11 @@ class FoldEmitter {
   Values along() {
     const std::vector<ValueId> ids = roots(&Fold::State::next);
     const auto iteration = [&](Vectors vectors, const Values& current) {
-      emit_prefetches(context_, sweep_.prefetches, vectors);
       const std::vector<Values> states = by_state(current);
       std::vector<Values> front;
       for (const Values& state : states) front.emplace_back(state.begin(), state.begin() + vectors.size());
       frame_.set_states(front);
-      frame_.emit(level_, vectors, ids);
+      emit_step(ids, vectors);
       Values rotated;
       for (std::size_t i = 0; i < states.size(); ++i) {
         rotated.append(states[i].begin() + vectors.size(), states[i].end());
@@ -160,14 +183,14 @@ class FoldEmitter {
   const Fold& fold_;
   Frame& frame_;
   Vectors across_;
-  llvm::function_ref<void()> store_each_step_;
+  llvm::function_ref<void(Vectors)> store_each_step_;
   int level_;
 };
 
 }  // namespace
 
 Frame emit_fold(FunctionContext& context, const Sweep& sweep, Frame& frame, Vectors across,
-                llvm::function_ref<void()> store_each_step) {
+                llvm::function_ref<void(Vectors)> store_each_step) {
   return FoldEmitter(context, sweep, frame, across, store_each_step).run();
 }
 

@@ -33,6 +33,7 @@ void Frame::emit(int level, Vectors vectors, llvm::ArrayRef<ValueId> roots) {
   std::vector<bool> is_needed(emitted_.size(), roots.empty());
   for (const ValueId root : roots) is_needed[root] = true;
   for (ValueId id = body_.size(); id-- > 0;) {
+    if (body_[id].kind == Value::Kind::Prefetch) is_needed[id] = true;
     if (roots.empty() || !is_needed[id]) continue;
     for (const ValueId input : body_.inputs_of(id)) is_needed[input] = true;
   }
@@ -41,7 +42,9 @@ void Frame::emit(int level, Vectors vectors, llvm::ArrayRef<ValueId> roots) {
   }
 }
 
-Frame::Emitted Frame::emit_value(const Value& value, Vectors vectors) {
+Frame::Emitted Frame::emit_value(Value value, Vectors vectors) {
+  if (const auto [variable, steps] = ahead_; steps != 0)
+    substitute(value.access, variable, Index::variable(variable) + steps);
   llvm::IRBuilder<>& builder = context_.builder;
   switch (value.kind) {
     case Value::Kind::Constant: return uniform(context_.constant(value.dtype, value.bits));
@@ -54,6 +57,7 @@ Frame::Emitted Frame::emit_value(const Value& value, Vectors vectors) {
       return state[0]->getType()->isVectorTy() ? Emitted{nullptr, state} : uniform(state[0]);
     }
     case Value::Kind::Apply: return emit_apply(value);
+    case Value::Kind::Prefetch: emit_prefetch(context_, value.access, vectors); return {};
     case Value::Kind::Subscript: {
       const Emitted& index = emitted_[value.operands[0]];
       context_.bind(value.access.offset, index.scalar != nullptr ? Values{index.scalar} : index.vectors);

@@ -21,6 +21,8 @@ class Frame {
   /// Sets the states that the next values see: for each state a scalar, or one value for each vector.
   void set_states(std::vector<Values> states) { states_ = std::move(states); }
 
+  /// Has the next values see a variable that many steps further on.
+  void look_ahead(Variable variable, std::int64_t steps) { ahead_ = {variable, steps}; }
   /// Emits the values of one level. Given `roots`, it emits only those that the roots need.
   void emit(int level, Vectors vectors, llvm::ArrayRef<ValueId> roots = {});
 
@@ -35,13 +37,14 @@ class Frame {
   };
 
   Emitted uniform(llvm::Value* scalar);
-  Emitted emit_value(const Value& value, Vectors vectors);
+  Emitted emit_value(Value value, Vectors vectors);
   Emitted emit_apply(const Value& value);
 
   FunctionContext& context_;
   const Body& body_;
   int lanes_;
   std::vector<int> levels_;
+  std::pair<Variable, std::int64_t> ahead_{};
   std::vector<Values> states_;
   std::vector<Emitted> emitted_;
 };

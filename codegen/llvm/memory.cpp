@@ -273,19 +273,17 @@ void emit_update(FunctionContext& context, const Access& access, graph::Update u
   VectorAccess(context, access, vector).update(update, value);
 }
 
-void emit_prefetches(FunctionContext& context, llvm::ArrayRef<Access> accesses, llvm::ArrayRef<Vector> vectors) {
-  if (vectors.empty() || vectors.back().active != nullptr) return;
+void emit_prefetch(FunctionContext& context, const Access& access, llvm::ArrayRef<Vector> vectors) {
+  if (vectors.empty()) return;
   llvm::IRBuilder<>& builder = context.builder;
   context.bind(vectors[0].variable, vectors[0].counter);
-  for (const Access& access : accesses) {
-    const std::size_t bytes =
-        vectors.size() * static_cast<std::size_t>(vectors[0].lanes * size_of(context.plan.arrays[access.array].dtype));
-    for (std::size_t offset = 0; offset < bytes; offset += runtime::cache_line) {
-      llvm::Value* const address = builder.CreateConstGEP1_64(builder.getInt8Ty(), context.address_of(access), offset);
-      // A read of data, into every level of the cache.
-      builder.CreateIntrinsic(builder.getVoidTy(), llvm::Intrinsic::prefetch,
-                              {address, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
-    }
+  const std::size_t bytes =
+      vectors.size() * static_cast<std::size_t>(vectors[0].lanes * size_of(context.plan.arrays[access.array].dtype));
+  for (std::size_t offset = 0; offset < bytes; offset += runtime::cache_line) {
+    llvm::Value* const address = builder.CreateConstGEP1_64(builder.getInt8Ty(), context.address_of(access), offset);
+    // A read of data, into every level of the cache.
+    builder.CreateIntrinsic(builder.getVoidTy(), llvm::Intrinsic::prefetch,
+                            {address, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
   }
 }
 

@@ -16,7 +16,7 @@ void emit_store(FunctionContext& context, const Access& access, const Vector& ve
 void emit_streaming_store(FunctionContext& context, const Access& access, const Vector& vector, llvm::Value* value);
 
 /// One prefetch for each cache line that the vectors of one iteration cover.
-void emit_prefetches(FunctionContext& context, llvm::ArrayRef<Access> accesses, llvm::ArrayRef<Vector> vectors);
+void emit_prefetch(FunctionContext& context, const Access& access, llvm::ArrayRef<Vector> vectors);
 
 /// Whole vectors that alternate in memory, from `access` on.
 void emit_interleaved_store(FunctionContext& context, const Access& access, const Vector& vector, const Values& parts);

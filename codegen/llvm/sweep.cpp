@@ -34,7 +34,6 @@ class SweepEmitter {
 
     const VectorLoop loop{context_, sweep_.loops[level], sweep_.lanes, sweep_.unroll};
     const auto iteration = [&](Vectors inner, const Values&) {
-      emit_prefetches(context_, sweep_.prefetches, inner);
       emit(level + 1, inner);
       return Values();
     };
@@ -45,9 +44,9 @@ class SweepEmitter {
 
  private:
   void emit_innermost(Vectors vectors) {
-    if (!sweep_.fold) return store(frame_, vectors);
-    const Frame finished = emit_fold(context_, sweep_, frame_, vectors, [&] { store(frame_, vectors); });
-    if (!sweep_.fold->is_scan) store(finished, vectors);
+    if (!sweep_.fold) return store(frame_, sweep_.stores, vectors);
+    const auto store_step = [this](Vectors of_step) { store(frame_, sweep_.fold->stores, of_step); };
+    store(emit_fold(context_, sweep_, frame_, vectors, store_step), sweep_.stores, vectors);
   }
 
   llvm::Value* is_enabled(const Store& store) {
@@ -91,13 +90,12 @@ class SweepEmitter {
     streams_.clear();
   }
 
-  /// The stores from number `first` on that fill each other's gaps, if they come in that order. Otherwise none.
-  [[nodiscard]] llvm::ArrayRef<Store> interleaved_from(std::size_t first, Variable lanes) const {
-    const Store& leader = sweep_.stores[first];
+  /// The leading stores, if they fill each other's gaps in that order. Otherwise none.
+  static llvm::ArrayRef<Store> interleaved(llvm::ArrayRef<Store> stores, Variable lanes) {
+    const Store& leader = stores[0];
     const std::int64_t step = leader.access.offset.stride(lanes).value_or(0).constant().value_or(0);
-    if (step < 2 || step > widest_shuffled_stride || first + static_cast<std::size_t>(step) > sweep_.stores.size())
-      return {};
-    const auto group = llvm::ArrayRef(sweep_.stores).slice(first, static_cast<std::size_t>(step));
+    if (step < 2 || step > std::min<std::int64_t>(widest_shuffled_stride, std::ssize(stores))) return {};
+    const auto group = stores.take_front(static_cast<std::size_t>(step));
     for (std::int64_t place = 0; const Store& store : group) {
       if (store.update || store.access.array != leader.access.array ||
           store.access.offset != leader.access.offset + place++)
@@ -120,16 +118,17 @@ class SweepEmitter {
       emit_update(context_, store.access, *store.update, vectors[vector], values[vector]);
   }
 
-  void store(const Frame& frame, Vectors vectors) {
+  void store(const Frame& frame, llvm::ArrayRef<Store> stores, Vectors vectors) {
     const bool is_whole = !vectors.empty() && vectors.back().active == nullptr;
-    for (std::size_t i = 0; i < sweep_.stores.size(); ++i) {
-      if (const auto group = is_whole ? interleaved_from(i, vectors[0].variable) : llvm::ArrayRef<Store>();
+    for (std::size_t i = 0; i < stores.size(); ++i) {
+      if (const auto group =
+              is_whole ? interleaved(stores.drop_front(i), vectors[0].variable) : llvm::ArrayRef<Store>();
           !group.empty()) {
         store_interleaved(frame, group, vectors);
         i += group.size() - 1;
         continue;
       }
-      const Store& store = sweep_.stores[i];
+      const Store& store = stores[i];
       const Values values = frame.get(store.value, vectors.size());
       if (store.update) {
         update(store, values, vectors);

@@ -38,6 +38,7 @@ class CostModel {
       if (value.kind == Value::Kind::Load) loads_.push_back(&value.access);
     }
     arithmetic_ -= static_cast<double>(loads_.size());
+    for (const Output& kept : stage.kept) loads_.push_back(&kept.access);  // It costs about the same.
     for (const Output& output : stage.outputs) {
       if (!stage.reduced || search_beside(stage, output) != nullptr) continue;
       const FoldRule rule(stage, output);
@@ -158,10 +159,19 @@ class CostModel {
     return per_element(loop, cost) + disorder(loop);
   }
 
+  /// Each step of a polynomial waits for the last.
+  [[nodiscard]] bool has_long_chains() const {
+    constexpr int shortest_chain = 12;
+    return std::ranges::any_of(stage_.body, [this](const Value& value) {
+      return value.kind == Value::Kind::Apply && math::cost_of(stage_.body.signature_of(value)) >= shortest_chain;
+    });
+  }
+
   /// Several vectors at once hide latency and the loop's own instructions, but cost registers and compile time.
   [[nodiscard]] int unroll_for(const Loop& loop, Way way) const {
     const double cost = arithmetic_ + static_cast<double>(loads_.size());
     int unroll = cost <= 12 && stage_.reduced ? 4 : cost <= 80 ? 2 : 1;
+    if (stage_.is_long_running && cost <= 400) unroll = std::max(unroll, has_long_chains() ? 4 : 2);
     if (states_ > 2 && way != Way::AcrossInMemory) unroll = std::min(unroll, states_ > 4 ? 1 : 2);
     while (unroll > 1 && unroll * lanes_along(loop) > typical_length(loop)) unroll /= 2;
     return unroll;

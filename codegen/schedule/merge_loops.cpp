@@ -21,10 +21,10 @@ bool can_merge(const Stage& stage, const Loop& outer, const Loop& inner) {
       if (stage.reduced->loop.extent.depends_on(variable) || stage.reduced->origin.depends_on(variable)) return false;
     }
   }
-  return std::ranges::all_of(stage.body,
-                             [&](const Value& value) { return is_one_run(value.access.offset, outer, inner); }) &&
-         std::ranges::all_of(stage.outputs,
-                             [&](const Output& output) { return is_one_run(output.access.offset, outer, inner); });
+  const auto is_run = [&](const Access& access) { return is_one_run(access.offset, outer, inner); };
+  return std::ranges::all_of(stage.body, is_run, &Value::access) &&
+         std::ranges::all_of(stage.outputs, is_run, &Output::access) &&
+         std::ranges::all_of(stage.kept, is_run, &Output::access);
 }
 
 Loop merged(const Loop& outer, const Loop& inner) {

@@ -49,7 +49,7 @@ void add_prefetch(Access load, const Sweep& reader, std::span<Sweep* const> host
   for (std::size_t i = 0; i + 1 < from.size(); ++i)
     substitute(load, from[i].variable, i + 1 < to.size() ? Index::variable(to[i].variable) : 0);
   substitute(load, tile, Index::variable(tile) + 1);
-  best->prefetches.push_back(load);
+  best->body.add({.kind = Value::Kind::Prefetch, .access = std::move(load)});
 }
 
 }  // namespace

@@ -13,12 +13,14 @@ namespace weft::codegen {
 namespace {
 
 /// The bytes of a row of the copied block of the vector factor.
-constexpr std::int64_t block_row_bytes = 1024;
+constexpr std::int64_t block_row_bytes = 2048;
 /// Rows further apart than this each take a page and the same few cache sets, so few of them can be walked at once.
 constexpr double widest_pitch_bytes = 512;
 constexpr std::int64_t most_distant_rows = 16;
 /// A product with fewer rows than this is bound by reading the vector factor once.
 constexpr double fewest_rows_to_copy_for = 16;
+/// Steps along the reduced axis that share one round of the loop's own instructions.
+constexpr int unrolled_steps = 4;
 /// The patches that one copied block of the broadcast factor covers.
 constexpr std::int64_t patches_per_block = 4;
 
@@ -59,11 +61,11 @@ class ProductScheduler {
     }
     const bool copies_vector = is_vector_worth_copying();
     const bool copies_broadcast = is_broadcast_worth_copying();
-    const std::int64_t width = copies_vector ? cut(columns_, block_row_bytes / size_of(dtype_), outer) : 0;
+    const std::int64_t width = copies_vector ? cut(columns_, copied_width(), outer) : 0;
     const std::size_t uncut = outer.loops.size();
     const std::int64_t run = cut(depth_, run_length(copies_vector, width), outer);
     if (outer.loops.size() > uncut) runs_done_ = Index::variable(outer.loops.back().variable);
-    if (copies_vector) outer.steps.emplace_back(copy(vector_, depth_, run, columns_, width));
+    if (copies_vector) outer.steps.emplace_back(copy_in_panels(run, width));
 
     Block inner;
     if (copies_broadcast) {
@@ -117,12 +119,15 @@ class ProductScheduler {
     return pitch;
   }
 
-  [[nodiscard]] bool is_vector_worth_copying() const {
-    if (lanes_ == 1) return false;
-    const bool is_transposed = std::ranges::any_of(vector_.body, [&](const Value& value) {
+  [[nodiscard]] bool is_vector_transposed() const {
+    return std::ranges::any_of(vector_.body, [&](const Value& value) {
       return value.kind == Value::Kind::Load && transposable_along(value.access, {depth_}, columns_) != nullptr;
     });
-    if (is_transposed) return true;
+  }
+
+  [[nodiscard]] bool is_vector_worth_copying() const {
+    if (lanes_ == 1) return false;
+    if (is_vector_transposed()) return true;
     const Access* const load = vector_.plain_load();
     if (load == nullptr || load->offset.stride(columns_.variable) != Index(1))
       return typical_length(rows_) > patch_rows_;
@@ -136,13 +141,20 @@ class ProductScheduler {
     return pitch_of(broadcast_, depth_) > runtime::cache_line && typical_length(columns_) > 2 * patch_vectors_ * lanes_;
   }
 
+  /// With few rows the copy is used about once, so it is best left in the first cache.
+  [[nodiscard]] std::int64_t copied_width() const {
+    return typical_length(rows_) <= fewest_rows_to_copy_for ? std::min(patch_vectors_, 2) * lanes_
+                                                            : block_row_bytes / size_of(dtype_);
+  }
+
   /// The steps along the reduced axis for which a patch stays in registers.
   [[nodiscard]] std::int64_t run_length(bool copies_vector, std::int64_t width) const {
     constexpr std::int64_t longest_run_bytes = 2048;
     const std::int64_t longest = longest_run_bytes / size_of(dtype_);
     if (copies_vector) return std::min(longest, target_.l2_bytes / 2 / (width * size_of(dtype_)));
     const bool is_wide = typical_length(columns_) > patch_vectors_ * lanes_;
-    return is_wide && pitch_of(vector_, depth_) > widest_pitch_bytes ? most_distant_rows : longest;
+    if (!is_wide || pitch_of(vector_, depth_) <= widest_pitch_bytes) return longest;
+    return typical_length(rows_) > 2 ? most_distant_rows : most_distant_rows / 2;
   }
 
   /// Leaves `loop` with one piece, and gives `block` the loop over the pieces, if there are several. Returns a bound on
@@ -152,6 +164,11 @@ class ProductScheduler {
       const std::int64_t whole = std::ranges::max(loop.lengths);
       if (whole <= length + length / 8) return whole;
     }
+    cut_always(loop, length, block);
+    return length;
+  }
+
+  void cut_always(Loop& loop, std::int64_t length, Block& block) {
     const Variable piece = staging_.new_variable();
     block.loops.push_back(pieces_of(piece, loop.extent, length));
     const auto shift = [&](Access& access) {
@@ -164,7 +181,6 @@ class ProductScheduler {
     }
     shift(result_);
     loop = piece_of(loop, piece, length);
-    return length;
   }
 
   /// Computes a block of the factor into scratch, from where it is read afterwards.
@@ -179,6 +195,33 @@ class ProductScheduler {
     factor.body = {};
     factor.value = factor.body.load(dtype_, element);
     return schedule_stage(std::move(stage), staging_, target_);
+  }
+
+  /// The same for the vector factor. The columns of each patch lie together, so that it reads one run of memory.
+  Block copy_in_panels(std::int64_t height, std::int64_t width) {
+    const std::int64_t pitch = std::int64_t{patch_vectors_} * lanes_;
+    // One row more than needed keeps the panels out of each other's cache sets.
+    const std::int64_t panel_size = (height | 1) * pitch;
+    const ArrayId array = staging_.add(
+        {Array::Home::Scratch, dtype_, {ceil_divide(width, pitch), height | 1, pitch}, {panel_size, pitch, 1}});
+    staging_.arrays[array].reason = "holds a block of a factor, in the order in which the product reads it";
+    Block block;
+    Access element{array, Index::variable(depth_.variable) * pitch + Index::variable(columns_.variable)};
+    const bool runs_along_rows = !is_vector_transposed();
+    if (width > pitch) {
+      cut_always(columns_, pitch, block);
+      panels_ = block.loops[0];
+      element.offset += Index::variable(panels_->variable) * panel_size;
+    }
+    Stage stage{.axes = {depth_, columns_}, .body = std::move(vector_.body), .outputs = {{element, vector_.value}}};
+    if (runs_along_rows && panels_) {
+      block.loops.insert(block.loops.begin(), depth_);
+      stage.axes.erase(stage.axes.begin());
+    }
+    vector_.body = {};
+    vector_.value = vector_.body.load(dtype_, element);
+    block.steps.emplace_back(schedule_stage(std::move(stage), staging_, target_));
+    return block;
   }
 
   ValueId multiply_add(Body& body, ValueId a, ValueId b, ValueId total) const {
@@ -198,6 +241,9 @@ class ProductScheduler {
   Sweep multiply() {
     const Variable patch = staging_.new_variable();
     Sweep sweep{{pieces_of(patch, rows_.extent, patch_rows_), columns_}, {}, {}, Fold{depth_}, lanes_, patch_vectors_};
+    if (panels_) sweep.loops.insert(sweep.loops.begin() + 1, *panels_);
+    if (typical_length(depth_) >= 4 * unrolled_steps && vector_.body.cost() + broadcast_.body.cost() <= 4)
+      sweep.fold->steps_at_once = unrolled_steps;
     Body& body = sweep.body;
     Fold& fold = *sweep.fold;
     const ValueId vector = body.append(vector_.body, [](Access&) {})[vector_.value];
@@ -230,6 +276,7 @@ class ProductScheduler {
   int lanes_;
   int patch_rows_ = 1, patch_vectors_ = 1;
   Index runs_done_;
+  std::optional<Loop> panels_;
 };
 
 }  // namespace
@@ -264,8 +311,8 @@ ProductTile product_tile(const Stage& stage, const ProductAxes& axes, const runt
   const std::int64_t columns = block_row_bytes / size_of(dtype_of_product(stage));
   // With few rows the vector factor streams from memory, which long runs do best.
   if (axes.rows == absent || typical_length(stage.axes[axes.rows]) <= fewest_rows_to_copy_for)
-    return {16, 8 * lanes, 16, 16 * columns};
-  return {24, 4 * lanes, 256, columns};
+    return {{16, 16, 1, 0}, {8 * lanes, 8 * columns, 8 * lanes, 0}};
+  return {{48, 264, 6, 12}, {4 * lanes, columns, 4 * lanes, 8}};
 }
 
 Block schedule_product(Stage stage, Staging& staging, const runtime::Target& target) {

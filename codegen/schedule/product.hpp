@@ -16,7 +16,13 @@ struct ProductAxes {
 
 /// The rows and columns of a tile that pays for copying its factors.
 struct ProductTile {
-  std::int64_t least_rows, least_columns, rows, columns;
+  struct Side {
+    std::int64_t least, ideal;
+    std::int64_t multiple;  ///< That leaves no patch partly idle.
+    double overhead;        ///< Fetching the other factor takes as long as this many more lines would.
+  };
+
+  Side rows, columns;
 };
 
 [[nodiscard]] ProductTile product_tile(const Stage& stage, const ProductAxes& axes, const runtime::Target& target);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/fusion/split_reductions.hpp"
 #include "codegen/schedule/fold_rule.hpp"
+#include "codegen/schedule/order_loops.hpp"
 #include "runtime/graph/reduction_order.hpp"
 
 namespace weft::codegen {
@@ -14,14 +16,18 @@ using Values = FoldRule::Values;
 /// The bytes of a row that are reduced at a time. Its logical lanes then take 64 KB of scratch.
 constexpr std::int64_t strip_bytes = 2048;
 
+constexpr std::int64_t costliest_tree = 256;
+constexpr double widest_tree_pitch = 1024;
+
 Values states_in(Body& body, const FoldRule& rule, std::size_t first) {
   Values values;
   for (const FoldRule::State& state : rule.states()) values.push_back(body.state(state.dtype, first++));
   return values;
 }
 
-void store_running_value(Sweep& sweep, const Output& output, ValueId value, const Staging& staging) {
-  sweep.stores.push_back({output.access, sweep.body.cast(value, staging.arrays[output.access.array].dtype)});
+/// What a scan stores at each step.
+Store running_value(Body& body, const Output& output, ValueId value, const Staging& staging) {
+  return {output.access, body.cast(value, staging.arrays[output.access.array].dtype)};
 }
 
 bool may_be_a_sequence(const Loop& loop) {
@@ -83,6 +89,7 @@ Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice, const St
   const bool is_along = choice.way == LaneChoice::Way::AlongReduction;
   Sweep sweep{stage.axes, stage.body, {}, Fold{stage.reduced->loop}, choice.lanes, choice.unroll};
   Fold& fold = *sweep.fold;
+  for (const Output& kept : stage.kept) fold.stores.push_back({kept.access, kept.value});
   if (is_along) fold.vectors = choice.unroll;
   std::size_t state_count = 0;
   for (const Output& output : stage.outputs) {
@@ -107,8 +114,7 @@ Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice, const St
     }
 
     if (stage.is_scan) {
-      fold.is_scan = true;
-      store_running_value(sweep, output, exact[0], staging);
+      fold.stores.push_back(running_value(sweep.body, output, exact[0], staging));
       continue;
     }
     const Values final = states_in(fold.finish, rule, first);
@@ -128,6 +134,49 @@ Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice, const St
   return sweep;
 }
 
+bool is_worth_a_tree(const Stage& stage, const LaneChoice& choice, const std::vector<Array>& arrays) {
+  const std::int64_t length = stage.reduced->loop.extent.constant().value_or(0);
+  const auto has_distant_rows = [&](const Access& access) {
+    return stride_bytes(access, stage.reduced->loop.variable, arrays) > widest_tree_pitch;
+  };
+  return choice.way == LaneChoice::Way::AcrossInMemory && !stage.is_scan && stage.kept.empty() &&
+         length > graph::longest_sequence &&
+         length * (stage.body.cost() + std::ssize(stage.outputs)) <= costliest_tree &&
+         std::ranges::none_of(stage.outputs,
+                              [&](const Output& output) { return FoldRule(stage, output).is_sequential(); }) &&
+         std::ranges::none_of(accesses_of(stage), has_distant_rows);
+}
+
+Sweep reduce_as_tree(const Stage& stage, const LaneChoice& choice) {
+  Sweep sweep{stage.axes, {}, {}, {}, choice.lanes};
+  const Loop& loop = stage.reduced->loop;
+  for (const Output& output : stage.outputs) {
+    const Op op = combining_op(output.reducer);
+    const FoldRule rule(stage, output);
+    const auto element = [&](std::int64_t k) {
+      return sweep.body.append(stage.body, [&](Access& access) { substitute(access, loop.variable, k); })[output.value];
+    };
+    // Depth first, so that few values are live. A lane without elements would change nothing.
+    const auto total_of = [&](const auto& self, int lane, int step) -> ValueId {
+      if (lane >= loop.lengths[0]) return absent;
+      if (step < rule.logical_lanes()) {
+        const ValueId lower = self(self, lane, 2 * step);
+        const ValueId upper = self(self, lane + step, 2 * step);
+        return upper != absent ? sweep.body.apply(op, lower, upper) : lower;
+      }
+      ValueId total = element(lane);
+      for (std::int64_t k = lane + step; k < loop.lengths[0]; k += step)
+        total = sweep.body.apply(op, total, element(k));
+      return total;
+    };
+    const ValueId total = total_of(total_of, 0, 1);
+    const FoldRule::State& state = rule.states()[0];
+    sweep.stores.push_back(
+        {output.access, sweep.body.apply(op, sweep.body.constant(state.dtype, state.initial), total)});
+  }
+  return sweep;
+}
+
 Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging) {
   Block block{stage.axes, {}};
   Loop columns = block.loops.back();
@@ -144,6 +193,7 @@ Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging) 
 
   const Loop& rows = stage.reduced->loop;
   Sweep accumulate{{rows, columns}, stage.body, {}, {}, choice.lanes, choice.unroll};
+  for (const Output& kept : stage.kept) accumulate.stores.push_back({kept.access, kept.value});
   Sweep join{{columns}, {}, {}, {}, choice.lanes};
   for (const Output& output : stage.outputs) {
     const FoldRule rule(stage, output);
@@ -160,7 +210,7 @@ Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging) 
     const Index lane = lane_of(rows, rule.logical_lanes());
     const Values next = rule.step(accumulate.body, states.load(accumulate.body, lane));
     states.store(accumulate, lane, next);
-    if (stage.is_scan) store_running_value(accumulate, output, next[0], staging);
+    if (stage.is_scan) accumulate.stores.push_back(running_value(accumulate.body, output, next[0], staging));
     join.stores.push_back({output.access, rule.finish(join.body, states.join(join.body))});
   }
   block.steps.emplace_back(std::move(accumulate));

@@ -10,6 +10,11 @@ namespace weft::codegen {
 /// One sweep, with the running values in registers. Expects any vector axis to be the stage's last.
 [[nodiscard]] Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice, const Staging& staging);
 
+/// A sum with one or two elements in each logical lane would spend most of its time on clearing and joining those. As
+/// straight-line code it needs no running values.
+[[nodiscard]] bool is_worth_a_tree(const Stage& stage, const LaneChoice& choice, const std::vector<Array>& arrays);
+[[nodiscard]] Sweep reduce_as_tree(const Stage& stage, const LaneChoice& choice);
+
 /// For each strip of the last axis, three sweeps over running values in scratch: one clears them, one takes in the
 /// input row by row, and one joins the logical lanes. Adds the scratch arrays to `staging`.
 [[nodiscard]] Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging);

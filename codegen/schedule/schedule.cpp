@@ -5,16 +5,22 @@
 #include <map>
 #include <numeric>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "codegen/fusion/tiling.hpp"
+#include "codegen/schedule/join_stages.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/schedule/order_loops.hpp"
+#include "codegen/schedule/reuse_scratch.hpp"
 #include "codegen/schedule/schedule_stage.hpp"
 #include "runtime/storage/memory.hpp"
 
 namespace weft::codegen {
 namespace {
+
+/// About half a millisecond.
+constexpr std::int64_t long_running_work = 20'000'000;
 
 class Scheduler {
  public:
@@ -37,13 +43,20 @@ class Scheduler {
       tile_variables_[axis] = staging_.new_variable();
       nest_.tiles.push_back(pieces_of(tile_variables_[axis], root.axes[axis].extent, tile_[axis]));
     }
-    const std::size_t first_added = staging_.arrays.size();
+    std::vector<Stage> stages;
     for (const Member& member : std::views::reverse(group_.members)) {
       if (member.is_inner) move_to_scratch(member);
-      nest_.blocks.push_back(schedule_stage(restricted_to_tile(member), staging_, target_));
+      stages.push_back(restricted_to_tile(member));
+      stages.back().is_long_running = nest_.work.constant().value_or(long_running_work) >= long_running_work;
     }
-    for (const auto& [array, origin] : origins_) reserve_scratch(staging_.arrays[array]);
-    for (Array& array : std::span(staging_.arrays).subspan(first_added)) reserve_scratch(array);
+    stages = join_stages(std::move(stages), staging_.arrays);
+    reuse_scratch(stages, staging_.arrays);
+    for (Stage& stage : stages) nest_.blocks.push_back(schedule_stage(std::move(stage), staging_, target_));
+    std::set<ArrayId> used;
+    for_each_access(nest_, [&](const Access& access) { used.insert(access.array); });
+    for (const ArrayId array : used) {
+      if (staging_.arrays[array].home == Array::Home::Scratch) reserve_scratch(staging_.arrays[array]);
+    }
     return std::move(nest_);
   }
 
@@ -53,6 +66,14 @@ class Scheduler {
   /// Where the tile's footprint starts.
   [[nodiscard]] Index origin_of(const Tie& tie) const {
     return is_cut(tie) ? Index::variable(tile_variables_[tie.axis]) * tile_[tie.axis] * tie.scale + tie.low : 0;
+  }
+
+  /// With a halo, rows would start anywhere within a cache line, and half of all vectors would straddle two.
+  static void pad_rows(Array& array, std::size_t row_axis, const Member& member) {
+    const std::int64_t line = static_cast<std::int64_t>(runtime::cache_line) / size_of(array.dtype);
+    Index& length = array.extents[row_axis];
+    const bool has_halo = std::ranges::any_of(member.ties, [](const Tie& tie) { return tie.high > tie.low; });
+    if (has_halo && length.estimate() >= 4 * static_cast<double>(line)) length = round_up(length, line);
   }
 
   void move_to_scratch(const Member& member) {
@@ -65,6 +86,7 @@ class Scheduler {
       });
       array.home = Array::Home::Scratch;
       array.extents = tiling_.footprint(member, tile_);
+      if (!order.empty()) pad_rows(array, order.back(), member);
       array.strides = dense_strides(array.extents, order);
       std::vector<Index>& origin = origins_[output.access.array];
       for (const Tie& tie : member.ties) origin.push_back(origin_of(tie));

@@ -63,6 +63,7 @@ Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& targe
     const auto axis = stage.axes.begin() + static_cast<std::ptrdiff_t>(choice.axis);
     std::rotate(axis, axis + 1, stage.axes.end());
   }
+  if (stage.reduced && is_worth_a_tree(stage, choice, staging.arrays)) return {{}, {reduce_as_tree(stage, choice)}};
   if (choice.way == Way::AcrossInMemory) return reduce_in_memory(std::move(stage), choice, staging);
   if (stage.reduced) return {{}, {reduce_in_registers(stage, choice, staging)}};
   Sweep sweep{stage.axes, std::move(stage.body), {}, {}, choice.lanes, choice.unroll};

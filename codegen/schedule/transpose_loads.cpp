@@ -25,6 +25,18 @@ const Loop* find_rows(const Sweep& sweep) {
   return nullptr;
 }
 
+/// Such a sweep is a transpose by itself.
+bool is_copy_to_scratch(const Sweep& sweep, const Staging& staging) {
+  if (sweep.loops.size() != 2 || sweep.body.size() != 1 || sweep.stores.size() != 1) return false;
+  const Access& to = sweep.stores[0].access;
+  return staging.arrays[to.array].home == Array::Home::Scratch &&
+         to.offset.stride(sweep.loops[1].variable) == Index(1) && sweep.body[0].dtype != DType::Bool;
+}
+
+Access corner_of(const Access& access, const Loop& rows, const Loop& columns) {
+  return {access.array, access.offset.substitute(rows.variable, 0).substitute(columns.variable, 0)};
+}
+
 }  // namespace
 
 Block transpose_loads(Sweep sweep, Staging& staging) {
@@ -32,6 +44,14 @@ Block transpose_loads(Sweep sweep, Staging& staging) {
   if (found == nullptr) return {{}, {std::move(sweep)}};
   const Loop rows = *found;
   const Loop columns = sweep.loops.back();
+  if (is_copy_to_scratch(sweep, staging)) {
+    const Access& from = sweep.body[0].access;
+    const Access& to = sweep.stores[0].access;
+    return {
+        {},
+        {Transpose{corner_of(from, rows, columns), corner_of(to, rows, columns), *from.offset.stride(columns.variable),
+                   *to.offset.stride(rows.variable), rows.extent, columns.extent}}};
+  }
   int widest = 1;
   for (const Value& value : sweep.body) {
     if (value.kind == Value::Kind::Load) widest = std::max(widest, size_of(value.dtype));
@@ -69,9 +89,12 @@ Block transpose_loads(Sweep sweep, Staging& staging) {
     const std::int64_t pitch = width + row_padding_bytes / size_of(dtype);
     const ArrayId copy = staging.add({Array::Home::Scratch, dtype, {height, pitch}, {pitch, 1}});
     staging.arrays[copy].reason = "holds a transposed block, so that the loop reads along rows";
-    const Access corner{access.array, access.offset.substitute(rows.variable, 0).substitute(columns.variable, 0)};
-    block.steps.emplace_back(Transpose{
-        corner, {copy}, *access.offset.stride(columns.variable), pitch, inner.loops[0].extent, inner.loops[1].extent});
+    block.steps.emplace_back(Transpose{corner_of(access, rows, columns),
+                                       {copy},
+                                       *access.offset.stride(columns.variable),
+                                       pitch,
+                                       inner.loops[0].extent,
+                                       inner.loops[1].extent});
     access = {copy, row * pitch + column};
   });
   for (Store store : sweep.stores) {

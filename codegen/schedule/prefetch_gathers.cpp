@@ -1,0 +1,84 @@
+#include "codegen/schedule/prefetch_gathers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "codegen/schedule/choose_lanes.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// About what can be on its way from memory at once.
+constexpr double bytes_ahead = 4096;
+/// Along a longer row the CPU soon fetches ahead by itself.
+constexpr double longest_row_bytes = 8192;
+constexpr int costliest_subscript = 24;
+
+class GatherPrefetcher {
+ public:
+  GatherPrefetcher(const std::vector<Array>& arrays, const runtime::Target& target)
+      : arrays_(arrays), target_(target) {}
+
+  void visit(Block& block, std::vector<Loop> outer) {
+    outer.insert(outer.end(), block.loops.begin(), block.loops.end());
+    for (Step& step : block.steps) {
+      if (auto* const inner = std::get_if<Block>(&step)) visit(*inner, outer);
+      if (auto* const sweep = std::get_if<Sweep>(&step)) visit(*sweep, outer);
+    }
+  }
+
+ private:
+  void visit(Sweep& sweep, std::vector<Loop> loops) {
+    if (sweep.lanes == 1) return;
+    loops.insert(loops.end(), sweep.loops.begin(), sweep.loops.end());
+    const Loop lanes = sweep.fold && sweep.fold->vectors > 0 ? sweep.fold->loop : loops.back();
+    if (sweep.fold) loops.push_back(sweep.fold->loop);
+    for (ValueId id = 0, count = sweep.body.size(); id < count; ++id) {
+      const Value value = sweep.body[id];
+      if (value.kind != Value::Kind::Load || !value.access.offset.is_gathered()) continue;
+      const Array& array = arrays_[value.access.array];
+      if (value.access.offset.stride(lanes.variable) == Index(1) &&
+          array.bytes().estimate() > static_cast<double>(target_.l2_bytes) &&
+          typical_length(lanes) * size_of(array.dtype) <= longest_row_bytes) {
+        add_prefetch(sweep, id, loops);
+      }
+    }
+  }
+
+  /// Looks ahead along the innermost loop that chooses rows and is long enough.
+  void add_prefetch(Sweep& sweep, ValueId load, const std::vector<Loop>& loops) {
+    Access access = sweep.body[load].access;
+    double bytes = size_of(arrays_[access.array].dtype);
+    for (const Loop& loop : std::views::reverse(loops)) {
+      const double steps = std::ceil(bytes_ahead / bytes);
+      bytes *= access.offset.depends_on(loop.variable) ? typical_length(loop) : 1;
+      if (access.offset.stride(loop.variable) || typical_length(loop) < 4 * steps) continue;
+      // The extent of another loop must not hang on this one, or the index that is read ahead might not exist.
+      if (std::ranges::any_of(loops, [&](const Loop& other) { return other.extent.depends_on(loop.variable); })) return;
+      Body subscripts;
+      std::vector<ValueId> renamed(static_cast<std::size_t>(sweep.body.size()), absent);
+      for (const ValueId input : sweep.body.inputs_of(load)) subscripts.take(sweep.body, input, renamed);
+      if (subscripts.cost() > costliest_subscript) return;
+      const Index later = min(Index::variable(loop.variable) + static_cast<std::int64_t>(steps), loop.extent - 1);
+      const auto look_ahead = [&](Access& of) { substitute(of, loop.variable, later); };
+      sweep.body.append(subscripts, look_ahead);
+      look_ahead(access);
+      sweep.body.add({.kind = Value::Kind::Prefetch, .access = std::move(access)});
+      return;
+    }
+  }
+
+  const std::vector<Array>& arrays_;
+  const runtime::Target& target_;
+};
+
+}  // namespace
+
+void prefetch_gathered_rows(LoopPlan& plan, const runtime::Target& target) {
+  for (Nest& nest : plan.nests) {
+    for (Block& block : nest.blocks) GatherPrefetcher(plan.arrays, target).visit(block, {});
+  }
+}
+
+}  // namespace weft::codegen
