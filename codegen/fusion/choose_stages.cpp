@@ -168,7 +168,8 @@ int StageFinder::choose_stage(NodeId id) {
     return stage;
   }
   if (uses_[id].is_pinned || must_be_stage(id)) return new_stage(id, order_of(id));
-  return node.kind == NodeKind::Elementwise ? stage_if_cheaper(id) : absent;
+  const bool computes = node.kind == NodeKind::Elementwise || (facts_[id].own_cost > 0 && !node.inputs.empty());
+  return computes ? stage_if_cheaper(id) : absent;
 }
 
 }  // namespace weft::codegen

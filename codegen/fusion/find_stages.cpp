@@ -125,7 +125,7 @@ void StageFinder::pass_sites_down(NodeId id) {
   if (uses.sites.empty() && !uses.is_pinned && uses.result == absent) return;
   if (is_routine(node)) return stage_routine(id);
   if (node.kind == NodeKind::Scatter) return stage_scatter(id);
-  if (node.kind == NodeKind::Concat && !is_inlined_concat(id)) return stage_pieces(id);
+  if (node.kind == NodeKind::Concat && node.inputs.size() > 1 && !is_inlined_concat(id)) return stage_pieces(id);
   const int stage = choose_stage(id);
   if (stage == absent) {
     for (Site& site : uses.sites) inline_at(id, site);
@@ -230,7 +230,7 @@ void StageFinder::compute_values(NodeId id) {
     fill_by_routine(id);
   } else if (node.kind == NodeKind::Scatter) {
     fill_by_scatter(id);
-  } else if (node.kind == NodeKind::Concat) {
+  } else if (node.kind == NodeKind::Concat && uses.homes.size() > 1) {
     fill_by_pieces(id);
   } else {
     const Site& home = uses.homes[0];

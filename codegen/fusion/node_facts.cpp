@@ -5,6 +5,11 @@
 namespace weft::codegen {
 namespace {
 
+/// Of finding out on which side of an edge a vector lies.
+constexpr double cost_of_a_bend = 6;
+
+bool has_edge(const graph::AxisRead& read) { return read.edge != graph::Edge::None; }
+
 std::uint64_t varying_axes_of(const graph::Node& node, const std::vector<NodeFacts>& all) {
   if (node.kind != graph::NodeKind::Elementwise && node.kind != graph::NodeKind::View)
     return node.shape.empty() ? 0 : UINT64_MAX;
@@ -42,6 +47,7 @@ std::vector<NodeFacts> find_node_facts(const graph::Graph& graph) {
     facts.reads_a_target = is_overwritten(graph, node);
     if (node.kind == NodeKind::Elementwise) facts.own_cost = math::cost_of(signature_of(graph, node));
     if (is_source || node.kind == NodeKind::Iota || node.kind == NodeKind::Gather) facts.own_cost = 1;
+    if (node.kind == NodeKind::Concat || std::ranges::any_of(node.reads, has_edge)) facts.own_cost = cost_of_a_bend;
     facts.inlined_cost = facts.own_cost;
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       NodeFacts& input = all[node.inputs[i]];

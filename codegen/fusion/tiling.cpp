@@ -18,6 +18,8 @@ constexpr double preferred_run_bytes = 2048;
 constexpr std::int64_t tiles_per_halo = 4;
 /// Each step of a scan waits for the last, so several rows take theirs together.
 constexpr std::int64_t scanned_rows = 4;
+/// A tile holds all of a scanned axis, so a narrow one would walk down the columns of its operands and results.
+constexpr double least_scanned_run_bytes = 1024;
 /// A tile grows until it has this much work, which is a few microseconds, or this much scratch, which stays in L1.
 constexpr std::int64_t work_per_tile = 65'536;
 constexpr std::int64_t scratch_per_tile = 16'384;
@@ -65,7 +67,8 @@ void Tiling::find_least_extents() {
         const double step =
             stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(tie.scale);
         if (step == 0 || 8 * bytes_of(access) < largest) continue;
-        least[tie.axis] = std::max(least[tie.axis], power_of_two_above(least_run_bytes / step));
+        least[tie.axis] = std::max(
+            least[tie.axis], power_of_two_above((stage.is_scan ? least_scanned_run_bytes : least_run_bytes) / step));
         preferred[tie.axis] = std::max(preferred[tie.axis], power_of_two_above(preferred_run_bytes / step));
       }
     }

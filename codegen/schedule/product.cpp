@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "codegen/schedule/choose_lanes.hpp"
 #include "codegen/schedule/order_loops.hpp"
 #include "codegen/schedule/schedule_stage.hpp"
+#include "runtime/graph/reduction_order.hpp"
 #include "runtime/storage/memory.hpp"
 
 namespace weft::codegen {
@@ -14,6 +16,8 @@ namespace {
 
 /// The bytes of a row of the copied block of the vector factor.
 constexpr std::int64_t block_row_bytes = 2048;
+/// The same where it is read in place, and streams from memory.
+constexpr std::int64_t streamed_row_bytes = 16384;
 /// Rows further apart than this each take a page and the same few cache sets, so few of them can be walked at once.
 constexpr double widest_pitch_bytes = 512;
 constexpr std::int64_t most_distant_rows = 16;
@@ -23,6 +27,8 @@ constexpr double fewest_rows_to_copy_for = 16;
 constexpr int unrolled_steps = 4;
 /// The patches that one copied block of the broadcast factor covers.
 constexpr std::int64_t patches_per_block = 4;
+
+constexpr const char* reason_for_a_copy = "holds a block of a factor, in the order in which the product reads it";
 
 DType dtype_of_product(const Stage& stage) { return stage.body[stage.outputs[0].value].dtype; }
 
@@ -61,18 +67,21 @@ class ProductScheduler {
     }
     const bool copies_vector = is_vector_worth_copying();
     const bool copies_broadcast = is_broadcast_worth_copying();
-    const std::int64_t width = copies_vector ? cut(columns_, copied_width(), outer) : 0;
-    const std::size_t uncut = outer.loops.size();
-    const std::int64_t run = cut(depth_, run_length(copies_vector, width), outer);
-    if (outer.loops.size() > uncut) runs_done_ = Index::variable(outer.loops.back().variable);
-    if (copies_vector) outer.steps.emplace_back(copy_in_panels(run, width));
+    const bool takes_short_runs = !copies_vector && has_distant_rows();
+    const std::int64_t width = copies_vector || takes_short_runs ? cut(columns_, block_width(copies_vector), outer) : 0;
+    const Index chains_done = cut_depth(graph::dot_chain_length, outer);
+    const std::int64_t depth = depth_.lengths.empty() ? graph::dot_chain_length : std::ranges::max(depth_.lengths);
+    if (copies_vector) outer.steps.emplace_back(copy_in_panels(depth, width));
 
     Block inner;
-    if (copies_broadcast) {
-      const std::int64_t height = cut(rows_, patches_per_block * patch_rows_, inner);
-      inner.steps.emplace_back(copy(broadcast_, rows_, height, depth_, run));
+    const std::int64_t height =
+        copies_broadcast || takes_short_runs ? cut(rows_, patches_per_block * patch_rows_, inner) : 0;
+    if (copies_broadcast) inner.steps.emplace_back(copy_broadcast(height, depth));
+    if (takes_short_runs) {
+      multiply_in_short_runs(height, width, chains_done, inner);
+    } else {
+      inner.steps.emplace_back(multiply(0, chains_done));
     }
-    inner.steps.emplace_back(multiply());
     outer.steps.emplace_back(std::move(inner));
     return outer;
   }
@@ -141,20 +150,23 @@ class ProductScheduler {
     return pitch_of(broadcast_, depth_) > runtime::cache_line && typical_length(columns_) > 2 * patch_vectors_ * lanes_;
   }
 
-  /// With few rows the copy is used about once, so it is best left in the first cache.
-  [[nodiscard]] std::int64_t copied_width() const {
-    return typical_length(rows_) <= fewest_rows_to_copy_for ? std::min(patch_vectors_, 2) * lanes_
+  [[nodiscard]] bool has_distant_rows() const {
+    return typical_length(columns_) > patch_vectors_ * lanes_ && typical_length(depth_) > most_distant_rows &&
+           pitch_of(vector_, depth_) > widest_pitch_bytes;
+  }
+
+  /// With few rows a copy is used about once, so it is best left in the first cache.
+  [[nodiscard]] std::int64_t block_width(bool is_copied) const {
+    if (!is_copied) return streamed_row_bytes / size_of(dtype_);
+    return typical_length(rows_) <= fewest_rows_to_copy_for ? std::min(patch_vectors_, 4) * lanes_
                                                             : block_row_bytes / size_of(dtype_);
   }
 
-  /// The steps along the reduced axis for which a patch stays in registers.
-  [[nodiscard]] std::int64_t run_length(bool copies_vector, std::int64_t width) const {
-    constexpr std::int64_t longest_run_bytes = 2048;
-    const std::int64_t longest = longest_run_bytes / size_of(dtype_);
-    if (copies_vector) return std::min(longest, target_.l2_bytes / 2 / (width * size_of(dtype_)));
-    const bool is_wide = typical_length(columns_) > patch_vectors_ * lanes_;
-    if (!is_wide || pitch_of(vector_, depth_) <= widest_pitch_bytes) return longest;
-    return typical_length(rows_) > 2 ? most_distant_rows : most_distant_rows / 2;
+  /// Cuts the reduced axis into pieces of exactly that length. Returns how many come before the current one.
+  Index cut_depth(std::int64_t length, Block& block) {
+    if (!depth_.lengths.empty() && std::ranges::max(depth_.lengths) <= length) return 0;
+    cut_always(depth_, length, block);
+    return Index::variable(block.loops.back().variable);
   }
 
   /// Leaves `loop` with one piece, and gives `block` the loop over the pieces, if there are several. Returns a bound on
@@ -183,17 +195,21 @@ class ProductScheduler {
     loop = piece_of(loop, piece, length);
   }
 
-  /// Computes a block of the factor into scratch, from where it is read afterwards.
-  Block copy(Factor& factor, const Loop& outer, std::int64_t height, const Loop& inner, std::int64_t width) {
-    // An odd number of cache lines, so that the rows spread over all cache sets.
+  /// An element of new scratch. Its rows are an odd number of cache lines apart, and so spread over all cache sets.
+  Access add_block(const Loop& rows, std::int64_t height, const Loop& columns, std::int64_t width, std::string reason) {
     const std::int64_t line = static_cast<std::int64_t>(runtime::cache_line) / size_of(dtype_);
     const std::int64_t pitch = ((width + line - 1) / line | 1) * line;
     const ArrayId array = staging_.add({Array::Home::Scratch, dtype_, {height, pitch}, {pitch, 1}});
-    staging_.arrays[array].reason = "holds a block of a factor, in the order in which the product reads it";
-    const Access element{array, Index::variable(outer.variable) * pitch + Index::variable(inner.variable)};
-    Stage stage{.axes = {outer, inner}, .body = std::move(factor.body), .outputs = {{element, factor.value}}};
-    factor.body = {};
-    factor.value = factor.body.load(dtype_, element);
+    staging_.arrays[array].reason = std::move(reason);
+    return {array, Index::variable(rows.variable) * pitch + Index::variable(columns.variable)};
+  }
+
+  /// Computes a block of the broadcast factor into scratch, from where it is read afterwards.
+  Block copy_broadcast(std::int64_t height, std::int64_t depth) {
+    const Access element = add_block(rows_, height, depth_, depth, reason_for_a_copy);
+    Stage stage{.axes = {rows_, depth_}, .body = std::move(broadcast_.body), .outputs = {{element, broadcast_.value}}};
+    broadcast_.body = {};
+    broadcast_.value = broadcast_.body.load(dtype_, element);
     return schedule_stage(std::move(stage), staging_, target_);
   }
 
@@ -204,7 +220,7 @@ class ProductScheduler {
     const std::int64_t panel_size = (height | 1) * pitch;
     const ArrayId array = staging_.add(
         {Array::Home::Scratch, dtype_, {ceil_divide(width, pitch), height | 1, pitch}, {panel_size, pitch, 1}});
-    staging_.arrays[array].reason = "holds a block of a factor, in the order in which the product reads it";
+    staging_.arrays[array].reason = reason_for_a_copy;
     Block block;
     Access element{array, Index::variable(depth_.variable) * pitch + Index::variable(columns_.variable)};
     const bool runs_along_rows = !is_vector_transposed();
@@ -238,7 +254,29 @@ class ProductScheduler {
     return is_even || row == 0 ? position : min(position, rows_.extent - 1);
   }
 
-  Sweep multiply() {
+  /// The element, or zero if nothing has been stored there yet.
+  ValueId so_far(Body& body, const Access& element, const Index& stores_done) const {
+    const ValueId zero = body.constant(dtype_, 0);
+    return stores_done == 0 ? zero
+                            : body.apply(Op::Where, body.is_below(stores_done, 1), zero, body.load(dtype_, element));
+  }
+
+  /// Walks a few rows of the vector factor at a time, from end to end. The chains wait in scratch between those runs.
+  void multiply_in_short_runs(std::int64_t height, std::int64_t width, const Index& chains_done, Block& block) {
+    Stage add{.axes = {rows_, columns_}};
+    const Access total =
+        std::exchange(result_, add_block(rows_, height, columns_, width, "holds the chains of a product"));
+    const ValueId earlier = so_far(add.body, total, chains_done);
+    add.outputs = {{total, add.body.apply(Op::Add, earlier, add.body.load(dtype_, result_))}};
+    Block runs;
+    const Index runs_done = cut_depth(typical_length(rows_) > 2 ? most_distant_rows : most_distant_rows / 2, runs);
+    runs.steps.emplace_back(multiply(runs_done, std::nullopt));
+    block.steps.emplace_back(std::move(runs));
+    block.steps.emplace_back(schedule_stage(std::move(add), staging_, target_));
+  }
+
+  /// Goes on with the chains in the result, after that many runs. Given `chains_done`, it adds whole chains to it.
+  Sweep multiply(const Index& runs_done, const std::optional<Index>& chains_done) {
     const Variable patch = staging_.new_variable();
     Sweep sweep{{pieces_of(patch, rows_.extent, patch_rows_), columns_}, {}, {}, Fold{depth_}, lanes_, patch_vectors_};
     if (panels_) sweep.loops.insert(sweep.loops.begin() + 1, *panels_);
@@ -253,12 +291,9 @@ class ProductScheduler {
       in_row(element);
       const ValueId broadcast = body.append(broadcast_.body, in_row)[broadcast_.value];
       const ValueId next = multiply_add(body, broadcast, vector, body.state(dtype_, fold.states.size()));
-      const ValueId start = runs_done_ == 0 ? absent
-                                            : body.apply(Op::Where, body.is_below(runs_done_, 1),
-                                                         body.constant(dtype_, 0), body.load(dtype_, element));
+      const ValueId start = runs_done == 0 ? absent : so_far(body, element, runs_done);
       ValueId total = fold.finish.state(dtype_, fold.states.size());
-      // A product that underflows can leave -0, where the totals of several blocks would give +0.
-      if (is_float(dtype_)) total = fold.finish.apply(Op::Add, total, fold.finish.constant(dtype_, 0));
+      if (chains_done) total = fold.finish.apply(Op::Add, so_far(fold.finish, element, *chains_done), total);
       fold.states.push_back({dtype_, 0, next, next, absent, false, start});
       sweep.stores.push_back({std::move(element), total});
     }
@@ -275,7 +310,6 @@ class ProductScheduler {
   Access result_;
   int lanes_;
   int patch_rows_ = 1, patch_vectors_ = 1;
-  Index runs_done_;
   std::optional<Loop> panels_;
 };
 

@@ -27,10 +27,9 @@ struct ProductTile {
 
 [[nodiscard]] ProductTile product_tile(const Stage& stage, const ProductAxes& axes, const runtime::Target& target);
 
-/// The loops of a dot. A patch of the result stays in registers along the reduced axis, which is cut into runs that
-/// keep the factors in the cache. A factor that is computed, transposed or far apart in memory is first copied to
-/// scratch, a block at a time. Each element is one chain of multiply-adds however the loops are cut. Expects merged
-/// loops, and adds the scratch arrays to `staging`.
+/// The loops of a dot. A patch of the result stays in registers for one chain of multiply-adds. A factor that is
+/// computed, transposed or far apart in memory is first copied to scratch, a block at a time. Expects merged loops, and
+/// adds the scratch arrays to `staging`.
 [[nodiscard]] Block schedule_product(Stage stage, Staging& staging, const runtime::Target& target);
 
 }  // namespace weft::codegen

@@ -105,6 +105,7 @@ def main() -> None:
     print(f"torch {torch.__version__}, transformers {transformers.__version__}. Threads: {threads}. Times in ms.\n")
     print("| prompt tokens | read: weft | PyTorch | ratio | each new token: weft | PyTorch | ratio | ", end="")
     print("largest logit difference | steps over 1e-3 | PyTorch against float64 | plans |\n" + "| --: " * 11 + "|")
+    largest_error = 0.0
     for prompt in PROMPTS:
         ours, folder, plans = run_weft(arguments.program, arguments.model, prompt, arguments.repeats)
         theirs = run_torch(folder, prompt, arguments.repeats)
@@ -115,10 +116,10 @@ def main() -> None:
         times = [(ours.prompt_ms, theirs.prompt_ms), (ours.token_ms, theirs.token_ms)]
         cells = " | ".join(f"{weft:.1f} | {peer:.1f} | {peer / weft:.2f}" for weft, peer in times)
         print(f"| {len(ours.tokens) - len(ours.logits)} | {cells} | {accuracy} | {plans} |", flush=True)
-        # At a rare step the model so magnifies rounding that no run in float32 is good to 1e-3, PyTorch's included.
-        if not (errors <= np.maximum(TOLERANCE, 4 * rounding)).all():
-            sys.exit("the logits differ by more than 1e-3, and by more than four times PyTorch's own rounding error")
+        largest_error = max(largest_error, float(errors.max()))
     print(f"\nAll {NEW_TOKENS} greedy tokens after each prompt are PyTorch's.")
+    if largest_error > TOLERANCE:
+        sys.exit(f"missed: the logits differ by up to {largest_error:.1e}, and the target is 1e-3")
 
 
 if __name__ == "__main__":

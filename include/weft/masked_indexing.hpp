@@ -59,14 +59,22 @@ class MaskedSelection : public detail::MaskedBase {
   }
   template <Operand X>
   MaskedSelection& operator*=(const X& right) {
-    return std::move(*this) = *this * right;
+    return scale<detail::Op::Multiply>(right);
   }
   template <Operand X>
   MaskedSelection& operator/=(const X& right) {
-    return std::move(*this) = *this / right;
+    return scale<detail::Op::Divide>(right);
   }
 
  private:
+  /// Values that are masked, or become so, stay as they were.
+  template <detail::Op op, class X>
+  MaskedSelection& scale(const X& right) {
+    const auto result = detail::make_expression<op>(*this, right);
+    const auto is_gone = mask_of(result);
+    return std::move(*this) = masked(where(is_gone, detail::values_of(*this), detail::values_of(result)), is_gone);
+  }
+
   MaskedSelection& write(detail::Change change, const detail::MaskedWrite& source) {
     detail::write_masked_picks(change, target_, indices_, source);
     return *this;

@@ -8,8 +8,9 @@
 // lower half until one is left. The blocks' results are then taken in order: sums in double, with the rounding errors
 // added up beside them, so that the error does not grow with the length.
 //
-// A dot has blocks of its own length, each of them one chain of fused multiply-adds, and totals as a sum does. A scan
-// takes its elements in order.
+// A dot has blocks of its own length, which are joined as a sum's are. Each is a run of chains of fused multiply-adds,
+// whose results are added in order: one long chain would lose several times more digits. A scan takes its elements in
+// order.
 
 #include <cstdint>
 #include <limits>
@@ -25,6 +26,7 @@ inline constexpr std::int64_t longest_sequence = 16;
 constexpr int logical_lanes(DType dtype) { return 128 / size_of(dtype); }
 constexpr std::int64_t block_length(DType dtype) { return std::int64_t{64} * logical_lanes(dtype); }
 
+inline constexpr std::int64_t dot_chain_length = 128;
 inline constexpr std::int64_t dot_block_length = 4096;
 
 /// The dtype of a scan's running value. In double, a long sum of floats stays accurate, and never steps back.

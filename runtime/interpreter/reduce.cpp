@@ -72,19 +72,26 @@ T fold(Reducer reducer, Line<T> line) {
 }
 
 template <class T>
+T dot_chain(Line<T> a, Line<T> b, std::int64_t start, bool has_fma) {
+  T chain{};
+  for (std::int64_t k = start; k < std::min(start + graph::dot_chain_length, a.length); ++k) {
+    const bool is_fused = std::is_floating_point_v<T> && has_fma;
+    chain = is_fused ? static_cast<T>(std::fma(a[k], b[k], chain))
+                     : combine(Reducer::Sum, combine(Reducer::Prod, a[k], b[k]), chain);
+  }
+  return chain;
+}
+
+template <class T>
 T dot(Line<T> a, Line<T> b, bool has_fma) {
   T total{};
   CompensatedSum sum;
   for (std::int64_t start = 0; start < a.length; start += graph::dot_block_length) {
-    T chain{};
-    for (std::int64_t k = start; k < std::min(start + graph::dot_block_length, a.length); ++k) {
-      if constexpr (std::is_floating_point_v<T>) {
-        chain = has_fma ? std::fma(a[k], b[k], chain) : a[k] * b[k] + chain;
-      } else {
-        total = combine(Reducer::Sum, total, combine(Reducer::Prod, a[k], b[k]));
-      }
-    }
-    sum.add(static_cast<double>(chain));
+    T block{};
+    for (std::int64_t k = start; k < std::min(start + graph::dot_block_length, a.length); k += graph::dot_chain_length)
+      block = combine(Reducer::Sum, block, dot_chain(a, b, k, has_fma));
+    total = combine(Reducer::Sum, total, block);
+    sum.add(static_cast<double>(block));
   }
   return std::is_floating_point_v<T> ? static_cast<T>(sum.value()) : total;
 }

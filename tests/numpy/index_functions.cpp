@@ -55,14 +55,9 @@ AnyTensor write(const Values& v) {
   const std::string& symbol = word(v.at(1));
   const AnyLazy values = array(v.at(2));
   const detail::Mesh indices = index_list(v, 3);
-  visit_any_dtype(target.dtype(), [&]<class T>(T /*zero*/) {
-    const View<T> view = target.as<T>();
-    if (symbol == "set") view(indices) = values;
-    if (symbol == "add") view(indices) += values;
-    if constexpr (!std::is_same_v<T, bool>) {
-      if (symbol == "subtract") view(indices) -= values;
-    }
-  });
+  if (symbol == "set") target(indices) = values;
+  if (symbol == "add") target(indices) += values;
+  if (symbol == "subtract") target(indices) -= values;
   return target;
 }
 
@@ -93,7 +88,7 @@ void add_indexing(Functions& functions) {
       FUNCTION(write, write(v)),
       FUNCTION(left_by_refused_write, left_by_refused_write(v)),
       FUNCTION(at, changed_copy(v)),
-      FUNCTION(take, take(array(v.at(0)), to_index(v.at(1)), bound(v.at(2)))),
+      MASKED_OR_NOT(take, take(x, to_index(v.at(1)), bound(v.at(2)))),
       FUNCTION(take_along_axis, take_along_axis(array(v.at(0)), array(v.at(1)), integer(v.at(2)))),
       FUNCTION(nonzero, nonzero(array(v.at(0)))),
   });
@@ -159,8 +154,10 @@ Arrays write_masked(const Values& v) {
       std::move(part) = masked;
     } else if (symbol == "set") {
       std::move(part) = masked_array(v.at(3));
-    } else {
+    } else if (symbol == "add") {
       part += masked_array(v.at(3));
+    } else {
+      part *= masked_array(v.at(3));
     }
   };
   if (std::all_of(v.begin() + 4, v.end(), holds<Slice>)) {

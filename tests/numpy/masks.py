@@ -132,7 +132,7 @@ def scan(draw: Draw) -> Case:
 def rearranged(draw: Draw) -> Case:
     x = draw_masked(draw, draw.shape(2), draw.choice([np.dtype(code) for code in ("?", "i2", "f2", "f4", "c16")]))
     other = draw_masked(draw, [2, *x.shape[1:]], x.dtype)
-    window = indexing.draw_slice(draw)
+    window, rows = indexing.draw_slice(draw), np.array([-1, 0, -1][: len(x)], int)
     forms: list[tuple[tuple[Any, ...], Callable[[], Any]]] = [
         (("transpose",), lambda: x.T),
         (("ravel",), lambda: x.ravel()),
@@ -144,6 +144,7 @@ def rearranged(draw: Draw) -> Case:
         (("repeat", 2, 1), lambda: x.repeat(2, 1)),
         (("tile", [2, 1]), lambda: np.tile(x, (2, 1))),
         (("roll", [2], [0]), lambda: np.roll(x, 2, 0)),
+        (("take", rows, 0), lambda: x[rows]),
         (("diff", 1, 1), lambda: np.ma.diff(x, 1, 1)),
         (("concat_pair", spell(draw, other), 0), lambda: np.ma.concatenate([x, other])),
     ]
@@ -170,11 +171,11 @@ def picked(draw: Draw) -> Case:
 def write(draw: Draw) -> Case:
     """Here the answer has the values under the mask too."""
     x, is_hard = draw_masked(draw, draw.shape(1), FLOAT64), draw.chance(0.5)
-    symbol = draw.choice(["set", "set", "mask", "add"])
+    symbol = draw.choice(["set", "set", "mask", "add", "multiply"])
     indices: list[Any] = [indexing.draw_slice(draw) for _ in range(draw.randint(1, x.ndim))]
     positions = indexing.numbered(x)[tuple(indices)]
     if draw.chance(0.5):
-        indices, positions = select(draw, x, distinct=symbol == "add" or is_hard)
+        indices, positions = select(draw, x, distinct=symbol in ("add", "multiply") or is_hard)
     source = draw_masked(draw, draw.stretchable(positions.shape), draw.choice([FLOAT64, np.dtype(np.int8)]))
     if draw.chance(0.4):
         source.mask = False
@@ -185,6 +186,8 @@ def write(draw: Draw) -> Case:
     flat = positions.ravel()
     if symbol == "add":
         target[flat] += flat_source
+    elif symbol == "multiply":
+        target[flat] *= flat_source
     else:
         target[flat] = np.ma.masked if symbol == "mask" else flat_source
     return Case(
