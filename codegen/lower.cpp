@@ -5,6 +5,7 @@
 #include "codegen/fusion/find_hazards.hpp"
 #include "codegen/fusion/find_stages.hpp"
 #include "codegen/fusion/fuse.hpp"
+#include "codegen/fusion/lift_concats.hpp"
 #include "codegen/fusion/reshape_targets.hpp"
 #include "codegen/fusion/split_reductions.hpp"
 #include "codegen/number_kernels.hpp"
@@ -47,6 +48,7 @@ std::pair<Staging, std::vector<Group>> find_groups(const SizedGraph& sized, cons
 LoopPlan lower(const graph::Graph& graph, const runtime::Target& target) {
   SizedGraph sized(split_complex(graph));
   reshape_targets(sized);
+  lift_concats(sized);
   split_reductions(sized);
   verify(sized.graph);
 

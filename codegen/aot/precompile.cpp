@@ -69,6 +69,13 @@ std::string precompile(std::span<const runtime::RecordedExpression> recorded, st
       variants.emplace(encode(generalize(exact.graph, assume).graph), Variant{level, exact.place});
     }
   }
+  // A scatter into its own base copies nothing, so a call with another target needs a plan of its own.
+  for (const auto& exact : recorded) {
+    if (std::ranges::count(exact.graph.nodes, graph::NodeKind::Scatter, &graph::Node::kind) == 0) continue;
+    graph::Graph apart = generalize(exact.graph, Assume::Nothing).graph;
+    for (graph::Result& result : apart.results) result.aliases.clear();
+    variants.emplace(encode(apart), Variant{1 + static_cast<int>(Assume::Nothing), exact.place});
+  }
   std::vector<std::pair<std::string, Variant>> ordered(variants.begin(), variants.end());
   std::ranges::stable_sort(ordered, {}, [](const auto& entry) { return entry.second.generality; });
 

@@ -98,7 +98,7 @@ Position StageFinder::position_in_input(const Node& node, const Site& site, std:
     case NodeKind::View:
     case NodeKind::Reshape: return input_position(sized_, node, site.position, {});
     case NodeKind::Gather:
-      if (input > 0) return site.position;
+      if (input > 0) return varying_part(facts_[node.inputs[input]], site.position);
       return input_position(sized_, node, site.position, gathered_positions(sized_, facts_, node, site.position));
     case NodeKind::Concat: return piece_position(sized_, node, input, site.position);
     case NodeKind::Reduce: break;

@@ -81,6 +81,13 @@ Position input_position(const SizedGraph& sized, const graph::Node& node, const 
                                                : through_view(sized, node, position, gathered);
 }
 
+Position varying_part(const NodeFacts& facts, Position position) {
+  for (std::size_t axis = 0; axis < position.size(); ++axis) {
+    if ((facts.varying_axes >> axis & 1) == 0) position[axis] = 0;
+  }
+  return position;
+}
+
 std::vector<Index> gathered_positions(const SizedGraph& sized, const std::vector<NodeFacts>& facts,
                                       const graph::Node& node, const Position& position) {
   const std::vector<Index> domain = sized.extents_of(domain_of(sized.graph, node));
@@ -89,9 +96,8 @@ std::vector<Index> gathered_positions(const SizedGraph& sized, const std::vector
     if (!node.reads[axis].is_indexed) continue;
     const graph::NodeId indices = indices_of(node)[gathered.size()];
     Index place;
-    for (std::size_t walked = 0; walked < domain.size(); ++walked) {
-      if ((facts[indices].varying_axes >> walked & 1) != 0) place = place * domain[walked] + position[walked];
-    }
+    for (std::size_t walked = 0; const Index& index : varying_part(facts[indices], position))
+      place = place * domain[walked++] + index;
     gathered.push_back(Index::gathered(indices, place, sized.index_of(sized.graph[node.inputs[0]].shape[axis])));
   }
   return gathered;

@@ -15,6 +15,9 @@ using Position = std::vector<Index>;
 [[nodiscard]] Position input_position(const SizedGraph& sized, const graph::Node& node, const Position& position,
                                       std::span<const Index> gathered);
 
+/// The position with 0 on the axes along which a node repeats. Its value there depends on no other variables.
+[[nodiscard]] Position varying_part(const NodeFacts& facts, Position position);
+
 /// What each array of indices of a gather or a scatter gives at a position.
 [[nodiscard]] std::vector<Index> gathered_positions(const SizedGraph& sized, const std::vector<NodeFacts>& facts,
                                                     const graph::Node& node, const Position& position);

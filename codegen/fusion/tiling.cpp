@@ -28,6 +28,15 @@ std::int64_t power_of_two_above(double count) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(std::ceil(count))));
 }
 
+/// Indices that pick from each row touch much of it, so a row is best taken by one tile.
+constexpr std::int64_t most_picks_in_a_row = 16'384;
+
+bool picks_within_rows(const Access& access, const Stage& stage, std::size_t axis) {
+  const auto walks_rows = [&](const Loop& other) { return access.offset.stride(other.variable).value_or(0) != 0; };
+  return access.offset.is_gathered() && !access.offset.stride(stage.axes[axis].variable) &&
+         std::any_of(stage.axes.begin(), stage.axes.begin() + static_cast<std::ptrdiff_t>(axis), walks_rows);
+}
+
 }  // namespace
 
 Tiling::Tiling(const Staging& staging, const Group& group, const runtime::Target& target)
@@ -66,6 +75,8 @@ void Tiling::find_least_extents() {
       for (const Access& access : accesses) {
         const double step =
             stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(tie.scale);
+        if (picks_within_rows(access, stage, axis))
+          preferred[tie.axis] = std::max(preferred[tie.axis], most_picks_in_a_row);
         if (step == 0 || 8 * bytes_of(access) < largest) continue;
         least[tie.axis] = std::max(
             least[tie.axis], power_of_two_above((stage.is_scan ? least_scanned_run_bytes : least_run_bytes) / step));

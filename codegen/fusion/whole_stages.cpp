@@ -3,15 +3,10 @@
 
 #include <algorithm>
 
+#include "codegen/fusion/lift_concats.hpp"
 #include "codegen/fusion/stage_finder.hpp"
 
 namespace weft::codegen {
-namespace {
-
-/// Each piece takes a nest, and a millisecond or two to compile.
-constexpr std::size_t most_compiled_pieces = 16;
-
-}  // namespace
 
 bool StageFinder::is_routine(const Node& node) {
   return node.kind == NodeKind::Routine || (node.kind == NodeKind::Concat && node.inputs.size() > most_compiled_pieces);
@@ -39,9 +34,12 @@ void StageFinder::stage_scatter(NodeId id) {
     read_input(copy, node.inputs[0], copy.position);
   }
   Site& update = add_whole_stage(id, node.inputs[1]);
-  for (const NodeId input : std::span(node.inputs).subspan(1)) {
-    read_input(update, input, update.position);
-    // Putting aside what is read from the target costs far less than a copy of the target.
+  read_input(update, node.inputs[1], update.position);
+  for (const NodeId indices : indices_of(node))
+    read_input(update, indices, varying_part(facts_[indices], update.position));
+  // Putting aside what is read from the target costs far less than a copy of the target.
+  for (NodeId input : std::span(node.inputs).subspan(1)) {
+    while (graph_[input].kind == NodeKind::View) input = graph_[input].inputs[0];
     uses_[input].is_pinned |= uses_[id].result != absent && facts_[input].reads_a_target;
   }
   // Along an axis that walks the base, no two positions update one element.

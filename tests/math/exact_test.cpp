@@ -151,7 +151,8 @@ void check_conversions() {
 
 TEST_CASE_TEMPLATE("conversions wrap, truncate or saturate", T, bool, std::int8_t, std::int32_t, std::int64_t,
                    std::uint16_t, std::uint64_t, float, double) {
-  for (std::size_t index = 0; index < std::size(detail::dtype_table); ++index) {
+  // half_test.cpp and complex_test.cpp have the dtypes after float64.
+  for (std::size_t index = 0; index <= static_cast<std::size_t>(DType::Float64); ++index) {
     visit_dtype(static_cast<DType>(index), []<class Result>(Result) { check_conversions<T, Result>(); });
   }
 }
