@@ -34,7 +34,11 @@ void check_weights(std::string_view caller, const Argument& x, const Argument* w
 /// One more than the greatest.
 std::int64_t count_of_bins(std::span<const std::uint64_t> bins, DType dtype) {
   std::uint64_t greatest = 0;  // As unsigned, so that it finds the negative ones too.
-  for (const std::uint64_t bin : bins) greatest = std::max(greatest, bin);
+#pragma GCC unroll 4
+  for (const std::uint64_t bin : bins) {
+    // Soon rare, so a branch is quicker than waiting for each maximum in turn.
+    if (__builtin_expect_with_probability(bin > greatest, 0, 0.9999)) greatest = bin;
+  }
   if (greatest < INT64_MAX) return bins.empty() ? 0 : static_cast<std::int64_t>(greatest) + 1;
   if (is_signed(dtype) && greatest > INT64_MAX) {
     throw IndexError(fmt::format("bincount: the element {} is negative", static_cast<std::int64_t>(greatest)));

@@ -39,7 +39,18 @@ NodeRef repeated_positions(std::span<const std::int64_t> counts) {
   }
   NodeRef positions = allocate(DType::Int64, total);
   auto* next = static_cast<std::int64_t*>(runtime::data_of(*positions));
-  for (std::int64_t position = 0; const std::int64_t count : counts) next = std::fill_n(next, count, position++);
+  const std::int64_t* const end = next + total;
+  for (std::int64_t position = 0; const std::int64_t count : counts) {
+    // Writing too many, which later ones overwrite, saves a mispredicted loop for each small count.
+    constexpr std::int64_t few = 4;
+    if (count <= few && end - next >= few) {
+      std::fill_n(next, few, position);
+    } else {
+      std::fill_n(next, count, position);
+    }
+    next += count;
+    ++position;
+  }
   return positions;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 
 #include "runtime/routines/radix_sort.hpp"
 #include "runtime/storage/layout.hpp"
@@ -27,6 +28,13 @@ void restore_equals(const Order order, Elements<Order> input, Elements<Order> so
   }
 }
 
+/// False as well if there is a NaN. Comparing elements is several times quicker than making their keys.
+template <class Order>
+bool is_in_order(const Order order, Elements<Order> input) {
+  const auto falls = [order](auto earlier, auto later) { return !order.is_up_to(earlier, later); };
+  return std::ranges::adjacent_find(input, falls) == input.end();
+}
+
 /// For a row that is longer than its type has values.
 template <class Order>
 void sort_by_counting(const Order order, Elements<Order> input, Elements<Order> output) {
@@ -47,7 +55,7 @@ void sort_elements(const Order order, Elements<Order> input, Elements<Order> out
     if (input.size() > std::numeric_limits<Element>::max()) return sort_by_counting(order, input, output);
   }
   const auto key = [order](Element element) { return order.key(element); };
-  if (std::ranges::is_sorted(input, {}, key)) {
+  if (is_in_order(order, input)) {
     std::ranges::copy(input, output.begin());
     return;
   }
@@ -120,6 +128,7 @@ std::span<Placed<Word>> find_candidates(const Order order, Elements<Order> input
 /// `Word` holds both a key and a position.
 template <class Word, class Order>
 void arg_sort_elements(const Order order, Elements<Order> input, std::span<std::int64_t> output) {
+  if (is_in_order(order, input)) return std::iota(output.begin(), output.end(), std::int64_t{0});
   const Workspace<Placed<Word>> buffer(input.size());
   const std::span items = buffer.items();
   const bool is_few_of_few = output.size() <= 8 && input.size() >= 4 * output.size() && input.size() <= 2048;

@@ -62,10 +62,17 @@ NodeRef allocate_zeros(DType dtype, const Shape& shape) {
 
 NodeRef allocate_full(DType dtype, const Shape& shape, const void* element) {
   NodeRef node = allocate(dtype, shape);
-  visit_any_dtype(dtype, [&]<class T>(T value) {
-    std::memcpy(static_cast<void*>(&value), element, sizeof value);
-    std::fill_n(static_cast<T*>(node->data), node->layout->size, value);
-  });
+  // Copies of a short start that doubles, since memcpy has the widest stores that the CPU offers.
+  constexpr std::size_t longest_copy = 16384;
+  const std::size_t bytes = runtime::bytes_for(dtype, *node->layout);
+  auto* const first = static_cast<std::byte*>(node->data);
+  std::size_t filled = std::min(bytes, static_cast<std::size_t>(size_of(dtype)));
+  std::copy_n(static_cast<const std::byte*>(element), filled, first);
+  while (filled < bytes) {
+    const std::size_t count = std::min({filled, longest_copy, bytes - filled});
+    std::memcpy(first + filled, first, count);
+    filled += count;
+  }
   return node;
 }
 
