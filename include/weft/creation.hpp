@@ -42,6 +42,12 @@ Tensor<T> empty(const Shape& shape) {
   return Tensor<T>(detail::allocate_later(dtype_of<T>, shape));
 }
 
+/// Keeps `using namespace std` from making `empty<float>({2, 3})` a test of whether a list of floats is empty.
+template <Element T = double, detail::Integral I>
+Tensor<T> empty(std::initializer_list<I> shape) {
+  return empty<T>(Shape(shape));
+}
+
 /// Keeps argument-dependent lookup from choosing std::empty.
 template <Element T = double, detail::Integral I>
 Tensor<T> empty(const std::vector<I>& shape) {

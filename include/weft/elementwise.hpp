@@ -220,8 +220,8 @@ auto pow(A&& base, B&& exponent) {
 
 /// Limits each element to [low, high]; `_` leaves a side open. As in NumPy, NaN stays NaN and `high` wins if low >
 /// high.
-template <Expression X, detail::ClipBound Low, detail::ClipBound High>
-auto clip(X&& x, [[maybe_unused]] Low&& low, [[maybe_unused]] High&& high) {
+template <Expression X, detail::ClipBound Low, detail::ClipBound High = None>
+auto clip(X&& x, [[maybe_unused]] Low&& low, [[maybe_unused]] High&& high = {}) {
   if constexpr (Operand<Low>) {
     return clip(maximum(std::forward<X>(x), detail::clip_bound<true>(x.dtype(), std::forward<Low>(low))), none,
                 std::forward<High>(high));

@@ -7,6 +7,7 @@
 #include <weft/any_lazy.hpp>
 #include <weft/creation.hpp>
 #include <weft/detail/lazy_types.hpp>
+#include <weft/eval.hpp>
 #include <weft/lazy.hpp>
 #include <weft/manipulation.hpp>
 #include <weft/tensor.hpp>
@@ -201,6 +202,12 @@ detail::lazy_t<X> take(const X& x, const detail::AnyIndex& indices, detail::Boun
 template <Expression X, Expression Indices>
 detail::lazy_t<X> take_along_axis(const X& x, const Indices& indices, detail::Integer axis = -1) {
   return detail::rearrange<detail::lazy_t<X>>(x, detail::take_along_node, indices, axis.value);
+}
+
+/// For a position that is a tensor of one element, as in `unravel_index(argmax(x), x.shape())`.
+template <Expression X>
+Coordinates unravel_index(const X& position, const Shape& shape, detail::Site site = detail::Site::current()) {
+  return unravel_index(item<std::int64_t>(position, site), shape);
 }
 
 /// The positions of the elements that are not zero, in row-major order: a tensor for each axis. Found at once.

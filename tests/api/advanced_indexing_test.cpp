@@ -111,6 +111,11 @@ TEST_CASE("the mask of a masked tensor follows its elements") {
   CHECK(holds(filled(m, -1), {-2, -1, 8}));
 }
 
+TEST_CASE("a position that was computed gives its coordinates") {
+  const Ints a = {{1, 2, 3}, {9, 5, 6}};
+  CHECK(unravel_index(argmax(a), a.shape()) == Coordinates{1, 0});
+}
+
 TEST_CASE("slice bounds may be tensors") {
   const Ints a = arange(6);
   CHECK(holds(a(slice(Ints{1}, max(a) - 1)), {1, 2, 3}));

@@ -15,6 +15,11 @@
 namespace weft::testing {
 namespace {
 
+TEST_CASE("empty makes a tensor even beside std::empty") {
+  using std::empty, weft::empty;
+  CHECK(empty<float>({2, 3}).shape() == Shape{2, 3});
+}
+
 TEST_CASE("zeros, ones and full") {
   CHECK(holds(zeros<int>({2, 1}), {{0}, {0}}));
   CHECK(holds(ones<float>({3}), {1, 1, 1}));

@@ -14,6 +14,8 @@
 namespace weft::testing {
 namespace {
 
+TEST_CASE("clip may leave out its upper bound") { CHECK(holds(clip(Tensor<int>{1, 5}, 2), {2, 5})); }
+
 TEST_CASE("every operator takes a scalar on either side") {
   const Tensor<int> x = {6, -7};
   CHECK(holds(1 + x - 2, {5, -8}));
