@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -14,7 +15,7 @@ import chart
 import scaling
 import tables
 from run_peers import PEERS
-from runs import PeerProcess, Record, Row, RunError, run_weft
+from runs import Record, Row, RunError, WeftWorker, peer_worker
 from workloads import Workload
 
 # A workload's name, the name of one of its rows, and what measures that row.
@@ -67,20 +68,22 @@ def select_workloads(suite: str, pattern: str) -> list[Workload]:
 
 def comparison_steps(arguments: argparse.Namespace, loads: Sequence[Workload], record: Record) -> Iterator[Step]:
     """All take turns on one workload before the next, so that a slow spell of the machine falls on them alike."""
-    peers = [PeerProcess(name, arguments.suite, arguments.folder / "inductor") for name in PEERS]
+    weft = WeftWorker(weft_program(arguments))
+    peers = [peer_worker(name, arguments.suite, arguments.folder / "inductor") for name in PEERS]
     for load in loads:
-        yield load.name, "weft", partial(run_weft, weft_program(arguments), load)
+        yield load.name, "weft", partial(weft.run, load)
         for peer in peers:
             is_reused = arguments.weft_only and peer.name in record.rows.get(load.name, {})
             if peer.name in peers_of(load) and not is_reused:
                 yield load.name, peer.name, partial(peer.run, load)
-    for peer in peers:
-        peer.close()
+    for worker in (weft, *peers):
+        worker.close()
 
 
 def scaling_steps(arguments: argparse.Namespace, loads: Sequence[Workload]) -> Iterator[Step]:
     def run(sized: Workload, work: float) -> Row:
-        return run_weft(weft_program(arguments), sized) | {"work": work}
+        with closing(WeftWorker(weft_program(arguments))) as weft:
+            return weft.run(sized) | {"work": work}
 
     for load in loads:
         for sized, work in scaling.sizes(load):

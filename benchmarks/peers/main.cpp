@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view usage = R"(usage: weft-peers [--save | --explain | --assembly] FOLDER WORKLOAD...
 
 Times each workload on FOLDER/WORKLOAD/input0.npy, input1.npy..., and prints a JSON line.
-The workload NAME.SUFFIX has the formula of NAME.
+The workload NAME.SUFFIX has the formula of NAME. With - for a workload, their names come from standard input.
 
   --save      also write result0.npy... beside the inputs
   --explain   print the loops, and run nothing
@@ -102,13 +102,20 @@ int main(int argc, char** argv) {
   // A first call should compile, not load what an earlier run left.
   weft::set_cache_dir("off");
   int status = 0;
-  for (int i = folder + 1; i < argc; ++i) {
+  const auto run = [&](const std::string& name) {
     try {
-      peers::run(option, argv[folder], argv[i]);
+      peers::run(option, argv[folder], name);
     } catch (const std::exception& error) {
-      std::cerr << "weft-peers: " << argv[i] << ": " << error.what() << '\n';
+      std::cerr << "weft-peers: " << name << ": " << error.what() << '\n';
       status = 1;
     }
+  };
+  for (int i = folder + 1; i < argc; ++i) {
+    if (argv[i] != std::string_view("-")) {
+      run(argv[i]);
+      continue;
+    }
+    for (std::string name; status == 0 && std::getline(std::cin, name);) run(name);
   }
   return status;
 }

@@ -27,10 +27,9 @@ const Level& level_of(const weft::MachineLimits& limits, std::int64_t bytes, dou
 
 /// Where arithmetic bounds a kernel, its share also counts the operations that are not flops.
 double arithmetic_seconds(const weft::ProfileRow& row, const weft::MachineLimits& limits, bool is_double) {
-  if (row.bottleneck == weft::Bottleneck::arithmetic) {
-    return row.share_of_limit * row.median_seconds * row.threads / limits.threads;
-  }
-  return 1e-9 * row.flops * (is_double ? 2 : 1) / limits.threaded_gigaflops;
+  const double for_flops = 1e-9 * row.flops * (is_double ? 2 : 1) / limits.threaded_gigaflops;
+  if (row.bottleneck != weft::Bottleneck::arithmetic) return for_flops;
+  return std::max(for_flops, row.share_of_limit * row.median_seconds * row.threads / limits.threads);
 }
 
 weft::Report profile(const Call& call) {

@@ -2,10 +2,11 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
-import tempfile
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -35,38 +36,19 @@ class Record:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")
 
 
-def run_weft(program: Path, load: Workload) -> Row:
-    """Times a workload in a new process, so its first call includes starting the compiler, and checks the result."""
-    with tempfile.TemporaryDirectory(dir=program.parent) as name:
-        folder = Path(name)
-        inputs = files.write_inputs(folder, load)
-        time.sleep(0.3)  # Lets the threads of whatever ran last go to sleep.
-        done = subprocess.run([program, "--save", folder, load.name], stdout=subprocess.PIPE, check=False)
-        if done.returncode != 0:
-            raise RunError(f"{load.name}: weft ended with status {done.returncode}")
-        row: Row = json.loads(done.stdout)
-        try:
-            return row | {"error": files.check_results(folder, load, inputs)}
-        except ValueError as wrong:
-            raise RunError(str(wrong)) from wrong
+class Worker:
+    """A process that waits between workloads. All can then take turns on each, and none has to start twice."""
 
-
-class PeerProcess:
-    """A peer that waits between workloads. All can then take turns on each, and none is imported twice."""
-
-    def __init__(self, name: str, module: str, inductor_cache: Path) -> None:
+    def __init__(self, name: str, command: Sequence[str | Path], environment: Mapping[str, str]) -> None:
         self.name = name
-        self.environment = os.environ | {"WORKLOADS": module, "TORCHINDUCTOR_CACHE_DIR": str(inductor_cache)}
-        # conda-forge's PyTorch keeps SLEEF apart, and Inductor then emits scalar code unless it is preloaded.
-        if name == "inductor" and (sleef := Path(sys.prefix, "lib/libsleef.so")).exists():
-            self.environment["LD_PRELOAD"] = str(sleef)
+        self.command = command
+        self.environment = environment
         self.process: subprocess.Popen[str] | None = None
 
     def run(self, load: Workload) -> Row:
         if self.process is None:
-            command = [sys.executable, str(Path(__file__).with_name("run_peers.py")), self.name, "-"]
             pipe = subprocess.PIPE
-            self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=self.environment)
+            self.process = subprocess.Popen(self.command, stdin=pipe, stdout=pipe, text=True, env=self.environment)
         assert self.process.stdin and self.process.stdout
         print(load.name, file=self.process.stdin, flush=True)
         for line in self.process.stdout:
@@ -80,3 +62,30 @@ class PeerProcess:
         if self.process:
             self.process.communicate()
             self.process = None
+
+
+class WeftWorker(Worker):
+    """Takes its inputs from files, and has its results checked."""
+
+    def __init__(self, program: Path) -> None:
+        self.folder = program.parent / "inputs"
+        super().__init__("weft", [program, "--save", self.folder, "-"], os.environ)
+
+    def run(self, load: Workload) -> Row:
+        self.folder.mkdir(exist_ok=True)
+        try:
+            inputs = files.write_inputs(self.folder, load)
+            time.sleep(0.3)  # Lets the threads of whatever ran last go to sleep.
+            return super().run(load) | {"error": files.check_results(self.folder, load, inputs)}
+        except ValueError as wrong:
+            raise RunError(str(wrong)) from wrong
+        finally:
+            shutil.rmtree(self.folder)
+
+
+def peer_worker(name: str, module: str, inductor_cache: Path) -> Worker:
+    environment = os.environ | {"WORKLOADS": module, "TORCHINDUCTOR_CACHE_DIR": str(inductor_cache)}
+    # conda-forge's PyTorch keeps SLEEF apart, and Inductor then emits scalar code unless it is preloaded.
+    if name == "inductor" and (sleef := Path(sys.prefix, "lib/libsleef.so")).exists():
+        environment["LD_PRELOAD"] = str(sleef)
+    return Worker(name, [sys.executable, Path(__file__).with_name("run_peers.py"), name, "-"], environment)

@@ -31,9 +31,11 @@ void set_against(const MachineLimits& limits, double operations, ProfileRow& row
   if (level != limits.levels.begin() && memory_seconds(*level) > tolerance * row.median_seconds) --level;
   row.memory_level = level->name;
 
-  const double seconds[] = {memory_seconds(*level),
-                            operations / limit_on(row.threads, limits.gigaops, limits.threaded_gigaops),
-                            row.kernel == 0 ? limits.call_seconds : 0};
+  // Not every unit that takes simple operations can multiply.
+  const double arithmetic_seconds =
+      std::max(operations / limit_on(row.threads, limits.gigaops, limits.threaded_gigaops),
+               row.flops / limit_on(row.threads, limits.gigaflops, limits.threaded_gigaflops));
+  const double seconds[] = {memory_seconds(*level), arithmetic_seconds, row.kernel == 0 ? limits.call_seconds : 0};
   const double* const longest = std::ranges::max_element(seconds);
   row.bottleneck = static_cast<Bottleneck>(longest - seconds);
   row.share_of_limit = std::min(*longest / row.median_seconds, 1.0);
