@@ -72,9 +72,15 @@ ValueId Body::take(const Body& other, ValueId id, std::vector<ValueId>& renamed)
 std::vector<ValueId> Body::inputs_of(ValueId id) const {
   const Value& value = (*this)[id];
   std::vector<ValueId> inputs;
+  if (value.kind != Value::Kind::Subscript) inputs = subscripts_in(value.access.offset);
   std::ranges::remove_copy(value.operands, std::back_inserter(inputs), absent);
-  if (value.kind == Value::Kind::Subscript || !value.access.offset.is_gathered()) return inputs;
-  value.access.offset.for_each_atom([&](const std::shared_ptr<const Atom>& atom) {
+  return inputs;
+}
+
+std::vector<ValueId> Body::subscripts_in(const Index& index) const {
+  std::vector<ValueId> inputs;
+  if (!index.is_gathered()) return inputs;
+  index.for_each_atom([&](const std::shared_ptr<const Atom>& atom) {
     if (atom->kind != Atom::Kind::Gathered) return;
     const Index position = Index::of({1, {atom}});
     const auto found = std::ranges::find_if(values_, [&](const Value& other) {

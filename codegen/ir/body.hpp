@@ -82,6 +82,8 @@ class Body {
   [[nodiscard]] auto begin() const { return values_.begin(); }
   [[nodiscard]] auto end() const { return values_.end(); }
 
+  /// The values that give the gathered positions in an index.
+  [[nodiscard]] std::vector<ValueId> subscripts_in(const Index& index) const;
   /// The values that a value needs: its operands, and the subscripts in its index.
   [[nodiscard]] std::vector<ValueId> inputs_of(ValueId id) const;
   /// Which values may change with a variable.

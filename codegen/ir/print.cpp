@@ -123,6 +123,11 @@ class Printer {
   void print_stores(const Body& body, const std::vector<Store>& stores) {
     std::vector<ValueId> roots(stores.size());
     std::ranges::transform(stores, roots.begin(), &Store::value);
+    // Every load comes before the stores, so one that they overwrite gets a line of its own.
+    for (ValueId id = 0; id < body.size() && stores.size() > 1; ++id) {
+      const auto overwrites = [&](const Store& store) { return store.access.array == body[id].access.array; };
+      if (body[id].kind == Value::Kind::Load && std::ranges::any_of(stores, overwrites)) roots.push_back(id);
+    }
     const std::vector<std::string> texts = print_values(body, roots);
     for (const Store& store : stores) {
       line(fmt::format("{} {} {}", text_of(store.access), store.update == graph::Update::Add ? "+=" : "=",

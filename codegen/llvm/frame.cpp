@@ -73,11 +73,11 @@ Frame::Emitted Frame::emit_value(Value value, Vectors vectors) {
                    : is_comparison ? builder.CreateIsNeg(context_.index(index))
                                    : builder.CreateTrunc(context_.index(index), context_.type_of(value.dtype)));
   }
+  if (is_load) return {nullptr, emit_loads(context_, value.access, vectors)};
   Emitted emitted;
   for (const Vector& vector : vectors) {
-    emitted.vectors.push_back(is_load         ? emit_load(context_, value.access, vector)
-                              : is_comparison ? emit_is_negative(context_, index, vector)
-                                              : emit_positions(context_, index, value.dtype, vector));
+    emitted.vectors.push_back(is_comparison ? emit_is_negative(context_, index, vector)
+                                            : emit_positions(context_, index, value.dtype, vector));
   }
   return emitted;
 }

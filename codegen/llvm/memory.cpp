@@ -1,5 +1,7 @@
 #include "codegen/llvm/memory.hpp"
 
+#include <utility>
+
 #include "codegen/llvm/arithmetic.hpp"
 
 #include <algorithm>
@@ -247,8 +249,21 @@ void emit_store(FunctionContext& context, const Access& access, llvm::Value* val
   context.builder.CreateStore(to_memory(context, context.plan.arrays[access.array].dtype, value), address);
 }
 
-llvm::Value* emit_load(FunctionContext& context, const Access& access, const Vector& vector) {
-  return VectorAccess(context, access, vector).load();
+Values emit_loads(FunctionContext& context, const Access& access, llvm::ArrayRef<Vector> vectors) {
+  Values loaded;
+  Vector all = vectors[0];
+  if (vectors.back().active != nullptr || access.offset.stride(all.variable) ||
+      !is_usually_contiguous(access.offset, all.variable)) {
+    for (const Vector& vector : vectors) loaded.push_back(VectorAccess(context, access, vector).load());
+    return loaded;
+  }
+  // As one long vector they need only one check.
+  all.lanes *= static_cast<int>(vectors.size());
+  llvm::Value* const whole = VectorAccess(context, access, all).load();
+  const auto lanes = static_cast<unsigned>(vectors[0].lanes);
+  for (unsigned first = 0; std::cmp_less(first, all.lanes); first += lanes)
+    loaded.push_back(context.builder.CreateShuffleVector(whole, llvm::createSequentialMask(first, lanes, 0)));
+  return loaded;
 }
 
 void emit_store(FunctionContext& context, const Access& access, const Vector& vector, llvm::Value* value) {

@@ -10,7 +10,7 @@ namespace weft::codegen {
 void emit_store(FunctionContext& context, const Access& access, llvm::Value* value);
 
 /// Idle lanes get some value that is safe to compute with.
-[[nodiscard]] llvm::Value* emit_load(FunctionContext& context, const Access& access, const Vector& vector);
+[[nodiscard]] Values emit_loads(FunctionContext& context, const Access& access, llvm::ArrayRef<Vector> vectors);
 void emit_store(FunctionContext& context, const Access& access, const Vector& vector, llvm::Value* value);
 /// Of a whole, contiguous and aligned vector, past the caches.
 void emit_streaming_store(FunctionContext& context, const Access& access, const Vector& vector, llvm::Value* value);

@@ -34,21 +34,23 @@ class GatherPrefetcher {
     loops.insert(loops.end(), sweep.loops.begin(), sweep.loops.end());
     const Loop lanes = sweep.fold && sweep.fold->vectors > 0 ? sweep.fold->loop : loops.back();
     if (sweep.fold) loops.push_back(sweep.fold->loop);
-    for (ValueId id = 0, count = sweep.body.size(); id < count; ++id) {
-      const Value value = sweep.body[id];
-      if (value.kind != Value::Kind::Load || !value.access.offset.is_gathered()) continue;
-      const Array& array = arrays_[value.access.array];
-      if (value.access.offset.stride(lanes.variable) == Index(1) &&
+    std::vector<Access> rows;
+    for (const Value& value : sweep.body) {
+      if (value.kind == Value::Kind::Load) rows.push_back(value.access);
+    }
+    for (const Store& store : sweep.stores) rows.push_back(store.access);
+    for (const Access& row : rows) {
+      const Array& array = arrays_[row.array];
+      if (row.offset.is_gathered() && row.offset.stride(lanes.variable) == Index(1) &&
           array.bytes().estimate() > static_cast<double>(target_.l2_bytes) &&
           typical_length(lanes) * size_of(array.dtype) <= longest_row_bytes) {
-        add_prefetch(sweep, id, loops);
+        add_prefetch(sweep, row, loops);
       }
     }
   }
 
   /// Looks ahead along the innermost loop that chooses rows and is long enough.
-  void add_prefetch(Sweep& sweep, ValueId load, const std::vector<Loop>& loops) {
-    Access access = sweep.body[load].access;
+  void add_prefetch(Sweep& sweep, Access access, const std::vector<Loop>& loops) {
     double bytes = size_of(arrays_[access.array].dtype);
     for (const Loop& loop : std::views::reverse(loops)) {
       const double steps = std::ceil(bytes_ahead / bytes);
@@ -58,7 +60,7 @@ class GatherPrefetcher {
       if (std::ranges::any_of(loops, [&](const Loop& other) { return other.extent.depends_on(loop.variable); })) return;
       Body subscripts;
       std::vector<ValueId> renamed(static_cast<std::size_t>(sweep.body.size()), absent);
-      for (const ValueId input : sweep.body.inputs_of(load)) subscripts.take(sweep.body, input, renamed);
+      for (const ValueId input : sweep.body.subscripts_in(access.offset)) subscripts.take(sweep.body, input, renamed);
       if (subscripts.cost() > costliest_subscript) return;
       const Index later = min(Index::variable(loop.variable) + static_cast<std::int64_t>(steps), loop.extent - 1);
       const auto look_ahead = [&](Access& of) { substitute(of, loop.variable, later); };

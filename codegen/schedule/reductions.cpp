@@ -13,9 +13,6 @@ namespace {
 
 using Values = FoldRule::Values;
 
-/// The bytes of a row that are reduced at a time. Its logical lanes then take 64 KB of scratch.
-constexpr std::int64_t strip_bytes = 2048;
-
 constexpr std::int64_t costliest_tree = 256;
 constexpr double widest_tree_pitch = 1024;
 
@@ -25,7 +22,8 @@ Values states_in(Body& body, const FoldRule& rule, std::size_t first) {
   return values;
 }
 
-/// What a scan stores at each step.
+}  // namespace
+
 Store running_value(Body& body, const Output& output, ValueId value, const Staging& staging) {
   return {output.access, body.cast(value, staging.arrays[output.access.array].dtype)};
 }
@@ -33,57 +31,6 @@ Store running_value(Body& body, const Output& output, ValueId value, const Stagi
 bool may_be_a_sequence(const Loop& loop) {
   return loop.lengths.empty() || std::ranges::min(loop.lengths) <= graph::longest_sequence;
 }
-
-/// The running values of one reduction, as one scratch array for each state: a row for each logical lane.
-class MemoryStates {
- public:
-  MemoryStates(const FoldRule& rule, const Loop& columns, const Index& width, Staging& staging)
-      : rule_(rule), column_(Index::variable(columns.variable)), width_(width) {
-    for (const FoldRule::State& state : rule.states()) {
-      arrays_.push_back(staging.add({Array::Home::Scratch, state.dtype, {rule.logical_lanes(), width}, {width, 1}}));
-      staging.arrays.back().reason = "holds the running values of a reduction, in a row for each logical lane";
-    }
-  }
-
-  Values load(Body& body, const Index& lane) const {
-    Values values;
-    for (std::size_t i = 0; i < arrays_.size(); ++i) values.push_back(body.load(rule_.states()[i].dtype, at(i, lane)));
-    return values;
-  }
-
-  void store(Sweep& sweep, const Index& lane, const Values& values) const {
-    for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      const Value& value = sweep.body[values[i]];
-      if (value.kind != Value::Kind::Load || value.access != at(i, lane))
-        sweep.stores.push_back({at(i, lane), values[i]});
-    }
-  }
-
-  /// Folds the upper half of the lanes onto the lower half, until one is left.
-  Values join(Body& body, int lane = 0, int step = 1) const {
-    if (step == rule_.logical_lanes()) return load(body, lane);
-    const Values lower = join(body, lane, 2 * step);
-    return rule_.merge(body, lower, join(body, lane + step, 2 * step));
-  }
-
- private:
-  [[nodiscard]] Access at(std::size_t state, const Index& lane) const {
-    return {arrays_[state], lane * width_ + column_};
-  }
-
-  const FoldRule& rule_;
-  Index column_, width_;
-  std::vector<ArrayId> arrays_;
-};
-
-/// The logical lane of each element. A sequence keeps to lane 0, and joining the idle lanes then changes nothing.
-Index lane_of(const Loop& loop, int lanes) {
-  if (lanes == 1) return 0;
-  const Index lane = Index::variable(loop.variable) % lanes;
-  return may_be_a_sequence(loop) ? lane * min(loop.extent / (graph::longest_sequence + 1), 1) : lane;
-}
-
-}  // namespace
 
 Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice, const Staging& staging) {
   const bool is_along = choice.way == LaneChoice::Way::AlongReduction;
@@ -175,47 +122,6 @@ Sweep reduce_as_tree(const Stage& stage, const LaneChoice& choice) {
         {output.access, sweep.body.apply(op, sweep.body.constant(state.dtype, state.initial), total)});
   }
   return sweep;
-}
-
-Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging) {
-  Block block{stage.axes, {}};
-  Loop columns = block.loops.back();
-  block.loops.pop_back();
-  std::int64_t width = strip_bytes / widest_element(stage, columns.variable);
-  if (!columns.lengths.empty() && std::ranges::max(columns.lengths) <= width) {
-    width = *round_up(std::ranges::max(columns.lengths), choice.lanes).constant();
-  } else {
-    const Variable strip = staging.new_variable();
-    block.loops.push_back(pieces_of(strip, columns.extent, width));
-    substitute(stage, columns.variable, Index::variable(strip) * width + Index::variable(columns.variable));
-    columns = piece_of(columns, strip, width);
-  }
-
-  const Loop& rows = stage.reduced->loop;
-  Sweep accumulate{{rows, columns}, stage.body, {}, {}, choice.lanes, choice.unroll};
-  for (const Output& kept : stage.kept) accumulate.stores.push_back({kept.access, kept.value});
-  Sweep join{{columns}, {}, {}, {}, choice.lanes};
-  for (const Output& output : stage.outputs) {
-    const FoldRule rule(stage, output);
-    const MemoryStates states(rule, columns, width, staging);
-
-    const Loop lanes = make_loop(staging.new_variable(), rule.logical_lanes());
-    Sweep clear{{lanes, make_loop(columns.variable, round_up(columns.extent, choice.lanes))}, {}, {}, {}, choice.lanes};
-    Values initial;
-    for (const FoldRule::State& state : rule.states())
-      initial.push_back(clear.body.constant(state.dtype, state.initial));
-    states.store(clear, Index::variable(lanes.variable), initial);
-    block.steps.emplace_back(std::move(clear));
-
-    const Index lane = lane_of(rows, rule.logical_lanes());
-    const Values next = rule.step(accumulate.body, states.load(accumulate.body, lane));
-    states.store(accumulate, lane, next);
-    if (stage.is_scan) accumulate.stores.push_back(running_value(accumulate.body, output, next[0], staging));
-    join.stores.push_back({output.access, rule.finish(join.body, states.join(join.body))});
-  }
-  block.steps.emplace_back(std::move(accumulate));
-  if (!stage.is_scan) block.steps.emplace_back(std::move(join));
-  return block;
 }
 
 }  // namespace weft::codegen

@@ -7,6 +7,12 @@
 
 namespace weft::codegen {
 
+/// What a scan stores at each step.
+[[nodiscard]] Store running_value(Body& body, const Output& output, ValueId value, const Staging& staging);
+
+/// Whether the reduction may be so short that it is taken in order, and not in logical lanes.
+[[nodiscard]] bool may_be_a_sequence(const Loop& loop);
+
 /// One sweep, with the running values in registers. Expects any vector axis to be the stage's last.
 [[nodiscard]] Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice, const Staging& staging);
 
@@ -15,8 +21,8 @@ namespace weft::codegen {
 [[nodiscard]] bool is_worth_a_tree(const Stage& stage, const LaneChoice& choice, const std::vector<Array>& arrays);
 [[nodiscard]] Sweep reduce_as_tree(const Stage& stage, const LaneChoice& choice);
 
-/// For each strip of the last axis, three sweeps over running values in scratch: one clears them, one takes in the
-/// input row by row, and one joins the logical lanes. Adds the scratch arrays to `staging`.
+/// For each strip of the last axis, sweeps over running values in scratch: they clear them, take in the
+/// input row by row, and join the logical lanes. Adds the scratch arrays to `staging`.
 [[nodiscard]] Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging);
 
 }  // namespace weft::codegen

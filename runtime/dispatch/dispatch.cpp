@@ -20,6 +20,7 @@ namespace {
 
 /// A generic plan is specialised once it has done about the work of a compile, over more than a few calls.
 constexpr std::int64_t hot_work = 50'000'000;
+constexpr std::int64_t nodes_per_hot_work = 8;  ///< A larger expression takes longer to compile.
 constexpr std::int64_t work_of_a_call = 25'000;
 constexpr std::int64_t fewest_hot_calls = 4;
 
@@ -45,10 +46,12 @@ std::uint64_t hash_of(std::span<const std::uint64_t> signature) {
   return mix(sum >> 29, sum);
 }
 
-std::int64_t calls_until_hot(const BoundPlan& bound) {
+std::int64_t calls_until_hot(const BoundPlan& bound, std::size_t nodes) {
+  const std::int64_t compile_work =
+      hot_work * std::max<std::int64_t>(static_cast<std::int64_t>(nodes) / nodes_per_hot_work, 1);
   std::int64_t work = work_of_a_call;
-  for (const Launch& launch : bound.plan->program.launches) work += std::min(bound.sizes[launch.work], hot_work);
-  return std::max(fewest_hot_calls, hot_work / work);
+  for (const Launch& launch : bound.plan->program.launches) work += std::min(bound.sizes[launch.work], compile_work);
+  return std::max(fewest_hot_calls, compile_work / work);
 }
 
 /// One thread's settings, and its recent calls with their plans.
@@ -198,7 +201,7 @@ class Dispatcher {
       return;
     }
     const bool may_heat = bound.is_generic && settings_.specialization == Specialization::automatic;
-    const std::int64_t calls = may_heat ? calls_until_hot(bound) : -1;
+    const std::int64_t calls = may_heat ? calls_until_hot(bound, call_.node_count()) : -1;
     std::shift_right(set.begin(), set.end(), 1);
     set[0] = {new_serial(), hash, {call_.signature().begin(), call_.signature().end()}, std::move(bound), calls};
     run_recent(set[0], site);

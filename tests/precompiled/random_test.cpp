@@ -13,6 +13,7 @@
 #include "runtime/graph/generalize.hpp"
 #include "tests/precompiled/kernels.hpp"
 #include "tests/precompiled/variations.hpp"
+#include "tests/support/sanitizer.hpp"
 
 namespace weft::testing {
 namespace {
@@ -77,7 +78,8 @@ TEST_CASE("precompiled random programs match the interpreter, on any extents and
   set_backend(Backend::jit);
   set_target("native");
   set_num_threads(3);
-  const std::uint64_t first = from_environment("WEFT_TEST_SEED", 0), count = from_environment("WEFT_TEST_PROGRAMS", 60);
+  const std::uint64_t first = from_environment("WEFT_TEST_SEED", 0),
+                      count = from_environment("WEFT_TEST_PROGRAMS", WEFT_TEST_HAS_ASAN ? 20 : 60);
 
   std::map<std::uint64_t, Graphs> recorded;
   Graphs all;

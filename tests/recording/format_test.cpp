@@ -105,6 +105,14 @@ TEST_CASE("every name of version 1 is still known") {
       "%0 bool [] = NAME %0");
 }
 
+TEST_CASE("a version 1 recording of indexing, borders, products, scans and routines still reads") {
+  const char* const path = WEFT_SOURCE_DIR "/tests/recording/data/version1_structures.weft";
+  const std::string sample = replaced(contents_of(path), "\n  ", "\n");
+  const auto recorded = read_recording(path);
+  CHECK(recorded.size() == 3);
+  for (const auto& expression : recorded) CHECK(sample.find(to_string(expression.graph)) != std::string::npos);
+}
+
 TEST_CASE_FIXTURE(File, "what editors and merges do to a file is accepted") {
   const std::size_t count = read(sample).size();
   CHECK(read("\xEF\xBB\xBF" + replaced(sample, "\n", "\r\n")).size() == count);

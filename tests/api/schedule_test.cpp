@@ -1,0 +1,103 @@
+// Shapes that reach each way of scheduling products, column sums and gathers, which random programs seldom do.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tests/support/checks.hpp"
+#include "tests/support/data.hpp"
+#include "tests/support/settings.hpp"
+
+namespace weft::testing {
+namespace {
+
+/// Specialised and generic kernels must give the interpreter's bits, with and without FMA.
+template <class T>
+void check_against_interpreter(const Lazy<T>& expression) {
+  const SavedSettings saved;
+  set_num_threads(3);
+  const std::vector<std::string> targets = available_targets();
+  for (const std::string& name : {targets.front(), targets.back()}) {
+    set_target(name);
+    set_backend(Backend::interpreter);
+    const Tensor<T> expected = expression;
+    set_backend(Backend::jit);
+    for (const Specialization choice : {Specialization::always, Specialization::never}) {
+      CAPTURE(name);
+      set_specialization(choice);
+      CHECK(holds(expression, expected));
+    }
+  }
+}
+
+TEST_CASE("a product has the same bits however it is cut") {
+  // Patches with tails, copied panels, few rows from a wide matrix, a narrow result, and several blocks.
+  for (const Shape& size :
+       {Shape{53, 131, 70}, {19, 260, 531}, {1, 300, 4200}, {9, 140, 200}, {300, 3, 3}, {7, 8300, 9}}) {
+    CAPTURE(size);
+    const Tensor a = noise({size[0], size[1]}, 1);
+    const Tensor b = noise({size[1], size[2]}, 2);
+    check_against_interpreter<float>(matmul(a, b));
+    const Tensor a_by_columns = transpose(a);
+    const Tensor b_by_columns = transpose(b);
+    check_against_interpreter<float>(tanh(matmul(transpose(a_by_columns) * 2, transpose(b_by_columns))));
+  }
+  check_against_interpreter<double>(matmul(noise<double>({5, 21, 150}), noise<double>({150, 270})));
+}
+
+TEST_CASE("the error of a product does not grow with its depth") {
+  const std::int64_t depth = 3'000'000;
+  const Tensor total =
+      matmul(broadcast_to(full<float>({}, 0.1F), {2, depth}), broadcast_to(ones<float>({}), {depth, 2}));
+  CHECK(is_near(total, full<float>({2, 2}, 0.1 * depth), 2e-6));
+}
+
+TEST_CASE("attention never stores its scores") {
+  const Tensor q = empty<float>({12, 1024, 64});
+  const Tensor k = empty<float>(q.shape());
+  const auto scores = matmul(q, matrix_transpose(k)) * 0.125;
+  const auto e = exp(scores - max(scores, -1, keepdims));
+  const Explanation why = explain(matmul(e / sum(e, -1, keepdims), k));
+  CHECK(why.kernels == 1);
+  CHECK(why.temporary_bytes == 0);
+  CHECK(why.scratch_bytes < scores.size() * 4 / 10);
+
+  const Tensor small = noise({2, 150, 24});
+  check_against_interpreter<float>(matmul(softmax(matmul(small, matrix_transpose(small))), small));
+}
+
+TEST_CASE("sums down columns keep their order, as a tree and in groups of rows") {
+  for (const std::int64_t rows : {17, 33, 45, 256, 301, 2048 + 131}) {
+    CAPTURE(rows);
+    const Tensor x = noise({rows, 83});
+    check_against_interpreter<float>(sum(x, 0) / astype<float>(sum(x > 0, 0)));
+  }
+}
+
+TEST_CASE("rows that are fetched ahead stay within their indices") {
+  const Tensor table = noise({9000, 40});
+  const Tensor ids = tabulate<int>({70, 40}, [](std::int64_t i) { return i * 7919 % 18000 - 9000; });
+  check_against_interpreter<float>(sum(table(ids), 1));
+  check_against_interpreter<float>(at(table, reshape(ids, -1)).add(table[0]));
+}
+
+TEST_CASE("a reduction that two kernels read is computed inside the first") {
+  const Tensor x = noise({64, 9000});
+  const Lazy top = max(x, -1, keepdims);
+  const Lazy loss = mean(top + log(sum(exp(x - top), -1, keepdims)));
+  CHECK(explain(loss).kernels == 1);
+  check_against_interpreter(loss);
+}
+
+TEST_CASE("a padded formula under a stencil is computed once for each tile") {
+  const Tensor x = noise({300, 700});
+  const Tensor weights = noise({3, 3});
+  const Lazy blurred = sum(sliding_window(pad(exp(x), 1, PadMode::reflect), {3, 3}) * weights, {2, 3});
+  CHECK(explain(blurred).kernels == 1);
+  CHECK(explain(blurred).temporary_bytes == 0);
+  CHECK(explain(blurred).scratch_bytes > 0);
+  check_against_interpreter(blurred);
+}
+
+}  // namespace
+}  // namespace weft::testing
