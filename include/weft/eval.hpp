@@ -114,15 +114,15 @@ struct Absent {};
 template <class X>
 concept ExpressionOrAbsent = Expression<X> || std::is_same_v<X, Absent>;
 
-/// Evaluates the arguments before the first absent one, by moving one after another behind the rest.
-template <std::size_t left, class First, class... Rest>
-auto eval_present(Site site, const First& first, const Rest&... rest) {
+/// Calls `function` with the arguments that are not absent, by moving one after another behind the rest.
+template <std::size_t left, class Function, class First, class... Rest>
+auto call_with_present(const Function& function, const First& first, const Rest&... rest) {
   if constexpr (left == 0) {
-    return eval_each(site, first, rest...);
+    return function(first, rest...);
   } else if constexpr (std::is_same_v<First, Absent>) {
-    return eval_present<left - 1>(site, rest...);
+    return call_with_present<left - 1>(function, rest...);
   } else {
-    return eval_present<left - 1>(site, rest..., first);
+    return call_with_present<left - 1>(function, rest..., first);
   }
 }
 
@@ -146,7 +146,8 @@ template <Expression A, Expression B, detail::ExpressionOrAbsent C = detail::Abs
           detail::ExpressionOrAbsent H = detail::Absent>
 auto eval(const A& a, const B& b, const C& c = {}, const D& d = {}, const E& e = {}, const F& f = {}, const G& g = {},
           const H& h = {}, detail::Site site = detail::Site::current()) {
-  return detail::eval_present<8>(site, a, b, c, d, e, f, g, h);
+  const auto each = [site](const auto&... present) { return detail::eval_each(site, present...); };
+  return detail::call_with_present<8>(each, a, b, c, d, e, f, g, h);
 }
 
 /// With more than eight results, the caller's line is not known.

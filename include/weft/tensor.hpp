@@ -13,6 +13,13 @@ namespace weft {
 /// What `id()` returns.
 using TensorId = std::uint64_t;
 
+namespace detail {
+void set_requires_grad(NodeRef& tensor, bool is_required);
+bool requires_grad(const Node& tensor);
+NodeRef gradient_of(const Node& tensor);
+void zero_grad(const Node& tensor);
+}  // namespace detail
+
 /// Owns row-major elements. It is a value: copying copies them, and moving is cheap. Views and expressions see every
 /// write to it, and keep the old storage when it changes shape or is moved into.
 template <class T>
@@ -127,6 +134,16 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   [[nodiscard]] TensorId id() const { return identity_.number(); }
 
   void fill(const detail::Source<T>& value) { detail::evaluate_into(*this->node_, value, value.site); }
+
+  /// Has `backward` add up this tensor's gradient. The setting stays with the storage, so a tensor loses it when it is
+  /// moved into or takes another shape. Throws TypeError unless the elements are real floats. See weft/tape.hpp.
+  void set_requires_grad(bool is_required = true) { detail::set_requires_grad(this->node_, is_required); }
+  /// Whether that was asked for, or the values were computed from a tensor for which it was.
+  [[nodiscard]] bool requires_grad() const { return detail::requires_grad(*this->node_); }
+  /// The sum so far, which starts at zero. A later `backward` or `zero_grad` leaves the returned elements as they are.
+  /// Throws Error without `set_requires_grad(true)`.
+  [[nodiscard]] View<T> grad() const { return View<T>(detail::gradient_of(*this->node_)); }
+  void zero_grad() { detail::zero_grad(*this->node_); }
 
   /// The number of elements that the storage has room for.
   [[nodiscard]] std::int64_t capacity() const { return detail::capacity_of(*this->node_); }

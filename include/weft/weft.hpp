@@ -16,6 +16,7 @@
 #include <weft/eval.hpp>
 #include <weft/explain.hpp>
 #include <weft/function.hpp>
+#include <weft/gradient.hpp>
 #include <weft/histogram.hpp>
 #include <weft/indexing.hpp>
 #include <weft/io.hpp>
@@ -39,6 +40,7 @@
 #include <weft/sorting.hpp>
 #include <weft/spec.hpp>
 #include <weft/stencil.hpp>
+#include <weft/tape.hpp>
 #include <weft/tensor.hpp>
 #include <weft/version.hpp>
 #include <weft/view.hpp>

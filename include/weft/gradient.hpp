@@ -1,0 +1,143 @@
+#pragma once
+
+// Gradients of expressions. They are expressions too, so they fuse with the forward pass, and can be differentiated
+// again. weft/tape.hpp follows values across assignments.
+
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <weft/eval.hpp>
+#include <weft/masked.hpp>
+
+namespace weft {
+
+namespace detail {
+
+/// One node for each input, of its shape and dtype. Without a cotangent, the result must have one element.
+std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const NodeRef& cotangent,
+                               const std::vector<NodeRef>& inputs);
+/// The loss and then its gradients, evaluated together.
+std::vector<NodeRef> value_and_gradients(const NodeRef& loss, const std::vector<NodeRef>& inputs, Site site);
+NodeRef detached(const Argument& x);
+
+/// What a loss or another result adds up to: a masked element counts as zero.
+template <class X>
+NodeRef result_node(const X& x) {
+  if constexpr (MaskedOperand<X>) {
+    return compose(Op::Where, {parts_of(x).mask, false, parts_of(x).values});
+  } else {
+    return to_node(x);
+  }
+}
+
+template <class X>
+NodeRef cotangent_node(const X& x) {
+  if constexpr (Scalar<X>) {
+    return to_node(Argument(Number(x).dtype, x, "vjp"));
+  } else {
+    return result_node(x);
+  }
+}
+
+template <class... Xs>
+std::vector<NodeRef> input_nodes(const Xs&... inputs) {
+  return {to_node(values_of(inputs))...};
+}
+
+template <ExpressionRange Range>
+std::vector<NodeRef> input_nodes(const Range& inputs) {
+  std::vector<NodeRef> nodes;
+  for (const auto& input : inputs) nodes.push_back(to_node(values_of(input)));
+  return nodes;
+}
+
+/// What `grad` returns for its inputs: one expression, a tuple of them, or a vector for a range.
+template <class... Xs>
+auto lazy_gradients(std::vector<NodeRef> nodes) {
+  using First = std::tuple_element_t<0, std::tuple<Xs...>>;
+  if constexpr (ExpressionRange<First>) {
+    return std::vector<lazy_of<element_t<range_element_t<First>>>>(nodes.begin(), nodes.end());
+  } else if constexpr (sizeof...(Xs) == 1) {
+    return lazy_of<element_t<First>>(std::move(nodes[0]));
+  } else {
+    NodeRef* next = nodes.data();
+    return std::tuple<lazy_of<element_t<Xs>>...>{lazy_of<element_t<Xs>>(std::move(*next++))...};
+  }
+}
+
+/// One or more operands, or one range of them.
+template <class... Xs>
+concept Inputs = (sizeof...(Xs) > 0 && (Expression<Xs> && ...)) || (sizeof...(Xs) == 1 && (ExpressionRange<Xs> && ...));
+
+template <class X>
+using unmasked_tensor_t = evaluated_t<lazy_of<element_t<X>>>;
+
+template <class Loss, class... Xs>
+auto value_and_grad_each(Site site, const Loss& loss, const Xs&... inputs) {
+  std::vector<NodeRef> nodes = value_and_gradients(result_node(loss), input_nodes(inputs...), site);
+  NodeRef* next = nodes.data();
+  return std::tuple<unmasked_tensor_t<Loss>, unmasked_tensor_t<Xs>...>{unmasked_tensor_t<Loss>(std::move(*next++)),
+                                                                       unmasked_tensor_t<Xs>(std::move(*next++))...};
+}
+
+}  // namespace detail
+
+/// The gradient of a loss of one element with respect to each input, in the input's shape and dtype. One input gives a
+/// Lazy, several a tuple, and a range a vector. An input that the loss does not use gets zeros.
+///
+/// A tensor or a view stands for its elements, through whichever view the loss reads them. An expression stands for
+/// each place where it occurs in the loss. Throws ShapeError if the loss has another size, and TypeError if it or an
+/// input is no real float.
+template <Expression Loss, class... Xs>
+  requires detail::Inputs<Xs...>
+auto grad(const Loss& loss, const Xs&... inputs) {
+  return detail::lazy_gradients<Xs...>(
+      detail::gradients("grad", detail::result_node(loss), {}, detail::input_nodes(inputs...)));
+}
+
+/// The same for `sum(result * cotangent)`, with the cotangent held constant. It broadcasts to the result's shape.
+template <Expression Result, Operand Cotangent, class... Xs>
+  requires detail::Inputs<Xs...>
+auto vjp(const Result& result, const Cotangent& cotangent, const Xs&... inputs) {
+  return detail::lazy_gradients<Xs...>(detail::gradients(
+      "vjp", detail::result_node(result), detail::cotangent_node(cotangent), detail::input_nodes(inputs...)));
+}
+
+/// A tuple of tensors: the loss and then each gradient, computed now and together. As in `eval`, the parameters are
+/// spelled out to learn the caller's line.
+template <Expression Loss, Expression A, detail::ExpressionOrAbsent B = detail::Absent,
+          detail::ExpressionOrAbsent C = detail::Absent, detail::ExpressionOrAbsent D = detail::Absent,
+          detail::ExpressionOrAbsent E = detail::Absent, detail::ExpressionOrAbsent F = detail::Absent,
+          detail::ExpressionOrAbsent G = detail::Absent>
+auto value_and_grad(const Loss& loss, const A& a, const B& b = {}, const C& c = {}, const D& d = {}, const E& e = {},
+                    const F& f = {}, const G& g = {}, detail::Site site = detail::Site::current()) {
+  const auto each = [site](const auto&... present) { return detail::value_and_grad_each(site, present...); };
+  return detail::call_with_present<8>(each, loss, a, b, c, d, e, f, g);
+}
+
+template <Expression Loss, Expression... Xs>
+  requires(sizeof...(Xs) > 7)
+auto value_and_grad(const Loss& loss, const Xs&... inputs) {
+  return detail::value_and_grad_each(detail::Site(), loss, inputs...);
+}
+
+/// For a range of inputs, a pair of the loss and a vector of the gradients.
+template <Expression Loss, detail::ExpressionRange Range>
+auto value_and_grad(const Loss& loss, const Range& inputs, detail::Site site = detail::Site::current()) {
+  const std::vector<detail::NodeRef> nodes =
+      detail::value_and_gradients(detail::result_node(loss), detail::input_nodes(inputs), site);
+  using Gradients = std::vector<detail::unmasked_tensor_t<detail::range_element_t<Range>>>;
+  return std::pair(detail::unmasked_tensor_t<Loss>(nodes[0]), Gradients(nodes.begin() + 1, nodes.end()));
+}
+
+/// The same values, as a constant: no gradient passes through, and the tape does not follow them. On a tensor or a view
+/// it is a view of the same elements.
+template <Expression X>
+auto detach(X&& x) {
+  return detail::rearrange<detail::rearranged_t<X>>(x, detail::detached);
+}
+
+}  // namespace weft
