@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <weft/eval.hpp>
-#include <weft/masked.hpp>
+#include <weft/manipulation.hpp>
 
 namespace weft {
 

@@ -124,7 +124,7 @@ class Call::Reader {
       inputs[i] = builder_.cast(inputs[i], inferred.operands[i]);
       if (!builder_[inputs[i]].shape.empty()) inputs[i] = broadcast(inputs[i], shape);
     }
-    if (op == Op::Positive || op == Op::Cast) return builder_.cast(inputs[0], result);
+    if (op == Op::Positive || op == Op::Detach || op == Op::Cast) return builder_.cast(inputs[0], result);
     if (info_of(op).rule == detail::TypeRule::Comparison && inferred.operands[0] != inferred.operands[1]) {
       return compare_across_signs(op, inputs[0], inputs[1]);
     }
@@ -168,6 +168,7 @@ class Call::Reader {
       case NodeKind::Reduce: return read_reduce(std::move(node), Kind::Reduce);
       case NodeKind::Scan: return read_reduce(std::move(node), Kind::Scan);
       case NodeKind::Concat: return read_concat(std::move(node));
+      case NodeKind::Constant: return builder_.constant(dtype, next());
       case NodeKind::Routine:
         node.kind = Kind::Routine;
         node.routine = static_cast<Routine>(next());

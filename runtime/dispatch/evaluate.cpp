@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory_resource>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -15,6 +16,7 @@
 #include "runtime/dispatch/dispatch.hpp"
 #include "runtime/interpreter/strided_copy.hpp"
 #include "runtime/storage/overlap.hpp"
+#include "runtime/tape/tape.hpp"
 
 namespace weft::detail {
 namespace {
@@ -33,7 +35,7 @@ const Node* as_stored(const Argument& source, DType dtype) {
   return node != nullptr && runtime::is_stored(*node) && node->dtype == dtype ? node : nullptr;
 }
 
-void store(const Node& target, const Argument& source, Site site) {
+void write(const Node& target, const Argument& source, Site site) {
   // A plain copy needs no kernel. It is recorded all the same, as the same line may meet other strides later.
   if (const Node* const stored = as_stored(source, target.dtype);
       stored != nullptr && stored->layout->is_contiguous && target.layout->is_contiguous &&
@@ -46,6 +48,26 @@ void store(const Node& target, const Argument& source, Site site) {
   runtime::dispatch({&only, 1}, site);
 }
 
+[[gnu::noinline]] void write_on_tape(const Node& target, const Argument& source, Site site) {
+  const Store only{&source, &target};
+  tape::Evaluation taped({&only, 1});
+  write(target, source, site);
+  taped.commit();
+}
+
+void store(const Node& target, const Argument& source, Site site) {
+  if (tape::is_in_use()) [[unlikely]] {
+    return write_on_tape(target, source, site);
+  }
+  write(target, source, site);
+}
+
+/// Null if the target is a tensor that takes new storage.
+const Node* target_in_place(const Assignment& assignment) {
+  if (assignment.window != nullptr) return assignment.window;
+  return has_shape_of(*assignment.owner, *assignment.source) ? assignment.owner->get() : nullptr;
+}
+
 /// Whether the order of the writes to a target matters, given the earlier targets that are written directly or not.
 bool needs_ordering(const Node& target, std::span<const Node* const> earlier) {
   const runtime::AddressRange range(target);
@@ -53,6 +75,16 @@ bool needs_ordering(const Node& target, std::span<const Node* const> earlier) {
            return range.meets(runtime::AddressRange(*other)) &&
                   runtime::overlap_of(target, *other) != runtime::Overlap::None;
          });
+}
+
+/// Where each source's values will be in the end.
+std::vector<Store> final_stores(std::span<const Assignment> assignments, std::span<const NodeRef> fresh) {
+  std::vector<Store> stores;
+  for (const Assignment& assignment : assignments) {
+    const Node* const target = target_in_place(assignment);
+    stores.push_back({assignment.source, target != nullptr ? target : fresh[stores.size()].get()});
+  }
+  return stores;
 }
 
 }  // namespace
@@ -82,25 +114,27 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
   for (std::size_t i = 0; i < count; ++i) {
     const auto& [source, dtype, window, owner] = assignments[i];
     if (window != nullptr) check_fits(*source->layout, *window->layout, site);
-    const Node* const target = window != nullptr ? window : has_shape_of(*owner, *source) ? owner->get() : nullptr;
+    const Node* const target = target_in_place(assignments[i]);
     if (target == nullptr || needs_ordering(*target, in_place)) {
       fresh[i] = runtime::allocate_node(dtype, target != nullptr ? *target->layout : *source->layout);
     }
     if (target != nullptr) in_place.push_back(target);
     stores.push_back({source, fresh[i].get() != nullptr ? fresh[i].get() : target});
   }
+  std::optional<tape::Evaluation> taped;
+  if (tape::is_in_use()) taped.emplace(final_stores({assignments, count}, fresh));
   runtime::dispatch(stores, site);
 
   // Sources may refer to a tensor's old node, so the old nodes are released only when this function returns.
   for (std::size_t i = 0; i < count; ++i) {
     if (fresh[i].get() == nullptr) continue;
-    const auto& [source, dtype, window, owner] = assignments[i];
-    if (window != nullptr || has_shape_of(*owner, *source)) {
-      runtime::copy_in_order(*fresh[i], window != nullptr ? *window : **owner);
+    if (const Node* const target = target_in_place(assignments[i])) {
+      runtime::copy_in_order(*fresh[i], *target);
     } else {
-      std::swap(*owner, fresh[i]);
+      std::swap(*assignments[i].owner, fresh[i]);
     }
   }
+  if (taped) taped->commit();
 }
 
 void evaluate_into(const Node& window, const Argument& source, Site site) {
@@ -132,7 +166,7 @@ void read_item(const Argument& source, void* value, Site site) {
                                  source.layout->size, place_of(site)));
   }
   latest_site = site;
-  store(runtime::NodeRecord{{runtime::record_of(*source.layout).row_major, value, source.dtype()}}, source, site);
+  write(runtime::NodeRecord{{runtime::record_of(*source.layout).row_major, value, source.dtype()}}, source, site);
 }
 
 Assignment Target::from(const Argument& source) const {

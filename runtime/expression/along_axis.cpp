@@ -27,6 +27,12 @@ runtime::IndexMap whole_map(const Shape& shape) {
   return map;
 }
 
+runtime::IndexMap map_along(const Shape& indices, std::size_t axis) {
+  runtime::IndexMap map = whole_map(indices);
+  map.axes[axis] = {.is_indexed = true};
+  return map;
+}
+
 NodeRef slice_axis(const Argument& x, std::size_t axis, std::int64_t start, std::int64_t count) {
   runtime::IndexMap map = whole_map(x.layout->shape);
   map.shape[axis] = count;

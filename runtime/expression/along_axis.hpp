@@ -14,6 +14,9 @@ namespace weft::detail {
 /// The map that reads an input of this shape as it is.
 [[nodiscard]] runtime::IndexMap whole_map(const Shape& shape);
 
+/// The map of a gather or a scatter whose indices have this shape, and give the position on one axis.
+[[nodiscard]] runtime::IndexMap map_along(const Shape& indices, std::size_t axis);
+
 /// `count` neighbours from `start`, which lie within the axis.
 [[nodiscard]] NodeRef slice_axis(const Argument& x, std::size_t axis, std::int64_t start, std::int64_t count);
 

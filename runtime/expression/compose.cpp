@@ -111,6 +111,20 @@ NodeRef compose(Op op, std::initializer_list<Term> terms, DType requested) {
   return formula_node(formula, broadcast_layouts(op, layouts[0], layouts[1], layouts[2]), slots.data());
 }
 
+NodeRef apply_op(Op op, DType result, std::span<const NodeRef> operands) {
+  Formula formula(op, result);
+  formula.size = std::ssize(operands) + 1;
+  formula.steps[operands.size()] = formula.steps[0];
+  std::array<Slot, max_arity> slots{};
+  std::array<const Layout*, max_arity> layouts{};
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    formula.steps[i] = {Formula::Step::node, operands[i]->dtype};
+    slots[i].node = operands[i].get();
+    layouts[i] = operands[i]->layout;
+  }
+  return formula_node(formula, broadcast_layouts(op, layouts[0], layouts[1], layouts[2]), slots.data());
+}
+
 NodeRef convert(NodeRef node, DType dtype) {
   return node->dtype == dtype ? std::move(node) : compose(Op::Cast, {std::move(node)}, dtype);
 }

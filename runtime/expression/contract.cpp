@@ -19,14 +19,6 @@ Labels joined(Labels first, const Labels& second) {
   return first;
 }
 
-Labels without(const Labels& labels, const Labels& removed) {
-  Labels rest;
-  for (const std::int64_t label : labels) {
-    if (!removed.contains(label)) rest.push_back(label);
-  }
-  return rest;
-}
-
 /// The extent of each label, in whichever operand has it.
 Shape extents_of(const Labels& labels, const Labelled& a, const Labelled& b) {
   Shape shape;
@@ -66,7 +58,8 @@ NodeRef contract_matrices(const Labelled& a, const Labelled& b, const Labels& re
   return multiply_matrices(left.node, spread(left, all, shape), right.node, spread(right, all, shape));
 }
 
-NodeRef contract_elementwise(const Labelled& a, const Labelled& b, const Labels& result, const Labels& summed) {
+NodeRef contract_elementwise(const Labelled& a, const Labelled& b, const Labels& result, const Labels& summed,
+                             Op product) {
   const Labels all = joined(result, summed);
   const Shape shape = extents_of(all, a, b);
   const auto aligned = [&](const Labelled& x) {
@@ -74,7 +67,7 @@ NodeRef contract_elementwise(const Labelled& a, const Labelled& b, const Labels&
   };
   Axes axes;
   for (std::size_t axis = result.size(); axis < all.size(); ++axis) axes.push_back(static_cast<std::int64_t>(axis));
-  return add_up(compose(Op::Multiply, {aligned(a), aligned(b)}), axes);
+  return add_up(compose(product, {aligned(a), aligned(b)}), axes);
 }
 
 }  // namespace
@@ -99,6 +92,14 @@ NodeRef multiply_matrices(const NodeRef& a, const IndexMap& map_of_a, const Node
                   compose(Op::Add, {make_dot(a_real, b_imaginary, axis), make_dot(a_imaginary, b_real, axis)})});
 }
 
+Labels without(const Labels& labels, const Labels& removed) {
+  Labels rest;
+  for (const std::int64_t label : labels) {
+    if (!removed.contains(label)) rest.push_back(label);
+  }
+  return rest;
+}
+
 std::size_t Labels::position_of(std::int64_t label) const {
   return static_cast<std::size_t>(std::find(begin(), end(), label) - begin());
 }
@@ -107,11 +108,14 @@ NodeRef reorder(const Labelled& x, const Labels& labels) {
   return x.labels == labels ? x.node : remap(x.node, spread(x, labels, extents_of(labels, x, x)));
 }
 
-NodeRef contract(const Labelled& a, const Labelled& b, const Labels& result) {
+bool is_matrix_product(const Labels& a, const Labels& b, const Labels& result) {
+  return !without(a, result).empty() && !without(a, b).empty() && !without(b, a).empty();
+}
+
+NodeRef contract(const Labelled& a, const Labelled& b, const Labels& result, Op product) {
   const Labels summed = without(a.labels, result);
-  const bool is_matrix_product =
-      !summed.empty() && !without(a.labels, b.labels).empty() && !without(b.labels, a.labels).empty();
-  return is_matrix_product ? contract_matrices(a, b, result, summed) : contract_elementwise(a, b, result, summed);
+  return is_matrix_product(a.labels, b.labels, result) ? contract_matrices(a, b, result, summed)
+                                                       : contract_elementwise(a, b, result, summed, product);
 }
 
 }  // namespace weft::detail

@@ -28,6 +28,8 @@ class Labels : public AxisList<Labels> {
   [[nodiscard]] bool contains(std::int64_t label) const { return position_of(label) < size(); }
 };
 
+[[nodiscard]] Labels without(const Labels& labels, const Labels& removed);
+
 /// An array with another label for each axis. Axes of two arrays that share a label have one extent.
 struct Labelled {
   NodeRef node;
@@ -37,7 +39,11 @@ struct Labelled {
 /// `x`, with its axes in the order of `labels`.
 [[nodiscard]] NodeRef reorder(const Labelled& x, const Labels& labels);
 
+/// Whether something is summed, and each factor has an axis of its own.
+[[nodiscard]] bool is_matrix_product(const Labels& a, const Labels& b, const Labels& result);
+
 /// The product, with axes in the order of `result`, summed over the labels that `result` lacks. Both must have those.
-[[nodiscard]] NodeRef contract(const Labelled& a, const Labelled& b, const Labels& result);
+/// Unless it is a matrix product, it multiplies with `product`.
+[[nodiscard]] NodeRef contract(const Labelled& a, const Labelled& b, const Labels& result, Op product = Op::Multiply);
 
 }  // namespace weft::detail

@@ -33,6 +33,14 @@ NodeRef remap(const detail::Argument& input, const IndexMap& map) {
   return make_node(NodeKind::View, node->dtype, row_major_layout(map.shape), inputs, MapWords(map, rank).all());
 }
 
+IndexMap map_of(const Node& node) {
+  const NodeRecord& record = record_of(node);
+  IndexMap map{(record.kind == NodeKind::Scatter ? *record.inputs()[1] : node).layout->shape, {}};
+  for (std::size_t axis = 0; axis < record.inputs()[0]->layout->shape.size(); ++axis)
+    map.axes[axis] = read_words<AxisMap>(&record.words()[axis * words_in<AxisMap>]);
+  return map;
+}
+
 MapWords::MapWords(const IndexMap& map, std::size_t rank) {
   for (AxisMap read : std::span(map.axes).first(rank)) {
     if (read.window != AxisMap::absent || read.edge != Edge::None) read.start = std::max<std::int64_t>(read.start, 0);

@@ -34,6 +34,9 @@ class MapWords {
   std::size_t count_ = 0;
 };
 
+/// The map of a View, a Gather or a Scatter.
+[[nodiscard]] IndexMap map_of(const Node& node);
+
 /// A window on a stored operand, unless the map has edges, or else a lazy view.
 [[nodiscard]] NodeRef remap(const detail::Argument& input, const IndexMap& map);
 

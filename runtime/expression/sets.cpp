@@ -11,6 +11,7 @@
 #include "runtime/io/stored.hpp"
 #include "runtime/routines/radix_sort.hpp"
 #include "runtime/routines/sort.hpp"
+#include "runtime/tape/tape.hpp"
 
 namespace weft::detail {
 namespace {
@@ -130,6 +131,7 @@ UniqueAll<NodeRef> find_unique(const char* caller, const Argument& x, UniquePart
                 [&]<class Order>(Order /*order*/) { found = unique_of<typename Order::Element>(*elements, parts); });
   }
   if (work != x.dtype()) found.values = evaluate_as(x.dtype(), found.values, site);
+  if (tape::is_in_use()) tape::note_opaque(caller, {&elements, 1}, {&found.values, 1});
   return found;
 }
 

@@ -11,6 +11,7 @@
 #include <weft/manipulation.hpp>
 #include <weft/sorting.hpp>
 
+#include "runtime/expression/along_axis.hpp"
 #include "runtime/expression/compose.hpp"
 #include "runtime/expression/primitives.hpp"
 
@@ -45,14 +46,6 @@ class AlongAxis {
   std::int64_t axis_;
   NodeRef rows_;
 };
-
-NodeRef read_along(const NodeRef& x, std::size_t axis, const NodeRef& positions) {
-  IndexMap map{positions->layout->shape, {}};
-  for (std::size_t other = 0; other < map.shape.size(); ++other)
-    map.axes[other].axis = static_cast<std::int64_t>(other);
-  map.axes[axis] = {.is_indexed = true};
-  return make_gather(x, map, {&positions, 1});
-}
 
 NodeRef column_of(const NodeRef& matrix, std::int64_t column) {
   IndexMap map;
@@ -130,7 +123,8 @@ TopK<NodeRef> make_top_k(const Argument& x, std::int64_t k, std::int64_t axis, E
         fmt::format("top_k: cannot take {} elements along axis {} of shape {}", k, axis, to_string(x.layout->shape)));
   }
   const NodeRef indices = rows.apply(extreme == largest ? Routine::ArgLargest : Routine::ArgSmallest, DType::Int64, k);
-  return {read_along(to_node(x), rows.axis(), indices), Lazy<std::int64_t>(indices)};
+  return {make_gather(to_node(x), map_along(indices->layout->shape, rows.axis()), {&indices, 1}),
+          Lazy<std::int64_t>(indices)};
 }
 
 NodeRef make_median(const Argument& x, const Axes* axes, KeepDims keep) {

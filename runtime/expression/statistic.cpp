@@ -119,12 +119,12 @@ class Reduction {
   }
 
   [[nodiscard]] NodeRef softmax(const NodeRef& x) const {
-    const NodeRef e = compose(Op::Exp, {compose(Op::Subtract, {x, keep_dims(fold(Reducer::Max, x))})});
+    const NodeRef e = compose(Op::Exp, {compose(Op::Subtract, {x, keep_dims(top_of(x))})});
     return compose(Op::Divide, {e, keep_dims(fold(Reducer::Sum, e))});
   }
 
   [[nodiscard]] NodeRef log_sum_exp(const NodeRef& x) const {
-    const NodeRef top = fold(Reducer::Max, x);
+    const NodeRef top = top_of(x);
     // An infinite shift would turn an infinite result into NaN.
     const NodeRef shift = compose(Op::Where, {compose(Op::IsFinite, {top}), top, 0});
     const NodeRef e = compose(Op::Exp, {compose(Op::Subtract, {x, keep_dims(shift)})});
@@ -132,6 +132,9 @@ class Reduction {
   }
 
  private:
+  /// A shift that cancels, so its gradient need not be computed.
+  [[nodiscard]] NodeRef top_of(const NodeRef& x) const { return compose(Op::Detach, {fold(Reducer::Max, x)}); }
+
   void require_elements() const {
     for (const std::int64_t axis : axes_) {
       if (shape_[axis] == 0) {

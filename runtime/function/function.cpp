@@ -10,6 +10,7 @@
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/function/compiled_function.hpp"
 #include "runtime/interpreter/strided_copy.hpp"
+#include "runtime/tape/tape.hpp"
 
 namespace weft {
 namespace detail {
@@ -49,6 +50,14 @@ NodeRef row_major(const NodeRef& node, detail::Site site) {
   return copy;
 }
 
+void note_on_tape(std::initializer_list<detail::FunctionArgument> arguments, std::vector<NodeRef> operands,
+                  const std::vector<AnyTensor>& results) {
+  for (const detail::FunctionArgument& argument : arguments) operands.push_back(argument.node);
+  std::vector<NodeRef> nodes(results.size());
+  std::ranges::transform(results, nodes.begin(), [](const AnyTensor& result) { return node_of(result); });
+  tape::note_opaque("a compiled Function", operands, nodes);
+}
+
 std::vector<Spec> specs_of(const std::vector<runtime::Parameter>& parameters) {
   std::vector<Spec> specs;
   for (const runtime::Parameter& parameter : parameters) specs.push_back(parameter.spec());
@@ -83,6 +92,7 @@ std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgu
   for (const NodeRef& captured : compiled_->trace.captured) addresses.captured.push_back(data_of(*captured));
   runtime::dispatch(compiled_->trace.graph, compiled_->plan, interface.symbols_at(unknowns),
                     interface.arguments_at(unknowns, addresses), arguments.begin()->site);
+  if (tape::is_in_use()) note_on_tape(arguments, compiled_->trace.captured, results);
   return results;
 }
 

@@ -94,7 +94,7 @@ void verify_constant(const Node& node) {
 }
 
 void verify_elementwise(const Graph& graph, const Node& node) {
-  require(node.op <= Op::Saturate, "an op is one of the compiler's own");
+  require(node.op <= Op::Chain, "an op is one of the compiler's own");
   require(std::ranges::any_of(node.inputs, [&](NodeId input) { return graph[input].shape == node.shape; }),
           "an op has another shape than its inputs");
 }

@@ -37,9 +37,11 @@ Value define(Signature signature, std::span<const Value> operands) {
     case Op::Remainder: return floats ? float_remainder(x, y) : integer_remainder(x, y);
     case Op::Pow: return floats ? float_pow(x, y) : integer_pow(x, y);
     case Op::Negative: return -x;
-    case Op::Positive: return x;
+    case Op::Positive:
+    case Op::Detach: return x;
     case Op::Abs: return floats ? fabs(x) : is_signed(x.dtype) ? pick_greater(x, -x) : x;
     case Op::Sign: return floats ? float_sign(x) : integer_sign(x);
+    case Op::Chain: return where((x != 0) & (y != 0), x * y, 0);
     case Op::Square: return x * x;
     case Op::Reciprocal: return floats ? 1 / x : integer_reciprocal(x);
     case Op::Maximum: return bools ? x | y : extremum(Op::PickGreater, x, y);

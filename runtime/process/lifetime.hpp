@@ -10,6 +10,7 @@ namespace weft::runtime {
 
 /// The process-wide locks. A thread that holds one takes only later ones.
 enum class Lock : std::uint8_t {
+  Tape,
   Recording,
   Compiler,
   Plans,

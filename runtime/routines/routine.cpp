@@ -6,6 +6,7 @@
 #include "runtime/routines/check_index.hpp"
 #include "runtime/routines/complex_products.hpp"
 #include "runtime/routines/concat.hpp"
+#include "runtime/routines/recurrence.hpp"
 #include "runtime/routines/shuffle.hpp"
 #include "runtime/routines/sort.hpp"
 
@@ -26,6 +27,7 @@ constexpr RoutineInfo table[] = {
     {Routine::Middle, "middle", run_middle, accepts_middle, 20},
     {Routine::SearchLeft, "search_left", run_search<false>, accepts_search, 20},
     {Routine::SearchRight, "search_right", run_search<true>, accepts_search, 20},
+    {Routine::Recurrence, "recurrence", run_recurrence, accepts_recurrence, 4},
 };
 
 constexpr bool is_in_enum_order() {

@@ -26,6 +26,7 @@ enum class Routine : std::uint8_t {
   Middle,
   SearchLeft,
   SearchRight,
+  Recurrence,
 };
 
 /// One array of a routine, row-major and without gaps.

@@ -12,6 +12,7 @@
 
 #include "runtime/storage/memory.hpp"
 #include "runtime/storage/node.hpp"
+#include "runtime/tape/tape.hpp"
 
 namespace weft {
 namespace runtime {
@@ -77,6 +78,7 @@ NodeRef allocate_full(DType dtype, const Shape& shape, const void* element) {
 }
 
 NodeRef clone(const Node& node) {
+  if (tape::is_in_use()) return evaluate_as(node.dtype, &node, Site());
   NodeRef copy = runtime::allocate_node(node.dtype, *node.layout);
   if (node.layout->size > 0) std::memcpy(copy->data, data_of(node), runtime::bytes_for(node.dtype, *node.layout));
   return copy;

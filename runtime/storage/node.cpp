@@ -13,6 +13,7 @@
 
 #include "runtime/process/lifetime.hpp"
 #include "runtime/storage/memory.hpp"
+#include "runtime/tape/tape.hpp"
 
 namespace weft {
 namespace runtime {
@@ -43,6 +44,7 @@ NodeRef make_stored(Ownership ownership, DType dtype, LayoutRef layout, std::spa
 }
 
 void free_elements(const NodeRecord& record) {
+  if (record.is_taped.load(std::memory_order_relaxed)) tape::forget(record);
   if (record.ownership == Ownership::Allocated && record.data != nullptr) {
     const auto [bytes, resource] = allocation_of(record);
     free_to(resource, record.data, bytes);
@@ -116,6 +118,8 @@ NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const 
                  static_cast<std::uint32_t>(inputs.size()),
                  depth,
                  Ownership::None,
+                 false,
+                 false,
                  1};
   for (const Node* input : inputs) detail::retain(input);
   std::ranges::copy(inputs, reinterpret_cast<const Node**>(record + 1));
@@ -148,10 +152,23 @@ NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset) {
   // An empty window may start outside the storage.
   void* const data =
       static_cast<std::byte*>(data_of(stored)) + (layout->size == 0 ? 0 : offset * size_of(stored.dtype));
-  const Node* const self = &stored;
-  const bool is_owner = record.ownership == Ownership::Allocated || record.ownership == Ownership::Foreign;
-  return make_node(NodeKind::Stored, stored.dtype, std::move(layout), is_owner ? std::span(&self, 1) : record.inputs(),
-                   {}, data);
+  const Node* const owner = owner_of(stored);
+  NodeRef window =
+      make_node(NodeKind::Stored, stored.dtype, std::move(layout), {&owner, owner != nullptr ? 1U : 0U}, {}, data);
+  const_cast<NodeRecord&>(record_of(*window)).is_detached = record.is_detached;
+  return window;
+}
+
+NodeRef detached_window(const Node& stored) {
+  NodeRef window = window_on(stored, LayoutRef::share(stored.layout), 0);
+  const_cast<NodeRecord&>(record_of(*window)).is_detached = true;
+  return window;
+}
+
+const NodeRecord* owner_of(const Node& stored) {
+  const NodeRecord& record = record_of(stored);
+  if (record.ownership == Ownership::Allocated || record.ownership == Ownership::Foreign) return &record;
+  return record.input_count > 0 ? &record_of(*record.inputs()[0]) : nullptr;
 }
 
 }  // namespace runtime

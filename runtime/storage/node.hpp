@@ -34,6 +34,7 @@ enum class NodeKind : std::uint8_t {
   Scan,       ///< One input. The words are the Reducer and the axis.
   Routine,    ///< The words are the Routine, and the number of axes before its rows.
   Iota,       ///< 0, 1, 2 and so on, as int64.
+  Constant,   ///< Of rank 0. The word is its bits, which unlike a scalar's are compiled in.
   Parameter,  ///< Stands for an argument while `compile` traces a function. It has no elements.
 };
 
@@ -54,6 +55,8 @@ struct NodeRecord : Node {
   std::uint32_t input_count = 0;
   std::int32_t depth = 0;  ///< The longest path to a leaf, which bounds the number of nodes from below.
   Ownership ownership = Ownership::None;
+  bool is_detached = false;                    ///< A stored node that gradients take for a constant.
+  mutable std::atomic<bool> is_taped = false;  ///< An owner of whose elements the tape has a history.
   mutable std::atomic<std::int64_t> count = 0;
 
   [[nodiscard]] std::span<const Node* const> inputs() const {
@@ -96,6 +99,11 @@ struct Deleter {
 [[nodiscard]] NodeRef unallocated_node(DType dtype, const Layout& layout);
 /// Another window on a stored node's storage, `offset` elements from its first element. It counts as a use.
 [[nodiscard]] NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset);
+
+/// The same elements, as a constant. So are the windows on it.
+[[nodiscard]] NodeRef detached_window(const Node& stored);
+/// The node that frees a stored node's elements. Null if they are borrowed.
+[[nodiscard]] const NodeRecord* owner_of(const Node& stored);
 
 /// The bytes of that many elements. Throws ShapeError if they overflow 63 bits.
 [[nodiscard]] std::size_t bytes_for(DType dtype, const Layout& layout);

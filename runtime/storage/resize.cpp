@@ -14,6 +14,7 @@
 
 #include "runtime/storage/memory.hpp"
 #include "runtime/storage/node.hpp"
+#include "runtime/tape/tape.hpp"
 
 namespace weft::detail {
 namespace {
@@ -75,6 +76,7 @@ void set_layout(NodeRef& tensor, LayoutRef layout) {
 
 void resize_to(NodeRef& tensor, LayoutRef layout) {
   static_cast<void>(runtime::bytes_for(tensor->dtype, *layout));
+  if (tape::is_in_use()) tape::before_resizing("resize", *tensor);
   const std::int64_t size = layout->size;
   const bool keeps_capacity =
       is_used(*tensor) || capacity_of(*tensor) * size_of(tensor->dtype) <= most_unused_bytes_kept;
@@ -95,6 +97,7 @@ void resize_to(NodeRef& tensor, LayoutRef layout) {
 template <class Write>
 void append(NodeRef& tensor, const Shape& shape, Write write) {
   const std::int64_t size = element_count("extend", shape);
+  if (tape::is_in_use()) tape::before_resizing("extend", *tensor);
   const auto write_to = [&, old_size = tensor->layout->size](const Node& node) {
     if (size > old_size)
       write(static_cast<std::byte*>(data_of(node)) + old_size * size_of(node.dtype), size - old_size);
@@ -167,6 +170,7 @@ void resize(NodeRef& tensor, const Shape& shape) {
 
 void reserve(NodeRef& tensor, const Shape& shape) {
   const std::int64_t capacity = element_count("reserve", shape);
+  if (tape::is_in_use() && capacity > capacity_of(*tensor)) tape::before_resizing("reserve", *tensor);
   NodeRef roomy =
       capacity > capacity_of(*tensor) ? relocated(*tensor, LayoutRef::share(tensor->layout), capacity) : tensor;
   data_of(*roomy);
@@ -175,8 +179,9 @@ void reserve(NodeRef& tensor, const Shape& shape) {
 
 void shrink_to_fit(NodeRef& tensor) {
   const Layout& layout = *tensor->layout;
-  if (capacity_of(*tensor) > layout.size)
-    tensor = relocated(*tensor, runtime::row_major_layout(layout.shape), layout.size);
+  if (capacity_of(*tensor) <= layout.size) return;
+  if (tape::is_in_use()) tape::before_resizing("shrink_to_fit", *tensor);
+  tensor = relocated(*tensor, runtime::row_major_layout(layout.shape), layout.size);
 }
 
 void extend(NodeRef& tensor, const Argument& rows, Site site) {

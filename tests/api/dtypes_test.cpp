@@ -18,7 +18,7 @@ constexpr bool is_of = std::is_same_v<element_t<X>, T>;
 
 template <Expression X>
 std::vector<element_t<X>> elements(const X& x) {
-  const Tensor stored = x;
+  const auto stored = eval(x);
   return {stored.begin(), stored.end()};
 }
 

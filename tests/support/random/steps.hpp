@@ -58,7 +58,7 @@ inline Value with_defined_sign(Draft& draft, const Value& x) {
 inline void add_elementwise(Draft& draft, const Value& operand) {
   Value x = operand;
   Dice& dice = draft.dice;
-  const auto op = static_cast<Op>(dice.below(static_cast<int>(Op::Saturate) + 1));
+  const auto op = static_cast<Op>(dice.below(static_cast<int>(Op::Chain) + 1));
   const detail::OpInfo& info = info_of(op);
   if (op == Op::RandomBits) {
     draft.apply(op, {draft.apply(Op::Cast, {x}, DType::UInt64), dice.between(0, 9)});

@@ -68,8 +68,8 @@ inline void add_gather(Draft& draft, const Value& x) {
   }
   std::string text;
   const detail::Mesh list = random_index_list(draft, x, text);
-  detail::NodeRef picked = read_picks(x.node, *resolve_picks(*x.node->layout, list, {}));
-  draft.add(fits(draft, picked) ? std::move(picked) : x.node, fmt::format("{}[{}]", draft.use(x), text));
+  const detail::NodeRef picked = read_picks(x.node, *resolve_picks(*x.node->layout, list, {}));
+  draft.add(fits(draft, picked) ? picked : x.node, fmt::format("{}[{}]", draft.use(x), text));
 }
 
 inline void add_scatter(Draft& draft, const Value& x) {

@@ -1,0 +1,181 @@
+#include "runtime/gradient/differentiate.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+
+#include "runtime/gradient/derivative.hpp"
+#include "runtime/gradient/step.hpp"
+#include "runtime/gradient/stored_window.hpp"
+
+namespace weft::gradient {
+namespace {
+
+using runtime::NodeKind;
+using runtime::Reducer;
+
+bool is_extreme(const Term& term) {
+  if (term.record().kind != NodeKind::Reduce) return false;
+  const auto reducer = static_cast<Reducer>(term.record().words()[0]);
+  return reducer == Reducer::Min || reducer == Reducer::Max;
+}
+
+NodeRef elementwise_cotangent(const Step& step, Op op, std::size_t input) {
+  const NodeRef slope = derivative(op, input, step.inputs_from(0), step.value);
+  return convert(sum_to(chain(step.cotangent, slope), shape_of(step.input(input))),
+                 cotangent_dtype(step.input(input)->dtype));
+}
+
+class Differentiator {
+ public:
+  Differentiator(std::string_view caller, const Seed& seed, std::span<const NodeRef> inputs)
+      : caller_(caller), seed_(seed), inputs_(inputs), root_(terms_.add(seed.result)), totals_(inputs.size()) {
+    for (const NodeRef& input : inputs) input_terms_.push_back(terms_.add(input));
+    states_.resize(static_cast<std::size_t>(terms_.size()));
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (!runtime::is_stored(*inputs[i])) states_[input_terms_[i]].inputs.push_back(i);
+    }
+    for (TermId id = 0; id <= root_; ++id) find_dependence(id);
+  }
+
+  std::vector<NodeRef> run() && {
+    if (states_[root_].is_active) {
+      require_real(*seed_.result);
+      states_[root_].cotangent.add(seed_.cotangent);
+    }
+    for (TermId id = root_; id >= 0; --id) {
+      if (!states_[id].cotangent.is_zero()) visit(id);
+    }
+    std::vector<NodeRef> results(inputs_.size());
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const DType dtype = inputs_[i]->dtype;
+      if (!totals_[i].is_zero())
+        results[i] = convert(totals_[i].total(cotangent_dtype(dtype), shape_of(inputs_[i])), dtype);
+    }
+    return results;
+  }
+
+ private:
+  struct State {
+    std::vector<std::size_t> inputs;  ///< Those that the term is, or is a window on.
+    bool is_active = false;           ///< Whether it depends on any.
+    Cotangent cotangent;
+  };
+
+  [[nodiscard]] bool wants(const Term& term, std::size_t input) const {
+    return states_[term.inputs[input]].is_active && term.passes_to(input);
+  }
+
+  void find_dependence(TermId id) {
+    const Term& term = terms_[id];
+    State& state = states_[id];
+    if (term.node->layout->size == 0) return;
+    for (std::size_t i = 0; i < inputs_.size() && runtime::is_stored(*term.node); ++i) {
+      if (runtime::is_stored(*inputs_[i]) && reads_from(*term.node, *inputs_[i])) state.inputs.push_back(i);
+    }
+    state.is_active = !state.inputs.empty();
+    for (std::size_t input = 0; input < term.inputs.size(); ++input) state.is_active |= wants(term, input);
+  }
+
+  void visit(TermId id) {
+    const Term& term = terms_[id];
+    const bool is_saved = id == root_ && seed_.value.get() != nullptr;
+    const Step step{
+        terms_, term, is_saved ? seed_.value : term.node,
+        std::exchange(states_[id].cotangent, {}).total(cotangent_dtype(term.node->dtype), shape_of(term.node))};
+    for (const std::size_t i : states_[id].inputs) {
+      if (runtime::is_stored(*term.node)) {
+        totals_[i].add(place_window(step.cotangent, *term.node, *inputs_[i]));
+      } else {
+        totals_[i].add(step.cotangent);
+      }
+    }
+    if (term.record().kind == NodeKind::Concat) return pass_to_pieces(step);
+    for (std::size_t input = 0; input < term.inputs.size(); ++input) {
+      if (!wants(term, input)) continue;
+      require_real(*step.input(input));
+      if (is_extreme(term)) return pass_to_extremes(step, id);
+      pass_to(step, input, states_[term.inputs[input]].cotangent);
+    }
+  }
+
+  void require_real(const Node& node) const {
+    if (!is_complex(node.dtype)) return;
+    throw TypeError(
+        fmt::format("{}: the result depends on an input through {} values, and gradients are for real floats", caller_,
+                    name_of(node.dtype)));
+  }
+
+  static void pass_to(const Step& step, std::size_t input, Cotangent& total) {
+    if (step.term.op) return total.add(elementwise_cotangent(step, *step.term.op, input));
+    switch (step.term.record().kind) {
+      case NodeKind::View: return pass_through_view(step, total);
+      case NodeKind::Reshape: return total.add(detail::reshape_node(step.cotangent, shape_of(step.input(0))));
+      case NodeKind::Gather: return pass_through_gather(step, total);
+      case NodeKind::Scatter: return total.add(scatter_cotangent(step, input));
+      case NodeKind::Scan: return total.add(scan_cotangent(step));
+      case NodeKind::Routine: return pass_through_routine(step, input, total);
+      default: return total.add(step.term.factor_axes.empty() ? reduction_cotangent(step) : dot_cotangent(step, input));
+    }
+  }
+
+  void pass_to_pieces(const Step& step) {
+    const auto axis = step.word<std::size_t>(0);
+    std::int64_t start = 0;
+    for (std::size_t piece = 0; piece < step.term.inputs.size(); ++piece) {
+      const std::int64_t extent = shape_of(step.input(piece))[axis];
+      if (wants(step.term, piece))
+        states_[step.term.inputs[piece]].cotangent.add(detail::slice_axis(step.cotangent, axis, start, extent));
+      start += extent;
+    }
+  }
+
+  /// Several axes are reduced one after another, and all their ties share evenly.
+  void pass_to_extremes(const Step& step, TermId id) {
+    std::vector<TermId> reductions = {id};
+    TermId read = step.term.inputs[0];
+    while (is_extreme(terms_[read]) && terms_[read].record().words()[0] == step.word<std::uint64_t>(0) &&
+           states_[read].inputs.empty()) {
+      reductions.push_back(read);
+      read = terms_[read].inputs[0];
+    }
+    states_[read].cotangent.add(extreme_cotangent(step, reductions));
+  }
+
+  std::string_view caller_;
+  const Seed& seed_;
+  std::span<const NodeRef> inputs_;
+  Terms terms_;
+  TermId root_;
+  std::vector<TermId> input_terms_;
+  std::vector<State> states_;      ///< By term.
+  std::vector<Cotangent> totals_;  ///< By input.
+};
+
+}  // namespace
+
+std::vector<NodeRef> differentiate(std::string_view caller, const Seed& seed, std::span<const NodeRef> inputs) {
+  return Differentiator(caller, seed, inputs).run();
+}
+
+std::vector<NodeRef> differentiable_operands(const NodeRef& result) {
+  Terms terms;
+  const TermId root = terms.add(result);
+  std::vector<bool> is_reached(static_cast<std::size_t>(terms.size()));
+  is_reached[root] = true;
+  std::vector<NodeRef> operands;
+  for (TermId id = root; id >= 0; --id) {
+    const Term& term = terms[id];
+    if (!is_reached[id] || !detail::is_inexact(term.node->dtype)) continue;
+    if (runtime::is_stored(*term.node) && !term.record().is_detached) operands.push_back(term.node);
+    for (std::size_t input = 0; input < term.inputs.size(); ++input) {
+      if (term.passes_to(input)) is_reached[term.inputs[input]] = true;
+    }
+  }
+  return operands;
+}
+
+}  // namespace weft::gradient

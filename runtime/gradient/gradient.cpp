@@ -1,0 +1,76 @@
+// `grad` and its kin: the checks of their arguments.
+
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+#include <weft/gradient.hpp>
+
+#include "runtime/gradient/differentiate.hpp"
+#include "runtime/storage/overlap.hpp"
+
+namespace weft {
+namespace gradient {
+namespace {
+
+void require_real_float(std::string_view caller, std::string_view role, DType dtype) {
+  if (is_float(dtype)) return;
+  throw TypeError(fmt::format("{}: {} has the {} dtype {}, and gradients are for real floats", caller, role,
+                              is_complex(dtype) ? "complex" : "integer", name_of(dtype)));
+}
+
+void check_input(std::string_view caller, std::size_t number, const Node& input) {
+  if (!is_float(input.dtype)) require_real_float(caller, fmt::format("input {}", number), input.dtype);
+  if (!runtime::is_stored(input) || input.layout->size == 0 || !runtime::may_overlap_itself(*input.layout)) return;
+  throw ShapeError(
+      fmt::format("{}: input {} is a view of shape {} whose elements repeat; pass the tensor that it views", caller,
+                  number, to_string(input.layout->shape)));
+}
+
+}  // namespace
+
+Seed checked_seed(std::string_view caller, const NodeRef& result, const NodeRef& cotangent) {
+  const Shape& shape = shape_of(result);
+  const bool is_loss = cotangent.get() == nullptr;
+  if (is_loss && result->layout->size != 1) {
+    throw ShapeError(fmt::format(
+        "{}: the loss must be a scalar, and has shape {}; take its sum or mean, or use vjp with a cotangent", caller,
+        to_string(shape)));
+  }
+  require_real_float(caller, is_loss ? "the loss" : "the result", result->dtype);
+  const DType dtype = cotangent_dtype(result->dtype);
+  if (is_loss) return {result, stretched(constant(dtype, 1), shape)};
+  if (is_complex(cotangent->dtype)) require_real_float(caller, "the cotangent", cotangent->dtype);
+  if (!runtime::broadcasts_to(shape_of(cotangent), shape)) {
+    throw ShapeError(fmt::format("{}: cannot broadcast the cotangent's shape {} to the result's {}", caller,
+                                 to_string(shape_of(cotangent)), to_string(shape)));
+  }
+  return {result, stretched(convert(cotangent, dtype), shape)};
+}
+
+}  // namespace gradient
+
+namespace detail {
+
+std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const NodeRef& cotangent,
+                               const std::vector<NodeRef>& inputs) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) gradient::check_input(caller, i, *inputs[i]);
+  std::vector<NodeRef> found = differentiate(caller, gradient::checked_seed(caller, result, cotangent), inputs);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (found[i].get() == nullptr) found[i] = gradient::zeros(inputs[i]->dtype, inputs[i]->layout->shape);
+  }
+  return found;
+}
+
+std::vector<NodeRef> value_and_gradients(const NodeRef& loss, const std::vector<NodeRef>& inputs, Site site) {
+  std::vector<NodeRef> nodes = gradients("value_and_grad", loss, {}, inputs);
+  nodes.insert(nodes.begin(), loss);
+  return evaluate_all(nodes, site);
+}
+
+NodeRef detached(const Argument& x) {
+  const NodeRef node = to_node(x);
+  return runtime::is_stored(*node) ? runtime::detached_window(*node) : compose(Op::Detach, {node});
+}
+
+}  // namespace detail
+}  // namespace weft

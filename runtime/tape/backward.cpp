@@ -1,0 +1,201 @@
+// `backward`: the records that a loss reaches, from the last to the first. Each is differentiated and evaluated by
+// itself, so a loop of any length needs only the plans of one step.
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <weft/creation.hpp>
+#include <weft/error.hpp>
+#include <weft/operators.hpp>
+#include <weft/reduction.hpp>
+#include <weft/tape.hpp>
+
+#include "runtime/gradient/differentiate.hpp"
+#include "runtime/process/lifetime.hpp"
+#include "runtime/tape/capture.hpp"
+#include "runtime/tape/copies.hpp"
+
+namespace weft::tape {
+namespace {
+
+using detail::Op;
+using detail::Site;
+using runtime::Lock;
+
+constexpr std::string_view caller = "backward";
+
+/// A record as it was when `backward` began.
+struct Reached {
+  std::shared_ptr<Record> record;
+  std::shared_ptr<const Source> source;
+  std::string fault;
+};
+
+/// The last comes first.
+std::vector<Reached> reach(std::vector<std::shared_ptr<Record>> pending) {
+  std::vector<Reached> reached;
+  std::unordered_set<const Record*> seen;
+  const auto held = runtime::lock(Lock::Tape);
+  while (!pending.empty()) {
+    const std::shared_ptr<Record> record = std::move(pending.back());
+    pending.pop_back();
+    if (!seen.insert(record.get()).second) continue;
+    reached.push_back({record, record->source, record->fault});
+    pending.insert(pending.end(), record->earlier.begin(), record->earlier.end());
+  }
+  std::ranges::sort(reached, std::greater(),
+                    [](const Reached& entry) { return std::tie(entry.record->evaluation, entry.record->position); });
+  return reached;
+}
+
+void free_records(const std::vector<Reached>& reached) {
+  // `reached` holds all that this lets go of, so nothing is destroyed under the lock.
+  const auto held = runtime::lock(Lock::Tape);
+  for (const Reached& entry : reached) {
+    if (entry.record->source == nullptr) continue;
+    entry.record->fault =
+        "was computed before an earlier backward, which freed that part of the tape; compute it again, or detach it";
+    entry.record->source = nullptr;
+    entry.record->earlier.clear();
+  }
+}
+
+class Backward {
+ public:
+  explicit Backward(Site site) : site_(site) {}
+
+  void pass_back(const Source& source, const gradient::Seed& seed) {
+    std::vector<NodeRef> nodes;
+    for (const Source::Read& read : source.reads) nodes.push_back(read.values);
+    nodes = differentiate(caller, seed, nodes);
+    std::vector<const Region*> regions;
+    std::vector<NodeRef> wanted;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (nodes[i].get() == nullptr) continue;
+      const Region& region = *regions.emplace_back(&source.reads[i].region);
+      wanted.push_back(is_frame(region) ? gradient::plus(cotangents_[region.version], nodes[i]) : nodes[i]);
+    }
+    wanted = evaluate_all(wanted, site_);
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      if (is_frame(*regions[i])) cotangents_[regions[i]->version] = wanted[i];
+    }
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      if (!is_frame(*regions[i])) add_to_part(*regions[i], wanted[i]);
+    }
+  }
+
+  /// The writes of one evaluation all read the old values, so each takes its cotangent before any passes one on.
+  void undo(std::span<const Reached> writes) {
+    std::vector<NodeRef> taken;
+    for (const Reached& write : writes) taken.push_back(take(write));
+    for (std::size_t i = 0; i < writes.size(); ++i) {
+      const Source* const source = writes[i].source.get();
+      if (taken[i].get() == nullptr || source->expression.get() == nullptr) continue;
+      pass_back(*source,
+                {source->expression, convert(taken[i], gradient::cotangent_dtype(taken[i]->dtype)), source->value});
+    }
+  }
+
+  void add_to_totals() {
+    for (const auto& [version, cotangent] : cotangents_) keep_if_wanted(*version, cotangent);
+    // Another thread may add meanwhile, and the sums cannot be computed under the lock.
+    while (!finished_.empty() && !try_to_add_to_totals()) {
+    }
+  }
+
+ private:
+  static bool is_frame(const Region& region) { return runtime::same_layout(*region.layout, *region.version->frame); }
+
+  void add_to_part(const Region& region, const NodeRef& values) {
+    NodeRef& cotangent = cotangents_[region.version];
+    if (cotangent.get() == nullptr) cotangent = detail::allocate_zeros(values->dtype, region.version->frame->shape);
+    const NodeRef part = region.within(*cotangent);
+    evaluate_into(*part, detail::compose(Op::Add, {part, values}), site_);
+  }
+
+  /// The cotangent of what a write stored, or null for zeros. What it replaced gets none of that.
+  NodeRef take(const Reached& write) {
+    const Region& target = write.record->target;
+    const auto found = cotangents_.find(target.version);
+    if (found == cotangents_.end()) return {};
+    NodeRef part = target.within(*found->second);
+    if (write.source == nullptr) {
+      require_zeros(*found->second, write.fault);
+      return {};
+    }
+    if (write.record->is_first) {
+      keep_if_wanted(*target.version, found->second);
+      cotangents_.erase(found);
+      return part;
+    }
+    NodeRef copy = copy_of(*part);
+    evaluate_into(*part, gradient::zeros(part->dtype, {}), site_);
+    return copy;
+  }
+
+  void require_zeros(const Node& cotangent, const std::string& fault) const {
+    if (!item(any(AnyTensor(NodeRef::share(&cotangent)) != 0), site_)) return;
+    throw Error(fmt::format("{}: the loss depends on a tensor of shape {} that {}", caller,
+                            to_string(cotangent.layout->shape), fault));
+  }
+
+  void keep_if_wanted(const Version& version, const NodeRef& cotangent) {
+    if (version.total == nullptr) return;
+    const auto known = std::ranges::find(finished_, version.total, &Finished::total);
+    if (known == finished_.end()) return finished_.push_back({version.total, cotangent});
+    known->cotangent = gradient::plus(known->cotangent, cotangent);
+  }
+
+  bool try_to_add_to_totals() {
+    std::vector<NodeRef> old;
+    std::vector<NodeRef> sums;
+    {
+      const auto held = runtime::lock(Lock::Tape);
+      for (const Finished& entry : finished_) old.push_back(entry.total->values);
+    }
+    for (std::size_t i = 0; i < old.size(); ++i) {
+      const NodeRef sum = gradient::plus(old[i], finished_[i].cotangent);
+      sums.push_back(runtime::is_stored(*sum) ? sum : evaluate_as(sum->dtype, sum, site_));
+    }
+    const auto held = runtime::lock(Lock::Tape);
+    for (std::size_t i = 0; i < old.size(); ++i) {
+      if (finished_[i].total->values.get() != old[i].get()) return false;
+    }
+    for (std::size_t i = 0; i < old.size(); ++i) finished_[i].total->values = sums[i];
+    return true;
+  }
+
+  struct Finished {
+    std::shared_ptr<Total> total;
+    NodeRef cotangent;
+  };
+
+  Site site_;
+  std::unordered_map<std::shared_ptr<const Version>, NodeRef> cotangents_;  ///< In the shapes of the frames.
+  std::vector<Finished> finished_;
+};
+
+}  // namespace
+}  // namespace weft::tape
+
+void weft::detail::run_backward(const NodeRef& result, const NodeRef& cotangent, Site site) {
+  const gradient::Seed seed = gradient::checked_seed(tape::caller, result, cotangent);
+  const NoGrad guard;
+  const tape::Captured root = tape::capture_for_now(result);
+  const std::vector<tape::Reached> reached = tape::reach(root.earlier);
+  tape::Backward backward(site);
+  backward.pass_back(root.source, seed);
+  for (auto first = reached.begin(); first != reached.end();) {
+    const std::uint64_t evaluation = first->record->evaluation;
+    const auto end = std::find_if(first, reached.end(),
+                                  [=](const tape::Reached& entry) { return entry.record->evaluation != evaluation; });
+    backward.undo({std::exchange(first, end), end});
+  }
+  backward.add_to_totals();
+  tape::free_records(reached);
+}

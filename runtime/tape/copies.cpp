@@ -1,0 +1,60 @@
+#include "runtime/tape/copies.hpp"
+
+#include <cstring>
+#include <map>
+#include <tuple>
+
+#include "runtime/interpreter/strided_copy.hpp"
+#include "runtime/process/lifetime.hpp"
+
+namespace weft::tape {
+namespace {
+
+using detail::Node;
+using detail::NodeRef;
+
+class Copies {
+ public:
+  std::weak_ptr<const NodeRef>& of(const Node& stored) {
+    if (known_.size() >= next_sweep_) {
+      std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
+      next_sweep_ = 2 * known_.size() + least_sweep;
+    }
+    return known_[{reinterpret_cast<std::uintptr_t>(data_of(stored)), runtime::record_of(*stored.layout).id,
+                   stored.dtype}];
+  }
+
+ private:
+  static constexpr std::size_t least_sweep = 64;
+
+  std::map<std::tuple<std::uintptr_t, std::uint64_t, DType>, std::weak_ptr<const NodeRef>> known_;
+  std::size_t next_sweep_ = least_sweep;
+};
+
+}  // namespace
+
+NodeRef copy_of(const Node& stored) {
+  NodeRef copy = runtime::allocate_node(stored.dtype, *stored.layout);
+  if (stored.layout->size == 0) return copy;
+  if (stored.layout->is_contiguous) {
+    std::memcpy(copy->data, data_of(stored), runtime::bytes_for(stored.dtype, *stored.layout));
+  } else {
+    runtime::copy_in_order(stored, *copy);
+  }
+  return copy;
+}
+
+std::shared_ptr<const NodeRef> shared_copy_of(const Node& stored) {
+  std::weak_ptr<const NodeRef>& known = runtime::per_thread<Copies>().of(stored);
+  std::shared_ptr<const NodeRef> copy = known.lock();
+  if (copy == nullptr || !have_same_bits(stored, **copy)) known = copy = std::make_shared<NodeRef>(copy_of(stored));
+  return copy;
+}
+
+bool have_same_bits(const Node& a, const Node& b) {
+  if (!a.layout->is_contiguous) return have_same_bits(*copy_of(a), b);
+  if (!b.layout->is_contiguous) return have_same_bits(a, *copy_of(b));
+  return a.layout->size == 0 || std::memcmp(data_of(a), data_of(b), runtime::bytes_for(a.dtype, *a.layout)) == 0;
+}
+
+}  // namespace weft::tape

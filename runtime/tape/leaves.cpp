@@ -1,0 +1,80 @@
+// The tensors whose gradients are wanted.
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <weft/creation.hpp>
+#include <weft/error.hpp>
+#include <weft/tape.hpp>
+
+#include "runtime/process/lifetime.hpp"
+#include "runtime/tape/capture.hpp"
+#include "runtime/tape/copies.hpp"
+#include "runtime/tape/tape.hpp"
+
+namespace weft::detail {
+namespace {
+
+std::shared_ptr<tape::Total> total_of(const Node& tensor) {
+  const std::optional<tape::History> history = tape::history_of(tensor);
+  return history ? history->version->total : nullptr;
+}
+
+/// As if the frame had been assigned to itself, so that a new version has a total and still passes its gradient on.
+std::shared_ptr<tape::Record> copy_to(const std::shared_ptr<const tape::Version>& version, const NodeRef& frame) {
+  tape::Captured captured = tape::capture_for_later(frame);
+  auto record = std::make_shared<tape::Record>();
+  record->evaluation = tape::new_evaluation_number();
+  record->target = {version, version->frame};
+  record->source = std::make_shared<tape::Source>(std::move(captured.source));
+  record->earlier = std::move(captured.earlier);
+  return record;
+}
+
+}  // namespace
+
+void set_requires_grad(NodeRef& tensor, bool is_required) {
+  if (!is_required) return tape::has_history(*tensor) ? tape::forget(*runtime::owner_of(*tensor)) : void();
+  if (!is_float(tensor->dtype)) {
+    throw TypeError(fmt::format("set_requires_grad: the tensor has the {} dtype {}, and gradients are for real floats",
+                                is_complex(tensor->dtype) ? "complex" : "integer", name_of(tensor->dtype)));
+  }
+  if (total_of(*tensor) != nullptr) return;
+  if (tape::frame_of(*tensor).get() == nullptr) tensor = tape::copy_of(*tensor);
+  const NodeRef frame = tape::frame_of(*tensor);
+  tape::History history;
+  history.version = std::make_shared<tape::Version>(
+      tape::Version{frame->dtype, LayoutRef::share(frame->layout), std::make_shared<tape::Total>()});
+  if (tape::has_history(*tensor)) {
+    history.last = copy_to(history.version, frame);
+    history.expected = tape::copy_of(*frame);
+  }
+  tape::set_history(*frame, std::move(history));
+}
+
+bool requires_grad(const Node& tensor) { return tape::has_history(tensor); }
+
+NodeRef gradient_of(const Node& tensor) {
+  const std::optional<tape::History> history = tape::history_of(tensor);
+  if (!history || history->version->total == nullptr) {
+    throw Error(fmt::format(
+        "grad: the tensor of shape {} keeps no gradient; call set_requires_grad(true) on it, and again after "
+        "it is copied, is moved into or takes another shape",
+        to_string(tensor.layout->shape)));
+  }
+  const auto held = runtime::lock(runtime::Lock::Tape);
+  NodeRef& values = history->version->total->values;
+  if (values.get() == nullptr) values = allocate_zeros(tensor.dtype, history->version->frame->shape);
+  return runtime::window_on(*values, LayoutRef::share(tensor.layout), 0);
+}
+
+void zero_grad(const Node& tensor) {
+  const std::shared_ptr<tape::Total> total = total_of(tensor);
+  if (total == nullptr) return;
+  NodeRef old;  // Released after the lock, which freeing may take too.
+  const auto held = runtime::lock(runtime::Lock::Tape);
+  std::swap(old, total->values);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+// What the rest of the runtime tells the tape. A program that has no tape only ever asks `is_in_use`.
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "runtime/dispatch/call.hpp"
+
+namespace weft::tape {
+
+/// How many blocks of storage have a history.
+extern constinit std::atomic<std::int64_t> history_count;
+
+inline bool is_in_use() { return history_count.load(std::memory_order_relaxed) != 0; }
+
+/// One evaluation. Make it before anything is written, and commit it after.
+class Evaluation {
+ public:
+  /// Copies what the sources read. Throws Error for a target that the tape cannot follow.
+  explicit Evaluation(std::span<const runtime::Store> stores);
+  Evaluation(const Evaluation&) = delete;
+  Evaluation& operator=(const Evaluation&) = delete;
+  ~Evaluation();
+
+  void commit();
+
+ private:
+  struct Write;
+  std::vector<Write> writes_;
+};
+
+/// For new tensors that `caller` computed from the operands in a way that has no gradient. `backward` throws if it
+/// needs one.
+void note_opaque(const char* caller, std::span<const detail::NodeRef> operands,
+                 std::span<const detail::NodeRef> results);
+
+/// Throws Error if changing the tensor's size or storage would lose a gradient.
+void before_resizing(std::string_view caller, const detail::Node& tensor);
+
+/// Drops the history of an owner's elements.
+void forget(const runtime::NodeRecord& owner) noexcept;
+
+}  // namespace weft::tape
