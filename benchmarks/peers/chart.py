@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from tables import LEFT_OUT, PEER_NAMES, Comparison, mean_ratio
+from tables import LEFT_OUT, PEER_NAMES, Comparison, mean_ratio, peers_in
 
 WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT = 860, 240, 150, 76, 21
 WIN, LOSS, INK, FAINT, GRID = "#2b6cb0", "#c05621", "#1a202c", "#606b7b", "#e2e8f0"
@@ -19,6 +19,7 @@ def draw(comparisons: Sequence[Comparison]) -> str:
     lowest = min(0, math.floor(math.log2(shown[-1].ratio)))
     highest = max(1, math.ceil(math.log2(shown[0].ratio)))
     bottom = TOP + ROW_HEIGHT * len(shown)
+    *others, last = (PEER_NAMES[peer] for peer in peers_in(shown) if peer != "torch-library")
 
     def x_of(ratio: float) -> float:
         return LEFT + (WIDTH - LEFT - RIGHT) * (math.log2(ratio) - lowest) / (highest - lowest)
@@ -27,7 +28,7 @@ def draw(comparisons: Sequence[Comparison]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 16}" '
         f'viewBox="0 0 {WIDTH} {bottom + 16}" font-family="sans-serif">',
         f'<rect width="{WIDTH}" height="{bottom + 16}" fill="white"/>',
-        text(16, 26, "weft's speed over the fastest of NumPy, PyTorch, Inductor and XLA", size=17),
+        text(16, 26, f"weft's speed over the fastest of {', '.join(others)} and {last}", size=17),
         text(16, 46, f"Geometric mean of {len(shown)} workloads: {mean_ratio(shown):.2f}", fill=FAINT),
     ]
     for ratio in (2.0**power for power in range(lowest, highest + 1)):

@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 
 import chart
 import scaling
 import tables
-from run_peers import PEERS
+import training
+from run_peers import PEERS, peers_of
 from runs import Record, Row, RunError, WeftWorker, peer_worker
 from workloads import Workload
 
@@ -28,9 +30,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("folder", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("pattern", nargs="?", default=".", help="a regular expression over the workloads' names")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: every CPU")
-    parser.set_defaults(suite="workloads")
     suites = parser.add_mutually_exclusive_group()
     for suite, what in [
+        ("workloads", "run only the forward workloads, which by default the gradients follow"),
+        ("gradients", "run only the workloads that go forward and backward, and the training step"),
         ("variants", "run the workloads with odd extents, other axes and double"),
         ("scaling", "run weft alone, with a tenth and with ten times the work"),
         ("gpt2", "compare examples/gpt2 with PyTorch on the real model"),
@@ -57,19 +60,25 @@ def describe_setup(threads: int) -> str:
     return f"{cpu[1] if cpu else 'An unnamed CPU'}. Threads: {threads}. {versions}."
 
 
-def select_workloads(suite: str, pattern: str) -> list[Workload]:
-    known = importlib.import_module("variants" if suite == "variants" else "workloads").WORKLOADS
+def select_workloads(suites: Sequence[str], pattern: str) -> dict[str, list[Workload]]:
+    """For each suite in which any match."""
+    known = {suite: importlib.import_module("workloads" if suite == "scaling" else suite).WORKLOADS for suite in suites}
     try:
-        loads = [load for name, load in known.items() if re.search(pattern, name)]
+        matches = re.compile(pattern).search
     except re.error as error:
         sys.exit(f"{pattern!r} is no regular expression: {error}")
-    return loads or sys.exit(f"no workload matches {pattern!r}; there are: {', '.join(known)}")
+    selected = {suite: [load for name, load in known[suite].items() if matches(name)] for suite in suites}
+    if not any(selected.values()):
+        sys.exit(f"no workload matches {pattern!r}; there are: {', '.join(chain(*known.values()))}")
+    return {suite: loads for suite, loads in selected.items() if loads}
 
 
-def comparison_steps(arguments: argparse.Namespace, loads: Sequence[Workload], record: Record) -> Iterator[Step]:
+def comparison_steps(
+    arguments: argparse.Namespace, suite: str, loads: Sequence[Workload], record: Record
+) -> Iterator[Step]:
     """All take turns on one workload before the next, so that a slow spell of the machine falls on them alike."""
     weft = WeftWorker(weft_program(arguments))
-    peers = [peer_worker(name, arguments.suite, arguments.folder / "inductor") for name in PEERS]
+    peers = [peer_worker(name, suite, arguments.folder / "inductor") for name in PEERS]
     for load in loads:
         yield load.name, "weft", partial(weft.run, load)
         for peer in peers:
@@ -94,10 +103,6 @@ def weft_program(arguments: argparse.Namespace) -> Path:
     return Path(arguments.build, "benchmarks/peers/weft-peers")
 
 
-def peers_of(load: Workload) -> set[str]:
-    return {name for name in PEERS if name != "torch-library" or load.library}
-
-
 def take_steps(steps: Iterator[Step], record: Record, path: Path) -> list[str]:
     """Saves each row as it comes. Returns the failures."""
     failures = []
@@ -113,28 +118,60 @@ def take_steps(steps: Iterator[Step], record: Record, path: Path) -> list[str]:
     return failures
 
 
+def comparison_report(suite: str, loads: Sequence[Workload], record: Record) -> tuple[str, str | None]:
+    """The tables, and a chart if there is anything to draw."""
+    comparisons = {
+        load.name: tables.Comparison(load.name, rows["weft"], {peer: rows[peer] for peer in PEERS if peer in rows})
+        for load in loads
+        if (rows := record.rows.get(load.name, {})).keys() >= {"weft", *peers_of(load)}
+    }
+    missing = [f"`{load.name}`" for load in loads if load.name not in comparisons]
+    step = comparisons.pop(training.STEP.name, None)
+    others = list(comparisons.values())
+    parts = []
+    if others and suite == "gradients":
+        parts += ["Forward and backward together.", tables.report(others, tables.GRADIENT_TARGETS)]
+    elif others:
+        parts.append(tables.report(others, tables.FORWARD_TARGETS))
+    if step:
+        parts.append(tables.training_report(step))
+    if missing:
+        parts.append(f"Failed or not run, and so left out: {', '.join(missing)}.")
+    return "\n\n".join(parts), chart.draw(others) if tables.mean_ratio(others) else None
+
+
 def write_report(suite: str, loads: Sequence[Workload], record: Record, path: Path) -> None:
     """Prints it, and writes it beside the saved rows."""
-    found = [(load, record.rows.get(load.name, {})) for load in loads]
     written = [path, path.with_suffix(".md")]
     if suite == "scaling":
-        body = scaling.report((load.name, rows) for load, rows in found)
+        body = scaling.report((load.name, record.rows.get(load.name, {})) for load in loads)
     else:
-        complete = {load.name: rows for load, rows in found if rows.keys() >= {"weft", *peers_of(load)}}
-        comparisons = [
-            tables.Comparison(name, rows["weft"], {peer: rows[peer] for peer in PEERS if peer in rows})
-            for name, rows in complete.items()
-        ]
-        body = tables.report(comparisons)
-        if missing := [f"`{load.name}`" for load in loads if load.name not in complete]:
-            body += f"\n\nFailed or not run, and so left out: {', '.join(missing)}."
-        if tables.mean_ratio(comparisons):
+        body, drawing = comparison_report(suite, loads, record)
+        if drawing:
             written.append(path.with_suffix(".svg"))
-            written[-1].write_text(chart.draw(comparisons))
+            written[-1].write_text(drawing)
     page = f"{record.setup}\n\n{body}\n"
     path.with_suffix(".md").write_text(page)
-    print(page)
+    print(page, flush=True)
     print(f"See {', '.join(map(str, written))}", file=sys.stderr)
+
+
+def run_suite(arguments: argparse.Namespace, suite: str, loads: Sequence[Workload]) -> list[str]:
+    """Measures and reports. Returns the failures."""
+    path = arguments.folder / f"{suite}.json"
+    if arguments.report:
+        if not path.exists():
+            return [f"there are no saved rows in {path}"]
+        write_report(suite, loads, Record.load(path), path)
+        return []
+    record = Record(describe_setup(arguments.threads))
+    # Rows of another machine, thread count or version cannot be compared with new ones.
+    if path.exists() and (saved := Record.load(path)).setup == record.setup:
+        record = saved
+    steps = scaling_steps(arguments, loads) if suite == "scaling" else comparison_steps(arguments, suite, loads, record)
+    failures = take_steps(steps, record, path)
+    write_report(suite, loads, record, path)
+    return failures
 
 
 def main() -> None:
@@ -144,20 +181,10 @@ def main() -> None:
         script = Path(__file__).parents[2] / "examples/gpt2/compare.py"
         os.execv(sys.executable, [sys.executable, str(script), f"{arguments.build}/examples/gpt2"])
 
-    loads = select_workloads(arguments.suite, arguments.pattern)
-    path = arguments.folder / f"{arguments.suite}.json"
+    suites = [arguments.suite] if arguments.suite else ["workloads", "gradients"]
     failures = []
-    if arguments.report:
-        record = Record.load(path) if path.exists() else sys.exit(f"there are no saved rows in {path}")
-    else:
-        record = Record(describe_setup(arguments.threads))
-        # Rows of another machine, thread count or version cannot be compared with new ones.
-        if path.exists() and (saved := Record.load(path)).setup == record.setup:
-            record = saved
-        is_scaling = arguments.suite == "scaling"
-        steps = scaling_steps(arguments, loads) if is_scaling else comparison_steps(arguments, loads, record)
-        failures = take_steps(steps, record, path)
-    write_report(arguments.suite, loads, record, path)
+    for suite, loads in select_workloads(suites, arguments.pattern).items():
+        failures += run_suite(arguments, suite, loads)
     sys.exit("\n".join(failures) or None)
 
 

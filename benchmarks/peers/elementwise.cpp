@@ -50,6 +50,7 @@ Workloads elementwise_workloads() {
       {"triad_64k", in_either(triad<float>, triad<double>)},
       {"triad_16m", in_either(triad<float>, triad<double>)},
       {"bias_gelu", in_either(bias_gelu<float>, bias_gelu<double>)},
+      {"bias_gelu_grad", with_vjp(bias_gelu<float>)},
       {"black_scholes", in_either(black_scholes<float>, black_scholes<double>)},
       {"haversine", in_either(haversine<float>, haversine<double>)},
       {"adam", in_either(adam<float>, adam<double>)},

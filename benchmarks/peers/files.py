@@ -1,6 +1,7 @@
 """The files that pass between Python and weft-peers: FOLDER/WORKLOAD/input0.npy..., and result0.npy... beside them.
 
-As a script, it writes the inputs of the workloads and their variants, or checks the results that are there.
+As a script, it writes the inputs of the workloads, their variants and their gradients, or checks the results that are
+there.
 """
 
 import argparse
@@ -8,10 +9,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import gradients
 import numpy as np
 import variants
 import workloads
-from run_peers import numpy_peer, relative_error
+from run_peers import reference, relative_error
 from workloads import Array, Workload
 
 TOLERANCE = 1e-3  # The same as for the peers.
@@ -31,21 +33,21 @@ def read_arrays(folder: Path, load: Workload, stem: str) -> list[Array]:
 
 
 def check_results(folder: Path, load: Workload, inputs: Sequence[Array]) -> float:
-    """The relative error of weft's results. Raises ValueError unless they are NumPy's."""
-    expected = numpy_peer(load)[0](*inputs)
+    """The relative error of weft's results. Raises ValueError unless they are the reference's."""
+    expected = reference(load, inputs)
     wanted = expected if isinstance(expected, tuple) else (expected,)
     results = read_arrays(folder, load, "result")
     ours, theirs = ([f"{array.dtype}{array.shape}" for array in arrays] for arrays in (results, wanted))
     if ours != theirs:
-        raise ValueError(f"{load.name}: weft gave {ours}, and NumPy {theirs}")
+        raise ValueError(f"{load.name}: weft gave {ours}, and the reference {theirs}")
     errors = [relative_error(result, want) for result, want in zip(results, wanted, strict=True)]
     if not all(error < TOLERANCE for error in errors):
-        raise ValueError(f"{load.name}: weft differs from NumPy by {errors}")
+        raise ValueError(f"{load.name}: weft differs from the reference by {errors}")
     return max(errors)
 
 
 def main() -> None:
-    loads = workloads.WORKLOADS | variants.WORKLOADS
+    loads = workloads.WORKLOADS | variants.WORKLOADS | gradients.WORKLOADS
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["write", "check"])
     parser.add_argument("folder", type=Path)

@@ -32,8 +32,9 @@ The workload NAME.SUFFIX has the formula of NAME. With - for a workload, their n
 )";
 
 Job job_of(const std::string& name, const Arrays& inputs) {
-  for (const Workloads& group : {elementwise_workloads(), layout_workloads(), reduction_workloads(),
-                                 stencil_workloads(), indexing_workloads(), contraction_workloads()}) {
+  for (const Workloads& group :
+       {elementwise_workloads(), layout_workloads(), reduction_workloads(), stencil_workloads(), indexing_workloads(),
+        contraction_workloads(), training_workloads()}) {
     if (const auto found = group.find(name.substr(0, name.find('.'))); found != group.end()) {
       return found->second(inputs);
     }
@@ -60,23 +61,31 @@ std::int64_t bytes_of(const Arrays& arrays) {
   return bytes;
 }
 
+std::string plan_fields(const Job& job) {
+  if (!job.explain) return "";
+  const weft::Explanation plan = job.explain();
+  return fmt::format(R"("kernels": {}, "temporary_bytes": {}, "scratch_bytes": {}, )", plan.kernels,
+                     plan.temporary_bytes, plan.scratch_bytes);
+}
+
 void print_times(const std::string& name, const Job& job, const Arrays& inputs) {
   const double first_call = seconds_of(job.run);
   const double seconds = median_seconds(job.run);
   const std::int64_t bytes = bytes_of(inputs) + bytes_of(job.results());
   const Limit limit = limit_of(job.run, seconds, bytes, has_doubles(inputs));
-  const weft::Explanation plan = job.explain();
-  fmt::print(R"({{"workload": "{}", "peer": "weft", "seconds": {:.4g}, "first_call": {:.4g}, "kernels": {}, )"
-             R"("temporary_bytes": {}, "scratch_bytes": {}, "bytes": {}, "flops": {:.4g}, "bound": "{}", )"
-             R"("share_of_limit": {:.3f}, "threads": {}, "target": "{}"}})"
+  fmt::print(R"({{"workload": "{}", "peer": "weft", "seconds": {:.4g}, "first_call": {:.4g}, {}"bytes": {}, )"
+             R"("flops": {:.4g}, "bound": "{}", "share_of_limit": {:.3f}, "threads": {}, "target": "{}"}})"
              "\n",
-             name, seconds, first_call, plan.kernels, plan.temporary_bytes, plan.scratch_bytes, bytes, limit.flops,
-             limit.bound, std::min(limit.seconds / seconds, 1.0), weft::num_threads(), weft::target());
+             name, seconds, first_call, plan_fields(job), bytes, limit.flops, limit.bound,
+             std::min(limit.seconds / seconds, 1.0), weft::num_threads(), weft::target());
 }
 
 void run(std::string_view option, const fs::path& folder, const std::string& name) {
   const Arrays inputs = load_inputs(folder / name);
   const Job job = job_of(name, inputs);
+  if (!job.explain && (option == "--explain" || option == "--assembly")) {
+    throw weft::Error("it cannot be explained; run it with WEFT_PROFILE=1 to see its kernels");
+  }
   if (option == "--explain") {
     std::cout << name << ": " << job.explain() << '\n';
   } else if (option == "--assembly") {

@@ -44,6 +44,12 @@ auto cross_entropy(const Tensor<T>& logits, const Tensor<std::int64_t>& label) {
 }
 
 template <class T>
+auto cross_entropy_grad(const Tensor<T>& logits, const Tensor<std::int64_t>& label) {
+  const auto loss = cross_entropy(logits, label);
+  return std::tuple(loss, grad(loss, logits));
+}
+
+template <class T>
 auto masked_mean(const Tensor<T>& x, const Tensor<bool>& missing) {
   return sum(where(missing, 0.0, x), 0) / astype<float>(sum(~missing, 0));
 }
@@ -69,11 +75,15 @@ auto argmin_columns(const Tensor<T>& x) {
 Workloads reduction_workloads() {
   return {
       {"softmax", in_either(softmax_rows<float>, softmax_rows<double>)},
+      {"softmax_grad", with_vjp(softmax_rows<float>)},
       {"layer_norm", in_either(layer_norm<float>, layer_norm<double>)},
+      {"layer_norm_grad", with_vjp(layer_norm<float>)},
       {"standardize_columns", in_either(standardize_columns<float>, standardize_columns<double>)},
       {"nearest_centroid", in_either(nearest_centroid<float>, nearest_centroid<double>)},
       {"nbody", in_either(nbody<float>, nbody<double>)},
+      {"nbody_grad", with_vjp(nbody<float>)},
       {"cross_entropy", in_either(cross_entropy<float>, cross_entropy<double>)},
+      {"cross_entropy_grad", in_either(cross_entropy_grad<float>, cross_entropy_grad<double>)},
       {"masked_mean", in_either(masked_mean<float>, masked_mean<double>)},
       {"softmax_columns", in_either(softmax_columns<float>, softmax_columns<double>)},
       {"center_middle_axis", in_either(center_middle_axis<float>, center_middle_axis<double>)},

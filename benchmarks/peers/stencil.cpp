@@ -43,6 +43,7 @@ Workloads stencil_workloads() {
   return {
       {"jacobi_2d", in_either(jacobi_2d<float>, jacobi_2d<double>)},
       {"harris", in_either(harris<float>, harris<double>)},
+      {"harris_grad", with_vjp(harris<float>)},
       {"jacobi_3d", in_either(jacobi_3d<float>, jacobi_3d<double>)},
   };
 }

@@ -20,6 +20,7 @@ struct Job {
   /// Builds the expressions, evaluates them into new tensors and drops those, as a call of a peer does.
   std::function<void()> run;
   std::function<Arrays()> results;
+  /// Empty if the expressions are not the job's to show.
   std::function<weft::Explanation()> explain;
 };
 
@@ -31,6 +32,7 @@ Workloads reduction_workloads();
 Workloads stencil_workloads();
 Workloads indexing_workloads();
 Workloads contraction_workloads();
+Workloads training_workloads();
 
 /// Whether any of them is float64.
 bool has_doubles(const Arrays& arrays);
@@ -45,8 +47,9 @@ auto spread(Function function, const Values& values) {
   }
 }
 
-template <class Result, class... Ts>
-Job make_job(Result (*formula)(const weft::Tensor<Ts>&...), const Arrays& arrays) {
+/// `formula` takes a tensor of each of the `Ts`.
+template <class... Ts>
+Job make_typed_job(auto formula, const Arrays& arrays) {
   if (arrays.size() != sizeof...(Ts)) {
     throw weft::Error("expected " + std::to_string(sizeof...(Ts)) + " inputs, not " + std::to_string(arrays.size()));
   }
@@ -62,11 +65,28 @@ Job make_job(Result (*formula)(const weft::Tensor<Ts>&...), const Arrays& arrays
   };
 }
 
+template <class Result, class... Ts>
+Job make_job(Result (*formula)(const weft::Tensor<Ts>&...), const Arrays& arrays) {
+  return make_typed_job<Ts...>(formula, arrays);
+}
+
 /// The inputs' dtypes choose between a formula's two instances.
 auto in_either(auto* in_float, auto* in_double) {
   return [=](const Arrays& inputs) {
     return has_doubles(inputs) ? make_job(in_double, inputs) : make_job(in_float, inputs);
   };
+}
+
+/// Takes a cotangent after the formula's inputs, and gives the result and then a gradient for each of them.
+template <class Result, class... Ts>
+auto with_vjp(Result (*formula)(const weft::Tensor<Ts>&...)) {
+  using Cotangent = weft::element_t<Result>;
+  const auto both_passes = [formula](const weft::Tensor<Ts>&... inputs, const weft::Tensor<Cotangent>& cotangent) {
+    const Result result = formula(inputs...);
+    return spread([&](const auto&... gradients) { return std::tuple(result, gradients...); },
+                  weft::vjp(result, cotangent, inputs...));
+  };
+  return [both_passes](const Arrays& inputs) { return make_typed_job<Ts..., Cotangent>(both_passes, inputs); };
 }
 
 }  // namespace peers
