@@ -54,6 +54,11 @@ std::vector<NodeRef> input_nodes(const Range& inputs) {
   return nodes;
 }
 
+template <class... Results, std::size_t... i>
+std::tuple<Results...> tuple_of(std::vector<NodeRef> nodes, std::index_sequence<i...> /*positions*/) {
+  return {Results(std::move(nodes[i]))...};
+}
+
 /// What `grad` returns for its inputs: one expression, a tuple of them, or a vector for a range.
 template <class... Xs>
 auto lazy_gradients(std::vector<NodeRef> nodes) {
@@ -63,8 +68,7 @@ auto lazy_gradients(std::vector<NodeRef> nodes) {
   } else if constexpr (sizeof...(Xs) == 1) {
     return lazy_of<element_t<First>>(std::move(nodes[0]));
   } else {
-    NodeRef* next = nodes.data();
-    return std::tuple<lazy_of<element_t<Xs>>...>{lazy_of<element_t<Xs>>(std::move(*next++))...};
+    return tuple_of<lazy_of<element_t<Xs>>...>(std::move(nodes), std::index_sequence_for<Xs...>());
   }
 }
 
@@ -77,10 +81,8 @@ using unmasked_tensor_t = evaluated_t<lazy_of<element_t<X>>>;
 
 template <class Loss, class... Xs>
 auto value_and_grad_each(Site site, const Loss& loss, const Xs&... inputs) {
-  std::vector<NodeRef> nodes = value_and_gradients(result_node(loss), input_nodes(inputs...), site);
-  NodeRef* next = nodes.data();
-  return std::tuple<unmasked_tensor_t<Loss>, unmasked_tensor_t<Xs>...>{unmasked_tensor_t<Loss>(std::move(*next++)),
-                                                                       unmasked_tensor_t<Xs>(std::move(*next++))...};
+  return tuple_of<unmasked_tensor_t<Loss>, unmasked_tensor_t<Xs>...>(
+      value_and_gradients(result_node(loss), input_nodes(inputs...), site), std::index_sequence_for<Loss, Xs...>());
 }
 
 }  // namespace detail
