@@ -19,24 +19,29 @@ namespace weft::codegen {
 namespace {
 
 /// Notes the stages that were meant for scratch, and would be temporaries. Returns whether there are any.
-bool learn_recomputed(const Staging& staging, const std::vector<Group>& groups, Lessons& lessons) {
-  const std::size_t known = lessons.recomputed.size();
+bool learn_from_temporaries(const Staging& staging, const std::vector<Group>& groups, Lessons& lessons) {
+  std::set<graph::NodeId> stored;
+  std::set<graph::NodeId> recomputed;
   for (const Group& group : groups) {
-    const graph::NodeId node = staging.stages[group.root().stage].optional_node;
-    if (node != absent) lessons.recomputed.insert(node);
+    const Stage& root = staging.stages[group.root().stage];
+    if (root.optional_node != absent) (root.is_worth_storing ? stored : recomputed).insert(root.optional_node);
   }
-  return lessons.recomputed.size() > known;
+  const std::size_t known = lessons.stored.size() + lessons.recomputed.size();
+  // Once a stage is stored, those under it may fuse after all.
+  if (stored.empty()) lessons.recomputed.merge(recomputed);
+  lessons.stored.merge(stored);
+  return lessons.stored.size() + lessons.recomputed.size() > known;
 }
 
 /// Which values should be stages depends on what fuses, and which targets need a temporary on both. So the choice is
 /// made again until it teaches nothing new. Every round settles at least one node or result.
 std::pair<Staging, std::vector<Group>> find_groups(const SizedGraph& sized, const runtime::Target& target) {
-  constexpr int most_rounds_of_recomputing = 4;
+  constexpr int most_rounds_of_learning = 6;
   Lessons lessons;
   for (int round = 0;; ++round) {
     Staging staging = find_stages(sized, lessons);
     std::vector<Group> groups = fuse(staging, target);
-    if (round < most_rounds_of_recomputing && learn_recomputed(staging, groups, lessons)) continue;
+    if (round < most_rounds_of_learning && learn_from_temporaries(staging, groups, lessons)) continue;
     std::map<int, std::string> hazards = find_hazards(sized.graph, staging, groups, target);
     if (hazards.empty()) return {std::move(staging), std::move(groups)};
     lessons.buffered.merge(hazards);

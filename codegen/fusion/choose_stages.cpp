@@ -27,15 +27,43 @@ constexpr double cost_of_a_store = 4;
 constexpr double cost_of_a_read = 1;
 constexpr double cost_of_a_stage = 20'000;
 
+/// What writing an element to memory and reading it back costs.
+constexpr double cost_of_a_temporary = 40;
+/// A value this many times the size of every operand and result is not stored just to keep the code small.
+constexpr double largest_forced_stage = 16;
+
 /// A matrix product computes a factor once for about this many rows or columns of the other.
 constexpr double reuse_in_a_product = 256;
 
 }  // namespace
 
+bool StageFinder::can_be_read_back(const graph::Result& result) {
+  return result.aliases.empty() && result.memory.part == graph::Part::Whole;
+}
+
+double StageFinder::size_of_node(NodeId id) const { return product_of(sized_.extents_of(graph_[id].shape)).estimate(); }
+
+void StageFinder::find_largest_arrays() {
+  for (NodeId id = 0; id < graph_.size(); ++id) {
+    const Node& node = graph_[id];
+    if (node.kind == NodeKind::Reduce && node.reducer == Reducer::Dot)
+      largest_product_ = std::max(largest_product_, size_of_node(id));
+    double size = 1;
+    for (std::size_t axis = 0; axis < node.memory.strides.size(); ++axis) {
+      const graph::Stride& stride = node.memory.strides[axis];
+      if (stride.is_dense || stride.dim != graph::Dim{0}) size *= sized_.index_of(node.shape[axis]).estimate();
+    }
+    largest_array_ = std::max({largest_array_, largest_product_, size});
+  }
+  for (const graph::Result& result : graph_.results)
+    largest_array_ = std::max(largest_array_, size_of_node(result.node));
+}
+
 // A node that needs loops of its own anyway writes a target directly, unless something else has to read it.
 bool StageFinder::can_fill_target(int result) const {
   const graph::Result& target = graph_.results[result];
   const Node& node = graph_[target.node];
+  if (lessons_.stored.contains(target.node)) return can_be_read_back(target) && uses_[target.node].result == absent;
   if (facts_[target.node].readers > 1 || lessons_.buffered.contains(result)) return false;
   if (is_routine(node)) return target.aliases.empty() && sized_.is_row_major(target.memory, node.shape);
   if (node.kind == NodeKind::Reduce) return node.reducer == Reducer::Dot && target.aliases.empty();
@@ -43,7 +71,7 @@ bool StageFinder::can_fill_target(int result) const {
 }
 
 StageFinder::Order StageFinder::order_of(NodeId id) const {
-  if (uses_[id].result != absent) return {INT32_MAX, false, 0};
+  if (uses_[id].result != absent && !lessons_.stored.contains(id)) return {INT32_MAX, false, 0};
   return {facts_[id].level, graph_[id].kind != NodeKind::Reduce, id};
 }
 
@@ -120,9 +148,10 @@ bool StageFinder::must_be_stage(NodeId id) const {
   const auto is_too_heavy = [this](const Site& site) { return drafts_[site.stage].weight > heaviest_stage; };
   if (graph_[id].inputs.empty()) return false;
   if (std::ranges::any_of(sites, is_too_deep)) return true;
-  return graph_[id].kind != NodeKind::View && graph_[id].kind != NodeKind::Reshape &&
-         (std::ranges::any_of(sites, is_too_heavy) ||
-          static_cast<double>(sites.size() - 1) * facts_[id].inlined_cost > most_copied_cost);
+  if (graph_[id].kind == NodeKind::View || graph_[id].kind == NodeKind::Reshape) return false;
+  return std::ranges::any_of(sites, is_too_heavy) ||
+         (static_cast<double>(sites.size() - 1) * facts_[id].inlined_cost > most_copied_cost &&
+          size_of_node(id) <= largest_forced_stage * largest_array_);
 }
 
 bool StageFinder::is_inlined_concat(NodeId id) const {
@@ -139,7 +168,7 @@ bool StageFinder::is_inlined_concat(NodeId id) const {
 
 int StageFinder::stage_if_cheaper(NodeId id) {
   const std::vector<Site>& sites = uses_[id].sites;
-  const double size = product_of(sized_.extents_of(graph_[id].shape)).estimate();
+  const double size = size_of_node(id);
   double evaluations = 0;
   double most = 0;
   for (const Site& site : sites) {
@@ -153,7 +182,13 @@ int StageFinder::stage_if_cheaper(NodeId id) {
   if (saved <= size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage) return absent;
   if (is_recomputed && !is_broadcast) return absent;
   const int stage = new_stage(id, order_of(id));
-  if (!is_broadcast) drafts_[stage].stage.optional_node = id;
+  if (is_broadcast) return stage;
+  // Without matrix products, whose results are stored anyway, nothing of the operands' size is.
+  const bool is_costly = size <= largest_product_ && saved >= size * cost_of_a_temporary;
+  drafts_[stage].stage.optional_node = id;
+  drafts_[stage].stage.is_worth_storing =
+      is_costly || std::ranges::any_of(graph_.results,
+                                       [id](const graph::Result& of) { return of.node == id && can_be_read_back(of); });
   return stage;
 }
 
@@ -167,7 +202,7 @@ int StageFinder::choose_stage(NodeId id) {
     drafts_[stage].stage.sources = facts_[node.inputs[0]].sources;
     return stage;
   }
-  if (uses_[id].is_pinned || must_be_stage(id)) return new_stage(id, order_of(id));
+  if (uses_[id].is_pinned || lessons_.stored.contains(id) || must_be_stage(id)) return new_stage(id, order_of(id));
   const bool computes = node.kind == NodeKind::Elementwise || (facts_[id].own_cost > 0 && !node.inputs.empty());
   return computes ? stage_if_cheaper(id) : absent;
 }

@@ -40,7 +40,9 @@ StageFinder::StageFinder(const SizedGraph& sized, const Lessons& lessons)
       graph_(sized.graph),
       lessons_(lessons),
       facts_(find_node_facts(graph_)),
-      uses_(graph_.nodes.size()) {}
+      uses_(graph_.nodes.size()) {
+  find_largest_arrays();
+}
 
 // Sites pass from readers down to inputs, and values then come back up.
 Staging StageFinder::run() && {
@@ -131,7 +133,8 @@ void StageFinder::pass_sites_down(NodeId id) {
     for (Site& site : uses.sites) inline_at(id, site);
     return;
   }
-  drafts_[stage].stage.is_pinned |= uses.is_pinned || uses.result != absent;
+  drafts_[stage].stage.fills_target = uses.result != absent;
+  drafts_[stage].stage.is_pinned |= uses.is_pinned || (uses.result != absent && node.kind == NodeKind::Scan);
   inline_at(id, uses.homes.emplace_back(Site{stage, own_position(stage)}));
 }
 
@@ -213,6 +216,7 @@ void StageFinder::add_output(NodeId id, int stage, Position position, Output out
     uses.array = uses.result != absent ? add_callers_array(Array::Home::Target, node, memory)
                                        : add_stage_array(filling, node, is_row_major, reason_for(node, uses.is_pinned));
   }
+  staging_.arrays[uses.array].is_read_back = !uses.sites.empty();
   output.access = access_at(uses.array, memory, std::move(position));
   output.result = uses.result;
   filling.outputs.push_back(std::move(output));

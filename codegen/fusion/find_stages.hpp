@@ -13,6 +13,8 @@ namespace weft::codegen {
 struct Lessons {
   /// Nodes that could not be kept in scratch. Computing them in each reader beats a large temporary.
   std::set<graph::NodeId> recomputed;
+  /// Those among such nodes that are stored after all: in their own target, or because they cost too much.
+  std::set<graph::NodeId> stored;
   /// Results that must go through a temporary, with the reason.
   std::map<int, std::string> buffered;
 };

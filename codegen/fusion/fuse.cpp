@@ -50,24 +50,29 @@ class Fuser {
     for (const Output& output : staging_.stages[stage].outputs) {
       for (const int reader : readers_[output.access.array]) reading_groups.insert(group_of_[reader]);
     }
-    if (reading_groups.size() == 1)
-      return try_to_add(*reading_groups.begin(), as_producer(stage, groups_[*reading_groups.begin()]));
-    if (!reading_groups.empty()) {
-      // The first of them to run can fill the whole array as it goes, if its tiles divide that among them.
-      const Group& first = groups_[*reading_groups.rbegin()];
-      Member member = as_producer(stage, first);
-      member.is_inner = false;
-      return (staging_.stages[stage].optional_node == absent && is_divided_by_tiles(member, first) &&
-              try_to_add(*reading_groups.rbegin(), std::move(member))) ||
-             refuse("several later kernels read its values");
+    const int first_reader = reading_groups.empty() ? absent : *reading_groups.rbegin();
+    if (staging_.stages[stage].fills_target || reading_groups.empty()) {
+      if (try_as_sibling(stage, first_reader + 1)) return true;
+    } else if (reading_groups.size() == 1) {
+      return try_to_add(first_reader, as_producer(stage, groups_[first_reader]));
     }
+    if (reading_groups.empty()) return false;
+    // The first of them to run can fill the whole array as it goes, if its tiles divide that among them.
+    Member member = as_producer(stage, groups_[first_reader]);
+    member.is_inner = false;
+    return (staging_.stages[stage].optional_node == absent && is_divided_by_tiles(member, groups_[first_reader]) &&
+            try_to_add(first_reader, std::move(member))) ||
+           refuse("several later kernels read its values");
+  }
+
+  /// A result with loops of its own may still share the pass of others over the same operands.
+  bool try_as_sibling(int stage, int first_group) {
     const bool is_buffered = std::ranges::any_of(staging_.stages[stage].outputs, [this](const Output& output) {
       return staging_.arrays[output.access.array].is_for_overlap;
     });
     refusal_ = is_buffered ? "every operand must be read before a target that overlaps it is written"
                            : "the next result has another shape, and reads other operands";
-    // A result of another shape than the others, which may still share their pass over the same operands.
-    for (int group = 0; group < std::ssize(groups_); ++group) {
+    for (int group = first_group; group < std::ssize(groups_); ++group) {
       const Stage& root = staging_.stages[groups_[group].root().stage];
       if (!root.is_final_copy && !root.is_pinned && is_related(root, staging_.stages[stage]) &&
           try_to_add(group, as_sibling(stage, groups_[group])))
@@ -123,7 +128,7 @@ class Fuser {
     return true;
   }
 
-  /// Leading axes of equal extents go together. Any such choice is right, as nothing reads the stage.
+  /// Leading axes of equal extents go together. Any such choice is right, as nothing in the group reads the stage.
   [[nodiscard]] Member as_sibling(int stage, const Group& group) const {
     const std::vector<Loop>& axes = staging_.stages[stage].axes;
     const std::vector<Loop>& root_axes = staging_.stages[group.root().stage].axes;
@@ -159,7 +164,7 @@ class Fuser {
                                     "too few tiles for the threads"
                                   : "its readers have too few tiles to share its work among the threads");
     }
-    if (now.least_scratch_bytes() > std::max(now.scratch_limit(), tolerable_scratch(stage))) {
+    if (now.least_scratch_bytes() > std::max(now.scratch_limit(), tolerable_scratch(after))) {
       return refuse("what one tile of its readers needs would not fit the cache");
     }
     groups_[number] = std::move(after);
@@ -167,11 +172,15 @@ class Fuser {
     return true;
   }
 
-  /// Scratch that spills from the cache still beats a far larger temporary, for a stage that cannot be inlined.
-  [[nodiscard]] double tolerable_scratch(int stage) const {
-    const Stage& producer = staging_.stages[stage];
-    return producer.optional_node == absent ? staging_.arrays[producer.outputs[0].access.array].bytes().estimate() / 8
-                                            : 0;
+  /// Scratch that spills from the cache still beats far larger temporaries, for stages that cannot be inlined.
+  [[nodiscard]] double tolerable_scratch(const Group& group) const {
+    double bytes = 0;
+    for (const Member& member : group.members) {
+      const Stage& stage = staging_.stages[member.stage];
+      if (member.is_inner && stage.optional_node == absent)
+        bytes += staging_.arrays[stage.outputs[0].access.array].bytes().estimate();
+    }
+    return bytes / 8;
   }
 
   const Staging& staging_;

@@ -8,26 +8,60 @@ namespace {
 
 using Range = std::pair<std::int64_t, std::int64_t>;  ///< Both ends included.
 
-std::optional<Range> range_of(const Atom& atom, const Stage& stage) {
-  if (atom.kind == Atom::Kind::Argument && atom.highest >= 0) return Range{atom.lowest, atom.highest};
-  if (atom.kind != Atom::Kind::Variable) return std::nullopt;
-  const auto axis = std::ranges::find(stage.axes, atom.id, &Loop::variable);
-  const std::optional<std::int64_t> extent =
-      axis != stage.axes.end() ? axis->extent.constant() : stage.reduced->constant_bound;
-  return extent ? std::optional(Range{0, *extent - 1}) : std::nullopt;
-}
+/// Bounds the distance of an index from the multiple of one variable that it follows. A clamp moves it only so far.
+class Deviation {
+ public:
+  Deviation(const Stage& stage, const Loop& leader) : stage_(stage), leader_(leader) {}
 
-std::optional<Range> range_of(const Index& index, const Stage& stage) {
-  Range sum{0, 0};
-  for (const Index::Term& term : index.terms()) {
-    if (term.factors.size() > 1) return std::nullopt;
-    const std::optional<Range> factor = term.factors.empty() ? Range{1, 1} : range_of(*term.factors[0], stage);
-    if (!factor) return std::nullopt;
-    sum.first += std::min(term.coefficient * factor->first, term.coefficient * factor->second);
-    sum.second += std::max(term.coefficient * factor->first, term.coefficient * factor->second);
+  /// The range of `index - step * leader`.
+  [[nodiscard]] std::optional<Range> of(const Index& index, std::int64_t step) const {
+    Range sum{0, 0};
+    for (const Index::Term& term : index.terms()) {
+      if (term.factors.size() > 1) return std::nullopt;
+      const std::int64_t own_step = term.factors.empty() ? 0 : step_of(Index::of({1, term.factors}));
+      const std::optional<Range> factor = term.factors.empty() ? Range{1, 1} : of(*term.factors[0], own_step);
+      if (!factor) return std::nullopt;
+      add(sum, *factor, term.coefficient);
+      step -= term.coefficient * own_step;
+    }
+    if (step == 0) return sum;
+    const std::optional<std::int64_t> extent = leader_.extent.constant();
+    if (extent) add(sum, {0, *extent - 1}, -step);
+    return extent ? std::optional(sum) : std::nullopt;
   }
-  return sum;
-}
+
+  [[nodiscard]] std::int64_t step_of(const Index& index) const {
+    return index.usual_stride(leader_.variable).value_or(0).constant().value_or(0);
+  }
+
+ private:
+  static void add(Range& sum, const Range& range, std::int64_t times) {
+    sum.first += std::min(times * range.first, times * range.second);
+    sum.second += std::max(times * range.first, times * range.second);
+  }
+
+  [[nodiscard]] std::optional<Range> of(const Atom& atom, std::int64_t step) const {
+    if (atom.kind == Atom::Kind::Argument && atom.highest >= 0) return Range{atom.lowest, atom.highest};
+    if (atom.kind == Atom::Kind::Variable) return of(atom.id);
+    if (atom.kind != Atom::Kind::Min && atom.kind != Atom::Kind::Max) return std::nullopt;
+    const std::optional<Range> a = of(atom.a, step);
+    const std::optional<Range> b = of(atom.b, step);
+    if (!a || !b) return std::nullopt;
+    return atom.kind == Atom::Kind::Min ? Range{std::min(a->first, b->first), std::min(a->second, b->second)}
+                                        : Range{std::max(a->first, b->first), std::max(a->second, b->second)};
+  }
+
+  [[nodiscard]] std::optional<Range> of(Variable variable) const {
+    if (variable == leader_.variable) return Range{0, 0};
+    const auto axis = std::ranges::find(stage_.axes, variable, &Loop::variable);
+    const std::optional<std::int64_t> extent =
+        axis != stage_.axes.end() ? axis->extent.constant() : stage_.reduced->constant_bound;
+    return extent ? std::optional(Range{0, *extent - 1}) : std::nullopt;
+  }
+
+  const Stage& stage_;
+  const Loop& leader_;
+};
 
 }  // namespace
 
@@ -53,14 +87,14 @@ Tie footprint_of(const Index& index, const Stage& stage, const Member& member) {
   std::size_t leader = 0;
   std::int64_t step = 0;
   for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
-    const std::optional<Index> stride = index.stride(stage.axes[axis].variable);
-    if (member.ties[axis].axis == absent || !stride || stride->constant().value_or(0) <= step) continue;
+    const std::int64_t stride = Deviation(stage, stage.axes[axis]).step_of(index);
+    if (member.ties[axis].axis == absent || stride <= step) continue;
     leader = axis;
-    step = *stride->constant();
+    step = stride;
   }
   if (step == 0) return {};
-  const std::optional<Range> rest = range_of(index.substitute(stage.axes[leader].variable, 0), stage);
-  if (!rest || rest->first < 0) return {};
+  const std::optional<Range> rest = Deviation(stage, stage.axes[leader]).of(index, step);
+  if (!rest) return {};
   const Tie& tie = member.ties[leader];
   return {tie.axis, step * tie.scale, step * tie.low + rest->first, step * (tie.high - 1) + rest->second + 1};
 }

@@ -1,6 +1,8 @@
 #include "codegen/fusion/node_facts.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 namespace weft::codegen {
 namespace {
@@ -30,12 +32,39 @@ bool is_overwritten(const graph::Graph& graph, const graph::Node& node) {
          });
 }
 
+/// Finds inlined costs. A formula computes a shared input once, though again for each view of it.
+class CostCounter {
+ public:
+  double add(const graph::Node& node, double own_cost, bool is_source) {
+    const auto id = static_cast<graph::NodeId>(costs_.size());
+    std::vector<graph::NodeId> parts;
+    for (const graph::NodeId input : is_source ? std::span<const graph::NodeId>() : node.inputs) {
+      const std::vector<graph::NodeId> before = std::exchange(parts, {});
+      std::ranges::set_union(before, parts_[input], std::back_inserter(parts));
+    }
+    double total = own_cost;
+    for (const graph::NodeId part : parts) total = std::min(total + costs_[part], highest_cost);
+    const bool is_one_part = node.kind != graph::NodeKind::Elementwise || parts.size() >= most_parts;
+    if (is_one_part) parts = {};
+    parts.push_back(id);
+    parts_.push_back(std::move(parts));
+    costs_.push_back(is_one_part ? total : own_cost);
+    return total;
+  }
+
+ private:
+  static constexpr double highest_cost = 1000;  ///< Views of views can make the sum grow exponentially.
+  static constexpr std::size_t most_parts = 128;
+
+  std::vector<std::vector<graph::NodeId>> parts_;  ///< By node: those whose costs add up to its own, in order.
+  std::vector<double> costs_;                      ///< By node, as a part.
+};
+
 }  // namespace
 
 std::vector<NodeFacts> find_node_facts(const graph::Graph& graph) {
   using graph::NodeKind;
-  // A shared input counts once for each path to it, so the sum could grow exponentially.
-  constexpr double highest_cost = 1000;
+  CostCounter counter;
   std::vector<NodeFacts> all;
   int source_count = 0;
   for (const graph::Node& node : graph.nodes) {
@@ -48,14 +77,12 @@ std::vector<NodeFacts> find_node_facts(const graph::Graph& graph) {
     if (node.kind == NodeKind::Elementwise) facts.own_cost = math::cost_of(signature_of(graph, node));
     if (is_source || node.kind == NodeKind::Iota || node.kind == NodeKind::Gather) facts.own_cost = 1;
     if (node.kind == NodeKind::Concat || std::ranges::any_of(node.reads, has_edge)) facts.own_cost = cost_of_a_bend;
-    facts.inlined_cost = facts.own_cost;
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      NodeFacts& input = all[node.inputs[i]];
+    facts.inlined_cost = counter.add(node, facts.own_cost, is_source);
+    for (const graph::NodeId id : node.inputs) {
+      NodeFacts& input = all[id];
       ++input.readers;
       facts.reads_a_target = facts.reads_a_target || input.reads_a_target;
       facts.level = std::max(facts.level, input.level + (node.kind == NodeKind::Reduce ? 1 : 0));
-      if (is_source || (i > 0 && node.inputs[i] == node.inputs[i - 1])) continue;
-      facts.inlined_cost = std::min(facts.inlined_cost + input.inlined_cost, highest_cost);
       facts.sources |= input.sources;
     }
     if (is_source) facts.sources = std::uint64_t{1} << (source_count++ % 64);

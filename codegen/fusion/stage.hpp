@@ -41,9 +41,14 @@ struct Stage {
   std::vector<Output> kept{};
   /// The node, if it could be computed in its readers instead.
   graph::NodeId optional_node = absent;
+  /// Whether, if it cannot be kept in scratch, storing it whole would be better than that.
+  bool is_worth_storing = false;
+  /// Writes a target, and no other stage does.
+  bool fills_target = false;
   /// Copies a result to a target that overlaps its operands, after everything else.
   bool is_final_copy = false;
-  /// Its arrays exist whole, never in scratch: they are targets, are written by other stages too, or go to a routine.
+  /// Its arrays exist whole, and it shares its nest with its inputs alone: they are written by other stages too, are
+  /// scanned in place, or go to a routine.
   bool is_pinned = false;
   /// Its output is the running sum or product of the value, along the axis that is ordered.
   bool is_scan = false;

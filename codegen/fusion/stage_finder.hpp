@@ -69,6 +69,9 @@ class StageFinder {
   void add_result(int number, int stage, int site);
 
   // choose_stages.cpp
+  [[nodiscard]] static bool can_be_read_back(const graph::Result& result);
+  [[nodiscard]] double size_of_node(NodeId id) const;
+  void find_largest_arrays();
   [[nodiscard]] bool can_fill_target(int result) const;
   [[nodiscard]] Order order_of(NodeId id) const;
   int stage_for_result(NodeId id);
@@ -99,6 +102,7 @@ class StageFinder {
   std::vector<Uses> uses_;
   std::vector<Draft> drafts_;
   std::map<int, std::vector<int>> reductions_by_level_;
+  double largest_product_ = 0, largest_array_ = 0;  ///< In elements. The second counts operands and results too.
   Staging staging_;
 };
 

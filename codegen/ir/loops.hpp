@@ -31,6 +31,7 @@ struct Array {
   Index scratch_offset{};
   std::string reason{};  ///< What a temporary or scratch is for.
   bool is_for_overlap = false;
+  bool is_read_back = false;  ///< By later stages of the plan.
 
   /// An axis that repeats one element does not count.
   [[nodiscard]] Index size() const {

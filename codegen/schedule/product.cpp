@@ -74,8 +74,9 @@ class ProductScheduler {
     if (copies_vector) outer.steps.emplace_back(copy_in_panels(depth, width));
 
     Block inner;
-    const std::int64_t height =
-        copies_broadcast || takes_short_runs ? cut(rows_, patches_per_block * patch_rows_, inner) : 0;
+    const std::int64_t patches =
+        copies_broadcast && is_broadcast_transposed() ? 2 * patches_per_block : patches_per_block;
+    const std::int64_t height = copies_broadcast || takes_short_runs ? cut(rows_, patches * patch_rows_, inner) : 0;
     if (copies_broadcast) inner.steps.emplace_back(copy_broadcast(height, depth));
     if (takes_short_runs) {
       multiply_in_short_runs(height, width, chains_done, inner);
@@ -132,6 +133,10 @@ class ProductScheduler {
     return std::ranges::any_of(vector_.body, [&](const Value& value) {
       return value.kind == Value::Kind::Load && transposable_along(value.access, {depth_}, columns_) != nullptr;
     });
+  }
+
+  [[nodiscard]] bool is_broadcast_transposed() const {
+    return typical_length(rows_) >= lanes_ && pitch_of(broadcast_, rows_) < pitch_of(broadcast_, depth_);
   }
 
   [[nodiscard]] bool is_vector_worth_copying() const {
@@ -204,10 +209,14 @@ class ProductScheduler {
     return {array, Index::variable(rows.variable) * pitch + Index::variable(columns.variable)};
   }
 
-  /// Computes a block of the broadcast factor into scratch, from where it is read afterwards.
+  /// Computes a block of the broadcast factor into scratch, from where it is read afterwards. It is read one element at
+  /// a time, so it can keep the order of its operands.
   Block copy_broadcast(std::int64_t height, std::int64_t depth) {
-    const Access element = add_block(rows_, height, depth_, depth, reason_for_a_copy);
-    Stage stage{.axes = {rows_, depth_}, .body = std::move(broadcast_.body), .outputs = {{element, broadcast_.value}}};
+    const bool is_transposed = is_broadcast_transposed();
+    const std::vector<Loop> axes = is_transposed ? std::vector{depth_, rows_} : std::vector{rows_, depth_};
+    const Access element =
+        add_block(axes[0], is_transposed ? depth : height, axes[1], is_transposed ? height : depth, reason_for_a_copy);
+    Stage stage{.axes = axes, .body = std::move(broadcast_.body), .outputs = {{element, broadcast_.value}}};
     broadcast_.body = {};
     broadcast_.value = broadcast_.body.load(dtype_, element);
     return schedule_stage(std::move(stage), staging_, target_);

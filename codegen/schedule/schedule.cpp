@@ -63,10 +63,11 @@ class Scheduler {
  private:
   [[nodiscard]] bool is_cut(const Tie& tie) const { return tie.axis != absent && tile_variables_[tie.axis] != absent; }
 
-  /// Where the tile's footprint starts.
-  [[nodiscard]] Index origin_of(const Tie& tie) const {
+  /// Where the tile's footprint would start if it could lie outside the stage, and where it does.
+  [[nodiscard]] Index start_of(const Tie& tie) const {
     return is_cut(tie) ? Index::variable(tile_variables_[tie.axis]) * tile_[tie.axis] * tie.scale + tie.low : 0;
   }
+  [[nodiscard]] Index origin_of(const Tie& tie) const { return tie.low < 0 ? max(start_of(tie), 0) : start_of(tie); }
 
   /// With a halo, rows would start anywhere within a cache line, and half of all vectors would straddle two.
   static void pad_rows(Array& array, std::size_t row_axis, const Member& member) {
@@ -104,7 +105,8 @@ class Scheduler {
       const Index length = tile_[tie.axis] * tie.scale;
       loop = tie.low == 0 && tie.high == 0
                  ? piece_of(loop, tile_variables_[tie.axis], length)
-                 : make_loop(loop.variable, min(length + (tie.high - tie.low), loop.extent - origin_of(tie)));
+                 : make_loop(loop.variable, min(length + (tie.high - tie.low) + start_of(tie) - origin_of(tie),
+                                                loop.extent - origin_of(tie)));
     }
     change_accesses(stage, [this](Access& access) {
       const auto found = origins_.find(access.array);

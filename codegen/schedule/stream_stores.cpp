@@ -27,7 +27,8 @@ Index bytes_walked(const LoopPlan& plan, const Nest& nest) {
 void stream_stores(LoopPlan& plan, const graph::Graph& graph, const runtime::Target& target) {
   if (!target.is_x86()) return;  // AArch64 cores notice long runs of stores by themselves.
   const auto is_only_written = [&](const Array& array) {
-    return array.home == Array::Home::Target && std::ranges::any_of(graph.results, [&](const graph::Result& result) {
+    return array.home == Array::Home::Target && !array.is_read_back &&
+           std::ranges::any_of(graph.results, [&](const graph::Result& result) {
              return result.memory.address == array.slot && result.aliases.empty();
            });
   };

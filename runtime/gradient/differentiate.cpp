@@ -25,7 +25,9 @@ bool is_extreme(const Term& term) {
 
 NodeRef elementwise_cotangent(const Step& step, Op op, std::size_t input) {
   const NodeRef slope = derivative(op, input, step.inputs_from(0), step.value);
-  return convert(sum_to(chain(step.cotangent, slope), shape_of(step.input(input))),
+  const Shape& shape = shape_of(step.input(input));
+  const bool is_fixed = runtime::record_of(*slope).kind == NodeKind::Constant;
+  return convert(is_fixed ? chain(sum_to(step.cotangent, shape), slope) : sum_to(chain(step.cotangent, slope), shape),
                  cotangent_dtype(step.input(input)->dtype));
 }
 
