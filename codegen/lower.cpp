@@ -7,6 +7,7 @@
 #include "codegen/fusion/fuse.hpp"
 #include "codegen/fusion/lift_concats.hpp"
 #include "codegen/fusion/reshape_targets.hpp"
+#include "codegen/fusion/separate_stages.hpp"
 #include "codegen/fusion/split_reductions.hpp"
 #include "codegen/number_kernels.hpp"
 #include "codegen/schedule/prefetch.hpp"
@@ -42,6 +43,7 @@ std::pair<Staging, std::vector<Group>> find_groups(const SizedGraph& sized, cons
     Staging staging = find_stages(sized, lessons);
     std::vector<Group> groups = fuse(staging, target);
     if (round < most_rounds_of_learning && learn_from_temporaries(staging, groups, lessons)) continue;
+    separate_stages(staging, groups);
     std::map<int, std::string> hazards = find_hazards(sized.graph, staging, groups, target);
     if (hazards.empty()) return {std::move(staging), std::move(groups)};
     lessons.buffered.merge(hazards);

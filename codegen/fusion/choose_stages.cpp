@@ -166,6 +166,15 @@ bool StageFinder::is_inlined_concat(NodeId id) const {
   return discarded <= most_discarded_cost;
 }
 
+// Such a value is the better stage, since it serves its other readers too.
+bool StageFinder::only_adorns_a_shared_value(NodeId id) const {
+  return std::ranges::any_of(graph_[id].inputs, [&](NodeId input) {
+    return graph_[input].kind == NodeKind::Elementwise &&
+           facts_[input].readers > std::ranges::count(graph_[id].inputs, input) &&
+           facts_[id].inlined_cost <= facts_[input].inlined_cost + cost_of_a_read;
+  });
+}
+
 int StageFinder::stage_if_cheaper(NodeId id) {
   const std::vector<Site>& sites = uses_[id].sites;
   const double size = size_of_node(id);
@@ -180,7 +189,7 @@ int StageFinder::stage_if_cheaper(NodeId id) {
   const bool is_recomputed = lessons_.recomputed.contains(id) || std::ranges::any_of(sites, &Site::is_recomputed);
   const double saved = (evaluations - size) * facts_[id].inlined_cost;
   if (saved <= size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage) return absent;
-  if (is_recomputed && !is_broadcast) return absent;
+  if (!is_broadcast && (is_recomputed || only_adorns_a_shared_value(id))) return absent;
   const int stage = new_stage(id, order_of(id));
   if (is_broadcast) return stage;
   // Without matrix products, whose results are stored anyway, nothing of the operands' size is.

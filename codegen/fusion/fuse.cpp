@@ -17,7 +17,7 @@ constexpr int costliest_group = 4000;
 class Fuser {
  public:
   Fuser(const Staging& staging, const runtime::Target& target)
-      : staging_(staging), target_(target), readers_(staging.arrays.size()), group_of_(staging.stages.size(), absent) {
+      : staging_(staging), target_(target), readers_(staging.arrays.size()), groups_of_(staging.stages.size()) {
     for (int stage = 0; stage < std::ssize(staging.stages); ++stage) {
       for (const Value& value : staging.stages[stage].body) {
         if (value.kind == Value::Kind::Load && !staging.stages[stage].is_final_copy)
@@ -29,7 +29,7 @@ class Fuser {
   std::vector<Group> run() && {
     for (int stage = static_cast<int>(staging_.stages.size()); stage-- > 0;) {
       if (try_to_join(stage)) continue;
-      group_of_[stage] = static_cast<int>(groups_.size());
+      groups_of_[stage] = {static_cast<int>(groups_.size())};
       groups_.push_back(group_of(staging_, stage));
       groups_.back().boundary = refusal_;
     }
@@ -48,7 +48,8 @@ class Fuser {
     if (staging_.stages[stage].is_pinned) return refuse("its values are stored whole");
     std::set<int> reading_groups;
     for (const Output& output : staging_.stages[stage].outputs) {
-      for (const int reader : readers_[output.access.array]) reading_groups.insert(group_of_[reader]);
+      for (const int reader : readers_[output.access.array])
+        reading_groups.insert(groups_of_[reader].begin(), groups_of_[reader].end());
     }
     const int first_reader = reading_groups.empty() ? absent : *reading_groups.rbegin();
     if (staging_.stages[stage].fills_target || reading_groups.empty()) {
@@ -57,12 +58,25 @@ class Fuser {
       return try_to_add(first_reader, as_producer(stage, groups_[first_reader]));
     }
     if (reading_groups.empty()) return false;
+    if (staging_.stages[stage].optional_node != absent)
+      return try_in_each(stage, reading_groups) || refuse("several later kernels read its values");
     // The first of them to run can fill the whole array as it goes, if its tiles divide that among them.
     Member member = as_producer(stage, groups_[first_reader]);
     member.is_inner = false;
-    return (staging_.stages[stage].optional_node == absent && is_divided_by_tiles(member, groups_[first_reader]) &&
-            try_to_add(first_reader, std::move(member))) ||
+    return (is_divided_by_tiles(member, groups_[first_reader]) && try_to_add(first_reader, std::move(member))) ||
            refuse("several later kernels read its values");
+  }
+
+  bool try_in_each(int stage, const std::set<int>& numbers) {
+    if (staging_.stages[stage].is_worth_storing) return false;
+    std::vector<std::pair<int, Group>> before;
+    for (const int number : numbers) {
+      before.emplace_back(number, groups_[number]);
+      if (try_to_add(number, as_producer(stage, groups_[number]))) continue;
+      for (auto& [changed, group] : before) groups_[changed] = std::move(group);
+      return false;
+    }
+    return true;
   }
 
   /// A result with loops of its own may still share the pass of others over the same operands.
@@ -168,7 +182,7 @@ class Fuser {
       return refuse("what one tile of its readers needs would not fit the cache");
     }
     groups_[number] = std::move(after);
-    group_of_[stage] = number;
+    groups_of_[stage].push_back(number);
     return true;
   }
 
@@ -185,8 +199,8 @@ class Fuser {
 
   const Staging& staging_;
   const runtime::Target& target_;
-  std::vector<std::set<int>> readers_;  ///< By array.
-  std::vector<int> group_of_;           ///< By stage.
+  std::vector<std::set<int>> readers_;       ///< By array.
+  std::vector<std::vector<int>> groups_of_;  ///< By stage.
   std::string refusal_;
   std::vector<Group> groups_;  ///< The last to run comes first.
 };

@@ -11,7 +11,8 @@ namespace weft::codegen {
 ///
 /// A stage joins the group of its readers, which carry a tile's footprint back to it. The group then stops tiling each
 /// axis that the footprint does not follow, since the stage would otherwise be computed again for every tile. The stage
-/// stays out if that leaves too few tiles for the threads, or scratch too large for the cache.
+/// stays out if that leaves too few tiles for the threads, or scratch too large for the cache. A stage that
+/// would otherwise be inlined into its readers may join each of their groups; see separate_stages.hpp.
 [[nodiscard]] std::vector<Group> fuse(const Staging& staging, const runtime::Target& target);
 
 }  // namespace weft::codegen

@@ -54,6 +54,8 @@ struct Stage {
   bool is_scan = false;
   /// Its nest has enough work to repay code that takes longer to compile.
   bool is_long_running = false;
+  /// See schedule/peel_borders.hpp.
+  bool has_thin_borders = false;
   /// In place of loops. The axes count its rows, and the body and the output only name its arrays.
   std::optional<RoutineCall> call{};
   /// A few bits that stand for the arrays that the stage reads. Stages that share a bit probably share an array.

@@ -80,6 +80,7 @@ class StageFinder {
   [[nodiscard]] double evaluations_at(const Site& site) const;
   [[nodiscard]] bool must_be_stage(NodeId id) const;
   [[nodiscard]] bool is_inlined_concat(NodeId id) const;
+  [[nodiscard]] bool only_adorns_a_shared_value(NodeId id) const;
   int stage_if_cheaper(NodeId id);
   /// Absent if the node is to be inlined.
   int choose_stage(NodeId id);

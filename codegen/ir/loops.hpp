@@ -42,7 +42,7 @@ struct Array {
   [[nodiscard]] Index bytes() const { return size() * size_of(dtype); }
 };
 
-/// Counts from 0. It runs at least once.
+/// Counts from 0. Only the loops of a peeled row may be empty.
 struct Loop {
   Variable variable;
   Index extent;

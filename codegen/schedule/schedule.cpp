@@ -12,6 +12,7 @@
 #include "codegen/schedule/join_stages.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/schedule/order_loops.hpp"
+#include "codegen/schedule/peel_borders.hpp"
 #include "codegen/schedule/reuse_scratch.hpp"
 #include "codegen/schedule/schedule_stage.hpp"
 #include "runtime/storage/memory.hpp"
@@ -43,10 +44,13 @@ class Scheduler {
       tile_variables_[axis] = staging_.new_variable();
       nest_.tiles.push_back(pieces_of(tile_variables_[axis], root.axes[axis].extent, tile_[axis]));
     }
+    const bool is_thin = std::ranges::all_of(
+        group_.members, [this](const Member& member) { return has_thin_borders(staging_.stages[member.stage]); });
     std::vector<Stage> stages;
     for (const Member& member : std::views::reverse(group_.members)) {
       if (member.is_inner) move_to_scratch(member);
       stages.push_back(restricted_to_tile(member));
+      stages.back().has_thin_borders = is_thin;
       stages.back().is_long_running = nest_.work.constant().value_or(long_running_work) >= long_running_work;
     }
     stages = join_stages(std::move(stages), staging_.arrays);

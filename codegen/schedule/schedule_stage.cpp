@@ -4,6 +4,7 @@
 
 #include "codegen/schedule/choose_lanes.hpp"
 #include "codegen/schedule/merge_loops.hpp"
+#include "codegen/schedule/peel_borders.hpp"
 #include "codegen/schedule/product.hpp"
 #include "codegen/schedule/reductions.hpp"
 #include "codegen/schedule/transpose_loads.hpp"
@@ -68,7 +69,10 @@ Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& targe
   if (stage.reduced) return {{}, {reduce_in_registers(stage, choice, staging)}};
   Sweep sweep{stage.axes, std::move(stage.body), {}, {}, choice.lanes, choice.unroll};
   for (const Output& output : stage.outputs) sweep.stores.push_back({output.access, output.value, {}, output.update});
-  return transpose_loads(std::move(sweep), staging);
+  Block block = transpose_loads(std::move(sweep), staging);
+  const Sweep* const plain = block.loops.empty() ? std::get_if<Sweep>(block.steps.data()) : nullptr;
+  if (plain == nullptr || !stage.has_thin_borders) return block;
+  return peel_borders(*plain, staging).value_or(std::move(block));
 }
 
 }  // namespace weft::codegen

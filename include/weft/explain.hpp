@@ -44,6 +44,8 @@ std::ostream& operator<<(std::ostream& out, const Explanation& explanation);
 namespace detail {
 /// `targets` is null, or has one entry for each source.
 Explanation explain_each(const Target* targets, std::initializer_list<Argument> sources);
+/// Without targets, it explains `eval`.
+Explanation explain_all(const std::vector<Target>* targets, const std::vector<NodeRef>& sources);
 
 /// The one or two results that evaluating `x` computes.
 template <class X>
@@ -65,6 +67,22 @@ Explanation explain(const First& first, const Rest&... rest) {
   } else {
     return detail::explain_each(nullptr, {first, rest...});
   }
+}
+
+/// Explains `eval` of a range.
+template <detail::ExpressionRange Range>
+Explanation explain(const Range& expressions) {
+  std::vector<detail::NodeRef> nodes;
+  for (const auto& expression : expressions) detail::append_parts(nodes, expression);
+  return detail::explain_all(nullptr, nodes);
+}
+
+/// Explains `assign(into(targets), sources)` for ranges.
+template <class T, detail::ExpressionRange Range>
+Explanation explain(const IntoRange<T>& targets, const Range& sources) {
+  std::vector<detail::NodeRef> nodes;
+  for (const auto& source : sources) nodes.push_back(detail::to_node(source));
+  return detail::explain_all(&targets.targets, nodes);
 }
 
 /// Explains `assign(targets, sources...)`, with the temporaries that overlap calls for.

@@ -94,6 +94,7 @@ class Selection : public detail::lazy_of<T> {
     return write(detail::Change::Set, other);
   }
 
+  using Rebound = void;  // Its compound assignments write, and do not rebind as a Lazy's do.
   Selection& operator+=(const detail::Source<T>& source) { return write(detail::Change::Add, source); }
   Selection& operator-=(const detail::Source<T>& source) {
     const Base values(detail::to_node(source.for_target(target_->dtype), target_->dtype));

@@ -1,6 +1,9 @@
 #include <ostream>
 #include <vector>
 
+#include <fmt/format.h>
+#include <weft/error.hpp>
+
 #include <weft/error.hpp>
 #include <weft/explain.hpp>
 
@@ -33,7 +36,9 @@ class Explained {
   runtime::Outline outline_;
 };
 
-Explanation explain_each(const Target* targets, std::initializer_list<Argument> sources) {
+namespace {
+
+Explained* explained(const Target* targets, std::span<const Argument> sources) {
   std::vector<NodeRef> unallocated;
   std::vector<runtime::Store> stores;
   for (const Argument& source : sources) {
@@ -52,7 +57,20 @@ Explanation explain_each(const Target* targets, std::initializer_list<Argument> 
   }
   runtime::Call call;
   call.flatten(stores);
-  return Explanation(new Explained(call.to_graph()));
+  return new Explained(call.to_graph());
+}
+
+}  // namespace
+
+Explanation explain_each(const Target* targets, std::initializer_list<Argument> sources) {
+  return Explanation(explained(targets, sources));
+}
+
+Explanation explain_all(const std::vector<Target>* targets, const std::vector<NodeRef>& sources) {
+  if (targets != nullptr && targets->size() != sources.size())
+    throw ShapeError(fmt::format("explain: {} targets, but {} sources", targets->size(), sources.size()));
+  const std::vector<Argument> arguments(sources.begin(), sources.end());
+  return Explanation(explained(targets != nullptr ? targets->data() : nullptr, arguments));
 }
 
 }  // namespace detail

@@ -16,6 +16,8 @@
 #include "runtime/expression/primitives.hpp"
 #include "runtime/expression/sorting.hpp"
 #include "runtime/io/stored.hpp"
+#include "runtime/tape/capture.hpp"
+#include "runtime/tape/tape.hpp"
 
 namespace weft::detail {
 namespace {
@@ -149,6 +151,12 @@ NodeRef count_bins(const Argument& x, const Argument* weights, std::int64_t min_
   if (weights == nullptr) {
     const std::span counts = elements_in<std::int64_t>(totals);
     for (const std::uint64_t bin : bins) ++counts[bin];
+  } else if (tape::is_in_use() && tape::depends_on_tape(to_node(*weights))) {
+    runtime::IndexMap map{x.layout->shape, {}};
+    map.axes[0].is_indexed = true;
+    evaluate_into(*totals,
+                  make_scatter(runtime::Update::Add, totals, map, {&integers, 1}, to_node(*weights, DType::Float64)),
+                  site);
   } else {
     const NodeRef reals = io::contiguous_elements(*weights, DType::Float64, site);
     const std::span amounts = elements_in<const double>(reals);
