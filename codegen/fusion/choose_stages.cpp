@@ -83,7 +83,11 @@ int StageFinder::stage_for_result(NodeId id) {
     draft.stage.sources |= facts_[id].sources;
     return stage;
   }
-  return new_stage(id, {INT32_MAX, false, 0});
+  // A total comes last, so that the stages which feed it can share the pass of a larger result.
+  const bool comes_last =
+      graph_[id].shape.empty() &&
+      std::ranges::all_of(graph_.results, [](const graph::Result& result) { return result.aliases.empty(); });
+  return new_stage(id, {INT32_MAX, false, comes_last ? 1 : 0});
 }
 
 bool StageFinder::share_a_loop(const Node& a, const Node& b) const {

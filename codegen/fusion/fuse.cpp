@@ -14,6 +14,8 @@ namespace {
 constexpr std::size_t most_members = 32;
 constexpr int costliest_group = 4000;
 
+constexpr const char* several_readers = "several later kernels read its values";
+
 class Fuser {
  public:
   Fuser(const Staging& staging, const runtime::Target& target)
@@ -51,41 +53,50 @@ class Fuser {
       for (const int reader : readers_[output.access.array])
         reading_groups.insert(groups_of_[reader].begin(), groups_of_[reader].end());
     }
-    const int first_reader = reading_groups.empty() ? absent : *reading_groups.rbegin();
-    if (staging_.stages[stage].fills_target || reading_groups.empty()) {
-      if (try_as_sibling(stage, first_reader + 1)) return true;
-    } else if (reading_groups.size() == 1) {
-      return try_to_add(first_reader, as_producer(stage, groups_[first_reader]));
-    }
-    if (reading_groups.empty()) return false;
-    if (staging_.stages[stage].optional_node != absent)
-      return try_in_each(stage, reading_groups) || refuse("several later kernels read its values");
-    // The first of them to run can fill the whole array as it goes, if its tiles divide that among them.
-    Member member = as_producer(stage, groups_[first_reader]);
+    if (reading_groups.empty()) return try_as_result(stage);
+    const Stage& own = staging_.stages[stage];
+    const int first_reader = *reading_groups.rbegin();
+    if (own.fills_target) return try_as_sibling(stage, first_reader + 1) || try_to_fill_in(stage, first_reader);
+    const bool has_joined = reading_groups.size() == 1
+                                ? try_to_add(first_reader, as_producer(stage, groups_[first_reader]))
+                            : own.optional_node != absent ? try_in_each(stage, reading_groups)
+                                                          : try_to_fill_in(stage, first_reader);
+    if (has_joined || !own.reduced || is_dot(own)) return has_joined;
+    const std::string reason = refusal_;
+    return try_as_sibling(stage, first_reader + 1) || refuse(reason);
+  }
+
+  /// The first reader to run can fill the whole array as it goes, if its tiles divide that among them.
+  bool try_to_fill_in(int stage, int group) {
+    Member member = as_producer(stage, groups_[group]);
     member.is_inner = false;
-    return (is_divided_by_tiles(member, groups_[first_reader]) && try_to_add(first_reader, std::move(member))) ||
-           refuse("several later kernels read its values");
+    return (is_divided_by_tiles(member, groups_[group]) && try_to_add(group, std::move(member))) ||
+           refuse(several_readers);
   }
 
   bool try_in_each(int stage, const std::set<int>& numbers) {
-    if (staging_.stages[stage].is_worth_storing) return false;
+    if (staging_.stages[stage].is_worth_storing) return refuse(several_readers);
     std::vector<std::pair<int, Group>> before;
     for (const int number : numbers) {
       before.emplace_back(number, groups_[number]);
       if (try_to_add(number, as_producer(stage, groups_[number]))) continue;
       for (auto& [changed, group] : before) groups_[changed] = std::move(group);
-      return false;
+      return refuse(several_readers);
     }
     return true;
   }
 
-  /// A result with loops of its own may still share the pass of others over the same operands.
-  bool try_as_sibling(int stage, int first_group) {
+  bool try_as_result(int stage) {
     const bool is_buffered = std::ranges::any_of(staging_.stages[stage].outputs, [this](const Output& output) {
       return staging_.arrays[output.access.array].is_for_overlap;
     });
     refusal_ = is_buffered ? "every operand must be read before a target that overlaps it is written"
                            : "the next result has another shape, and reads other operands";
+    return try_as_sibling(stage, 0);
+  }
+
+  /// A stage may share the pass of a group that reads the same operands, and that runs before its own readers.
+  bool try_as_sibling(int stage, int first_group) {
     for (int group = first_group; group < std::ssize(groups_); ++group) {
       const Stage& root = staging_.stages[groups_[group].root().stage];
       if (!root.is_final_copy && !root.is_pinned && is_related(root, staging_.stages[stage]) &&
