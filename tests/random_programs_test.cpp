@@ -6,7 +6,6 @@
 #include <doctest/doctest.h>
 
 #include <cstdint>
-#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <string>
@@ -16,19 +15,14 @@
 #include <weft/weft.hpp>
 
 #include "tests/support/random/generate.hpp"
+#include "tests/support/random/seeds.hpp"
 #include "tests/support/sanitizer.hpp"
 #include "tests/support/settings.hpp"
 
 namespace weft::testing {
 namespace {
 
-std::uint64_t from_environment(const char* name, std::uint64_t fallback) {
-  const char* const text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : fallback;
-}
-
-std::uint64_t first_seed() { return from_environment("WEFT_TEST_SEED", 0); }
-std::uint64_t program_count() { return from_environment("WEFT_TEST_PROGRAMS", WEFT_TEST_HAS_ASAN ? 500 : 2000); }
+std::uint64_t program_count() { return program_count_or(WEFT_TEST_HAS_ASAN ? 500 : 2000); }
 bool is_replay() { return program_count() == 1; }
 
 /// Runs one seed's program in every way.

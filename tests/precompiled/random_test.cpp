@@ -13,15 +13,11 @@
 #include "runtime/graph/generalize.hpp"
 #include "tests/precompiled/kernels.hpp"
 #include "tests/precompiled/variations.hpp"
+#include "tests/support/random/seeds.hpp"
 #include "tests/support/sanitizer.hpp"
 
 namespace weft::testing {
 namespace {
-
-std::uint64_t from_environment(const char* name, std::uint64_t fallback) {
-  const char* const text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : fallback;
-}
 
 /// One seed in four is recorded with a target that overlaps an operand.
 bool is_recorded_overlapping(std::uint64_t seed) { return seed % 4 == 1; }
@@ -78,8 +74,7 @@ TEST_CASE("precompiled random programs match the interpreter, on any extents and
   set_backend(Backend::jit);
   set_target("native");
   set_num_threads(3);
-  const std::uint64_t first = from_environment("WEFT_TEST_SEED", 0),
-                      count = from_environment("WEFT_TEST_PROGRAMS", WEFT_TEST_HAS_ASAN ? 20 : 60);
+  const std::uint64_t first = first_seed(), count = program_count_or(WEFT_TEST_HAS_ASAN ? 20 : 60);
 
   std::map<std::uint64_t, Graphs> recorded;
   Graphs all;
