@@ -66,13 +66,13 @@ if(TARGET weft-aot AND WEFT_BUILD_EXAMPLES)
   include(deploy/tests.cmake)
 endif()
 
-find_program(WEFT_PYTHON NAMES python3 python DOC "A Python with NumPy 2, scikit-learn, pillow, safetensors and ml_dtypes, for the tests")
+find_program(WEFT_PYTHON NAMES python3 python DOC "A Python with NumPy 2, JAX, scikit-learn, pillow, safetensors and ml_dtypes, for the tests")
 execute_process(
-  COMMAND "${WEFT_PYTHON}" -c "import numpy, sklearn, PIL, safetensors, ml_dtypes; assert int(numpy.__version__.split('.')[0]) >= 2"
+  COMMAND "${WEFT_PYTHON}" -c "import numpy, jax, sklearn, PIL, safetensors, ml_dtypes; assert int(numpy.__version__.split('.')[0]) >= 2"
   RESULT_VARIABLE python_is_lacking OUTPUT_QUIET ERROR_QUIET)
-set(lacking "no Python with NumPy 2, scikit-learn, pillow, safetensors and ml_dtypes (set WEFT_PYTHON, or run ./dev test)")
+set(lacking "no Python with NumPy 2, JAX, scikit-learn, pillow, safetensors and ml_dtypes (set WEFT_PYTHON, or run ./dev test)")
 if(python_is_lacking)
-  message(STATUS "weft: skipping the comparisons with NumPy and scikit-learn: ${lacking}")
+  message(STATUS "weft: skipping the comparisons with NumPy, JAX and scikit-learn: ${lacking}")
 endif()
 
 # A test in which `script` checks what `program` does.
@@ -90,6 +90,7 @@ if(sources)
   add_executable(numpy_driver ${sources})
   target_link_libraries(numpy_driver PRIVATE test_settings)
   add_python_test(numpy_differential tests/numpy/differential.py numpy_driver)
+  add_python_test(jax_gradients tests/numpy/against_jax.py numpy_driver)
 endif()
 add_library(dlpack_bridge MODULE exchange/dlpack_bridge.cpp)
 target_link_libraries(dlpack_bridge PRIVATE test_settings)

@@ -34,6 +34,8 @@ void add_dynamic_functions(Functions& functions);
 void add_shape_functions(Functions& functions);
 /// Indexing, sorting and masks, for any dtype.
 void add_index_functions(Functions& functions);
+/// `vjp` and `detach`, for any dtype.
+void add_gradient_functions(Functions& functions);
 /// The templates that users call, each for one dtype, as `weft::NAME`.
 void add_public_functions(Functions& functions);
 
