@@ -165,6 +165,9 @@ ValueId StageFinder::value_at(NodeId id, const Site& site) {
     case NodeKind::Constant: return body.constant(node.dtype, node.bits);
     case NodeKind::Iota: return body.position(node.dtype, site.position[0]);
     case NodeKind::Elementwise:
+      // Counting in the narrower integers lets more lanes share a vector.
+      if (node.op == Op::Cast && node.dtype == DType::Int32 && body[input(0)].kind == Value::Kind::Position)
+        return body.position(node.dtype, body[input(0)].access.offset);
       return body.add(
           {.kind = Value::Kind::Apply, .dtype = node.dtype, .op = node.op, .operands = {input(0), input(1), input(2)}});
     case NodeKind::Gather: add_subscripts(node, site, std::span(site.input_sites).subspan(1)); return input(0);

@@ -48,6 +48,7 @@ class Fuser {
   bool try_to_join(int stage) {
     if (staging_.stages[stage].is_final_copy) return refuse("each target is copied by itself");
     if (staging_.stages[stage].is_pinned) return refuse("its values are stored whole");
+    if (is_deep_and_small(staging_.stages[stage])) return refuse("its blocks are better shared out than its results");
     std::set<int> reading_groups;
     for (const Output& output : staging_.stages[stage].outputs) {
       for (const int reader : readers_[output.access.array])
@@ -64,6 +65,12 @@ class Fuser {
     if (has_joined || !own.reduced || is_dot(own)) return has_joined;
     const std::string reason = refusal_;
     return try_as_sibling(stage, first_reader + 1) || refuse(reason);
+  }
+
+  /// Whether it is a product with several blocks along the summed axis, whose results all fit the cache.
+  [[nodiscard]] bool is_deep_and_small(const Stage& stage) const {
+    return is_dot(stage) && stage.reduced->part == graph::ReducePart::Blocks &&
+           staging_.arrays[stage.outputs[0].access.array].bytes().constant().value_or(INT64_MAX) <= target_.l2_bytes;
   }
 
   /// The first reader to run can fill the whole array as it goes, if its tiles divide that among them.

@@ -49,10 +49,13 @@ void change_accesses(Stage& stage, const std::function<void(Access&)>& change) {
 }
 
 void order_subscripts(Stage& stage) {
-  if (std::ranges::count(stage.body, Value::Kind::Subscript, &Value::kind) == 0) return;
   Body body;
   std::vector<ValueId> renamed(static_cast<std::size_t>(stage.body.size()), absent);
-  for (ValueId id = 0; id < stage.body.size(); ++id) body.take(stage.body, id, renamed);
+  for (ValueId id = 0; id < stage.body.size(); ++id) {
+    const auto is_stored = [id](const Output& output) { return output.value == id || output.second == id; };
+    if (stage.body[id].kind != Value::Kind::Position || std::ranges::any_of(stage.outputs, is_stored))
+      body.take(stage.body, id, renamed);
+  }
   replace_body(stage, std::move(body), renamed);
 }
 

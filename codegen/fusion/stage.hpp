@@ -84,7 +84,7 @@ struct Staging {
 
 /// Applies `change` to every access of the stage.
 void change_accesses(Stage& stage, const std::function<void(Access&)>& change);
-/// Puts each subscript before the values that use its position.
+/// Puts each subscript before the values that use its position, and drops the positions that nothing uses.
 void order_subscripts(Stage& stage);
 void substitute(Stage& stage, Variable variable, const Index& replacement);
 

@@ -18,17 +18,21 @@ using Way = LaneChoice::Way;
 constexpr std::int64_t longest_unrolled_loop = 8;
 constexpr std::int64_t costliest_unrolled_body = 400;
 
+bool is_worth_unrolling(const Loop& loop, const Stage& stage) {
+  const std::int64_t length = loop.extent.constant().value_or(INT64_MAX);
+  return length <= longest_unrolled_loop && length * stage.body.cost() <= costliest_unrolled_body;
+}
+
 /// A short loop that lay inside the vector axis becomes copies of the body, so memory is still walked in order.
 void unroll_short_loops(Stage& stage, std::size_t vector_axis) {
   while (stage.axes.size() > vector_axis + 1) {
     const Loop loop = stage.axes.back();
-    const std::int64_t length = loop.extent.constant().value_or(INT64_MAX);
-    if (length > longest_unrolled_loop || length * stage.body.cost() > costliest_unrolled_body) return;
+    if (!is_worth_unrolling(loop, stage)) return;
     stage.axes.pop_back();
     const Stage rolled = stage;
     stage.body = {};
     stage.outputs.clear();
-    for (std::int64_t i = 0; i < length; ++i) {
+    for (std::int64_t i = 0; loop.extent != i; ++i) {
       const auto fix = [&](Access& access) { substitute(access, loop.variable, i); };
       const std::vector<ValueId> renamed = stage.body.append(rolled.body, fix);
       for (Output output : rolled.outputs) {
@@ -38,6 +42,19 @@ void unroll_short_loops(Stage& stage, std::size_t vector_axis) {
       }
     }
   }
+}
+
+/// Moves an outer loop inside if it fills the gaps between the lanes' stores, as the channels of a pixel do.
+void bring_channels_inside(Stage& stage, std::size_t& vector_axis) {
+  const Index& written = stage.outputs[0].access.offset;
+  const std::optional<Index> gap = written.stride(stage.axes[vector_axis].variable);
+  const auto end = stage.axes.begin() + static_cast<std::ptrdiff_t>(vector_axis);
+  const auto channels = std::find_if(stage.axes.begin(), end, [&](const Loop& loop) {
+    return loop.extent == gap && written.stride(loop.variable) == Index(1) && is_worth_unrolling(loop, stage);
+  });
+  if (channels == end || std::ranges::any_of(stage.axes, &Loop::is_ordered)) return;
+  std::rotate(channels, channels + 1, stage.axes.end());
+  --vector_axis;
 }
 
 /// Makes the ordered axis the reduced one. If it had one element it is gone, and the values are their own totals.
@@ -59,7 +76,10 @@ Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& targe
   LaneChoice choice = choose_lanes(stage, staging.arrays, target);
   if (choice.way == Way::Across || choice.way == Way::AcrossInMemory) {
     const std::size_t rank = stage.axes.size();
-    if (!stage.reduced) unroll_short_loops(stage, choice.axis);
+    if (!stage.reduced) {
+      bring_channels_inside(stage, choice.axis);
+      unroll_short_loops(stage, choice.axis);
+    }
     if (stage.axes.size() < rank) choice.unroll = 1;
     const auto axis = stage.axes.begin() + static_cast<std::ptrdiff_t>(choice.axis);
     std::rotate(axis, axis + 1, stage.axes.end());

@@ -58,8 +58,10 @@ void pass_through_gather(const Step& step, Cotangent& total) {
   const auto by_line = [&](NodeRef x) {
     return place(stretched(std::move(x), map.shape), placement_of(map, source.size()), source).values;
   };
-  total.add(
-      chain(by_line(step.cotangent), compose(Op::Equal, {positions_along(source, *axis), by_line(step.input(1))})));
+  const DType narrow = source[*axis] <= INT32_MAX ? DType::Int32 : DType::Int64;
+  const NodeRef is_picked =
+      compose(Op::Equal, {convert(positions_along(source, *axis), narrow), convert(by_line(step.input(1)), narrow)});
+  total.add(chain(by_line(step.cotangent), is_picked));
 }
 
 NodeRef scatter_cotangent(const Step& step, std::size_t input) {
