@@ -30,3 +30,4 @@ void check(const X& x, const weft::Tensor<double>& expected,
 /// Each runs the snippets of one page of the guide.
 void operations_page();
 void data_page();
+void gradients_page();

@@ -181,6 +181,7 @@ int main() try {
   overlap();
   operations_page();
   data_page();
+  gradients_page();
   if (has_compiler()) explanations();
   settings();
   return failures == 0 ? 0 : 1;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <exception>
 #include <map>
+#include <memory>
 #include <optional>
 #include <system_error>
 #include <thread>
@@ -14,10 +15,14 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <weft/settings.hpp>
+
 #include "runtime/process/lifetime.hpp"
 
 namespace weft::runtime {
 namespace {
+
+thread_local bool is_on_a_share = false;
 
 /// Each thread starts on a share of its own, so that repeated calls find their data in that core's cache. It then
 /// helps with the others' shares, so that a worker that is slow to wake delays nobody.
@@ -36,6 +41,8 @@ class Shares {
   }
 
   void work_as(int thread) {
+    const auto leave = [](bool* flag) { *flag = false; };
+    const std::unique_ptr<bool, decltype(leave)> marked(&(is_on_a_share = true), leave);
     work_->begin(thread);
     for (int turn = 0; turn < threads_; ++turn) {
       Share& share = shares_[static_cast<std::size_t>((thread + turn) % threads_)];
@@ -107,7 +114,24 @@ void run_on_new_threads(Shares& shares, int threads) {
   }
 }
 
+struct FunctionWork final : TileWork {
+  explicit FunctionWork(const std::function<void(std::size_t, std::size_t)>& called) : function(called) {}
+  void run(std::int64_t first, std::int64_t last) const override {
+    function(static_cast<std::size_t>(first), static_cast<std::size_t>(last));
+  }
+  void begin(int /*thread*/) const override {}
+  void end(int /*thread*/) const override {}
+
+  const std::function<void(std::size_t, std::size_t)>& function;
+};
+
 }  // namespace
+
+void share_among_threads(std::size_t count, const std::function<void(std::size_t, std::size_t)>& run) {
+  const int threads = is_on_a_share || count < 2 ? 1 : num_threads();
+  if (threads == 1) return run(0, count);
+  run_in_parallel(FunctionWork(run), static_cast<std::int64_t>(count), threads, threads);
+}
 
 void run_in_parallel(const TileWork& work, std::int64_t count, int threads, int pool_size) {
   if (is_exiting()) return work.run(0, count);

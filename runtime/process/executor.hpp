@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 namespace weft::runtime {
 
@@ -18,5 +19,9 @@ class TileWork {
 
 /// Runs tiles [0, count) on `threads` threads, the caller among them, out of a pool of `pool_size`.
 void run_in_parallel(const TileWork& work, std::int64_t count, int threads, int pool_size);
+
+/// For library code with a tenth of a millisecond of work or more: calls `run(first, last)` on runs that cover
+/// [0, count), on all of weft's threads, unless they are at work already.
+void share_among_threads(std::size_t count, const std::function<void(std::size_t, std::size_t)>& run);
 
 }  // namespace weft::runtime

@@ -8,11 +8,15 @@
 #include <concepts>
 #include <numeric>
 #include <utility>
+#include <vector>
+
+#include "runtime/process/executor.hpp"
 
 namespace weft::runtime {
 namespace {
 
 constexpr std::size_t longest_ranked = 24;
+constexpr std::size_t most_cached_bytes = std::size_t{512} << 10;
 constexpr int max_digits = 3;
 /// With more bits, the places that a pass writes to would not stay in the cache.
 constexpr int max_digit_bits = 11;
@@ -88,6 +92,28 @@ template <class Item>
 }
 
 template <class Item>
+void sort_with(std::span<Item> items, Item* spare);
+
+/// Splits by the leading digit first. The buckets are then sorted within the cache, and on all the threads.
+template <class Item>
+void sort_by_buckets(std::span<Item> items, Item* spare, std::uint64_t least, std::uint64_t greatest) {
+  const int shift = static_cast<int>(std::bit_width(greatest - least)) - max_digit_bits;
+  const auto bucket_of = [=](const Item& item) { return (key_of(item) - least) >> shift; };
+  std::vector<std::size_t> ends(std::size_t{1} << max_digit_bits);
+  for (const Item& item : items) ++ends[bucket_of(item)];
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
+  for (const Item item : items) spare[ends[bucket_of(item)]++] = item;
+  share_among_threads(ends.size(), [&](std::size_t first, std::size_t last) {
+    for (std::size_t bucket = first; bucket < last; ++bucket) {
+      const std::size_t start = bucket > 0 ? ends[bucket - 1] : 0;
+      const std::span own(spare + start, spare + ends[bucket]);
+      sort_with(own, items.data() + start);
+      std::ranges::copy(own, items.data() + start);
+    }
+  });
+}
+
+template <class Item>
 void sort_with(std::span<Item> items, Item* spare) {
   if (items.size() <= longest_ranked) return sort_by_ranks(items);
   if (std::ranges::is_sorted(items, [](const Item& a, const Item& b) { return key_of(a) < key_of(b); })) return;
@@ -98,6 +124,8 @@ void sort_with(std::span<Item> items, Item* spare) {
     greatest = std::max(greatest, key_of(item));
   }
   const Digits digits(least, greatest, items.size());
+  if (items.size_bytes() > most_cached_bytes && digits.count == max_digits)
+    return sort_by_buckets(items, spare, least, greatest);
   sort_by_digits(items, spare, digits);
   if (digits.skipped == 0) return;
   for (std::size_t first = 0, last = 1; last < items.size(); first = last++) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "runtime/process/executor.hpp"
 #include "runtime/routines/radix_sort.hpp"
 #include "runtime/routines/sort.hpp"
 
@@ -11,6 +12,7 @@ namespace weft::runtime {
 namespace {
 
 constexpr std::size_t batch_size = 8;
+constexpr std::size_t fewest_shared_needles = 16'384;
 
 template <class T>
 using Batch = std::array<T, batch_size>;
@@ -40,21 +42,26 @@ void search(const Order order, std::span<typename Order::Element> sorted, std::s
   const Workspace<Key> keys(has_keys ? sorted.size() : 0);
   for (std::size_t i = 0; Key & key : keys.items()) key = order.key(sorted[i++]);
 
-  Batch<Key> bounds{};
-  Batch<std::size_t> counts{};
-  for (std::size_t first = 0; first < needles.size(); first += batch_size) {
-    const std::size_t size = std::min(batch_size, needles.size() - first);
-    for (std::size_t i = 0; i < size; ++i) bounds[i] = order.key(needles[first + i]) + Key{counts_equals};
-    if (has_keys) {
-      count_below(IntegerOrder<Key>(), keys.items(), bounds, counts);
-    } else {
-      count_below(order, sorted, bounds, counts);
+  const auto search_batches = [&](std::size_t first_batch, std::size_t last_batch) {
+    Batch<Key> bounds{};
+    Batch<std::size_t> counts{};
+    for (std::size_t first = first_batch * batch_size; first < last_batch * batch_size; first += batch_size) {
+      const std::size_t size = std::min(batch_size, needles.size() - first);
+      for (std::size_t i = 0; i < size; ++i) bounds[i] = order.key(needles[first + i]) + Key{counts_equals};
+      if (has_keys) {
+        count_below(IntegerOrder<Key>(), keys.items(), bounds, counts);
+      } else {
+        count_below(order, sorted, bounds, counts);
+      }
+      for (std::size_t i = 0; i < size; ++i) {
+        const bool has_wrapped = counts_equals && bounds[i] == 0;
+        output[first + i] = static_cast<std::int64_t>(has_wrapped ? sorted.size() : counts[i]);
+      }
     }
-    for (std::size_t i = 0; i < size; ++i) {
-      const bool has_wrapped = counts_equals && bounds[i] == 0;
-      output[first + i] = static_cast<std::int64_t>(has_wrapped ? sorted.size() : counts[i]);
-    }
-  }
+  };
+  const std::size_t batches = (needles.size() + batch_size - 1) / batch_size;
+  if (needles.size() < fewest_shared_needles) return search_batches(0, batches);
+  share_among_threads(batches, search_batches);
 }
 
 }  // namespace

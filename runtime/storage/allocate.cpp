@@ -1,6 +1,7 @@
 // Stored nodes over new memory.
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <cstring>
 
@@ -10,6 +11,7 @@
 #include <weft/creation.hpp>
 #include <weft/error.hpp>
 
+#include "runtime/process/executor.hpp"
 #include "runtime/storage/memory.hpp"
 #include "runtime/storage/node.hpp"
 #include "runtime/tape/tape.hpp"
@@ -63,17 +65,24 @@ NodeRef allocate_zeros(DType dtype, const Shape& shape) {
 
 NodeRef allocate_full(DType dtype, const Shape& shape, const void* element) {
   NodeRef node = allocate(dtype, shape);
-  // Copies of a short start that doubles, since memcpy has the widest stores that the CPU offers.
-  constexpr std::size_t longest_copy = 16384;
+  using Line = std::array<std::byte, runtime::cache_line>;
+  constexpr std::size_t fewest_shared_lines = 1 << 15;
+  const auto size = static_cast<std::size_t>(size_of(dtype));
   const std::size_t bytes = runtime::bytes_for(dtype, *node->layout);
-  auto* const first = static_cast<std::byte*>(node->data);
-  std::size_t filled = std::min(bytes, static_cast<std::size_t>(size_of(dtype)));
-  std::copy_n(static_cast<const std::byte*>(element), filled, first);
-  while (filled < bytes) {
-    const std::size_t count = std::min({filled, longest_copy, bytes - filled});
-    std::memcpy(first + filled, first, count);
-    filled += count;
+  Line line;
+  for (std::size_t filled = 0; filled < line.size(); filled += size) std::memcpy(&line[filled], element, size);
+  auto* const lines = static_cast<Line*>(node->data);
+  const auto fill = [line, lines](std::size_t first, std::size_t last) {
+    const Line own = line;  // Stays in registers, as no store can change it.
+    std::fill(lines + first, lines + last, own);
+  };
+  const std::size_t count = bytes / line.size();
+  if (count < fewest_shared_lines) {
+    fill(0, count);
+  } else {
+    runtime::share_among_threads(count, fill);
   }
+  std::copy_n(line.data(), bytes % line.size(), static_cast<std::byte*>(node->data) + count * line.size());
   return node;
 }
 

@@ -17,6 +17,14 @@ Ints counted(const Shape& shape) {
   return reshape(arange(size), shape);
 }
 
+TEST_CASE("a named selection writes with every compound assignment") {
+  Tensor<int> a = {1, 2, 3};
+  auto picked = a(Tensor<int>{0, 2});
+  picked *= 10;
+  picked += 1;
+  CHECK(holds(a, {11, 2, 31}));
+}
+
 TEST_CASE("arrays of indices pick rows, columns and points") {
   const Ints a = counted({3, 4});
   const Ints ids = {2, -3};

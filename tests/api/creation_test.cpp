@@ -15,6 +15,11 @@
 namespace weft::testing {
 namespace {
 
+TEST_CASE("full fills any length") {
+  for (const int length : {0, 1, 31, 33, 1'100'003})
+    CHECK(item(count_nonzero(full<std::int16_t>(length, 258) == 258)) == length);
+}
+
 TEST_CASE("empty makes a tensor even beside std::empty") {
   using std::empty, weft::empty;
   CHECK(empty<float>({2, 3}).shape() == Shape{2, 3});

@@ -89,6 +89,28 @@ TEST_CASE("a reduction that two kernels read is computed inside the first") {
   check_against_interpreter(loss);
 }
 
+TEST_CASE("the ends of a padded row are peeled off, however short the middle") {
+  for (const std::int64_t columns : {58, 64, 1031}) {
+    const Tensor x = noise({37, columns});
+    check_against_interpreter<float>(pad(x, {{1, 0}, {3, 8}}, 7)(_, slice(1, _)) * 2);
+    check_against_interpreter<float>(pad(x * x, {{0, 2}, {8, 1}}, PadMode::edge));
+  }
+}
+
+TEST_CASE("planes are interleaved into pixels") {
+  const Tensor planes = noise({3, 17, 203});
+  check_against_interpreter<float>(moveaxis(planes * 2, 0, 2));
+}
+
+TEST_CASE("a costly result that a sum also reads is computed once") {
+  const Tensor x = noise({2100, 300});
+  const Lazy y = tanh(exp(x));
+  CHECK(explain(y, sum(y, 0)).temporary_bytes < x.nbytes() / 100);
+  const auto [values, totals] = eval(y, sum(y, 0));
+  CHECK(holds(y, values));
+  CHECK(holds(sum(values, 0), totals));
+}
+
 TEST_CASE("a padded formula under a stencil is computed once for each tile") {
   const Tensor x = noise({300, 700});
   const Tensor weights = noise({3, 3});

@@ -85,6 +85,12 @@ TEST_CASE_TEMPLATE("the routines agree with std::stable_sort", T, bool, std::int
     }
   }
   if (sizeof(T) == 2) check_against_stable_sort(sample<T>(70'000, 0), false);
+  if (sizeof(T) >= 4) check_against_stable_sort(sample<T>(140'000, 0), true);  // It is split into buckets first.
+}
+
+TEST_CASE("threads share out the needles of one search") {
+  const Tensor needles = arange<int>(20'003);
+  CHECK(holds(searchsorted(2 * arange<int>(20'000), needles), eval(floor_divide(arange(20'003) + 1, 2))));
 }
 
 TEST_CASE("selection is right for many rows, among which its sample misleads it for a few") {

@@ -176,6 +176,38 @@ TEST_CASE("gradients fuse") {
   CHECK(is_one_pass(grad(sum(take_along_axis(x, zeros<int>({512, 1}), 1)), x)));
 }
 
+TEST_CASE("the gradient of a chain of stencils is tiled, and has the interpreter's bits") {
+  const auto blur = [](const Lazy<float>& a) -> Lazy<float> {
+    const auto rows = a(slice(_, -2)) + a(slice(1, -1)) + a(slice(2, _));
+    return tanh(rows(_, slice(_, -2)) + rows(_, slice(1, -1)) + rows(_, slice(2, _)));
+  };
+  const Tensor<float> image = noise({211, 1301});
+  const Lazy<float> blurred = blur(blur(image));
+  const Lazy<float> slope = grad(sum(square(blurred)), image);
+  CHECK(explain(blurred, slope).temporary_bytes == 0);
+  const auto [compiled_value, compiled_slope] = eval(blurred, slope);
+  set_backend(Backend::interpreter);
+  CHECK(holds(blurred, compiled_value));
+  CHECK(holds(slope, compiled_slope));
+  set_backend(Backend::jit);
+}
+
+TEST_CASE("the gradient of attention stays in scratch, and has the interpreter's bits") {
+  const auto results = [](int heads, int length) {
+    const Tensor<float> x = noise({3, heads, length, 16});
+    const Lazy<float> y = matmul(softmax(matmul(x[0], matrix_transpose(x[1])), -1), x[2]);
+    std::vector<Lazy<float>> all = grad(sum(square(y)), std::vector{x[0], x[1], x[2]});
+    all.push_back(y);
+    return all;
+  };
+  CHECK(explain(results(32, 1024)).temporary_bytes < 1024 * 1024);
+  const std::vector<Lazy<float>> small = results(3, 131);
+  const std::vector<Tensor<float>> compiled = eval(small);
+  set_backend(Backend::interpreter);
+  for (std::size_t i = 0; i < small.size(); ++i) CHECK(holds(small[i], compiled[i]));
+  set_backend(Backend::jit);
+}
+
 TEST_CASE("the gradient of all pairs stores nothing of their size") {
   const Tensor<float> position = noise({1024, 3});
   const Tensor<float> mass = noise(1024);

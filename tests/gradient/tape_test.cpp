@@ -3,7 +3,6 @@
 
 #include "runtime/tape/tape.hpp"
 #include "tests/support/checks.hpp"
-#include "tests/support/counting_resource.hpp"
 
 using namespace weft;
 using namespace weft::testing;
@@ -167,6 +166,12 @@ TEST_CASE("a computed tensor can keep its gradient, and passes it on") {
   backward(sum(h));
   CHECK(holds(h.grad(), {7, 13}));
   CHECK(holds(w.grad(), {18, 36}));
+}
+
+TEST_CASE("the weights of bincount are followed") {
+  const Doubles w = parameter({1, 2, 3});
+  backward(sum(bincount(Tensor<int>{1, 1, 0}, w) * Doubles{10, 1}));
+  CHECK(holds(w.grad(), {1, 1, 10}));
 }
 
 TEST_CASE("a stored gradient can be differentiated on the tape") {

@@ -113,6 +113,12 @@ TEST_CASE("a version 1 recording of indexing, borders, products, scans and routi
   for (const auto& expression : recorded) CHECK(sample.find(to_string(expression.graph)) != std::string::npos);
 }
 
+TEST_CASE("a version 1 recording of a gradient still reads") {
+  const auto recorded = read_recording(WEFT_SOURCE_DIR "/tests/recording/data/version1_gradient.weft");
+  REQUIRE(recorded.size() == 1);
+  for (const char* name : {"chain", "recurrence"}) CHECK(to_string(recorded[0].graph).find(name) != std::string::npos);
+}
+
 TEST_CASE_FIXTURE(File, "what editors and merges do to a file is accepted") {
   const std::size_t count = read(sample).size();
   CHECK(read("\xEF\xBB\xBF" + replaced(sample, "\n", "\r\n")).size() == count);
