@@ -56,8 +56,34 @@ class Splitter {
     return inlined_[id];
   }
 
+  /// Whether a view repeats its input along some axis on which the other factor's does not.
+  [[nodiscard]] static bool has_axis_apart(const Node& view, const Node& other) {
+    const auto walks = [](const Node& node, int axis) {
+      return node.kind != NodeKind::View || std::ranges::count(node.reads, axis, &graph::AxisRead::axis) > 0;
+    };
+    for (int axis = 0; axis < std::ssize(view.shape); ++axis) {
+      if (!walks(view, axis) && walks(other, axis)) return true;
+    }
+    return false;
+  }
+
+  /// Integers may be added in any order, so their sum of products over all pairs is a matrix product. That of floats
+  /// would round otherwise.
+  void take_as_product(Node& node) const {
+    const Node& input = builder_[node.inputs[0]];
+    if (node.reducer != Reducer::Sum || !is_integer(node.dtype) || input.kind != NodeKind::Elementwise ||
+        input.op != Op::Multiply)
+      return;
+    const Node& a = builder_[input.inputs[0]];
+    const Node& b = builder_[input.inputs[1]];
+    if (a.shape != b.shape || !has_axis_apart(a, b) || !has_axis_apart(b, a)) return;
+    node.reducer = Reducer::Dot;
+    node.inputs = input.inputs;
+  }
+
   NodeId rewrite(Node node) {
     const graph::Dim length = builder_[node.inputs[0]].shape[node.axis];
+    if (length.is_symbol || length.value > longest_unrolled) take_as_product(node);
     const bool is_dot = node.reducer == Reducer::Dot;
     if (!is_dot && !length.is_symbol && length.value <= longest_unrolled &&
         length.value * inlined_nodes(node.inputs[0]) <= most_unrolled_nodes) {

@@ -97,6 +97,13 @@ TEST_CASE("the ends of a padded row are peeled off, however short the middle") {
   }
 }
 
+TEST_CASE("a sum of integer products over all pairs is a matrix product") {
+  const Tensor a = tabulate<std::int64_t>({37, 1, 50}, [](std::int64_t i) { return i * 7919 % 1000 - 500; });
+  const Lazy sums = sum(a * a(_, 0), -1) + 1;
+  CHECK(explain(sums).loops().find("dot") != std::string::npos);
+  check_against_interpreter(sums);
+}
+
 TEST_CASE("planes are interleaved into pixels") {
   const Tensor planes = noise({3, 17, 203});
   check_against_interpreter<float>(moveaxis(planes * 2, 0, 2));

@@ -34,7 +34,7 @@ NodeRef apply(Op op, const Values& v) {
 void add_elementwise(Functions& functions) {
   std::vector<std::string_view> names;
   for (const OpInfo& info : op_table) {
-    if (info.op == Op::Bitcast) break;  // Users cannot name the rest.
+    if (info.op == Op::Chain) break;  // Users cannot name the rest.
     if (info.op == Op::RandomBits) continue;
     functions[std::string(info.name)] = [op = info.op](const Values& v) { return apply(op, v); };
     names.push_back(info.name);
