@@ -89,6 +89,7 @@ void check_weights_path(const std::filesystem::path& weights, const std::filesys
   std::error_code ignored;
   require(weights.extension() == ".safetensors", "end in .safetensors");
   require(is_directory(absolute(weights).parent_path(), ignored), "be in a folder that exists");
+  require(!is_directory(weights, ignored), "be a file");
   require(!equivalent(weights, data, ignored), "be another file than DATA");
 }
 
@@ -96,7 +97,7 @@ void check_weights_path(const std::filesystem::path& weights, const std::filesys
 }  // namespace train
 
 int main(int argc, char** argv) try {
-  const auto is_option = [](const char* word) { return word[0] == '-' && word[1] == '-'; };
+  const auto is_option = [](const char* word) { return word[0] == '-' && (word[1] == '-' || word[1] == 'h'); };
   if (argc < 2 || argc > 4 || std::any_of(argv + 1, argv + argc, is_option)) {
     std::fputs(train::usage, stderr);
     return 2;

@@ -27,7 +27,7 @@ void backward(const Result& result, const Cotangent& cotangent, detail::Site sit
 /// While one lives, what this thread evaluates is a constant to the tape.
 class NoGrad {
  public:
-  NoGrad();
+  [[nodiscard]] NoGrad();
   NoGrad(const NoGrad&) = delete;
   NoGrad& operator=(const NoGrad&) = delete;
   ~NoGrad();

@@ -13,13 +13,6 @@ namespace weft {
 /// What `id()` returns.
 using TensorId = std::uint64_t;
 
-namespace detail {
-void set_requires_grad(NodeRef& tensor, bool is_required);
-bool requires_grad(const Node& tensor);
-NodeRef gradient_of(const Node& tensor);
-void zero_grad(const Node& tensor);
-}  // namespace detail
-
 /// Owns row-major elements. It is a value: copying copies them, and moving is cheap. Views and expressions see every
 /// write to it, and keep the old storage when it changes shape or is moved into.
 template <class T>
@@ -138,8 +131,6 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   /// Has `backward` add up this tensor's gradient. The setting stays with the storage, so a tensor loses it when it is
   /// moved into or takes another shape. Throws TypeError unless the elements are real floats. See weft/tape.hpp.
   void set_requires_grad(bool is_required = true) { detail::set_requires_grad(this->node_, is_required); }
-  /// Whether that was asked for, or the values were computed from a tensor for which it was.
-  [[nodiscard]] bool requires_grad() const { return detail::requires_grad(*this->node_); }
   /// The sum so far, which starts at zero. A later `backward` or `zero_grad` leaves the returned elements as they are.
   /// Throws Error without `set_requires_grad(true)`.
   [[nodiscard]] View<T> grad() const { return View<T>(detail::gradient_of(*this->node_)); }

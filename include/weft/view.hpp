@@ -95,6 +95,11 @@ class View : public detail::Stored<T, const View<T>&> {
     return Tensor<value_type>(*this, site);
   }
 
+  /// This part of its tensor's `grad()`.
+  [[nodiscard]] View grad() const { return View(detail::gradient_of(*this->node_)); }
+  /// For all of its tensor.
+  void zero_grad() const { detail::zero_grad(*this->node_); }
+
   void fill(const detail::Source<T>& value) const { detail::evaluate_into(*this->node_, value, value.site); }
 };
 

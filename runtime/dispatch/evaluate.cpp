@@ -50,7 +50,7 @@ void write(const Node& target, const Argument& source, Site site) {
 
 [[gnu::noinline]] void write_on_tape(const Node& target, const Argument& source, Site site) {
   const Store only{&source, &target};
-  tape::Evaluation taped({&only, 1});
+  tape::Evaluation taped({&only, 1}, site);
   write(target, source, site);
   taped.commit();
 }
@@ -122,7 +122,7 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
     stores.push_back({source, fresh[i].get() != nullptr ? fresh[i].get() : target});
   }
   std::optional<tape::Evaluation> taped;
-  if (tape::is_in_use()) taped.emplace(final_stores({assignments, count}, fresh));
+  if (tape::is_in_use()) taped.emplace(final_stores({assignments, count}, fresh), site);
   runtime::dispatch(stores, site);
 
   // Sources may refer to a tensor's old node, so the old nodes are released only when this function returns.

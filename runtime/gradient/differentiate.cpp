@@ -53,9 +53,8 @@ class Differentiator {
     }
     std::vector<NodeRef> results(inputs_.size());
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      const DType dtype = inputs_[i]->dtype;
       if (!totals_[i].is_zero())
-        results[i] = convert(totals_[i].total(cotangent_dtype(dtype), shape_of(inputs_[i])), dtype);
+        results[i] = totals_[i].total(cotangent_dtype(inputs_[i]->dtype), shape_of(inputs_[i]));
     }
     return results;
   }

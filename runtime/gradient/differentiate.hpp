@@ -20,8 +20,8 @@ struct Seed {
 /// A seed for a user's arguments, of which the cotangent may be null. Throws in the name of `caller` unless they fit.
 [[nodiscard]] Seed checked_seed(std::string_view caller, const NodeRef& result, const NodeRef& cotangent);
 
-/// The cotangent of each input, in its dtype, or null if the result does not depend on it. The inputs are real floats.
-/// Throws TypeError if a gradient would pass through complex numbers.
+/// The cotangent of each input, in its cotangent_dtype, or null if the result does not depend on it. The inputs are
+/// real floats. Throws TypeError if a gradient would pass through complex numbers.
 [[nodiscard]] std::vector<NodeRef> differentiate(std::string_view caller, const Seed& seed,
                                                  std::span<const NodeRef> inputs);
 

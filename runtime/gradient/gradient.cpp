@@ -7,6 +7,7 @@
 
 #include "runtime/gradient/differentiate.hpp"
 #include "runtime/storage/overlap.hpp"
+#include "runtime/tape/tape.hpp"
 
 namespace weft {
 namespace gradient {
@@ -33,8 +34,8 @@ Seed checked_seed(std::string_view caller, const NodeRef& result, const NodeRef&
   const bool is_loss = cotangent.get() == nullptr;
   if (is_loss && result->layout->size != 1) {
     throw ShapeError(fmt::format(
-        "{}: the loss must be a scalar, and has shape {}; take its sum or mean, or use vjp with a cotangent", caller,
-        to_string(shape)));
+        "{}: the loss must be a scalar, and has shape {}; take its sum or mean, or give a cotangent to vjp or backward",
+        caller, to_string(shape)));
   }
   require_real_float(caller, is_loss ? "the loss" : "the result", result->dtype);
   const DType dtype = cotangent_dtype(result->dtype);
@@ -54,9 +55,11 @@ namespace detail {
 std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const NodeRef& cotangent,
                                const std::vector<NodeRef>& inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) gradient::check_input(caller, i, *inputs[i]);
+  if (tape::is_in_use()) tape::require_direct_use(caller, result, inputs);
   std::vector<NodeRef> found = differentiate(caller, gradient::checked_seed(caller, result, cotangent), inputs);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (found[i].get() == nullptr) found[i] = gradient::zeros(inputs[i]->dtype, inputs[i]->layout->shape);
+    found[i] = found[i].get() != nullptr ? convert(found[i], inputs[i]->dtype)
+                                         : gradient::zeros(inputs[i]->dtype, inputs[i]->layout->shape);
   }
   return found;
 }

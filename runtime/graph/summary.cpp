@@ -80,9 +80,10 @@ class Summariser {
     const Binding binding = node.op == Op::Add || node.op == Op::Subtract      ? sum
                             : node.op == Op::Multiply || node.op == Op::Divide ? product
                                                                                : loose;
-    const auto tighter = static_cast<Binding>(binding + 1);
-    return {fmt::format("{0}{1}{2}{1}{3}", operands[0].within(binding == loose ? tighter : binding),
-                        binding == product ? "" : " ", info.symbol, operands[1].within(tighter)),
+    // Few readers know how the other operators bind, so a sum within them gets brackets too.
+    const Binding right = binding == product || node.op == Op::Remainder ? atom : product;
+    return {fmt::format("{0}{1}{2}{1}{3}", operands[0].within(binding == sum ? sum : product),
+                        binding == product ? "" : " ", info.symbol, operands[1].within(right)),
             binding};
   }
 

@@ -15,10 +15,12 @@
 #include <weft/reduction.hpp>
 #include <weft/tape.hpp>
 
+#include "runtime/aot/fallback.hpp"
 #include "runtime/gradient/differentiate.hpp"
 #include "runtime/process/lifetime.hpp"
 #include "runtime/tape/capture.hpp"
 #include "runtime/tape/copies.hpp"
+#include "runtime/tape/tape.hpp"
 
 namespace weft::tape {
 namespace {
@@ -80,7 +82,7 @@ class Backward {
       const Region& region = *regions.emplace_back(&source.reads[i].region);
       wanted.push_back(is_frame(region) ? gradient::plus(cotangents_[region.version], nodes[i]) : nodes[i]);
     }
-    wanted = evaluate_all(wanted, site_);
+    wanted = evaluate_all(wanted, source.site.line() != 0 ? source.site : site_);
     for (std::size_t i = 0; i < wanted.size(); ++i) {
       if (is_frame(*regions[i])) cotangents_[regions[i]->version] = wanted[i];
     }
@@ -96,8 +98,7 @@ class Backward {
     for (std::size_t i = 0; i < writes.size(); ++i) {
       const Source* const source = writes[i].source.get();
       if (taken[i].get() == nullptr || source->expression.get() == nullptr) continue;
-      pass_back(*source,
-                {source->expression, convert(taken[i], gradient::cotangent_dtype(taken[i]->dtype)), source->value});
+      pass_back(*source, {source->expression, taken[i], source->value});
     }
   }
 
@@ -147,7 +148,7 @@ class Backward {
   void keep_if_wanted(const Version& version, const NodeRef& cotangent) {
     if (version.total == nullptr) return;
     const auto known = std::ranges::find(finished_, version.total, &Finished::total);
-    if (known == finished_.end()) return finished_.push_back({version.total, cotangent});
+    if (known == finished_.end()) return finished_.push_back({version.total, cotangent, version.dtype});
     known->cotangent = gradient::plus(known->cotangent, cotangent);
   }
 
@@ -159,7 +160,7 @@ class Backward {
       for (const Finished& entry : finished_) old.push_back(entry.total->values);
     }
     for (std::size_t i = 0; i < old.size(); ++i) {
-      const NodeRef sum = gradient::plus(old[i], finished_[i].cotangent);
+      const NodeRef sum = convert(gradient::plus(old[i], finished_[i].cotangent), finished_[i].dtype);
       sums.push_back(runtime::is_stored(*sum) ? sum : evaluate_as(sum->dtype, sum, site_));
     }
     const auto held = runtime::lock(Lock::Tape);
@@ -173,6 +174,7 @@ class Backward {
   struct Finished {
     std::shared_ptr<Total> total;
     NodeRef cotangent;
+    DType dtype;
   };
 
   Site site_;
@@ -180,13 +182,49 @@ class Backward {
   std::vector<Finished> finished_;
 };
 
+/// Not an error, as the gradient is zero, but it is seldom meant.
+void warn_of_a_constant_loss(Site site) {
+  static constinit std::atomic<bool> has_warned = false;
+  if (has_warned.exchange(true)) return;
+  runtime::warn(fmt::format("the loss of backward at {}:{} depends on no tensor that requires a gradient",
+                            site.file_name(), site.line()));
+}
+
 }  // namespace
+
+void require_direct_use(std::string_view name, const NodeRef& result, std::span<const NodeRef> inputs) {
+  std::unordered_map<const Version*, std::size_t> versions;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<History> history = runtime::is_stored(*inputs[i]) ? history_of(*inputs[i]) : std::nullopt;
+    if (history) versions.emplace(history->version.get(), i);
+  }
+  if (versions.empty()) return;
+  std::vector<std::shared_ptr<Record>> writes;
+  for (const NodeRef& operand : gradient::differentiable_operands(result)) {
+    const std::optional<History> history = history_of(*operand);
+    if (history && history->last != nullptr && !versions.contains(history->version.get()))
+      writes.push_back(history->last);
+  }
+  for (const Reached& write : reach(std::move(writes))) {
+    if (write.source == nullptr) continue;
+    for (const Source::Read& read : write.source->reads) {
+      const auto input = versions.find(read.region.version.get());
+      if (input == versions.end()) continue;
+      throw Error(
+          fmt::format("{}: the loss reads a tensor that was computed from input {} on the tape, and would take it "
+                      "for a constant; use backward, keep that value as an expression, or detach it",
+                      name, input->second));
+    }
+  }
+}
+
 }  // namespace weft::tape
 
 void weft::detail::run_backward(const NodeRef& result, const NodeRef& cotangent, Site site) {
   const gradient::Seed seed = gradient::checked_seed(tape::caller, result, cotangent);
   const NoGrad guard;
   const tape::Captured root = tape::capture_for_now(result);
+  if (root.source.reads.empty()) return tape::warn_of_a_constant_loss(site);
   const std::vector<tape::Reached> reached = tape::reach(root.earlier);
   tape::Backward backward(site);
   backward.pass_back(root.source, seed);

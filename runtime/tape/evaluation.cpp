@@ -56,7 +56,7 @@ struct Evaluation::Write {
   Captured captured;  ///< Empty for a constant.
 };
 
-Evaluation::Evaluation(std::span<const runtime::Store> stores) {
+Evaluation::Evaluation(std::span<const runtime::Store> stores, detail::Site site) {
   for (const auto& [source, target] : stores) {
     if (target->layout->size == 0 || !detail::is_inexact(target->dtype)) continue;
     const bool may_follow = !is_paused() && !runtime::record_of(*target).is_detached;
@@ -64,6 +64,7 @@ Evaluation::Evaluation(std::span<const runtime::Store> stores) {
         may_follow && depends_on_tape(expression)) {
       require_followable(*target);
       writes_.push_back({target, capture_for_later(fitted(expression, *target))});
+      writes_.back().captured.source.site = site;
     } else {
       writes_.push_back({target, {}});
     }
@@ -125,8 +126,9 @@ void before_resizing(std::string_view caller, const Node& tensor) {
   if (history->version->total != nullptr)
     throw Error(fmt::format("{}: the tensor requires a gradient; call set_requires_grad(false) first", caller));
   if (!is_paused()) {
-    throw Error(
-        fmt::format("{}: the tensor is on the tape, which cannot follow this; use NoGrad to take it off", caller));
+    throw Error(fmt::format(
+        "{}: the tensor was computed on the tape, which cannot follow this; under NoGrad it would become a constant",
+        caller));
   }
   forget(*runtime::owner_of(tensor));
 }

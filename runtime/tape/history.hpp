@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include <weft/detail/argument.hpp>
+
 #include "runtime/storage/node.hpp"
 
 namespace weft::tape {
@@ -51,6 +53,7 @@ struct Source {
 
   NodeRef expression;  ///< Of the target's shape. Null for a constant.
   NodeRef value;       ///< Its elements, where they are at hand.
+  detail::Site site;
   std::vector<Read> reads;
   std::vector<std::shared_ptr<const NodeRef>> copies;  ///< See copies.hpp.
 };

@@ -8,6 +8,7 @@
 #include <weft/error.hpp>
 #include <weft/tape.hpp>
 
+#include "runtime/gradient/stored_window.hpp"
 #include "runtime/process/lifetime.hpp"
 #include "runtime/tape/capture.hpp"
 #include "runtime/tape/copies.hpp"
@@ -19,6 +20,13 @@ namespace {
 std::shared_ptr<tape::Total> total_of(const Node& tensor) {
   const std::optional<tape::History> history = tape::history_of(tensor);
   return history ? history->version->total : nullptr;
+}
+
+/// A plain copy of a tensor is taken to be a parameter of its own.
+bool passes_on(const tape::Record& last) {
+  const auto held = runtime::lock(runtime::Lock::Tape);
+  return last.source != nullptr &&
+         !(last.is_first && last.target.is_whole() && runtime::is_stored(*last.source->expression));
 }
 
 /// As if the frame had been assigned to itself, so that a new version has a total and still passes its gradient on.
@@ -46,27 +54,29 @@ void set_requires_grad(NodeRef& tensor, bool is_required) {
   tape::History history;
   history.version = std::make_shared<tape::Version>(
       tape::Version{frame->dtype, LayoutRef::share(frame->layout), std::make_shared<tape::Total>()});
-  if (tape::has_history(*tensor)) {
+  if (const std::optional<tape::History> old = tape::history_of(*tensor); old && passes_on(*old->last)) {
     history.last = copy_to(history.version, frame);
     history.expected = tape::copy_of(*frame);
   }
   tape::set_history(*frame, std::move(history));
 }
 
-bool requires_grad(const Node& tensor) { return tape::has_history(tensor); }
+bool requires_grad(const Node& tensor) { return tape::has_history(tensor) && !runtime::record_of(tensor).is_detached; }
 
 NodeRef gradient_of(const Node& tensor) {
   const std::optional<tape::History> history = tape::history_of(tensor);
   if (!history || history->version->total == nullptr) {
-    throw Error(fmt::format(
-        "grad: the tensor of shape {} keeps no gradient; call set_requires_grad(true) on it, and again after "
-        "it is copied, is moved into or takes another shape",
-        to_string(tensor.layout->shape)));
+    throw Error(
+        fmt::format("grad: the tensor of shape {} keeps no gradient{}; call set_requires_grad(true) on it first",
+                    to_string(tensor.layout->shape),
+                    history ? ", as it was computed or copied from another"
+                            : ", as none was asked for, or it was moved into or took another shape since"));
   }
+  const std::int64_t offset = gradient::offset_from(*tape::frame_of(tensor), tensor);
   const auto held = runtime::lock(runtime::Lock::Tape);
   NodeRef& values = history->version->total->values;
   if (values.get() == nullptr) values = allocate_zeros(tensor.dtype, history->version->frame->shape);
-  return runtime::window_on(*values, LayoutRef::share(tensor.layout), 0);
+  return runtime::window_on(*values, LayoutRef::share(tensor.layout), offset);
 }
 
 void zero_grad(const Node& tensor) {

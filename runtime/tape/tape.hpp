@@ -22,7 +22,7 @@ inline bool is_in_use() { return history_count.load(std::memory_order_relaxed) !
 class Evaluation {
  public:
   /// Copies what the sources read. Throws Error for a target that the tape cannot follow.
-  explicit Evaluation(std::span<const runtime::Store> stores);
+  Evaluation(std::span<const runtime::Store> stores, detail::Site site);
   Evaluation(const Evaluation&) = delete;
   Evaluation& operator=(const Evaluation&) = delete;
   ~Evaluation();
@@ -38,6 +38,11 @@ class Evaluation {
 /// needs one.
 void note_opaque(const char* caller, std::span<const detail::NodeRef> operands,
                  std::span<const detail::NodeRef> results);
+
+/// For `grad`, which takes stored values for constants. Throws Error if the tape shows that one which the result reads
+/// was computed from an input.
+void require_direct_use(std::string_view caller, const detail::NodeRef& result,
+                        std::span<const detail::NodeRef> inputs);
 
 /// Throws Error if changing the tensor's size or storage would lose a gradient.
 void before_resizing(std::string_view caller, const detail::Node& tensor);

@@ -168,6 +168,42 @@ TEST_CASE("a computed tensor can keep its gradient, and passes it on") {
   CHECK(holds(w.grad(), {18, 36}));
 }
 
+TEST_CASE("a copy that is given a gradient is a parameter of its own") {
+  const Doubles w = parameter({1, 2});
+  const Doubles copy = parameter(w);
+  for (int round = 0; round < 2; ++round) backward(sum(copy * copy));
+  CHECK(holds(copy.grad(), {4, 8}));
+  CHECK(holds(w.grad(), {0, 0}));
+}
+
+TEST_CASE("a view has its part of the gradient") {
+  Doubles w = parameter({{1, 2}, {3, 4}});
+  const View<double> column = w(_, 1);
+  CHECK(column.requires_grad());
+  CHECK_FALSE(detach(column).requires_grad());
+  backward(sum(w * w));
+  CHECK(holds(column.grad(), {4, 8}));
+  column.zero_grad();
+  CHECK(holds(w.grad(), zeros_like(w)));
+}
+
+TEST_CASE("grad refuses to take for a constant what the tape knows to depend on an input") {
+  const Doubles w = parameter({1, 2});
+  const Doubles h = eval(w * w) + 1;
+  CHECK_ERROR(Error, grad(sum(h * w), w), "input 0", "backward", "detach");
+  CHECK(holds(grad(sum(detach(h) * w), w), {2, 5}));
+  CHECK(holds(grad(sum(h * w), h), {1, 2}));
+}
+
+TEST_CASE("16-bit cotangents are added up in float") {
+  Tensor<bfloat16> w = {bfloat16(1)};
+  w.set_requires_grad(true);
+  Tensor<float> total = {0};
+  for (int step = 0; step < 512; ++step) total += w;
+  backward(total);
+  CHECK(static_cast<float>(w.grad()(0)) == 512);
+}
+
 TEST_CASE("the weights of bincount are followed") {
   const Doubles w = parameter({1, 2, 3});
   backward(sum(bincount(Tensor<int>{1, 1, 0}, w) * Doubles{10, 1}));

@@ -39,6 +39,13 @@ ProfileRow row_of(Work work) {
   return only_row(report_of(work));
 }
 
+TEST_CASE("a summary keeps the brackets of a remainder") {
+  const Tensor<int> a = {1, 2};
+  const Profiler profiler;
+  eval((a + 1) % (a * a));
+  CHECK(profiler.report().rows.at(0).expression == "(a + k) % (a*a)");
+}
+
 TEST_CASE("a profiler sees nothing from before it started") {
   Tensor x = ones<float>({16});
   x += 1;

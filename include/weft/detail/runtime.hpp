@@ -41,6 +41,11 @@ NodeRef evaluate_as(DType dtype, const Argument& source, Site site);
 /// Copies the only element of `source` to `value`, which has its dtype.
 void read_item(const Argument& source, void* value, Site site);
 
+void set_requires_grad(NodeRef& tensor, bool is_required);
+bool requires_grad(const Node& tensor);
+NodeRef gradient_of(const Node& tensor);
+void zero_grad(const Node& tensor);
+
 /// Stored nodes give stored nodes that share their elements, and others stay lazy.
 NodeRef subscript(const Argument& operand, std::initializer_list<Subscript> indices);
 /// The same for one integer on each axis.

@@ -25,6 +25,8 @@ class Stored : public Handle {
   [[nodiscard]] std::int64_t nbytes() const { return size() * static_cast<std::int64_t>(sizeof(T)); }
   /// Whether the elements lie in row-major order, with no gaps.
   [[nodiscard]] bool is_contiguous() const { return node_->layout->is_contiguous; }
+  /// Whether the tensor was given `set_requires_grad(true)`, or was computed from one that was.
+  [[nodiscard]] bool requires_grad() const { return detail::requires_grad(*node_); }
 
   // A compound assignment writes in place and never changes the shape.
 #define WEFT_COMPOUND(symbol, op)                                                      \
