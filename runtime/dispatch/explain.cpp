@@ -2,7 +2,6 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <weft/error.hpp>
 
 #include <weft/error.hpp>
 #include <weft/explain.hpp>

@@ -192,7 +192,7 @@ void warn_of_a_constant_loss(Site site) {
 
 }  // namespace
 
-void require_direct_use(std::string_view name, const NodeRef& result, std::span<const NodeRef> inputs) {
+void require_direct_use(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs) {
   std::unordered_map<const Version*, std::size_t> versions;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const std::optional<History> history = runtime::is_stored(*inputs[i]) ? history_of(*inputs[i]) : std::nullopt;
@@ -213,7 +213,7 @@ void require_direct_use(std::string_view name, const NodeRef& result, std::span<
       throw Error(
           fmt::format("{}: the loss reads a tensor that was computed from input {} on the tape, and would take it "
                       "for a constant; use backward, keep that value as an expression, or detach it",
-                      name, input->second));
+                      caller, input->second));
     }
   }
 }
