@@ -22,6 +22,8 @@ namespace runtime {
 namespace {
 
 constexpr std::size_t largest_small = 2048;
+/// From here on, malloc would hand freed blocks back to the system, and each evaluation would fault them in again.
+constexpr std::size_t smallest_pooled = std::size_t{32} << 10;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t page = 4096;
 
@@ -32,7 +34,7 @@ constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
 /// Stands just before a block, and tells where its memory came from.
 struct Origin {
   std::byte* base;
-  std::size_t mapped_bytes;  ///< Zero if malloc gave it.
+  std::size_t bytes;  ///< Zero unless it is for the pool. Up to a huge page, malloc gave it.
 };
 
 void* place(Origin origin, std::size_t offset) {
@@ -46,12 +48,18 @@ Origin origin_of(const void* block) {
   return origin;
 }
 
-void* allocate_from_heap(std::size_t bytes) {
-  // malloc aligns to the size of an Origin. Unlike aligned_alloc, it does not fragment glibc's heap.
+/// malloc aligns to the size of an Origin. Unlike aligned_alloc, it does not fragment glibc's heap.
+std::byte* from_heap(std::size_t bytes) {
   auto* const base = static_cast<std::byte*>(std::malloc(bytes + cache_line));
   if (base == nullptr) throw std::bad_alloc();
-  return place({base, 0}, cache_line - reinterpret_cast<std::uintptr_t>(base) % cache_line);
+  return base;
 }
+
+void* place_at_first_line(Origin origin) {
+  return place(origin, cache_line - reinterpret_cast<std::uintptr_t>(origin.base) % cache_line);
+}
+
+void* allocate_from_heap(std::size_t bytes) { return place_at_first_line({from_heap(bytes), 0}); }
 
 /// The freed small blocks of one thread, by their number of cache lines.
 class SmallBlocks {
@@ -87,53 +95,56 @@ class SmallBlocks {
   std::array<Stack, largest_small / cache_line + 1> stacks_;
 };
 
-/// Freed mappings, oldest first. Needs Lock::Pool.
-class MappingPool {
+/// Freed blocks, oldest first. Needs Lock::Pool.
+class LargeBlocks {
  public:
   /// One of at least `bytes` and not much more, or a null one.
   Origin take(std::size_t bytes) {
     for (std::size_t i = count_; i-- > 0;) {
-      if (mappings_[i].mapped_bytes >= bytes && mappings_[i].mapped_bytes <= bytes + bytes / 4) return remove(i);
+      if (blocks_[i].bytes >= bytes && blocks_[i].bytes <= bytes + bytes / 4) return remove(i);
     }
     return {};
   }
 
-  void give(Origin mapping) {
-    if (mapping.mapped_bytes > limit_) return unmap(mapping);
-    while (count_ == mappings_.size() || bytes_ + mapping.mapped_bytes > limit_) unmap(remove(0));
-    mappings_[count_++] = mapping;
-    bytes_ += mapping.mapped_bytes;
+  void give(Origin block) {
+    if (block.bytes > limit_) return release(block);
+    while (count_ == blocks_.size() || bytes_ + block.bytes > limit_) release(remove(0));
+    blocks_[count_++] = block;
+    bytes_ += block.bytes;
   }
 
   void clear() {
-    while (count_ > 0) unmap(remove(0));
+    while (count_ > 0) release(remove(0));
   }
 
   void set_limit(std::size_t bytes) {
     limit_ = bytes;
-    while (bytes_ > limit_) unmap(remove(0));
+    while (bytes_ > limit_) release(remove(0));
   }
 
   [[nodiscard]] std::size_t limit() const { return limit_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
-  static void unmap(Origin mapping) { munmap(mapping.base, mapping.mapped_bytes); }
-
-  Origin remove(std::size_t i) {
-    const Origin mapping = mappings_[i];
-    std::shift_left(mappings_.begin() + i, mappings_.begin() + count_--, 1);
-    bytes_ -= mapping.mapped_bytes;
-    return mapping;
+  static void release(Origin block) {
+    if (block.bytes <= huge_page) return std::free(block.base);
+    munmap(block.base, block.bytes);
   }
 
-  std::array<Origin, 64> mappings_{};
+  Origin remove(std::size_t i) {
+    const Origin block = blocks_[i];
+    std::shift_left(blocks_.begin() + i, blocks_.begin() + count_--, 1);
+    bytes_ -= block.bytes;
+    return block;
+  }
+
+  std::array<Origin, 64> blocks_{};
   std::size_t count_ = 0;
   std::size_t bytes_ = 0;
   std::size_t limit_ = std::size_t{256} << 20;
 };
 
-constinit MappingPool pool;
+constinit LargeBlocks pool;
 
 /// Aligned to a huge page, or else the kernel could not use one at either end.
 Origin map(std::size_t bytes) {
@@ -156,6 +167,15 @@ Origin map(std::size_t bytes) {
   return {base, bytes};
 }
 
+void* allocate_medium(std::size_t bytes) {
+  Origin block{};
+  {
+    const auto held = lock(Lock::Pool);
+    block = pool.take(bytes + cache_line);
+  }
+  return place_at_first_line(block.base != nullptr ? block : Origin{from_heap(bytes), bytes + cache_line});
+}
+
 void* allocate_large(std::size_t bytes, bool must_be_fresh) {
   // Blocks start at staggered offsets, so that the streams of one kernel do not meet in the same cache sets.
   constexpr std::size_t offsets = 16;
@@ -175,7 +195,8 @@ void* allocate_large(std::size_t bytes, bool must_be_fresh) {
 
 void* allocate_bytes(std::size_t bytes) {
   if (bytes <= largest_small) return per_thread<SmallBlocks>().take(bytes);
-  return bytes < huge_page ? allocate_from_heap(bytes) : allocate_large(bytes, false);
+  if (bytes < smallest_pooled) return allocate_from_heap(bytes);
+  return bytes + cache_line <= huge_page ? allocate_medium(bytes) : allocate_large(bytes, false);
 }
 
 void* allocate_zeroed_bytes(std::size_t bytes) {
@@ -186,7 +207,7 @@ void* allocate_zeroed_bytes(std::size_t bytes) {
 void free_bytes(void* block, std::size_t bytes) noexcept {
   if (bytes <= largest_small) return per_thread<SmallBlocks>().give(block, bytes);
   const Origin origin = origin_of(block);
-  if (origin.mapped_bytes == 0) return std::free(origin.base);
+  if (origin.bytes == 0) return std::free(origin.base);
   const auto held = lock(Lock::Pool);
   pool.give(origin);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 // Memory for elements and for the runtime's records. Blocks are aligned to a cache line. Small ones are recycled within
-// each thread, so that a warm evaluation calls no allocator. Large ones ask for huge pages and are pooled, up to a
-// bound, because the page faults of fresh memory can cost more than the kernel that fills it.
+// each thread, so that a warm evaluation calls no allocator. Larger ones are pooled, up to a bound, because the page
+// faults of fresh memory can cost more than the kernel that fills it. The largest ask for huge pages.
 
 #include <cstddef>
 #include <utility>

@@ -226,6 +226,18 @@ TEST_CASE("temporaries come from the resource") {
   CHECK(resource.allocations > 0);
 }
 
+TEST_CASE("blocks that malloc would hand back to the system are pooled too") {
+  for (const std::int64_t bytes : {40'000, (2 << 20) - 64, (2 << 20) - 63}) {
+    release_pooled_memory();
+    const auto allocate = [bytes] { return reinterpret_cast<std::uintptr_t>(full<std::uint8_t>(bytes, 1).data()); };
+    CHECK(allocate() % 64 == 0);
+    const std::int64_t pooled = pooled_bytes();
+    CHECK(pooled >= bytes);
+    CHECK(allocate() % 64 == 0);
+    CHECK(pooled_bytes() == pooled);
+  }
+}
+
 TEST_CASE("the default resource pools large blocks, up to its limit") {
   constexpr std::int64_t bytes = 4 << 20;
   const auto use_and_free = [] { return empty<std::uint8_t>({bytes}).data() != nullptr; };
