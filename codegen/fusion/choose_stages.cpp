@@ -59,11 +59,22 @@ void StageFinder::find_largest_arrays() {
     largest_array_ = std::max(largest_array_, size_of_node(result.node));
 }
 
+// A bad index must leave every target as it was.
+bool StageFinder::follows_every_check(NodeId id) const {
+  for (NodeId other = 0; other < graph_.size(); ++other) {
+    const bool is_check =
+        graph_[other].kind == NodeKind::Routine && graph_[other].routine == graph::Routine::CheckIndex;
+    if (is_check && order_of(other) > order_of(id)) return false;
+  }
+  return true;
+}
+
 // A node that needs loops of its own anyway writes a target directly, unless something else has to read it.
 bool StageFinder::can_fill_target(int result) const {
   const graph::Result& target = graph_.results[result];
   const Node& node = graph_[target.node];
-  if (lessons_.stored.contains(target.node)) return can_be_read_back(target) && uses_[target.node].result == absent;
+  if (lessons_.stored.contains(target.node))
+    return can_be_read_back(target) && uses_[target.node].result == absent && follows_every_check(target.node);
   if (facts_[target.node].readers > 1 || lessons_.buffered.contains(result)) return false;
   if (is_routine(node)) return target.aliases.empty() && sized_.is_row_major(target.memory, node.shape);
   if (node.kind == NodeKind::Reduce) return node.reducer == Reducer::Dot && target.aliases.empty();
@@ -133,7 +144,9 @@ double StageFinder::evaluations_at(const Site& site) const {
   const auto is_used = [&](const Loop& loop) {
     return std::ranges::any_of(site.position, [&](const Index& index) { return index.depends_on(loop.variable); });
   };
-  const double count = iterations_of(stage.axes).estimate() * (stage.reduced ? stage.reduced->longest.estimate() : 1);
+  // Not the blocks times their length, as the last may be short.
+  const double count =
+      stage.reduced ? size_of_node(graph_[draft.first_node].inputs[0]) : iterations_of(stage.axes).estimate();
   if (stage.reduced && graph_[draft.first_node].reducer == Reducer::Dot) {
     double reuse = 1;
     for (const Loop& axis : stage.axes) reuse *= is_used(axis) ? 1 : axis.extent.estimate();

@@ -72,6 +72,7 @@ class StageFinder {
   [[nodiscard]] static bool can_be_read_back(const graph::Result& result);
   [[nodiscard]] double size_of_node(NodeId id) const;
   void find_largest_arrays();
+  [[nodiscard]] bool follows_every_check(NodeId id) const;
   [[nodiscard]] bool can_fill_target(int result) const;
   [[nodiscard]] Order order_of(NodeId id) const;
   int stage_for_result(NodeId id);

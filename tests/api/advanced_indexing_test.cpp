@@ -171,6 +171,19 @@ TEST_CASE("at gives a changed copy, for any index") {
   CHECK(holds(a, {{0, 1, 2}, {3, 4, 5}}));
 }
 
+TEST_CASE("a result that later kernels read back also waits for the check of indices") {
+  const Tensor x = full<float>({1000, 1000}, 0.5F);
+  Tensor shared = zeros_like(x);
+  Tensor scaled = zeros_like(x);
+  Tensor picked = zeros<float>(1000);
+  const auto costly = tanh(exp(sin(x)));
+  const Lazy<float> beyond = x[0](argmax(x, 1) + 1000);
+  CHECK_ERROR(IndexError,
+              assign(into(shared, scaled, picked), costly, costly / sum(costly, 0) + transpose(costly), beyond),
+              "index 1000");
+  CHECK_FALSE(item(any(shared != 0)));
+}
+
 TEST_CASE("an index out of range throws before anything is written") {
   const SavedSettings saved;
   for (const Backend choice : {Backend::jit, Backend::interpreter}) {
