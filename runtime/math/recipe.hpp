@@ -71,6 +71,9 @@ struct Recipe {
 /// instruction; without it, polynomials round twice a step. The recipe lives for the rest of the process.
 [[nodiscard]] const Recipe* recipe_for(Signature signature, bool has_fma);
 
+/// A routine from primitives alone, for a GPU. Its sine and cosine are only for what `CallIf` leaves to them.
+[[nodiscard]] Recipe portable_recipe(Routine routine, DType dtype);
+
 /// Roughly the vector instructions that the op takes, for the compiler's cost model.
 [[nodiscard]] int cost_of(Signature signature);
 
