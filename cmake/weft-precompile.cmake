@@ -1,4 +1,4 @@
-# weft_precompile(<target> MANIFEST <recording>... [TARGETS <cpu>...])
+# weft_precompile(<target> MANIFEST <recording>... [TARGETS <name>...])
 #
 # Compiles the recordings with weft-aot, and links their kernels and weft::runtime into an executable, a shared library
 # or a module. TARGETS are those of `weft-aot --target`. The default is every level of the architecture being built for.
@@ -9,7 +9,7 @@ cmake_policy(VERSION 3.20...3.25)
 function(weft_precompile target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "MANIFEST;TARGETS")
   if(NOT TARGET "${target}" OR NOT arg_MANIFEST OR arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "Usage: weft_precompile(<an existing target> MANIFEST <recording>... [TARGETS <cpu>...])")
+    message(FATAL_ERROR "Usage: weft_precompile(<an existing target> MANIFEST <recording>... [TARGETS <name>...])")
   endif()
   get_target_property(type ${target} TYPE)
   if(NOT type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")

@@ -1,5 +1,7 @@
 #include "codegen/lower.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "codegen/fusion/find_hazards.hpp"
@@ -9,11 +11,14 @@
 #include "codegen/fusion/reshape_targets.hpp"
 #include "codegen/fusion/separate_stages.hpp"
 #include "codegen/fusion/split_reductions.hpp"
+#include "codegen/gpu/condense_checks.hpp"
+#include "codegen/gpu/schedule.hpp"
 #include "codegen/number_kernels.hpp"
 #include "codegen/schedule/prefetch.hpp"
 #include "codegen/schedule/prefetch_gathers.hpp"
 #include "codegen/schedule/schedule.hpp"
 #include "codegen/schedule/stream_stores.hpp"
+#include "runtime/gpu/forms.hpp"
 #include "runtime/graph/complex/split_complex.hpp"
 
 namespace weft::codegen {
@@ -53,22 +58,36 @@ std::pair<Staging, std::vector<Group>> find_groups(const SizedGraph& sized, cons
 }  // namespace
 
 LoopPlan lower(const graph::Graph& graph, const runtime::Target& target) {
+  if (target.is_gpu()) runtime::gpu::require_gpu_forms(graph);
   SizedGraph sized(split_complex(graph));
+  if (target.is_gpu()) sized.graph = gpu::condense_checks(sized.graph);
   reshape_targets(sized);
   lift_concats(sized);
   split_reductions(sized);
   verify(sized.graph);
 
   auto [staging, groups] = find_groups(sized, target);
-  LoopPlan plan{.arrays = {}, .nests = {}, .slot_count = graph.slot_count, .symbol_count = graph.symbol_count};
-  for (Group& group : groups) plan.nests.push_back(schedule(std::move(group), staging, target));
+  LoopPlan plan{.arrays = {},
+                .nests = {},
+                .slot_count = graph.slot_count,
+                .symbol_count = graph.symbol_count,
+                .is_for_gpu = target.is_gpu()};
+  for (Group& group : groups) {
+    if (target.is_gpu()) {
+      std::ranges::move(gpu::schedule(std::move(group), staging, target), std::back_inserter(plan.nests));
+    } else {
+      plan.nests.push_back(schedule(std::move(group), staging, target));
+    }
+  }
   plan.arrays = std::move(staging.arrays);
   for (graph::Slot slot = plan.slot_count; Array & array : plan.arrays) {
     if (array.home == Array::Home::Temporary) array.slot = slot++;
   }
-  stream_stores(plan, sized.graph, target);
-  prefetch_next_tiles(plan, target);
-  prefetch_gathered_rows(plan, target);
+  if (!target.is_gpu()) {
+    stream_stores(plan, sized.graph, target);
+    prefetch_next_tiles(plan, target);
+    prefetch_gathered_rows(plan, target);
+  }
   number_kernels(plan);
   verify(plan);
   return plan;

@@ -33,12 +33,13 @@ std::string describe_array(const LoopPlan& plan, ArrayId id) {
       fmt::format("  {}: {} {}", name_of_array(plan, id), name_of(array.dtype), tuple_of(array.extents));
   switch (array.home) {
     case Array::Home::Temporary: return fmt::format("{}, {} bytes: {}\n", text, text_of(array.bytes()), array.reason);
-    case Array::Home::Scratch: return fmt::format("{} for each thread: {}\n", text, array.reason);
+    case Array::Home::Scratch:
+      return fmt::format("{} {}: {}\n", text, plan.is_for_gpu ? "in shared memory" : "for each thread", array.reason);
     default: return fmt::format("{}, strides {}\n", text, tuple_of(array.strides));
   }
 }
 
-std::string heading_of(const Nest& nest, bool is_before_pass, int threads) {
+std::string heading_of(const LoopPlan& plan, const Nest& nest, bool is_before_pass, int threads) {
   const std::string role = fmt::format("{}kernel {}",
                                        nest.is_pass     ? ""
                                        : is_before_pass ? "to prepare "
@@ -46,6 +47,11 @@ std::string heading_of(const Nest& nest, bool is_before_pass, int threads) {
                                        nest.kernel + 1);
   const std::optional<std::int64_t> tiles = iterations_of(nest.tiles).constant();
   const std::optional<std::int64_t> work = nest.work.constant();
+  if (plan.is_for_gpu && nest.call) return role + ":\n";
+  if (plan.is_for_gpu) {
+    return fmt::format("{}, {} of {} threads:\n", role, tiles ? counted(*tiles, "block") : "in blocks",
+                       runtime::block_threads);
+  }
   if (!tiles || !work) return fmt::format("{}, in tiles on up to {}:\n", role, counted(threads, "thread"));
   return fmt::format("{}, {} on {}:\n", role, counted(*tiles, "tile"),
                      counted(runtime::threads_for(*tiles, *work, threads), "thread"));
@@ -71,7 +77,7 @@ runtime::Outline outline_of(const LoopPlan& plan, int threads, int kernel) {
     is_before_pass = is_before_pass && !nest.is_pass;
     if (kernel != absent && nest.kernel != kernel) continue;
     for_each_access(nest, [&](const Access& access) { arrays.emplace(plan.arrays[access.array].home, access.array); });
-    nests += heading_of(nest, is_before_pass, threads) + to_string(plan, nest);
+    nests += heading_of(plan, nest, is_before_pass, threads) + to_string(plan, nest);
     if (&nest != &plan.nests.back()) nests += fmt::format("  # Not fused with what follows: {}.\n", nest.boundary);
   }
   if (kernel == absent)

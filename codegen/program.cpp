@@ -112,7 +112,8 @@ runtime::Program program_of(const LoopPlan& plan) {
     }
     program.launches.push_back({sizes.add(iterations_of(nest.tiles)), sizes.add(nest.scratch_bytes),
                                 sizes.add(nest.work), nest.kernel, sizes.add(nest.flops), sizes.add(nest.operations),
-                                sizes.add(temporary_bytes), std::move(slots), is_scattered(plan, nest)});
+                                sizes.add(temporary_bytes), std::move(slots),
+                                !plan.is_for_gpu && is_scattered(plan, nest)});
     if (nest.call) describe_call(plan, *nest.call, sizes, program.launches.back());
     ++launch;
   }

@@ -14,6 +14,7 @@
 #include "codegen/program.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/session.hpp"
+#include "runtime/gpu/run.hpp"
 #include "runtime/process/bytes.hpp"
 #include "runtime/process/lifetime.hpp"
 #include "runtime/process/settings.hpp"
@@ -45,12 +46,20 @@ class JitCompiler final : public runtime::Compiler {
       const codegen::LoopPlan loops = codegen::lower(graph, target);
       plan->program = codegen::program_of(loops);
       const auto frames = settings.perf ? codegen::Frames::Walkable : codegen::Frames::Bare;
-      object = codegen::emit(loops, name, target, codegen::Format::Object, frames);
+      if (target.is_gpu()) {
+        plan->program.gpu_code = codegen::emit_for_gpu(loops, name, target);
+      } else {
+        object = codegen::emit(loops, name, target, codegen::Format::Object, frames);
+      }
     }
     plan->origin = cached ? Origin::disk_cache : Origin::compiled;
     plan->graph = encode(graph);
     plan->target = target;
-    jit::load(*plan, object, name, settings.perf);
+    if (target.is_gpu()) {
+      runtime::gpu::prepare(*plan);
+    } else {
+      jit::load(*plan, object, name, settings.perf);
+    }
     if (uses_disk && !cached) disk.store(key, runtime::to_bytes(plan->program, object));
     // Loading and compiling each bring static objects of LLVM's to life.
     if (++(cached ? runtime::counters.loaded : runtime::counters.compiled) == 1) runtime::watch_for_exit();
@@ -67,6 +76,7 @@ class JitCompiler final : public runtime::Compiler {
     codegen::LoopPlan plan = codegen::lower(graph, target);
     std::erase_if(plan.nests,
                   [kernel](const codegen::Nest& nest) { return kernel != graph::absent && nest.kernel != kernel; });
+    if (target.is_gpu()) return codegen::emit_for_gpu(plan, plan_name, target, format).ptx();
     return codegen::emit(plan, plan_name, target, format);
   }
 

@@ -34,21 +34,25 @@ int run(int argc, char** argv) {
       app.add_option("-o,--output", options.output, "The file to write, or - for text on standard output")
           ->type_name("FILE");
   CLI::Option* const target =
-      app.add_option("--target", options.targets,
-                     "x86-64-v2, x86-64-v3, x86-64-v4, x86-64 (all three) or aarch64. Repeat it, "
-                     "or use commas.\nThe default is every level of this machine's architecture")
-          ->type_name("CPU")
+      app.add_option(
+             "--target", options.targets,
+             "x86-64-v2, x86-64-v3, x86-64-v4, x86-64 (all three) or aarch64, and for a GPU sm_75, sm_80 or sm_90.\n"
+             "Repeat it, or use commas. The default is every level of this machine's architecture")
+          ->type_name("NAME")
           ->delimiter(',')
           ->allow_extra_args(false);
-  CLI::Option* const format = app.add_option("--emit", emit, "An object (the default), assembly or LLVM IR")
-                                  ->type_name("")
-                                  ->check(CLI::IsMember({"obj", "asm", "llvm"}));
+  CLI::Option* const format =
+      app.add_option("--emit", emit, "An object (the default), assembly, LLVM IR or a GPU's PTX")
+          ->type_name("")
+          ->check(CLI::IsMember({"obj", "asm", "llvm", "ptx"}));
   app.add_flag("--list", only_lists, "Print each expression, and compile nothing")->excludes(output, target, format);
   app.add_flag("-q,--quiet", options.is_quiet, "Print no progress and no summary");
 
   try {
     app.parse(argc, argv);
     if (!only_lists && emit == "obj" && output->empty()) throw CLI::RequiredError("-o FILE or --list");
+    if (emit == "ptx" && (options.targets.size() != 1 || !options.targets[0].starts_with("sm_")))
+      throw CLI::ValidationError("--emit ptx takes one GPU as its --target, such as sm_90");
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
@@ -57,7 +61,7 @@ int run(int argc, char** argv) {
   }
 
   if (output->empty()) options.output = "-";
-  options.format = emit == "asm" ? Format::Assembly : emit == "llvm" ? Format::LlvmIr : Format::Object;
+  options.format = emit == "obj" ? Format::Object : emit == "llvm" ? Format::LlvmIr : Format::Assembly;
   (only_lists ? weft::tool::list_recordings : weft::tool::compile_recordings)(options);
   return 0;
 }

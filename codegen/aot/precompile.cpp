@@ -7,10 +7,13 @@
 
 #include <fmt/format.h>
 
+#include <weft/error.hpp>
+
 #include "codegen/aot/kernel_name.hpp"
 #include "codegen/llvm/kernel_table.hpp"
 #include "codegen/lower.hpp"
 #include "codegen/program.hpp"
+#include "runtime/gpu/forms.hpp"
 #include "runtime/graph/generalize.hpp"
 #include "runtime/graph/match.hpp"
 #include "runtime/process/bytes.hpp"
@@ -42,16 +45,21 @@ void add_entries(Table& table, std::span<const runtime::Target> targets, const s
   std::vector<runtime::Target> newest_first(targets.begin(), targets.end());
   std::ranges::sort(newest_first, std::greater(), &runtime::Target::isa);
   for (const runtime::Target& target : newest_first) {
+    // Such an expression can only have been recorded on the CPU.
+    if (target.is_gpu() && !targets[0].is_gpu() && !runtime::gpu::op_without_gpu_form(graph).empty()) continue;
     std::string name = fmt::format("{}_{}", symbol, target.name());
     std::ranges::replace(name, '-', '_');
     LoopPlan plan = lower(graph, target);
-    std::string bytes = runtime::to_bytes(program_of(plan)) + rest;
+    runtime::Program program = program_of(plan);
+    if (target.is_gpu() && !table.baseline.is_gpu()) program.gpu_code = emit_for_gpu(plan, name, target);
+    std::string bytes = runtime::to_bytes(program) + rest;
     table.entries.push_back({std::move(name), key, target, std::move(plan), std::move(bytes)});
   }
 }
 
 Table empty_table(std::string_view name, std::span<const runtime::Target> targets) {
-  return {std::string(name), {.isa = targets[0].is_x86() ? runtime::Target::Isa::X86V2 : targets[0].isa}, {}};
+  const runtime::Target cpu = targets[0].is_gpu() ? runtime::native_target() : targets[0];
+  return {std::string(name), {.isa = cpu.is_x86() ? runtime::Target::Isa::X86V2 : cpu.isa}, {}};
 }
 
 }  // namespace
@@ -80,14 +88,21 @@ std::string precompile(std::span<const runtime::RecordedExpression> recorded, st
   std::ranges::stable_sort(ordered, {}, [](const auto& entry) { return entry.second.generality; });
 
   Table table = empty_table(name, targets);
+  if (format != Format::Object && targets.back().is_gpu()) {
+    if (targets.size() > 1) throw Error("a listing for a GPU takes one target");
+    table.baseline = targets[0];
+  }
   UniqueNames unique;
-  for (const auto& [bytes, variant] : ordered) {
+  for (std::size_t done = 0; const auto& [bytes, variant] : ordered) {
     graph::Graph graph;
     runtime::from_bytes(bytes, graph);
     const std::string symbol = unique(kernel_name(graph, variant.place, variant.generality == 0 ? "" : "generic"));
     add_entries(table, targets, symbol, family_of(graph), graph, bytes);
+    // A GPU's code is compiled as it is added, and a CPU's all at once.
+    if (progress && targets[0].is_gpu()) progress(++done, ordered.size());
   }
-  return emit_registered(table, format, progress);
+  return table.baseline.is_gpu() ? emit_ptx(table, format)
+                                 : emit_registered(table, format, targets[0].is_gpu() ? Progress() : progress);
 }
 
 std::string precompile(std::span<const graph::Graph> recorded, std::span<const runtime::Target> targets,
@@ -99,6 +114,8 @@ std::string precompile(std::span<const graph::Graph> recorded, std::span<const r
 
 std::string archive(std::span<const runtime::TracedFunction> functions, std::span<const runtime::Target> targets,
                     std::string_view name) {
+  if (targets.back().is_gpu())
+    throw DeviceError("a library of C functions takes host memory, so it cannot be for a GPU");
   Table table = empty_table(name, targets);
   std::vector<Export> exports;
   UniqueNames unique;

@@ -17,9 +17,9 @@ namespace weft::codegen {
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
 /// One object that registers itself with the runtime at start-up, or a listing of it. For each recorded graph and each
-/// target, it holds a specialised plan and generic ones. The targets are of one architecture, and none is native.
-/// `name` identifies the object in messages. The same arguments give the same bytes. A generic plan is named after
-/// the first expression that gives it.
+/// target, it holds a specialised plan and generic ones. The CPUs are of one architecture, and none is native. A
+/// listing for a GPU is of its kernels alone. `name` identifies the object in messages. The same arguments give the
+/// same bytes. A generic plan is named after the first expression that gives it.
 [[nodiscard]] std::string precompile(std::span<const runtime::RecordedExpression> recorded,
                                      std::span<const runtime::Target> targets, std::string_view name, Format format,
                                      const Progress& progress);

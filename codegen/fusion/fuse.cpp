@@ -174,6 +174,8 @@ class Fuser {
 
   bool try_to_add(int number, Member member) {
     const Group& before = groups_[number];
+    if (target_.is_gpu() && staging_.stages[before.root().stage].outputs[0].update)
+      return refuse("a scatter may take several passes");
     int cost = staging_.stages[member.stage].body.cost();
     for (const Member& other : before.members) cost += staging_.stages[other.stage].body.cost();
     if (before.members.size() == most_members || cost > costliest_group)
@@ -191,17 +193,25 @@ class Fuser {
     const Tiling now(staging_, after, target_);
     const bool is_no_worse =
         !loses_an_axis && now.wanted_tiles() == was.wanted_tiles() && now.most_tiles() >= was.most_tiles();
-    if (now.most_tiles() < now.wanted_tiles() && !is_no_worse) {
+    if (now.most_tiles() < now.wanted_tiles() && !is_no_worse && (loses_an_axis || !keeps_its_blocks(stage, now))) {
       return refuse(loses_an_axis ? "each tile of its readers needs its values along a whole axis, which would leave "
                                     "too few tiles for the threads"
                                   : "its readers have too few tiles to share its work among the threads");
     }
-    if (now.least_scratch_bytes() > std::max(now.scratch_limit(), tolerable_scratch(after))) {
-      return refuse("what one tile of its readers needs would not fit the cache");
+    if (now.least_scratch_bytes() > std::max(now.scratch_limit(), target_.is_gpu() ? 0 : tolerable_scratch(after))) {
+      return refuse(target_.is_gpu() ? "what one tile of its readers needs might not fit shared memory"
+                                     : "what one tile of its readers needs would not fit the cache");
     }
     groups_[number] = std::move(after);
     groups_of_[stage].push_back(number);
     return true;
+  }
+
+  /// Whether it is a product on a GPU, whose large tiles would be no more by itself.
+  [[nodiscard]] bool keeps_its_blocks(int stage, const Tiling& joined) const {
+    if (!target_.is_gpu() || !is_dot(staging_.stages[stage])) return false;
+    const Group alone = group_of(staging_, stage);
+    return joined.most_tiles() >= Tiling(staging_, alone, target_).most_tiles();
   }
 
   /// Scratch that spills from the cache still beats far larger temporaries, for stages that cannot be inlined.

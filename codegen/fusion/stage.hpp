@@ -15,10 +15,12 @@ struct Output {
   Access access;
   ValueId value;
   graph::Reducer reducer = graph::Reducer::Sum;  ///< In a stage that reduces.
-  /// The other factor of a dot, or what argmin or argmax returns, if not the position.
+  /// The other factor of a dot, or what argmin or argmax returns, if not the position. In a scatter on a GPU,
+  /// whether to store.
   ValueId second = absent;
   int result = absent;                    ///< The graph's result that this is, if any.
   std::optional<graph::Update> update{};  ///< In a scatter.
+  Atomic atomic = Atomic::None;
 };
 
 /// The loop along a reduced axis.

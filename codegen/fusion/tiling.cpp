@@ -1,7 +1,6 @@
 #include "codegen/fusion/tiling.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -14,8 +13,8 @@ namespace {
 /// A tile covers at least a few vectors of each large array, and if it can a run that is long enough to prefetch.
 constexpr double least_run_bytes = 128;
 constexpr double preferred_run_bytes = 2048;
-/// A tile is at least this many times its halo.
-constexpr std::int64_t tiles_per_halo = 4;
+/// With this much work for each byte of its largest array, a group loses nothing by short runs.
+constexpr double work_that_hides_a_byte = 4096;
 /// Each step of a scan waits for the last, so several rows take theirs together.
 constexpr std::int64_t scanned_rows = 4;
 /// A tile holds all of a scanned axis, so a narrow one would walk down the columns of its operands and results.
@@ -23,10 +22,6 @@ constexpr double least_scanned_run_bytes = 1024;
 /// A tile grows until it has this much work, which is a few microseconds, or this much scratch, which stays in L1.
 constexpr std::int64_t work_per_tile = 65'536;
 constexpr std::int64_t scratch_per_tile = 16'384;
-
-std::int64_t power_of_two_above(double count) {
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(std::ceil(count))));
-}
 
 /// Indices that pick from each row touch much of it, so a row is best taken by one tile.
 constexpr std::int64_t most_picks_in_a_row = 16'384;
@@ -44,7 +39,11 @@ Tiling::Tiling(const Staging& staging, const Group& group, const runtime::Target
   const Stage& root = staging.stages[group.root().stage];
   order_ = order_by_stride(root.axes, accesses_of(root), staging.arrays);
   for (const Loop& axis : root.axes) whole_.push_back(axis.extent);
-  find_least_extents();
+  if (target.is_gpu()) {
+    find_gpu_extents();
+  } else {
+    find_least_extents();
+  }
 }
 
 void Tiling::find_least_extents() {
@@ -63,6 +62,7 @@ void Tiling::find_least_extents() {
     for (const Access& access : accesses_of(staging_.stages[member.stage]))
       largest = std::max(largest, bytes_of(access));
   }
+  const bool is_memory_trifling = total_work().constant() && total_work().estimate() > work_that_hides_a_byte * largest;
   for (const Member& member : group_.members) {
     const Stage& stage = staging_.stages[member.stage];
     const std::vector<Access> accesses = accesses_of(stage);
@@ -78,9 +78,10 @@ void Tiling::find_least_extents() {
         if (picks_within_rows(access, stage, axis))
           preferred[tie.axis] = std::max(preferred[tie.axis], most_picks_in_a_row);
         if (step == 0 || 8 * bytes_of(access) < largest) continue;
+        preferred[tie.axis] = std::max(preferred[tie.axis], power_of_two_above(preferred_run_bytes / step));
+        if (is_memory_trifling) continue;
         least[tie.axis] = std::max(
             least[tie.axis], power_of_two_above((stage.is_scan ? least_scanned_run_bytes : least_run_bytes) / step));
-        preferred[tie.axis] = std::max(preferred[tie.axis], power_of_two_above(preferred_run_bytes / step));
       }
     }
   }
@@ -154,6 +155,7 @@ double Tiling::tile_count(const TileShape& tile) const {
 double Tiling::wanted_tiles() const {
   constexpr double most_wanted = 16;
   const Index work = total_work();
+  if (target_.is_gpu()) return std::floor(std::clamp(work.estimate() / gpu::work_per_block, 1.0, gpu::fewest_blocks));
   const double by_work = work.constant() ? std::sqrt(work.estimate() / (4 * work_per_tile)) : most_wanted;
   return std::floor(std::clamp(by_work, 1.0, std::min<double>(most_wanted, target_.cores)));
 }
@@ -189,6 +191,7 @@ void Tiling::balance(TileShape& tile) const {
 }
 
 TileShape Tiling::choose() const {
+  if (target_.is_gpu()) return choose_for_gpu();
   TileShape tile = ideal_;
   while ((scratch_bytes(tile).estimate() > scratch_budget() || tile_count(tile) < wanted_tiles()) && shrink(tile)) {
   }

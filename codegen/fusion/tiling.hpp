@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "codegen/fusion/group.hpp"
+#include "codegen/gpu/limits.hpp"
 #include "codegen/schedule/product.hpp"
 #include "runtime/process/target.hpp"
 
@@ -10,6 +12,9 @@ namespace weft::codegen {
 
 /// A tile's extent on each axis of a group's root.
 using TileShape = std::vector<Index>;
+
+/// A tile is at least this many times its halo.
+inline constexpr std::int64_t tiles_per_halo = 4;
 
 /// The sizes of a group's tiles: what they cost, and which to take.
 class Tiling {
@@ -26,15 +31,19 @@ class Tiling {
   /// The root's axes, outermost first.
   [[nodiscard]] const std::vector<std::size_t>& order() const { return order_; }
 
-  [[nodiscard]] double least_scratch_bytes() const { return scratch_bytes(least_).estimate(); }
+  [[nodiscard]] double least_scratch_bytes() const {
+    return target_.is_gpu() ? shared_bytes(least_) : scratch_bytes(least_).estimate();
+  }
   /// The scratch that a tile should not pass, and that it may not. A product has the arithmetic to hide a slower cache,
   /// and loses more from a small tile.
   [[nodiscard]] double scratch_budget() const {
     return static_cast<double>(target_.l2_bytes) * (products_.empty() ? 0.5 : 2.25);
   }
-  [[nodiscard]] double scratch_limit() const { return scratch_budget() * (products_.empty() ? 1 : 4); }
+  [[nodiscard]] double scratch_limit() const {
+    return target_.is_gpu() ? gpu::most_fused_bytes : scratch_budget() * (products_.empty() ? 1 : 4);
+  }
   /// How many tiles there can be without short runs, and how many the work calls for.
-  [[nodiscard]] double most_tiles() const { return tile_count(preferred_); }
+  [[nodiscard]] double most_tiles() const { return tile_count(target_.is_gpu() ? least_ : preferred_); }
   [[nodiscard]] double wanted_tiles() const;
 
  private:
@@ -47,6 +56,14 @@ class Tiling {
   bool shrink(TileShape& tile) const;
   /// The tiles of a product are few and long, so they are made equal, and of a number that the cores share evenly.
   void balance(TileShape& tile) const;
+
+  // gpu_tiling.cpp
+  void find_gpu_extents();
+  /// A bound on the scratch for all symbols, as shared memory cannot spill. It is infinite if there is none.
+  [[nodiscard]] double shared_bytes(const TileShape& tile) const;
+  /// Whether a stage with much of the work would leave threads idle, if each took that many elements of a map.
+  [[nodiscard]] bool leaves_threads_idle(const TileShape& tile, int elements) const;
+  [[nodiscard]] TileShape choose_for_gpu() const;
 
   const Staging& staging_;
   const Group& group_;

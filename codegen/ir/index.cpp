@@ -56,6 +56,20 @@ std::optional<Index> usual_stride_of(const Atom& atom, Variable variable) {
   return is_steady ? std::optional(Index()) : std::nullopt;
 }
 
+std::optional<std::int64_t> upper_bound_of(const Atom& atom) {
+  if (atom.depth == 0 || atom.kind == Atom::Kind::Gathered) return std::nullopt;
+  const std::optional<std::int64_t> a = atom.a.upper_bound();
+  if (atom.kind == Atom::Kind::Divide) return a ? std::optional(*a / atom.b.constant().value_or(1)) : a;
+  const std::optional<std::int64_t> b = atom.b.upper_bound();
+  if (a && b) return atom.kind == Atom::Kind::Min ? std::min(*a, *b) : std::max(*a, *b);
+  return atom.kind == Atom::Kind::Max ? std::nullopt : a ? a : b;
+}
+
+bool is_never_negative(const Factor& factor) {
+  return factor->kind == Atom::Kind::Variable || factor->kind == Atom::Kind::Divide ||
+         (factor->kind == Atom::Kind::Max && factor->b == 0);
+}
+
 }  // namespace
 
 Index::Index(std::int64_t constant) {
@@ -239,6 +253,24 @@ double Index::estimate() const {
     auto product = static_cast<double>(term.coefficient);
     for (const Factor& factor : term.factors) product *= factor->estimate;
     sum += product;
+  }
+  return sum;
+}
+
+std::optional<std::int64_t> Index::upper_bound() const {
+  std::int64_t sum = 0;
+  for (const Term& term : terms_) {
+    if (term.coefficient < 0 && !term.factors.empty()) {
+      if (!std::ranges::all_of(term.factors, is_never_negative)) return std::nullopt;
+      continue;
+    }
+    std::int64_t product = term.coefficient;
+    for (const Factor& factor : term.factors) {
+      const std::optional<std::int64_t> bound = upper_bound_of(*factor);
+      if (!bound) return std::nullopt;
+      product = times(product, *bound);
+    }
+    sum = plus(sum, product);
   }
   return sum;
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
 #include <compare>
 #include <cstdint>
 #include <functional>
@@ -65,6 +68,8 @@ class Index {
   [[nodiscard]] Index substitute(Variable variable, const Index& replacement) const;
   /// A typical value, for cost models. Variables and slice starts count as 0.
   [[nodiscard]] double estimate() const;
+  /// A bound that holds for all symbols, where one is easy to see. Variables are not negative.
+  [[nodiscard]] std::optional<std::int64_t> upper_bound() const;
   /// How deeply quotients, minima and maxima nest.
   [[nodiscard]] int depth() const;
 
@@ -98,6 +103,10 @@ inline Index product_of(std::span<const Index> factors) {
 }
 inline Index ceil_divide(const Index& a, const Index& b) { return a == b ? Index(1) : (a + b - 1) / b; }
 inline Index round_up(const Index& a, std::int64_t multiple) { return ceil_divide(a, multiple) * multiple; }
+
+inline std::int64_t power_of_two_above(double count) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(std::ceil(std::min(count, 0x1p62)))));
+}
 
 /// The name stands for the variable times `scale`, as the start of a tile does for the tile's number.
 struct VariableName {

@@ -11,6 +11,7 @@ void for_each_access_in(const Sweep& sweep, const std::function<void(const Acces
   }
   if (sweep.fold) {
     for (const Store& store : sweep.fold->stores) visit(store.access);
+    if (sweep.fold->exchange != absent) visit({sweep.fold->exchange});
   }
   for (const Store& store : sweep.stores) visit(store.access);
 }
@@ -22,6 +23,9 @@ void for_each_access_in(const Block& block, const std::function<void(const Acces
     } else if (const auto* const transpose = std::get_if<Transpose>(&step)) {
       visit(transpose->from);
       visit(transpose->to);
+    } else if (const auto* const product = std::get_if<SharedProduct>(&step)) {
+      for (const SharedProduct::Side& side : product->sides) for_each_access_in(side.copy, visit);
+      visit(product->result);
     } else {
       for_each_access_in(std::get<Sweep>(step), visit);
     }

@@ -2,7 +2,11 @@
 
 // The loop IR: what the schedule produces, `explain` prints and the LLVM back end emits. Every decision about order,
 // tiles, vectors and memory has been taken by now.
+//
+// On a GPU, a tile is a block of threads and scratch is its shared memory. The threads share out the iterations of each
+// sweep, apart from its ordered loops, and wait for each other after it. A lane is a thread.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -77,6 +81,9 @@ inline bool is_usually_contiguous(const Index& offset, Variable lanes) {
   return stride == Index(1) || stride == Index(0);
 }
 
+/// How a store on a GPU combines its value with an element that other threads update too.
+enum class Atomic : std::uint8_t { None, Add, Max };
+
 struct Store {
   Access access;
   ValueId value;
@@ -84,6 +91,8 @@ struct Store {
   Index streams{};
   /// Of a scatter, whose lanes may meet in one element, and so take their turns in order.
   std::optional<graph::Update> update{};
+  Atomic atomic = Atomic::None;
+  ValueId guard = absent;  ///< On a GPU, a bool without which nothing is stored.
 };
 
 /// A loop inside all of a sweep's loops, which carries running values from one iteration to the next.
@@ -113,6 +122,11 @@ struct Fold {
   std::int64_t exact_up_to = 0;
   int steps_at_once = 1;        ///< How far a loop that takes the elements in order is unrolled.
   std::vector<Store> stores{};  ///< In every iteration, of values in the sweep's body.
+
+  // On a GPU.
+  int spacing = 1;            ///< From the thread of one lane to that of the next.
+  ArrayId exchange = absent;  ///< Scratch through which lanes in different warps meet.
+  bool is_scan = false;       ///< The lanes join at every step, and not at the end.
 };
 
 /// A perfect loop nest around a body. Each value is computed in the outermost loop that allows it, and every load of an
@@ -124,7 +138,7 @@ struct Sweep {
   std::optional<Fold> fold{};
   /// The lanes run along the fold if it says so, and otherwise along the last of `loops`.
   int lanes = 1;
-  int unroll = 1;  ///< Vectors in each iteration.
+  int unroll = 1;  ///< Vectors in each iteration. On a GPU, the elements that a thread loads before it waits.
 };
 
 /// Copies a block through register shuffles: to[row * to_stride + column] = from[column * from_stride + row].
@@ -134,8 +148,25 @@ struct Transpose {
   Index rows, columns;
 };
 
+/// One tile of a matrix product on a GPU. For each slab of the summed axis, the threads copy both factors to scratch,
+/// and then each multiplies them into a patch of the result that it keeps in registers.
+struct SharedProduct {
+  /// The rows or the columns.
+  struct Side {
+    Loop loop;
+    int length;  ///< A power of two that the loop does not pass.
+    int patch;
+    Sweep copy;      ///< Fills `factor`, with zeros past the end of the summed axis.
+    ArrayId factor;  ///< Of the slab's length by this side's.
+  };
+
+  std::array<Side, 2> sides;
+  Loop slabs;
+  Access result;
+};
+
 struct Block;
-using Step = std::variant<Sweep, Transpose, Block>;
+using Step = std::variant<Sweep, Transpose, SharedProduct, Block>;
 
 /// Steps that run in order, inside plain loops.
 struct Block {
@@ -175,6 +206,7 @@ struct LoopPlan {
   std::vector<Nest> nests;  ///< In the order in which they run.
   int slot_count = 0;       ///< The call's slots, after which the temporaries' follow.
   int symbol_count = 0;
+  bool is_for_gpu = false;
 };
 
 /// The product of the loops' extents.

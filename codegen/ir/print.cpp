@@ -123,6 +123,9 @@ class Printer {
   void print_stores(const Body& body, const std::vector<Store>& stores) {
     std::vector<ValueId> roots(stores.size());
     std::ranges::transform(stores, roots.begin(), &Store::value);
+    for (const Store& store : stores) {
+      if (store.guard != absent) roots.push_back(store.guard);
+    }
     // Every load comes before the stores, so one that they overwrite gets a line of its own.
     for (ValueId id = 0; id < body.size() && stores.size() > 1; ++id) {
       const auto overwrites = [&](const Store& store) { return store.access.array == body[id].access.array; };
@@ -130,9 +133,12 @@ class Printer {
     }
     const std::vector<std::string> texts = print_values(body, roots);
     for (const Store& store : stores) {
-      line(fmt::format("{} {} {}", text_of(store.access), store.update == graph::Update::Add ? "+=" : "=",
-                       bare(texts[store.value])),
-           store.streams.estimate() > 0 ? "streamed past the caches" : "");
+      const std::string guard = store.guard != absent ? fmt::format("if {}: ", bare(texts[store.guard])) : "";
+      const char* const sign = store.atomic == Atomic::Max ? "max=" : store.update == graph::Update::Add ? "+=" : "=";
+      line(fmt::format("{}{} {} {}", guard, text_of(store.access), sign, bare(texts[store.value])),
+           store.atomic != Atomic::None   ? "atomically"
+           : store.streams.estimate() > 0 ? "streamed past the caches"
+                                          : "");
     }
   }
 
@@ -164,10 +170,31 @@ class Printer {
     scope_.pop_back();
   }
 
+  static std::string sharing_of(const Sweep& sweep) {
+    if (sweep.lanes > 1) return fmt::format("{} threads, {} apart", sweep.lanes, sweep.fold->spacing);
+    if (!sweep.loops.empty() && sweep.loops.back().is_ordered) return "in order";
+    return sweep.fold || sweep.unroll == 1 ? "a thread each" : fmt::format("{} for each thread", sweep.unroll);
+  }
+
+  void print(const SharedProduct& product) {
+    const auto& [rows, columns] = product.sides;
+    const std::size_t depth = scope_.size();
+    open(product.slabs);
+    for (const SharedProduct::Side& side : product.sides) print(side.copy);
+    line(fmt::format("acc += transpose({}) @ {}", name_of_array(plan_, rows.factor),
+                     name_of_array(plan_, columns.factor)),
+         fmt::format("{} by {} for each thread", rows.patch, columns.patch));
+    scope_.resize(depth);
+    for (const SharedProduct::Side& side : product.sides) open(side.loop);
+    line(text_of(product.result) + " = acc");
+    scope_.resize(depth);
+  }
+
   void print(const Sweep& sweep) {
     const std::size_t depth = scope_.size();
     std::string vectors = sweep.lanes > 1 ? fmt::format("{} lanes", sweep.lanes) : "";
     if (sweep.unroll > 1) vectors = fmt::format("{} vectors of {}", sweep.unroll, vectors);
+    if (plan_.is_for_gpu) vectors = sharing_of(sweep);
     for (const Loop& loop : sweep.loops) {
       open(loop, &loop == &sweep.loops.back() && !(sweep.fold && sweep.fold->vectors > 0) ? vectors : "");
     }
@@ -191,7 +218,7 @@ class Printer {
     }
     line(fmt::format("{} = {}({})", names.back(), name_of(call.routine),
                      fmt::join(names.begin(), names.end() - 1, ", ")),
-         "a library routine, on one row");
+         plan_.is_for_gpu ? "the host waits for this" : "a library routine, on one row");
   }
 
   void print(const Transpose& transpose) {

@@ -36,6 +36,12 @@ class Scope {
       verify(index);
   }
 
+  void verify(const SharedProduct& product) const {
+    const auto& [rows, columns] = product.sides;
+    for (const SharedProduct::Side& side : product.sides) inside({product.slabs}).verify(side.copy);
+    inside({rows.loop, columns.loop}).verify(product.result, plan_->arrays[rows.factor].dtype);
+  }
+
   void verify(const Sweep& sweep) const {
     check(std::has_single_bit(static_cast<unsigned>(sweep.lanes)) && sweep.unroll > 0, "a sweep has odd vectors");
     const Scope inner = inside(sweep.loops);
@@ -45,7 +51,9 @@ class Scope {
       inner.inside({sweep.fold->loop}).verify(sweep.body);
       inner.verify(sweep.fold->finish);
       verify(sweep.fold->merge);
-      check(sweep.fold->vectors % sweep.unroll == 0, "a fold's vectors do not rotate evenly");
+      check(plan_->is_for_gpu ? sweep.unroll % std::max(sweep.fold->vectors, 1) == 0
+                              : sweep.fold->vectors % sweep.unroll == 0,
+            "a fold's vectors do not rotate evenly");
       for (const Fold::State& state : sweep.fold->states) {
         check(sweep.body[state.next].dtype == state.dtype && sweep.body[state.exact_next].dtype == state.dtype,
               "a fold changes a state's dtype");

@@ -92,8 +92,12 @@ llvm::Value* lanes_from(llvm::IRBuilder<>& builder, llvm::Value* value, int lane
   return builder.CreateShuffleVector(value, mask);
 }
 
+Values emit_recipe(FunctionContext& context, const math::Recipe& recipe, llvm::ArrayRef<Values> operands, int lanes);
+
 llvm::Value* emit_call(FunctionContext& context, math::Routine routine, DType dtype,
                        llvm::ArrayRef<llvm::Value*> operands, int lanes) {
+  if (context.target.is_gpu())
+    return emit_recipe(context, math::portable_recipe(routine, dtype), {{operands.front()}, {operands.back()}}, 1)[0];
   llvm::IRBuilder<>& builder = context.builder;
   const math::Symbol symbol = math::symbol_of(routine, dtype, context.target);
   llvm::Type* const type = context.type_of(dtype, symbol.lanes);
@@ -138,6 +142,23 @@ llvm::Value* emit_step(FunctionContext& context, const math::Recipe& recipe, con
   }
 }
 
+Values emit_recipe(FunctionContext& context, const math::Recipe& recipe, llvm::ArrayRef<Values> operands, int lanes) {
+  const std::size_t vectors = operands[0].size();
+  std::vector<Values> values;
+  for (const math::Step& step : recipe.steps) {
+    Values results = step.kind == math::Step::Kind::Input ? operands[step.bits] : Values();
+    for (std::size_t vector = results.size(); vector < vectors; ++vector) {
+      Values x;
+      for (const int argument : step.arguments) {
+        if (argument >= 0) x.push_back(values[argument][vector]);
+      }
+      results.push_back(emit_step(context, recipe, step, x, lanes));
+    }
+    values.push_back(std::move(results));
+  }
+  return values[recipe.result];
+}
+
 }  // namespace
 
 llvm::Value* emit_any(FunctionContext& context, llvm::Value* flags) {
@@ -159,19 +180,7 @@ Values emit_op(FunctionContext& context, math::Signature signature, llvm::ArrayR
     }
     return results;
   }
-  std::vector<Values> values;
-  for (const math::Step& step : recipe->steps) {
-    Values results = step.kind == math::Step::Kind::Input ? operands[step.bits] : Values();
-    for (std::size_t vector = results.size(); vector < vectors; ++vector) {
-      Values x;
-      for (const int argument : step.arguments) {
-        if (argument >= 0) x.push_back(values[argument][vector]);
-      }
-      results.push_back(emit_step(context, *recipe, step, x, lanes));
-    }
-    values.push_back(std::move(results));
-  }
-  return values[recipe->result];
+  return emit_recipe(context, *recipe, operands, lanes);
 }
 
 }  // namespace weft::codegen

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "codegen/llvm/gpu/kernel.hpp"
 #include "codegen/llvm/machine.hpp"
 #include "codegen/llvm/nest.hpp"
 
@@ -20,6 +21,14 @@ std::string emit(const LoopPlan& plan, std::string_view plan_name, const runtime
     function.setUWTableKind(llvm::UWTableKind::Async);
   }
   return compile_module(*module, target, format);
+}
+
+runtime::GpuCode emit_for_gpu(const LoopPlan& plan, std::string_view plan_name, const runtime::Target& target,
+                              Format format) {
+  llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> module = make_module(context, target, format);
+  std::vector<runtime::GpuKernel> kernels = gpu::emit_kernels(*module, plan_name, plan, target);
+  return {compile_module(*module, target, format), std::move(kernels)};
 }
 
 }  // namespace weft::codegen

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "codegen/ir/loops.hpp"
+#include "runtime/gpu/code.hpp"
 #include "runtime/process/target.hpp"
 
 namespace weft::codegen {
@@ -23,6 +24,10 @@ enum class Frames : std::uint8_t { Bare, Walkable };
 /// A position-independent ELF object with one function for each nest, or a listing of it. Callers take turns.
 [[nodiscard]] std::string emit(const LoopPlan& plan, std::string_view plan_name, const runtime::Target& target,
                                Format format, Frames frames = Frames::Bare);
+
+/// The same for a GPU, whose assembly is PTX.
+[[nodiscard]] runtime::GpuCode emit_for_gpu(const LoopPlan& plan, std::string_view plan_name,
+                                            const runtime::Target& target, Format format = Format::Assembly);
 
 /// This CPU's name and features, as native code depends on them.
 [[nodiscard]] const std::string& describe_host();

@@ -69,6 +69,17 @@ llvm::Value* FunctionContext::argument(int slot, llvm::Type* type) {
                                                        static_cast<unsigned>(slot)));
 }
 
+llvm::Value* FunctionContext::symbol(int number) {
+  llvm::Type* const word = builder.getInt64Ty();
+  return builder.CreateLoad(
+      word, builder.CreateConstGEP1_32(word, function_.getArg(symbols_parameter), static_cast<unsigned>(number)));
+}
+
+llvm::Value* FunctionContext::base_of(const Array& array) {
+  if (array.home != Array::Home::Scratch) return argument(array.slot, builder.getPtrTy());
+  return builder.CreateGEP(builder.getInt8Ty(), function_.getArg(scratch_parameter), index(array.scratch_offset));
+}
+
 llvm::Value* FunctionContext::min(llvm::Value* a, llvm::Value* b) {
   return builder.CreateSelect(builder.CreateICmpSLT(a, b), a, b);
 }
@@ -90,9 +101,7 @@ llvm::Value* FunctionContext::atom(const std::shared_ptr<const Atom>& atom) {
       case Atom::Kind::Variable: return variables_.at(atom->id).value;
       case Atom::Kind::Gathered: return gathered(atom);
       case Atom::Kind::Argument: return argument(atom->id, word);
-      case Atom::Kind::Symbol:
-        return builder.CreateLoad(word, builder.CreateConstGEP1_32(word, function_.getArg(symbols_parameter),
-                                                                   static_cast<unsigned>(atom->id)));
+      case Atom::Kind::Symbol: return symbol(atom->id);
       default: break;
     }
     llvm::Value* const a = index(atom->a);
@@ -133,10 +142,7 @@ std::size_t FunctionContext::depth_of(const Index::Term& term) const {
 
 llvm::Value* FunctionContext::address_of(const Access& access) {
   const Array& array = plan.arrays[access.array];
-  llvm::Value* address = hoisted(bases_[access.array], [&] {
-    if (array.home != Array::Home::Scratch) return argument(array.slot, builder.getPtrTy());
-    return builder.CreateGEP(builder.getInt8Ty(), function_.getArg(scratch_parameter), index(array.scratch_offset));
-  });
+  llvm::Value* address = hoisted(bases_[access.array], [&] { return base_of(array); });
   // Each term is added outside every loop that it does not depend on. The constant comes last, where it folds into the
   // instruction, and lets accesses that differ only in it share the rest.
   std::multimap<std::size_t, const Index::Term*> terms;

@@ -20,6 +20,9 @@ class FunctionContext {
  public:
   /// Starts the body of a function of type runtime::NestFunction.
   FunctionContext(llvm::Function& function, const LoopPlan& loop_plan, const runtime::Target& cpu);
+  FunctionContext(const FunctionContext&) = delete;
+  FunctionContext& operator=(const FunctionContext&) = delete;
+  virtual ~FunctionContext() = default;
 
   /// In registers, where a bool is one bit.
   [[nodiscard]] llvm::Type* type_of(DType dtype, int lanes = 1);
@@ -36,7 +39,7 @@ class FunctionContext {
   llvm::Value* index(const Index& index);
   llvm::Value* min(llvm::Value* a, llvm::Value* b);
   /// The value in one of the call's slots.
-  llvm::Value* argument(int slot, llvm::Type* type);
+  virtual llvm::Value* argument(int slot, llvm::Type* type);
   llvm::Value* address_of(const Access& access);
   /// Stack memory for one vector of any width.
   llvm::Value* vector_buffer();
@@ -69,6 +72,8 @@ class FunctionContext {
     std::size_t depth;
   };
 
+  virtual llvm::Value* symbol(int number);
+  virtual llvm::Value* base_of(const Array& array);
   llvm::Value* gathered(const std::shared_ptr<const Atom>& atom);
   llvm::Value* product(const Index::Term& term);
   /// How many of the open loops the term must be inside.

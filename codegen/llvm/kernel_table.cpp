@@ -4,6 +4,7 @@
 #include <llvm/Object/ArchiveWriter.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "codegen/llvm/gpu/kernel.hpp"
 #include "codegen/llvm/machine.hpp"
 #include "codegen/llvm/nest.hpp"
 #include "codegen/llvm/unwrap.hpp"
@@ -79,6 +80,7 @@ class TableWriter {
   llvm::Constant* add_entry(const TableEntry& entry) {
     std::vector<llvm::Constant*> functions;
     for (const Nest& nest : entry.plan.nests) {
+      if (entry.target.is_gpu()) break;  // Its code is among its bytes.
       llvm::Function& function =
           emit_nest(*module_, nest_symbol(entry.symbol, functions.size()), entry.plan, nest, entry.target);
       function.setLinkage(llvm::Function::InternalLinkage);
@@ -112,6 +114,13 @@ std::string emit_registered(const Table& table, Format format, const Progress& p
   return compile_module(writer.module(), table.baseline, format, [&] {
     if (progress) progress(++done, total);
   });
+}
+
+std::string emit_ptx(const Table& table, Format format) {
+  llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> module = make_module(context, table.baseline, format);
+  for (const TableEntry& entry : table.entries) gpu::emit_kernels(*module, entry.symbol, entry.plan, entry.target);
+  return compile_module(*module, table.baseline, format);
 }
 
 std::string emit_archive(const Table& table, std::span<const Export> exports) {

@@ -36,6 +36,9 @@ struct Table {
 /// An object that registers its table at start-up.
 [[nodiscard]] std::string emit_registered(const Table& table, Format format, const Progress& progress);
 
+/// The kernels of a table for one GPU, which is its baseline, as one module.
+[[nodiscard]] std::string emit_ptx(const Table& table, Format format);
+
 /// A static library that exports C functions.
 [[nodiscard]] std::string emit_archive(const Table& table, std::span<const Export> exports);
 

@@ -10,6 +10,7 @@
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
 #include <llvm/Pass.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/raw_ostream.h>
@@ -28,6 +29,11 @@ void initialize_llvm(const runtime::Target& target) {
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
+  } else if (target.is_gpu()) {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
   } else {
     LLVMInitializeAArch64TargetInfo();
     LLVMInitializeAArch64Target();
@@ -42,8 +48,25 @@ const llvm::orc::JITTargetMachineBuilder& host() {
   return *detected;
 }
 
+/// ORC's builder makes only machines that have a JIT. PTX 8.1 is the first to allow parameters of over 4 KB.
+std::unique_ptr<llvm::TargetMachine> make_gpu_machine(const runtime::Target& target) {
+#if LLVM_VERSION_MAJOR >= 21
+  const llvm::Triple triple("nvptx64-nvidia-cuda");
+#else
+  const std::string triple = "nvptx64-nvidia-cuda";
+#endif
+  std::string problem;
+  const llvm::Target* const nvptx = llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (nvptx == nullptr) runtime::fail(problem);
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return std::unique_ptr<llvm::TargetMachine>(nvptx->createTargetMachine(
+      triple, target.name(), "+ptx81", options, std::nullopt, std::nullopt, llvm::CodeGenOptLevel::Less));
+}
+
 std::unique_ptr<llvm::TargetMachine> make_machine(const runtime::Target& target) {
   initialize_llvm(target);
+  if (target.is_gpu()) return make_gpu_machine(target);
   llvm::orc::JITTargetMachineBuilder builder(
       llvm::Triple(target.is_x86() ? "x86_64-unknown-linux-gnu" : "aarch64-unknown-linux-gnu"));
   if (target.is_native) {

@@ -6,6 +6,7 @@
 #include <llvm/IR/IntrinsicsX86.h>
 
 #include "codegen/llvm/steps.hpp"
+#include "runtime/process/check.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -44,6 +45,10 @@ void emit_blocks(FunctionContext& context, const Nest& nest) {
 bool has_streaming_stores(const Block& block) {
   const auto* const sweep = std::get_if<Sweep>(&block.steps.back());
   return sweep != nullptr && std::ranges::any_of(sweep->stores, [](const Store& store) { return store.streams != 0; });
+}
+
+void emit_step(FunctionContext& /*context*/, const SharedProduct& /*product*/) {
+  runtime::fail("a nest for a CPU has a step for a GPU");
 }
 
 }  // namespace

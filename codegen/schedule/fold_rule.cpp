@@ -9,6 +9,18 @@ namespace weft::codegen {
 
 using graph::Reducer;
 
+namespace {
+
+FoldRule::Values add_compensated(Body& body, const FoldRule::Values& state, ValueId term) {
+  const ValueId sum = body.apply(Op::Add, state[0], term);
+  const ValueId taken = body.apply(Op::Subtract, sum, state[0]);
+  const ValueId lost = body.apply(Op::Add, body.apply(Op::Subtract, state[0], body.apply(Op::Subtract, sum, taken)),
+                                  body.apply(Op::Subtract, term, taken));
+  return {sum, body.apply(Op::Add, state[1], lost)};
+}
+
+}  // namespace
+
 FoldRule::FoldRule(const Stage& stage, const Output& output)
     : reduced_(*stage.reduced), output_(output), dtype_(stage.body[output.value].dtype) {
   const Reducer reducer = output.reducer;
@@ -63,16 +75,7 @@ FoldRule::Values FoldRule::step(Body& body, const Values& state) const {
   switch (form_) {
     case Form::Plain:
     case Form::Extreme: next[0] = body.apply(combining_op(output_.reducer), state[0], x); break;
-    case Form::Compensated: {
-      const ValueId term = body.cast(x, DType::Float64);
-      next[0] = body.apply(Op::Add, state[0], term);
-      const ValueId taken = body.apply(Op::Subtract, next[0], state[0]);
-      const ValueId lost =
-          body.apply(Op::Add, body.apply(Op::Subtract, state[0], body.apply(Op::Subtract, next[0], taken)),
-                     body.apply(Op::Subtract, term, taken));
-      next[1] = body.apply(Op::Add, state[1], lost);
-      break;
-    }
+    case Form::Compensated: return add_compensated(body, state, body.cast(x, DType::Float64));
     case Form::Search: {
       const ValueId is_better = beats(body, x, state[0]);
       next[0] = body.apply(Op::Where, is_better, x, state[0]);
@@ -99,6 +102,7 @@ FoldRule::Values FoldRule::merge(Body& body, const Values& a, const Values& b) c
     if (a.size() > 2) merged.push_back(body.apply(Op::Add, a[2], b[2]));
     return merged;
   }
+  if (form_ == Form::Compensated) return add_compensated(body, {a[0], body.apply(Op::Add, a[1], b[1])}, b[0]);
   Values merged = {body.apply(combining_op(output_.reducer), a[0], b[0])};
   if (form_ == Form::Extreme) {
     const DType bits = detail::integer_dtype(size_of(dtype_), true);

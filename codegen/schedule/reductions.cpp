@@ -24,6 +24,15 @@ Values states_in(Body& body, const FoldRule& rule, std::size_t first) {
 
 }  // namespace
 
+void reduce_along_scan(Stage& stage) {
+  const auto axis = std::ranges::find(stage.axes, true, &Loop::is_ordered);
+  if (axis == stage.axes.end()) return;
+  stage.reduced = {*axis, axis->extent, axis->extent.constant(), 0, graph::ReducePart::Running};
+  stage.axes.erase(axis);
+  Output& output = stage.outputs[0];
+  output.value = stage.body.cast(output.value, graph::running_dtype(output.reducer, stage.body[output.value].dtype));
+}
+
 Store running_value(Body& body, const Output& output, ValueId value, const Staging& staging) {
   return {output.access, body.cast(value, staging.arrays[output.access.array].dtype)};
 }

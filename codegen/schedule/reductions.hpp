@@ -7,6 +7,9 @@
 
 namespace weft::codegen {
 
+/// Makes the ordered axis the reduced one. If it had one element it is gone, and the values are their own totals.
+void reduce_along_scan(Stage& stage);
+
 /// What a scan stores at each step.
 [[nodiscard]] Store running_value(Body& body, const Output& output, ValueId value, const Staging& staging);
 

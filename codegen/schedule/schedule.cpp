@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "codegen/fusion/tiling.hpp"
+#include "codegen/gpu/schedule_stage.hpp"
 #include "codegen/schedule/join_stages.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/schedule/order_loops.hpp"
@@ -54,6 +55,16 @@ class Scheduler {
       stages.back().is_long_running = nest_.work.constant().value_or(long_running_work) >= long_running_work;
     }
     stages = join_stages(std::move(stages), staging_.arrays);
+    if (target_.is_gpu()) {
+      gpu::schedule_stages(std::move(stages), staging_, target_, nest_);
+    } else {
+      schedule_stages(std::move(stages));
+    }
+    return std::move(nest_);
+  }
+
+ private:
+  void schedule_stages(std::vector<Stage> stages) {
     reuse_scratch(stages, staging_.arrays);
     for (Stage& stage : stages) nest_.blocks.push_back(schedule_stage(std::move(stage), staging_, target_));
     std::set<ArrayId> used;
@@ -61,10 +72,8 @@ class Scheduler {
     for (const ArrayId array : used) {
       if (staging_.arrays[array].home == Array::Home::Scratch) reserve_scratch(staging_.arrays[array]);
     }
-    return std::move(nest_);
   }
 
- private:
   [[nodiscard]] bool is_cut(const Tie& tie) const { return tie.axis != absent && tile_variables_[tie.axis] != absent; }
 
   /// Where the tile's footprint would start if it could lie outside the stage, and where it does.
@@ -91,7 +100,11 @@ class Scheduler {
       });
       array.home = Array::Home::Scratch;
       array.extents = tiling_.footprint(member, tile_);
-      if (!order.empty()) pad_rows(array, order.back(), member);
+      if (target_.is_gpu()) {
+        for (Index& extent : array.extents) extent = extent.upper_bound().value_or(0);
+      } else if (!order.empty()) {
+        pad_rows(array, order.back(), member);
+      }
       array.strides = dense_strides(array.extents, order);
       std::vector<Index>& origin = origins_[output.access.array];
       for (const Tie& tie : member.ties) origin.push_back(origin_of(tie));

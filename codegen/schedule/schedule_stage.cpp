@@ -8,7 +8,6 @@
 #include "codegen/schedule/product.hpp"
 #include "codegen/schedule/reductions.hpp"
 #include "codegen/schedule/transpose_loads.hpp"
-#include "runtime/graph/reduction_order.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -55,16 +54,6 @@ void bring_channels_inside(Stage& stage, std::size_t& vector_axis) {
   if (channels == end || std::ranges::any_of(stage.axes, &Loop::is_ordered)) return;
   std::rotate(channels, channels + 1, stage.axes.end());
   --vector_axis;
-}
-
-/// Makes the ordered axis the reduced one. If it had one element it is gone, and the values are their own totals.
-void reduce_along_scan(Stage& stage) {
-  const auto axis = std::ranges::find(stage.axes, true, &Loop::is_ordered);
-  if (axis == stage.axes.end()) return;
-  stage.reduced = {*axis, axis->extent, axis->extent.constant(), 0, graph::ReducePart::Running};
-  stage.axes.erase(axis);
-  Output& output = stage.outputs[0];
-  output.value = stage.body.cast(output.value, graph::running_dtype(output.reducer, stage.body[output.value].dtype));
 }
 
 }  // namespace

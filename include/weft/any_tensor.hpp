@@ -88,6 +88,10 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
   [[nodiscard]] AnyTensor view() const { return *this; }
   /// The same elements in another shape. Throws ShapeError where that would take a copy.
   [[nodiscard]] AnyTensor view(const Shape& shape) const { return AnyTensor(detail::reshape_in_place(*node_, shape)); }
+  /// The values, in new storage on a device.
+  [[nodiscard]] AnyTensor to(Device device, detail::Site site = detail::Site::current()) const {
+    return AnyTensor(detail::copy_to(device, *this, site));
+  }
 
   void fill(const Source& value) const { detail::evaluate_into(*node_, value.for_target(dtype()), value.site); }
 

@@ -17,6 +17,18 @@ namespace detail {
 
 NodeRef allocate_zeros(DType dtype, const Shape& shape);
 NodeRef allocate_full(DType dtype, const Shape& shape, const void* element);
+/// Copies of one element of the host's, on a GPU.
+NodeRef repeat_on(Device device, const Node& element, const Shape& shape);
+
+/// `make(shape)`, with the shape and on the device of `x`. All its elements are equal.
+template <class X, class Make>
+auto made_like(const X& x, Make make) {
+  const Device device = x.device();
+  if (device.is_cpu()) return make(x.shape());
+  const auto element = make(Shape());
+  return std::remove_const_t<decltype(element)>(repeat_on(device, *node_of(element), x.shape()));
+}
+
 /// `shape`, with a -1 resolved, once it is known to hold `size` elements.
 Shape resolve_shape(const char* caller, const Shape& shape, std::int64_t size);
 
@@ -78,19 +90,19 @@ AnyTensor zeros(const Shape& shape, DType dtype);
 AnyTensor ones(const Shape& shape, DType dtype);
 AnyTensor full(const Shape& shape, detail::Number value, DType dtype);
 
-/// The `_like` forms take the shape of `x`, and its dtype unless `T` or a DType is given.
-#define WEFT_LIKE(name, plain)                                      \
-  template <class T = void, Expression X>                           \
-  auto name(const X& x) {                                           \
-    if constexpr (std::is_void_v<T> && detail::DynamicOperand<X>) { \
-      return plain(x.shape(), x.dtype());                           \
-    } else {                                                        \
-      return plain<detail::Or<T, element_t<X>>>(x.shape());         \
-    }                                                               \
-  }                                                                 \
-  template <Expression X>                                           \
-  AnyTensor name(const X& x, DType dtype) {                         \
-    return plain(x.shape(), dtype);                                 \
+/// The `_like` forms take the shape and device of `x`, and its dtype unless `T` or a DType is given.
+#define WEFT_LIKE(name, plain)                                                                                    \
+  template <class T = void, Expression X>                                                                         \
+  auto name(const X& x) {                                                                                         \
+    if constexpr (std::is_void_v<T> && detail::DynamicOperand<X>) {                                               \
+      return detail::made_like(x, [&](const Shape& shape) { return plain(shape, x.dtype()); });                   \
+    } else {                                                                                                      \
+      return detail::made_like(x, [&](const Shape& shape) { return plain<detail::Or<T, element_t<X>>>(shape); }); \
+    }                                                                                                             \
+  }                                                                                                               \
+  template <Expression X>                                                                                         \
+  AnyTensor name(const X& x, DType dtype) {                                                                       \
+    return detail::made_like(x, [&](const Shape& shape) { return plain(shape, dtype); });                         \
   }
 
 WEFT_LIKE(empty_like, empty)
@@ -102,15 +114,15 @@ WEFT_LIKE(ones_like, ones)
 template <class T = void, Expression X, Scalar Value>
 auto full_like(const X& x, Value value) {
   if constexpr (std::is_void_v<T> && detail::DynamicOperand<X>) {
-    return full(x.shape(), value, x.dtype());
+    return detail::made_like(x, [&](const Shape& shape) { return full(shape, value, x.dtype()); });
   } else {
-    return full<detail::Or<T, element_t<X>>>(x.shape(), value);
+    return detail::made_like(x, [&](const Shape& shape) { return full<detail::Or<T, element_t<X>>>(shape, value); });
   }
 }
 
 template <Expression X>
 AnyTensor full_like(const X& x, detail::Number value, DType dtype) {
-  return full(x.shape(), value, dtype);
+  return detail::made_like(x, [&](const Shape& shape) { return full(shape, value, dtype); });
 }
 
 /// Copies a range in row-major order. One extent may be -1. The element type is `T`, or else the range's.

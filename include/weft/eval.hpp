@@ -138,6 +138,19 @@ detail::evaluated_t<X> eval(const X& x, detail::Site site = detail::Site::curren
   }
 }
 
+/// The same on a device, for any operand.
+template <Expression X>
+detail::evaluated_t<X> to_device(const X& x, Device device, detail::Site site = detail::Site::current()) {
+  if constexpr (detail::MaskedOperand<X>) {
+    auto parts = parts_of(x);
+    parts.values = detail::copy_to(device, parts.values, site);
+    parts.mask = detail::copy_to(device, parts.mask, site);
+    return detail::evaluated_t<X>(std::move(parts));
+  } else {
+    return detail::evaluated_t<X>(detail::copy_to(device, x, site));
+  }
+}
+
 /// A tuple of tensors, computed together so that shared work is done once. The parameters are spelled out because
 /// nothing can follow a pack to learn the caller's line.
 template <Expression A, Expression B, detail::ExpressionOrAbsent C = detail::Absent,

@@ -24,9 +24,9 @@ struct AnyIndex {
   AnyIndex(const X& indices) : array(to_node(indices)), is_given(true) {}
   template <class Range>
     requires(!Expression<Range>) && std::integral<range_element_t<const Range>>
-  AnyIndex(const Range& indices) : AnyIndex(from_values(indices)) {}
+  AnyIndex(const Range& indices) : array(as_literal(to_node(from_values(indices)))), is_given(true) {}
   AnyIndex(std::initializer_list<Nested<std::int64_t>> indices)
-      : array(Nested<std::int64_t>(indices).store()), is_given(true) {}
+      : array(as_literal(Nested<std::int64_t>(indices).store())), is_given(true) {}
   AnyIndex(const Mesh& indices) : mesh(&indices), is_given(true) {}
 
   Subscript basic = none;
@@ -85,7 +85,7 @@ class Selection : public detail::lazy_of<T> {
   Selection& operator=(std::initializer_list<detail::Nested<T>> values) &&
     requires Element<T>
   {
-    return std::move(*this) = Tensor<T>(values);
+    return std::move(*this) = Tensor<T>(detail::as_literal(detail::Nested<T>(values).store()));
   }
   // `a(i) = a(j)` writes elements, so this template takes the place of copy assignment.
   Selection& operator=(const volatile Selection&) = delete;

@@ -44,6 +44,11 @@ class Lazy : public detail::Handle {
   Lazy& operator=(Lazy&&) & noexcept = default;
   ~Lazy() = default;
 
+  /// The values, in new storage on a device.
+  [[nodiscard]] Tensor<T> to(Device device, detail::Site site = detail::Site::current()) const {
+    return Tensor<T>(detail::copy_to(device, *this, site));
+  }
+
   /// A slice, which stays lazy.
   template <class... Indices>
     requires detail::WindowIndices<Indices...>

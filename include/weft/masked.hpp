@@ -101,7 +101,7 @@ class MaskedView : public detail::MaskedBase, public detail::Updatable<const Mas
     return *this;
   }
   MaskedView& operator=(std::initializer_list<detail::Nested<T>> values) && {
-    return std::move(*this) = Tensor<T>(values);
+    return std::move(*this) = Tensor<T>(detail::as_literal(detail::Nested<T>(values).store()));
   }
 
   /// The values, masked or not, and the mask. Writes through these ignore hardness.
@@ -164,7 +164,7 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
   template <Expression X>
   Masked(const X& expression, detail::Site site = detail::Site::current())
       : MaskedBase(detail::evaluate_masked(parts_of(MaskedLazy<T>(expression)), site)) {}
-  template <Expression X = Tensor<T>, Operand Missing = Tensor<bool>>
+  template <Expression X = Tensor<T>, Operand Missing = detail::WrittenMask>
   Masked(const X& values, const Missing& missing, detail::Site site = detail::Site::current())
       : Masked(masked(values, missing), site) {}
   explicit Masked(detail::MaskedNodes nodes) : MaskedBase(std::move(nodes)) {}
@@ -179,7 +179,9 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
     detail::assign_masked(nodes_, source);
     return *this;
   }
-  Masked& operator=(std::initializer_list<detail::Nested<T>> values) { return *this = Tensor<T>(values); }
+  Masked& operator=(std::initializer_list<detail::Nested<T>> values) {
+    return *this = Tensor<T>(detail::as_literal(detail::Nested<T>(values).store()));
+  }
   // These templates take the place of copy and move assignment, as a Tensor's do. They copy the hardness too.
   Masked& operator=(const volatile Masked&) = delete;
   template <std::same_as<Masked> Self>
@@ -246,7 +248,7 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
 
 template <Expression X>
 Masked(const X&) -> Masked<element_t<X>>;
-template <Expression X, Operand Missing = Tensor<bool>>
+template <Expression X, Operand Missing = detail::WrittenMask>
 Masked(const X&, const Missing&) -> Masked<element_t<X>>;
 
 }  // namespace weft

@@ -134,6 +134,15 @@ class MaskedLazy : public detail::MaskedBase {
 template <Operand X>
 MaskedLazy(const X&) -> MaskedLazy<element_t<X>>;
 
+namespace detail {
+
+/// A mask in braces, which goes with values on any device.
+struct WrittenMask : Tensor<bool> {
+  WrittenMask(std::initializer_list<Nested<bool>> flags) : Tensor(as_literal(Nested<bool>(flags).store())) {}
+};
+
+}  // namespace detail
+
 /// Where `x` is masked, which is nowhere if it has no mask. Lazy.
 template <Expression X>
 Lazy<bool> mask_of(const X& x) {
@@ -149,7 +158,7 @@ auto filled(const X& x, const detail::Source<element_t<X>>& value) {
 
 /// `x`, masked where `missing` is not zero, and wherever either was masked already. `missing` broadcasts to the shape
 /// of `x`. Lazy.
-template <Expression X, Operand Missing = Tensor<bool>>
+template <Expression X, Operand Missing = detail::WrittenMask>
 MaskedLazy<element_t<X>> masked(const X& x, const Missing& missing) {
   const detail::NodeRef mask = node_of(AnyLazy(detail::values_of(missing)));
   return MaskedLazy<element_t<X>>(detail::attach_masks(detail::to_node(detail::values_of(x)),

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <weft/device.hpp>
 #include <weft/io.hpp>
 
 namespace weft {
@@ -40,11 +41,14 @@ struct ProfileRow {
   double bytes = 0, flops = 0;
   double gigabytes_per_second = 0, gigaflops = 0;  ///< In the median call.
   Bottleneck bottleneck = Bottleneck::overhead;
-  std::string memory_level;   ///< "L1", "L2", "L3" or "DRAM": where its data fits.
+  std::string memory_level;   ///< "L1", "L2", "L3", "DRAM" or "GPU": where its data fits.
   double share_of_limit = 0;  ///< From 0 to 1.
 
   /// In an average call, over all threads. They are 0 if the kernel is too short to count, or counting is not allowed.
   double cycles = 0, instructions_per_cycle = 0, cache_misses = 0;
+
+  /// On a GPU, the times include the launch and the wait for it, and the limits are that GPU's.
+  Device device{};
 };
 
 struct Advice {

@@ -63,8 +63,8 @@ class Generator {
 
   /// `x`, with its sub-tensors along an axis in a random order.
   template <Expression X>
-  Lazy<element_t<X>> permutation(const X& x, detail::Integer axis = 0) {
-    return Lazy<element_t<X>>(detail::draw_shuffled(state_, x, axis.value));
+  detail::lazy_of<element_t<X>> permutation(const X& x, detail::Integer axis = 0) {
+    return detail::lazy_of<element_t<X>>(detail::draw_shuffled(state_, x, axis.value));
   }
 
   /// A position along the last axis for each row, drawn with the probabilities `softmax(logits, -1)`.

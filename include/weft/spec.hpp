@@ -43,17 +43,27 @@ Strides strides_or_none(const X& x) {
   }
 }
 
+template <class X>
+Device device_or_cpu(const X& x) {
+  if constexpr (requires { x.device(); }) {
+    return x.device();
+  } else {
+    return Device::cpu();
+  }
+}
+
 }  // namespace detail
 
-/// A dtype, a shape and an axis order, with no data. An extent of -1 is one that is not known yet.
+/// A dtype, a shape, an axis order and a device, with no data. An extent of -1 is one that is not known yet.
 class Spec {
  public:
   /// Throws ShapeError for an extent below -1, or an order that does not name each axis once. No order means row-major.
-  Spec(DType dtype, const Shape& shape, const AxisOrder& order = {});
+  Spec(DType dtype, const Shape& shape, const AxisOrder& order = {}, Device device = {});
 
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] AxisOrder order() const { return order_; }
+  [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] int ndim() const { return static_cast<int>(shape_.size()); }
   [[nodiscard]] bool is_row_major() const;
   /// Whether every extent is known. `size`, `nbytes` and `strides` throw ShapeError otherwise.
@@ -64,10 +74,10 @@ class Spec {
   [[nodiscard]] Strides strides() const;
   [[nodiscard]] std::size_t hash() const;
 
-  /// Whether `x` has this dtype, the extents that are known, and strides that fall in this order.
+  /// Whether `x` has this dtype and device, the extents that are known, and strides that fall in this order.
   template <detail::Described X>
   [[nodiscard]] bool matches(const X& x) const {
-    return matches(x.dtype(), x.shape(), detail::strides_or_none(x));
+    return detail::device_or_cpu(x) == device_ && matches(x.dtype(), x.shape(), detail::strides_or_none(x));
   }
 
   friend bool operator==(const Spec&, const Spec&) = default;
@@ -78,9 +88,10 @@ class Spec {
   DType dtype_;
   Shape shape_;
   AxisOrder order_;
+  Device device_;
 };
 
-/// As "float32 (-1, 768)", "uint8 (1, 3, 8, 8) NHWC" or "int64 (2, 3) order (1, 0)".
+/// As "float32 (-1, 768)", "uint8 (1, 3, 8, 8) NHWC" or "int64 (2, 3) order (1, 0) on cuda:0".
 std::string to_string(const Spec& spec);
 std::ostream& operator<<(std::ostream& out, const Spec& spec);
 
@@ -88,7 +99,8 @@ std::ostream& operator<<(std::ostream& out, const Spec& spec);
 template <Element T>
 class SpecOf : public Spec {
  public:
-  explicit SpecOf(const Shape& shape, const AxisOrder& order = {}) : Spec(dtype_of<T>, shape, order) {}
+  explicit SpecOf(const Shape& shape, const AxisOrder& order = {}, Device device = {})
+      : Spec(dtype_of<T>, shape, order, device) {}
 };
 
 template <Element T>
@@ -97,8 +109,14 @@ SpecOf<T> spec(const Shape& shape) {
 }
 
 template <Element T>
-SpecOf<T> spec(const Shape& shape, const AxisOrder& order) {
-  return SpecOf<T>(shape, order);
+SpecOf<T> spec(const Shape& shape, const AxisOrder& order, Device device = {}) {
+  return SpecOf<T>(shape, order, device);
+}
+
+/// A template, so that `{}` still means an order.
+template <Element T, std::same_as<Device> Place>
+SpecOf<T> spec(const Shape& shape, Place device) {
+  return SpecOf<T>(shape, {}, device);
 }
 
 /// The spec of a tensor, a view or an expression: a SpecOf, where the dtype is known at compile time.
@@ -106,9 +124,9 @@ template <detail::Described X>
 auto spec_of(const X& x) {
   const AxisOrder order = detail::order_of(x.shape(), detail::strides_or_none(x));
   if constexpr (requires { requires Element<typename X::value_type>; }) {
-    return SpecOf<typename X::value_type>(x.shape(), order);
+    return SpecOf<typename X::value_type>(x.shape(), order, detail::device_or_cpu(x));
   } else {
-    return Spec(x.dtype(), x.shape(), order);
+    return Spec(x.dtype(), x.shape(), order, detail::device_or_cpu(x));
   }
 }
 
@@ -129,7 +147,8 @@ struct StoredAs<SpecOf<T>> {
 
 }  // namespace detail
 
-/// New elements in the spec's axis order: a View for a SpecOf, and otherwise an AnyTensor. Every extent must be known.
+/// New elements in the spec's axis order and on its device: a View for a SpecOf, and otherwise an AnyTensor. Every
+/// extent must be known.
 template <class S>
 typename detail::StoredAs<S>::type empty(const S& spec) {
   return typename detail::StoredAs<S>::type(detail::allocate_as(spec, false));

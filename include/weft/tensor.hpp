@@ -47,7 +47,7 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
     return *this;
   }
   Tensor& operator=(std::initializer_list<detail::Nested<T>> values) {
-    const Tensor stored(values);
+    const Tensor stored(detail::as_literal(detail::Nested<T>(values).store()));
     return *this = stored;
   }
   // An expression converts to a Tensor as well, so plain copy and move assignment would make `t = a + b` ambiguous.
@@ -151,7 +151,7 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
     detail::extend(this->node_, detail::Source<T>(rows), site);
   }
   void extend(std::initializer_list<detail::Nested<T>> rows, detail::Site site = detail::Site::current()) {
-    extend(Tensor(rows), site);
+    extend(Tensor(detail::as_literal(detail::Nested<T>(rows).store())), site);
   }
   /// Appends that many rows of zeros.
   template <Scalar Count>

@@ -54,7 +54,7 @@ class View : public detail::Stored<T, const View<T>&> {
     return *this;
   }
   View& operator=(std::initializer_list<detail::Nested<value_type>> values) && {
-    return std::move(*this) = Tensor<value_type>(values);
+    return std::move(*this) = Tensor<value_type>(detail::as_literal(detail::Nested<value_type>(values).store()));
   }
 
   /// The first element, which is not the lowest address where a stride is negative.

@@ -8,6 +8,7 @@
 #include <weft/compare.hpp>
 #include <weft/contraction.hpp>
 #include <weft/creation.hpp>
+#include <weft/device.hpp>
 #include <weft/diagonals.hpp>
 #include <weft/dlpack.hpp>
 #include <weft/dtype_functions.hpp>

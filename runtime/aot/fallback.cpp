@@ -30,6 +30,10 @@ bool is_first_time(const graph::Graph& graph, detail::Site site) {
   return hashes.size() < most_warnings && hashes.insert(hash).second;
 }
 
+std::string at(detail::Site site) {
+  return site.line() == 0 ? "" : fmt::format(" at {}:{}", site.file_name(), site.line());
+}
+
 }  // namespace
 
 void warn(std::string_view message) { std::fputs(fmt::format("weft: warning: {}\n", message).c_str(), stderr); }
@@ -37,7 +41,7 @@ void warn(std::string_view message) { std::fputs(fmt::format("weft: warning: {}\
 void report_fallback(const graph::Graph& graph, const Settings& settings, detail::Site site) {
   if (settings.backend == Backend::interpreter || is_compiler_registered()) return;
   if (settings.fallback == Fallback::interpret && !is_first_time(graph, site)) return;
-  const std::string place = site.line() == 0 ? "" : fmt::format(" at {}:{}", site.file_name(), site.line());
+  const std::string place = at(site);
   std::string advice = why_kernels_are_unused(settings.target);
   if (advice.empty()) advice = "record it with WEFT_RECORD, and compile the recording with weft-aot";
   if (settings.fallback == Fallback::error) {
@@ -45,6 +49,18 @@ void report_fallback(const graph::Graph& graph, const Settings& settings, detail
         fmt::format("the expression{} has no precompiled kernel, and WEFT_FALLBACK is error; {}", place, advice));
   }
   warn(fmt::format("the expression{} has no precompiled kernel, and is interpreted; {}", place, advice));
+}
+
+void throw_no_gpu_kernel(const Settings& settings, detail::Site site) {
+  std::string reason = settings.backend == Backend::interpreter   ? "the interpreter runs only on the CPU"
+                       : is_exiting() && is_compiler_registered() ? "nothing is compiled once exit has begun"
+                       : is_compiler_registered() ? "it has too many nodes to compile; store a part of it in a Tensor"
+                                                  : why_kernels_are_unused(settings.target);
+  if (reason.empty()) {
+    reason = fmt::format("record it with WEFT_RECORD, and compile the recording with weft-aot --target {}",
+                         settings.target.name());
+  }
+  throw DeviceError(fmt::format("the expression{} has no GPU kernel: {}", at(site), reason));
 }
 
 }  // namespace weft::runtime

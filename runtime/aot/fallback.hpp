@@ -16,4 +16,7 @@ void report_fallback(const graph::Graph& graph, const Settings& settings, detail
 /// One line on standard error.
 void warn(std::string_view message);
 
+/// A GPU has no interpreter. Throws DeviceError, which says why there is no kernel.
+[[noreturn]] void throw_no_gpu_kernel(const Settings& settings, detail::Site site);
+
 }  // namespace weft::runtime

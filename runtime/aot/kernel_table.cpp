@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/gpu/run.hpp"
 #include "runtime/process/bytes.hpp"
 
 namespace weft::runtime {
@@ -18,7 +19,11 @@ std::shared_ptr<Plan> plan_of(const KernelEntry& entry, std::string_view& rest) 
   take_bytes(rest, plan->program);
   plan->origin = Origin::precompiled;
   plan->target.isa = static_cast<Target::Isa>(entry.isa);
-  plan->functions.assign(entry.functions, entry.functions + plan->program.launches.size());
+  if (plan->target.is_gpu()) {
+    gpu::prepare(*plan);
+  } else {
+    plan->functions.assign(entry.functions, entry.functions + plan->program.launches.size());
+  }
   return plan;
 }
 

@@ -12,7 +12,7 @@
 
 namespace weft::runtime {
 
-/// One plan for one kind of CPU.
+/// One plan for one kind of CPU or GPU.
 struct KernelEntry {
   /// The graph's family, or in a library of named functions the function's number.
   std::uint64_t key;

@@ -91,7 +91,9 @@ std::string why_kernels_are_unused(const Target& target) {
   for (const KernelTable* table : registry.tables) {
     const auto is_usable = [&](const KernelEntry& entry) { return can_run(target, entry); };
     if (table->entry_count > 0 && std::ranges::none_of(entries_of(*table), is_usable)) {
-      return fmt::format("the kernels in {:?} need a newer CPU than {}", table->name, target.name());
+      if (target.is_gpu()) return fmt::format("none of the kernels in {:?} is for {}", table->name, target.name());
+      if (!Target{.isa = static_cast<Target::Isa>(table->entries[table->entry_count - 1].isa)}.is_gpu())
+        return fmt::format("the kernels in {:?} need a newer CPU than {}", table->name, target.name());
     }
   }
   return {};

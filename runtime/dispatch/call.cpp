@@ -20,7 +20,7 @@ using detail::Slot;
 constexpr std::uint64_t scalar_key = 0;
 constexpr std::uint64_t lazy_key = 1;
 
-std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+std::uint64_t identity_of(const Node* node) { return reinterpret_cast<std::uintptr_t>(node); }
 
 std::span<const Formula::Step> steps_of(const Formula& formula) {
   return {formula.steps, static_cast<std::size_t>(formula.size)};
@@ -72,14 +72,14 @@ inline std::uint32_t Call::add_operand(const Node& node) {
   const std::uint32_t entry = begin_entry(Tag::Stored, node.dtype);
   add_layout(*node.layout);
   operands_.push_back({&node, arguments_.size()});
-  arguments_.push_back(address_of(data_of(node)));
+  arguments_.push_back(address_of(node));
   return entry;
 }
 
 /// Two views of the same elements are one operand, however each was made.
 inline std::uint32_t Call::add_stored(const Node& node) {
   const std::uint64_t layout_and_dtype = record_of(*node.layout).id << 8 | static_cast<std::uint64_t>(node.dtype);
-  std::uint32_t& entry = entries_(address_of(data_of(node)), layout_and_dtype);
+  std::uint32_t& entry = entries_(address_of(node), layout_and_dtype);
   if (entry == IdentityTable::unset) entry = add_operand(node);
   return entry;
 }
@@ -97,7 +97,7 @@ inline std::uint32_t Call::add_scalar(DType dtype, ScalarValue value) {
 /// Adds the lazy nodes under `root`, inputs first. The stack is on the heap, since a chain may be a million long.
 inline std::uint32_t Call::entry_of(const Node* root) {
   if (is_stored(*root)) return add_stored(*root);
-  const auto entry = [this](const Node* node) -> std::uint32_t& { return entries_(address_of(node), lazy_key); };
+  const auto entry = [this](const Node* node) -> std::uint32_t& { return entries_(identity_of(node), lazy_key); };
   if (entry(root) != IdentityTable::unset) return entry(root);
   pending_.push_back(root);
   while (!pending_.empty()) {
@@ -185,10 +185,10 @@ void Call::add_result(const Node& target, std::uint32_t source) {
   begin_entry(Tag::Result, target.dtype);
   add_layout(*target.layout);
   signature_.push_back(source);
-  arguments_.push_back(address_of(data_of(target)));
+  arguments_.push_back(address_of(target));
   const AddressRange written(target);
   for (const Operand& operand : operands_) {
-    if (!written.meets(AddressRange(*operand.node)) || target.data == nullptr) continue;  // `explain` allocates none.
+    if (!written.meets(AddressRange(*operand.node)) || arguments_.back() == 0) continue;  // `explain` allocates none.
     if (const Overlap overlap = overlap_of(target, *operand.node); overlap != Overlap::None) {
       signature_.insert(signature_.end(),
                         {static_cast<std::uint64_t>(Tag::Alias), operand.slot, static_cast<std::uint64_t>(overlap)});

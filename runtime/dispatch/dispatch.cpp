@@ -9,6 +9,9 @@
 #include "runtime/aot/recorder.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/dispatch/shortcut.hpp"
+#include "runtime/gpu/forms.hpp"
+#include "runtime/gpu/run.hpp"
+#include "runtime/gpu/storage.hpp"
 #include "runtime/graph/generalize.hpp"
 #include "runtime/interpreter/interpreter.hpp"
 #include "runtime/interpreter/strided_copy.hpp"
@@ -33,6 +36,7 @@ struct Recent {
   std::vector<std::uint64_t> signature;
   BoundPlan bound;
   std::int64_t calls_until_hot = 0;  ///< Negative if there is nothing to gain.
+  Device device{};
 };
 
 std::uint64_t hash_of(std::span<const std::uint64_t> signature) {
@@ -54,12 +58,22 @@ std::int64_t calls_until_hot(const BoundPlan& bound, std::size_t nodes) {
   return std::max(fewest_hot_calls, compile_work / work);
 }
 
+/// Assignment has seen to it that the targets are in one place, empty ones aside.
+Device device_of(std::span<const Store> stores) {
+  for (const Store& store : stores) {
+    if (const Device device = record_of(*store.target).device; !device.is_cpu()) return device;
+  }
+  return Device::cpu();
+}
+
 /// One thread's settings, and its recent calls with their plans.
 class Dispatcher {
  public:
   void dispatch(std::span<const Store> stores, detail::Site site) {
     begin();
-    if (stores.size() > 1 || stores[0].source->formula == nullptr) return flatten_and_run(stores, site, nullptr);
+    device_ = device_of(stores);
+    if (stores.size() > 1 || stores[0].source->formula == nullptr || !device_.is_cpu())
+      return flatten_and_run(stores, site, nullptr);
     Known& known = known_[Shortcut::hash_of(stores[0]) % known_.size()];
     Shortcut::Arguments arguments;
     if (known.shortcut.match(stores[0], arguments) && known.recent->serial == known.serial &&
@@ -74,8 +88,10 @@ class Dispatcher {
   }
 
   void dispatch(const graph::Graph& generic, std::shared_ptr<const Plan> plan, std::vector<std::int64_t> symbols,
-                std::vector<std::uint64_t> arguments, detail::Site site) {
+                std::vector<std::uint64_t> arguments, detail::Site site, Device device) {
     begin();
+    device_ = device;
+    if (!device.is_cpu()) return run_function_on_gpu(instantiate(generic, symbols), arguments, site);
     const bool uses_kernels = settings_.backend == Backend::jit;
     const bool is_plain = uses_kernels && plan != nullptr && meter_ == nullptr && settings_.record_file.empty();
     const graph::Graph exact = is_plain ? graph::Graph() : instantiate(generic, symbols);
@@ -88,7 +104,7 @@ class Dispatcher {
       bound = find_precompiled(exact, settings_);
     }
     if (bound.plan == nullptr) report_fallback(exact, settings_, site);
-    if (meter_ != nullptr) meter_->describe(0, site, nullptr, exact, arguments, bound, profile::now());
+    if (meter_ != nullptr) meter_->describe(0, site, nullptr, exact, arguments, bound, device, profile::now());
     run_or_interpret(bound, exact, arguments);
   }
 
@@ -107,7 +123,8 @@ class Dispatcher {
     const std::uint64_t hash = hash_of(call_.signature());
     Set& set = sets_[hash % sets_.size()];
     for (Recent& recent : set) {
-      if (recent.hash != hash || !std::ranges::equal(recent.signature, call_.signature())) continue;
+      if (recent.hash != hash || recent.device != device_ || !std::ranges::equal(recent.signature, call_.signature()))
+        continue;
       if (--recent.calls_until_hot == 0) specialise(recent, site);
       const bool is_settled =
           recent.calls_until_hot < 0 && recent.bound.slots.empty() && recent.bound.plan->program.temporaries.empty();
@@ -137,6 +154,29 @@ class Dispatcher {
     if (std::exchange(epoch_, now) != 0) sets_.fill({});
   }
 
+  [[nodiscard]] Settings settings_here() const {
+    Settings settings = settings_;
+    if (!device_.is_cpu()) settings.target = gpu::Gpu::of(device_).target();
+    return settings;
+  }
+
+  void run_function_on_gpu(const graph::Graph& exact, std::vector<std::uint64_t>& arguments, detail::Site site) {
+    const BoundPlan bound = plan_of(exact, false, site);
+    if (bound.plan == nullptr) throw_no_gpu_kernel(settings_here(), site);
+    if (meter_ != nullptr) meter_->describe(0, site, nullptr, exact, arguments, bound, device_, profile::now());
+    gpu::run(bound, arguments, gpu::Gpu::of(device_), runner_.observer);
+    if (meter_ != nullptr) meter_->finish();
+  }
+
+  [[gnu::noinline]] void run_call_on_gpu(const BoundPlan& bound) {
+    std::vector<NodeRef> literals;
+    for (const auto& [node, slot] : call_.operands()) {
+      if (record_of(*node).is_literal)
+        call_.arguments()[slot] = address_of(*literals.emplace_back(mirrored(device_, *node)));
+    }
+    gpu::run(bound, call_.arguments(), gpu::Gpu::of(device_), runner_.observer);
+  }
+
   void run_or_interpret(const BoundPlan& bound, const graph::Graph& graph, std::vector<std::uint64_t>& arguments) {
     if (bound.plan != nullptr) {
       run(bound, arguments, runner_);
@@ -148,21 +188,27 @@ class Dispatcher {
 
   void describe(std::uint64_t serial, detail::Site site, const BoundPlan& bound) {
     const std::int64_t since = profile::now();
-    meter_->describe(serial, site, &call_, call_.to_graph(), call_.arguments(), bound, since);
+    meter_->describe(serial, site, &call_, call_.to_graph(), call_.arguments(), bound, device_, since);
   }
 
   void run_recent(const Recent& recent, detail::Site site) {
     if (meter_ != nullptr && !meter_->knows(recent.serial, site)) describe(recent.serial, site, recent.bound);
     touch(*recent.bound.plan);
-    run(recent.bound, call_.arguments(), runner_);
+    if (device_.is_cpu()) {
+      run(recent.bound, call_.arguments(), runner_);
+    } else {
+      run_call_on_gpu(recent.bound);
+    }
     if (meter_ != nullptr) meter_->finish();
   }
 
   BoundPlan plan_of(const graph::Graph& graph, bool is_hot, detail::Site site) {
+    if (!device_.is_cpu()) gpu::require_gpu_forms(graph);
     record(graph, settings_, is_hot, site);
     if (settings_.backend != Backend::jit) return {};
     const std::int64_t since = meter_ != nullptr ? profile::now() : 0;
-    BoundPlan bound = find_plan(graph, settings_, is_hot, site);
+    BoundPlan bound = find_plan(graph, settings_here(), is_hot, site);
+    if (bound.plan != nullptr && !device_.is_cpu()) bound.is_new |= gpu::load(*bound.plan, gpu::Gpu::of(device_));
     if (meter_ != nullptr && bound.is_new) meter_->count_as_build(since);
     return bound;
   }
@@ -180,10 +226,10 @@ class Dispatcher {
     std::vector<Store> apart;
     for (const Store& store : stores) {
       apart.push_back(
-          {store.source, buffers.emplace_back(allocate_node(store.target->dtype, *store.target->layout)).get()});
+          {store.source, buffers.emplace_back(allocate_on(device_, store.target->dtype, *store.target->layout)).get()});
     }
     flatten_and_run(apart, site, nullptr);
-    for (std::size_t i = 0; i < stores.size(); ++i) copy_in_order(*buffers[i], *stores[i].target);
+    for (std::size_t i = 0; i < stores.size(); ++i) copy_in_order(*buffers[i], *stores[i].target, site);
   }
 
   void miss(std::span<const Store> stores, detail::Site site, Set& set, std::uint64_t hash) {
@@ -192,6 +238,7 @@ class Dispatcher {
     const bool is_huge = call_.node_count() > most_compiled_nodes;
     BoundPlan bound = is_huge ? BoundPlan() : plan_of(graph, false, site);
     if (bound.lacks_overlap) return run_apart(stores, site);
+    if (bound.plan == nullptr && !device_.is_cpu()) throw_no_gpu_kernel(settings_here(), site);
     if (bound.plan == nullptr) {
       // An empty extent leaves another graph, which no recording can be expected to hold.
       if (!call_.has_empty_shape()) report_fallback(graph, settings_, site);
@@ -203,13 +250,15 @@ class Dispatcher {
     const bool may_heat = bound.is_generic && settings_.specialization == Specialization::automatic;
     const std::int64_t calls = may_heat ? calls_until_hot(bound, call_.node_count()) : -1;
     std::shift_right(set.begin(), set.end(), 1);
-    set[0] = {new_serial(), hash, {call_.signature().begin(), call_.signature().end()}, std::move(bound), calls};
+    set[0] = {new_serial(),     hash,  {call_.signature().begin(), call_.signature().end()},
+              std::move(bound), calls, device_};
     run_recent(set[0], site);
   }
 
   std::uint64_t epoch_ = 0;
   std::unique_ptr<profile::Meter> meter_;  ///< Null unless a profiler is running.
   Runner runner_;
+  Device device_;  ///< Of the current call.
   Settings settings_;
   Call call_;
   std::array<Set, 128> sets_;
@@ -221,8 +270,8 @@ class Dispatcher {
 void dispatch(std::span<const Store> stores, detail::Site site) { per_thread<Dispatcher>().dispatch(stores, site); }
 
 void dispatch(const graph::Graph& generic, std::shared_ptr<const Plan> plan, std::vector<std::int64_t> symbols,
-              std::vector<std::uint64_t> arguments, detail::Site site) {
-  per_thread<Dispatcher>().dispatch(generic, std::move(plan), std::move(symbols), std::move(arguments), site);
+              std::vector<std::uint64_t> arguments, detail::Site site, Device device) {
+  per_thread<Dispatcher>().dispatch(generic, std::move(plan), std::move(symbols), std::move(arguments), site, device);
 }
 
 void prepare_to_dispatch() { per_thread<Dispatcher>(); }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory_resource>
 #include <optional>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -14,6 +15,8 @@
 
 #include "runtime/aot/recorder.hpp"
 #include "runtime/dispatch/dispatch.hpp"
+#include "runtime/gpu/gpu.hpp"
+#include "runtime/gpu/storage.hpp"
 #include "runtime/interpreter/strided_copy.hpp"
 #include "runtime/storage/overlap.hpp"
 #include "runtime/tape/tape.hpp"
@@ -29,20 +32,33 @@ std::string place_of(Site site) {
   return site.line() == 0 ? "" : fmt::format(" ({}:{})", site.file_name(), site.line());
 }
 
-/// The source, if it is stored elements of that dtype.
-const Node* as_stored(const Argument& source, DType dtype) {
+/// The source, if it is a plain copy, which needs no kernel. In a recording it has one all the same, as the same line
+/// may meet other strides later.
+const Node* as_plain_copy(const Argument& source, const Node& target) {
   const Node* const node = source.formula == nullptr ? source.slots[0].node : nullptr;
-  return node != nullptr && runtime::is_stored(*node) && node->dtype == dtype ? node : nullptr;
+  const bool is_plain = node != nullptr && runtime::is_stored(*node) && node->dtype == target.dtype &&
+                        node->layout->is_contiguous && target.layout->is_contiguous &&
+                        node->layout->size == target.layout->size &&
+                        (target.layout->size <= 1 || !runtime::is_recording());
+  return is_plain ? node : nullptr;
+}
+
+/// Where new storage for the source goes, in place of `replaced` if there is one.
+Device device_for(const Argument& source, const Node* replaced = nullptr) {
+  if (!runtime::gpu::is_in_use()) return Device::cpu();
+  const std::optional<Device> old = replaced != nullptr ? runtime::home_of(*replaced) : std::nullopt;
+  return runtime::common_home(old, runtime::home_of(source)).value_or(Device::cpu());
 }
 
 void write(const Node& target, const Argument& source, Site site) {
-  // A plain copy needs no kernel. It is recorded all the same, as the same line may meet other strides later.
-  if (const Node* const stored = as_stored(source, target.dtype);
-      stored != nullptr && stored->layout->is_contiguous && target.layout->is_contiguous &&
-      stored->layout->size == target.layout->size && (target.layout->size <= 1 || !runtime::is_recording())) {
-    if (target.layout->size > 0)
-      std::memmove(data_of(target), data_of(*stored), runtime::bytes_for(target.dtype, *target.layout));
-    return;
+  const bool is_on_host = device_for(source, &target).is_cpu();
+  if (const Node* const stored = as_plain_copy(source, target)) {
+    if (target.layout->size == 0) return;
+    const std::size_t bytes = runtime::bytes_for(target.dtype, *target.layout);
+    if (is_on_host) return void(std::memmove(data_of(target), data_of(*stored), bytes));
+    if (runtime::address_of(target) == runtime::address_of(*stored)) return;
+    if (!runtime::AddressRange(target).meets(runtime::AddressRange(*stored)))
+      return runtime::copy_bytes(*stored, target, bytes);
   }
   const Store only{&source, &target};
   runtime::dispatch({&only, 1}, site);
@@ -91,6 +107,16 @@ std::vector<Store> final_stores(std::span<const Assignment> assignments, std::sp
 
 Site last_site() { return latest_site; }
 
+Device device_for(std::span<const Assignment> assignments) {
+  std::optional<Device> home;
+  for (const auto& [source, dtype, window, owner] : assignments) {
+    const Node* const old = window != nullptr ? window : owner->get();
+    if (old != nullptr) home = runtime::common_home(home, runtime::home_of(*old));
+    home = runtime::common_home(home, runtime::home_of(*source));
+  }
+  return home.value_or(Device::cpu());
+}
+
 void check_fits(const Layout& source, const Layout& target, Site site) {
   if (runtime::same_shape(source, target)) return;
   const auto* const first = std::ranges::find_if(source.shape, [](std::int64_t extent) { return extent != 1; });
@@ -110,13 +136,14 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
   std::pmr::vector<Store> stores(&memory);
   in_place.reserve(count);
   stores.reserve(count);
+  const Device device = runtime::gpu::is_in_use() ? device_for(std::span(assignments, count)) : Device::cpu();
 
   for (std::size_t i = 0; i < count; ++i) {
     const auto& [source, dtype, window, owner] = assignments[i];
     if (window != nullptr) check_fits(*source->layout, *window->layout, site);
     const Node* const target = target_in_place(assignments[i]);
     if (target == nullptr || needs_ordering(*target, in_place)) {
-      fresh[i] = runtime::allocate_node(dtype, target != nullptr ? *target->layout : *source->layout);
+      fresh[i] = runtime::allocate_on(device, dtype, target != nullptr ? *target->layout : *source->layout);
     }
     if (target != nullptr) in_place.push_back(target);
     stores.push_back({source, fresh[i].get() != nullptr ? fresh[i].get() : target});
@@ -129,7 +156,7 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
   for (std::size_t i = 0; i < count; ++i) {
     if (fresh[i].get() == nullptr) continue;
     if (const Node* const target = target_in_place(assignments[i])) {
-      runtime::copy_in_order(*fresh[i], *target);
+      runtime::copy_in_order(*fresh[i], *target, site);
     } else {
       std::swap(*assignments[i].owner, fresh[i]);
     }
@@ -150,12 +177,14 @@ void evaluate_into(const Node& window, const Argument& source, Site site) {
 void evaluate_into(NodeRef& owner, const Argument& source, Site site) {
   latest_site = site;
   if (has_shape_of(owner, source)) return store(*owner, source, site);
-  owner = evaluate_as(owner->dtype, source, site);
+  NodeRef result = runtime::allocate_on(device_for(source, owner.get()), owner->dtype, *source.layout);
+  store(*result, source, site);
+  owner = std::move(result);
 }
 
 NodeRef evaluate_as(DType dtype, const Argument& source, Site site) {
   latest_site = site;
-  NodeRef result = runtime::allocate_node(dtype, *source.layout);
+  NodeRef result = runtime::allocate_on(device_for(source), dtype, *source.layout);
   store(*result, source, site);
   return result;
 }
@@ -166,7 +195,12 @@ void read_item(const Argument& source, void* value, Site site) {
                                  source.layout->size, place_of(site)));
   }
   latest_site = site;
-  write(runtime::NodeRecord{{runtime::record_of(*source.layout).row_major, value, source.dtype()}}, source, site);
+  const runtime::NodeRecord element{{runtime::record_of(*source.layout).row_major, value, source.dtype()}};
+  const Device device = device_for(source);
+  if (device.is_cpu()) return write(element, source, site);
+  const NodeRef computed = runtime::allocate_on(device, element.dtype, *element.layout);
+  write(*computed, source, site);
+  runtime::copy_bytes(*computed, element, runtime::bytes_for(element.dtype, *element.layout));
 }
 
 Assignment Target::from(const Argument& source) const {

@@ -9,6 +9,9 @@
 
 namespace weft::detail {
 
+/// Where they run. Throws DeviceError if their targets and operands live apart.
+[[nodiscard]] Device device_for(std::span<const Assignment> assignments);
+
 /// The line that asked for this thread's last evaluation.
 [[nodiscard]] Site last_site();
 

@@ -8,6 +8,7 @@
 
 #include "runtime/dispatch/compiler.hpp"
 #include "runtime/dispatch/evaluate.hpp"
+#include "runtime/gpu/gpu.hpp"
 #include "runtime/process/lifetime.hpp"
 #include "runtime/process/settings.hpp"
 
@@ -16,7 +17,9 @@ namespace detail {
 
 class Explained {
  public:
-  explicit Explained(graph::Graph graph) : graph_(std::move(graph)), target_(runtime::current_settings().target) {
+  Explained(graph::Graph graph, Device device)
+      : graph_(std::move(graph)),
+        target_(device.is_cpu() ? runtime::current_settings().target : runtime::gpu::Gpu::of(device).target()) {
     const int threads = num_threads();
     const auto held = lock(runtime::Lock::Compiler);
     outline_ = runtime::compiler_for("explain").outline(graph_, target_, threads, graph::absent);
@@ -40,10 +43,11 @@ namespace {
 Explained* explained(const Target* targets, std::span<const Argument> sources) {
   std::vector<NodeRef> unallocated;
   std::vector<runtime::Store> stores;
+  std::vector<Assignment> assignments;
+  NodeRef new_tensor;
   for (const Argument& source : sources) {
-    NodeRef new_tensor;
-    const auto [from, dtype, window, owner] =
-        targets != nullptr ? targets++->from(source) : Assignment{&source, source.dtype(), nullptr, &new_tensor};
+    const auto [from, dtype, window, owner] = assignments.emplace_back(
+        targets != nullptr ? targets++->from(source) : Assignment{&source, source.dtype(), nullptr, &new_tensor});
     const Node* target = window;
     if (window != nullptr) {
       check_fits(*source.layout, *window->layout, Site());
@@ -54,9 +58,10 @@ Explained* explained(const Target* targets, std::span<const Argument> sources) {
     }
     stores.push_back({from, target});
   }
+  const Device device = device_for(assignments);
   runtime::Call call;
   call.flatten(stores);
-  return new Explained(call.to_graph());
+  return new Explained(call.to_graph(), device);
 }
 
 }  // namespace

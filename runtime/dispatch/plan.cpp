@@ -175,12 +175,15 @@ std::int64_t most_temporary_bytes(const Program& program, const std::vector<std:
   return most;
 }
 
+void renumber(const BoundPlan& bound, std::vector<std::uint64_t>& arguments) {
+  if (bound.slots.empty()) return;
+  const std::ptrdiff_t given = std::ssize(arguments);
+  for (const int slot : bound.slots) arguments.push_back(arguments[static_cast<std::size_t>(slot)]);
+  arguments.erase(arguments.begin(), arguments.begin() + given);
+}
+
 void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Runner runner) {
-  if (!bound.slots.empty()) {
-    const std::ptrdiff_t given = std::ssize(arguments);
-    for (const int slot : bound.slots) arguments.push_back(arguments[static_cast<std::size_t>(slot)]);
-    arguments.erase(arguments.begin(), arguments.begin() + given);
-  }
+  renumber(bound, arguments);
   const Plan& plan = *bound.plan;
   if (!plan.program.temporaries.empty()) return run_with_temporaries(plan, arguments, bound.sizes.data(), runner);
   run_launches(plan, arguments.data(), bound.sizes.data(), runner);

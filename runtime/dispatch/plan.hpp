@@ -13,6 +13,7 @@
 
 #include <weft/profiler.hpp>
 
+#include "runtime/gpu/code.hpp"
 #include "runtime/process/target.hpp"
 #include "runtime/routines/routine.hpp"
 #include "runtime/storage/memory.hpp"
@@ -77,13 +78,14 @@ struct Temporary {
   }
 };
 
-/// A plan's data, apart from its code.
+/// A plan's data, apart from a CPU's code.
 struct Program {
   std::vector<SizeStep> size_steps;
   std::vector<Temporary> temporaries;
   std::vector<Launch> launches;
+  GpuCode gpu_code;
 
-  static auto fields(auto& self) { return std::tie(self.size_steps, self.temporaries, self.launches); }
+  static auto fields(auto& self) { return std::tie(self.size_steps, self.temporaries, self.launches, self.gpu_code); }
 };
 
 /// A number that is not 0, and that no other call of this returns.
@@ -98,8 +100,8 @@ struct Plan {
   std::string graph;  ///< Encoded. With the target, it lets the profiler list the code.
   Target target;
   Program program;
-  std::vector<NestFunction> functions;  ///< One for each launch.
-  std::shared_ptr<void> code;           ///< Keeps the functions in memory.
+  std::vector<NestFunction> functions;  ///< One for each launch, on a CPU.
+  std::shared_ptr<void> code;           ///< Keeps the functions in memory. On a GPU it is a gpu::Modules.
   std::int64_t code_bytes = 0;
   mutable std::atomic<std::int64_t> last_used = 0;  ///< By the plan cache's clock.
 };
@@ -146,6 +148,9 @@ struct Runner {
   int threads = 1;
   LaunchObserver* observer = nullptr;
 };
+
+/// Puts a call's arguments into the order of the plan's slots.
+void renumber(const BoundPlan& bound, std::vector<std::uint64_t>& arguments);
 
 /// Runs the launches in order.
 void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Runner runner);

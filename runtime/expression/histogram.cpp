@@ -15,6 +15,7 @@
 #include "runtime/expression/compose.hpp"
 #include "runtime/expression/primitives.hpp"
 #include "runtime/expression/sorting.hpp"
+#include "runtime/gpu/storage.hpp"
 #include "runtime/io/stored.hpp"
 #include "runtime/tape/capture.hpp"
 #include "runtime/tape/tape.hpp"
@@ -55,8 +56,8 @@ Bounds range_of(const NodeRef& x, Site site) {
   };
   const auto [low, high] = eval_each(site, extreme(Statistic::Min), extreme(Statistic::Max));
   Bounds range;
-  range.low = low();
-  range.high = high();
+  range.low = item(low, site);
+  range.high = item(high, site);
   return range;
 }
 
@@ -144,6 +145,8 @@ NodeRef count_bins(const Argument& x, const Argument* weights, std::int64_t min_
     throw TypeError(fmt::format("bincount: the weights hold {}, not real numbers", name_of(weights->dtype())));
   }
   if (min_length < 0) throw ShapeError(fmt::format("bincount: the least length {} is negative", min_length));
+  runtime::require_host("bincount", x);
+  if (weights != nullptr) runtime::require_host("bincount", *weights);
   const NodeRef integers = io::contiguous_elements(x, DType::Int64, site);
   const std::span bins = elements_in<const std::uint64_t>(integers);
   const std::int64_t length = std::max(count_of_bins(bins, x.dtype()), min_length);
@@ -176,7 +179,8 @@ Histogram<NodeRef, NodeRef> make_histogram(const Argument& x, std::int64_t bins,
     throw Error(fmt::format("histogram: the range [{}, {}] is not finite and increasing", range.low, range.high));
   }
   const NodeRef edges =
-      values->dtype == DType::Float32 ? even_edges<float>(bins, range) : even_edges<double>(bins, range);
+      runtime::brought_to(device_of(*values), values->dtype == DType::Float32 ? even_edges<float>(bins, range)
+                                                                              : even_edges<double>(bins, range));
   return {add_to_bins(values, edges, find_even_bins(values, edges), weights), edges};
 }
 
@@ -185,6 +189,7 @@ Histogram<NodeRef, NodeRef> make_histogram(const Argument& x, const Argument& ed
   const NodeRef values = to_node(x, ordered_dtype("histogram", result_type(x.dtype(), edges.dtype())));
   check_weights("histogram", x, weights);
   require_vector("histogram", "the edges", edges);
+  for (const Argument* operand : {&x, &edges}) runtime::require_host("histogram with a tensor of edges", *operand);
   // A copy, so that they stay as they were checked.
   const NodeRef fixed = evaluate_as(edges.dtype(), edges, site);
   check_edges(fixed, site);

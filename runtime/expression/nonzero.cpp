@@ -5,6 +5,7 @@
 #include <weft/error.hpp>
 #include <weft/indexing.hpp>
 
+#include "runtime/gpu/storage.hpp"
 #include "runtime/storage/node.hpp"
 
 namespace weft::detail {
@@ -53,6 +54,7 @@ std::int64_t* append_positions(const std::uint8_t* flags, std::int64_t length, s
 std::vector<Tensor<std::int64_t>> find_nonzero(const Argument& x, Site site) {
   const Shape& shape = x.layout->shape;
   if (shape.empty()) throw ShapeError("nonzero: shape () has no axes");
+  runtime::require_host("nonzero", x);
   NodeRef mask = to_node(x, DType::Bool);
   if (!runtime::is_stored(*mask) || !mask->layout->is_contiguous) mask = evaluate_as(DType::Bool, mask, site);
   const auto* flags = static_cast<const std::uint8_t*>(runtime::data_of(*mask));

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <weft/detail/runtime.hpp>
 #include <weft/error.hpp>
 #include <weft/repeating.hpp>
 
@@ -55,7 +56,7 @@ NodeRef repeated_positions(std::span<const std::int64_t> counts) {
 }
 
 NodeRef repeat_unevenly(const NodeRef& x, std::size_t axis, std::span<const std::int64_t> counts) {
-  const NodeRef positions = repeated_positions(counts);
+  const NodeRef positions = as_literal(repeated_positions(counts));
   IndexMap map = whole_map(x->layout->shape);
   map.shape[axis] = positions->layout->size;
   map.axes[axis] = {.is_indexed = true};

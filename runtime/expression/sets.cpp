@@ -8,6 +8,7 @@
 #include <weft/sets.hpp>
 
 #include "runtime/expression/sorting.hpp"
+#include "runtime/gpu/storage.hpp"
 #include "runtime/io/stored.hpp"
 #include "runtime/routines/radix_sort.hpp"
 #include "runtime/routines/sort.hpp"
@@ -120,6 +121,7 @@ UniqueAll<NodeRef> unique_of(const Node& x, UniqueParts parts) {
 }  // namespace
 
 UniqueAll<NodeRef> find_unique(const char* caller, const Argument& x, UniqueParts parts, Site site) {
+  runtime::require_host(caller, x);
   if (x.layout->size == 0) return {allocate(x.dtype(), 0), {}, new_positions(x.layout->shape), {}};
   const DType work = is_complex(x.dtype()) ? DType::Complex128 : ordered_dtype(caller, x.dtype());
   const NodeRef elements = io::contiguous_elements(x, work, site);

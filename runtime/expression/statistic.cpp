@@ -18,6 +18,7 @@
 #include "runtime/expression/index_map.hpp"
 #include "runtime/expression/primitives.hpp"
 #include "runtime/expression/sequence.hpp"
+#include "runtime/gpu/storage.hpp"
 
 namespace weft::detail {
 namespace {
@@ -200,6 +201,7 @@ NodeRef make_statistic(Statistic statistic, const Argument& x, const ReductionOp
   const NodeRef values = to_node(x, is_half(dtype) ? DType::Float32 : dtype);
   NodeRef result = convert(without_reduced_axes(statistic, reduction, values, options.correction),
                            statistic_dtype(statistic, dtype));
+  result = runtime::bound_to(device_of(*values), result);
   return options.keep_dims ? reduction.keep_dims(result) : std::move(result);
 }
 

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <bit>
+#include <optional>
 #include <utility>
 
 #include <fmt/format.h>
@@ -9,6 +11,7 @@
 #include "runtime/dispatch/dispatch.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/function/compiled_function.hpp"
+#include "runtime/gpu/storage.hpp"
 #include "runtime/interpreter/strided_copy.hpp"
 #include "runtime/tape/tape.hpp"
 
@@ -42,11 +45,11 @@ namespace {
 using detail::NodeRef;
 
 /// Strided elements are copied here rather than by a kernel, which would have to be compiled.
-NodeRef row_major(const NodeRef& node, detail::Site site) {
-  if (!runtime::is_stored(*node)) return detail::evaluate_as(node->dtype, node, site);
+NodeRef row_major(const NodeRef& node, Device device, detail::Site site) {
+  if (!runtime::is_stored(*node)) return detail::copy_to(device, node, site);
   if (node->layout->is_contiguous) return node;
-  NodeRef copy = runtime::allocate_node(node->dtype, *node->layout);
-  runtime::copy_in_order(*node, *copy);
+  NodeRef copy = runtime::allocate_on(device, node->dtype, *node->layout);
+  runtime::copy_in_order(*node, *copy, site);
   return copy;
 }
 
@@ -79,19 +82,28 @@ std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgu
   }
   const bool has_work = interface.has_work(caller, unknowns);
 
+  std::optional<Device> home;
+  for (const auto& [node, site] : arguments) home = runtime::common_home(home, runtime::home_of(*node));
+  for (const NodeRef& captured : compiled_->trace.captured)
+    home = runtime::common_home(home, runtime::home_of(*captured));
+  const Device device = home.value_or(Device::cpu());
+  const auto address_of = [](const NodeRef& node) { return std::bit_cast<void*>(runtime::address_of(*node)); };
+
   runtime::Addresses addresses;
   std::vector<AnyTensor> results;
   for (const runtime::Parameter& output : interface.outputs) {
-    addresses.outputs.push_back(
-        node_of(results.emplace_back(detail::allocate(output.dtype, output.shape_at(unknowns))))->data);
+    const NodeRef result =
+        runtime::allocate_on(device, output.dtype, *runtime::row_major_layout(output.shape_at(unknowns)));
+    addresses.outputs.push_back(address_of(node_of(results.emplace_back(result))));
   }
   if (!has_work) return results;
   std::vector<NodeRef> inputs;
   for (const auto& [node, site] : arguments)
-    addresses.inputs.push_back(data_of(*inputs.emplace_back(row_major(node, site))));
-  for (const NodeRef& captured : compiled_->trace.captured) addresses.captured.push_back(data_of(*captured));
+    addresses.inputs.push_back(address_of(inputs.emplace_back(row_major(node, device, site))));
+  for (const NodeRef& captured : compiled_->trace.captured)
+    addresses.captured.push_back(address_of(inputs.emplace_back(runtime::mirrored(device, *captured))));
   runtime::dispatch(compiled_->trace.graph, compiled_->plan, interface.symbols_at(unknowns),
-                    interface.arguments_at(unknowns, addresses), arguments.begin()->site);
+                    interface.arguments_at(unknowns, addresses), arguments.begin()->site, device);
   if (tape::is_in_use()) note_on_tape(arguments, compiled_->trace.captured, results);
   return results;
 }

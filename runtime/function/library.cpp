@@ -43,7 +43,12 @@ void Library::write(const detail::Path& stem, const std::vector<std::string>& ta
     const runtime::Trace& trace = function.compiled_->trace;
     runtime::TracedFunction& traced =
         functions.emplace_back(runtime::TracedFunction{name, trace.interface, {}, trace.graph});
-    for (const detail::NodeRef& captured : trace.captured) traced.captured.push_back(copy_of(*captured));
+    for (const detail::NodeRef& captured : trace.captured) {
+      if (const Device device = device_of(*captured); !device.is_cpu())
+        throw DeviceError(fmt::format("Library::write: {} holds a tensor on {}, and a library is for the CPU", name,
+                                      to_string(device)));
+      traced.captured.push_back(copy_of(*captured));
+    }
   }
   auto held = lock(runtime::Lock::Compiler);
   const std::string archive =

@@ -8,6 +8,7 @@
 #include <weft/error.hpp>
 #include <weft/spec.hpp>
 
+#include "runtime/gpu/storage.hpp"
 #include "runtime/storage/node.hpp"
 
 namespace weft {
@@ -52,8 +53,8 @@ Shape shape_in_memory(const char* caller, const Spec& spec) {
 
 }  // namespace
 
-Spec::Spec(DType dtype, const Shape& shape, const AxisOrder& order)
-    : dtype_(dtype), shape_(shape), order_(resolve_order(order, shape)) {
+Spec::Spec(DType dtype, const Shape& shape, const AxisOrder& order, Device device)
+    : dtype_(dtype), shape_(shape), order_(resolve_order(order, shape)), device_(device) {
   if (std::ranges::any_of(shape, [](std::int64_t extent) { return extent < -1; })) {
     throw ShapeError(fmt::format("spec: shape {} has a negative extent other than -1", to_string(shape)));
   }
@@ -75,7 +76,7 @@ Strides Spec::strides() const {
 }
 
 std::size_t Spec::hash() const {
-  std::uint64_t hash = runtime::mix(shape_.size() + 1, static_cast<std::uint64_t>(dtype_) << 8);
+  std::uint64_t hash = runtime::mix(shape_.size() + 1, static_cast<std::uint64_t>(dtype_) << 8 | device_.hash() << 16);
   for (const std::int64_t extent : shape_) hash = runtime::mix(hash, static_cast<std::uint64_t>(extent));
   for (const std::int64_t axis : order_) hash = runtime::mix(hash, static_cast<std::uint64_t>(axis));
   return hash;
@@ -90,7 +91,8 @@ std::string to_string(const Spec& spec) {
   const std::string order = spec.is_row_major()               ? ""
                             : spec.order() == AxisOrder::nhwc ? " NHWC"
                                                               : " order " + to_string(spec.order());
-  return fmt::format("{} {}{}", name_of(spec.dtype()), to_string(spec.shape()), order);
+  return fmt::format("{} {}{}{}", name_of(spec.dtype()), to_string(spec.shape()), order,
+                     spec.device().is_cpu() ? "" : " on " + to_string(spec.device()));
 }
 
 std::ostream& operator<<(std::ostream& out, const Spec& spec) { return out << to_string(spec); }
@@ -106,7 +108,10 @@ AxisOrder detail::order_of(const Shape& shape, const Strides& strides) {
 
 detail::NodeRef detail::allocate_as(const Spec& spec, bool is_zeroed) {
   const Shape shape = shape_in_memory(is_zeroed ? "zeros" : "empty", spec);
-  NodeRef node = is_zeroed ? allocate_zeros(spec.dtype(), shape) : allocate_later(spec.dtype(), shape);
+  NodeRef node = is_zeroed ? runtime::allocate_zeros_on(spec.device(), spec.dtype(), shape)
+                 : spec.device().is_cpu()
+                     ? allocate_later(spec.dtype(), shape)
+                     : runtime::allocate_on(spec.device(), spec.dtype(), *runtime::row_major_layout(shape));
   if (spec.is_row_major()) return node;
   return runtime::window_on(*node, runtime::strided_layout(spec.shape(), spec.strides()), 0);
 }

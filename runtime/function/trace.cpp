@@ -11,6 +11,7 @@
 
 #include <weft/error.hpp>
 
+#include "runtime/gpu/storage.hpp"
 #include "runtime/graph/generalize.hpp"
 #include "runtime/graph/match.hpp"
 
@@ -36,8 +37,10 @@ struct Observation {
 
 bool have_same_elements(const Node& a, const Node& b) {
   if (a.dtype != b.dtype || !same_layout(*a.layout, *b.layout)) return false;
-  if (data_of(a) == data_of(b) || a.layout->size == 0) return true;
-  return a.layout->is_contiguous && std::memcmp(data_of(a), data_of(b), bytes_for(a.dtype, *a.layout)) == 0;
+  if (address_of(a) == address_of(b) || a.layout->size == 0) return true;
+  const auto on_host = [](const Node& node) { return brought_to(Device::cpu(), NodeRef::share(&node)); };
+  return a.layout->is_contiguous &&
+         std::memcmp(data_of(*on_host(a)), data_of(*on_host(b)), bytes_for(a.dtype, *a.layout)) == 0;
 }
 
 /// The element, if it is a whole number of moderate size.

@@ -5,6 +5,7 @@
 #include <weft/error.hpp>
 #include <weft/gradient.hpp>
 
+#include "runtime/gpu/storage.hpp"
 #include "runtime/gradient/differentiate.hpp"
 #include "runtime/storage/overlap.hpp"
 #include "runtime/tape/tape.hpp"
@@ -60,6 +61,7 @@ std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const 
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     found[i] = found[i].get() != nullptr ? convert(found[i], inputs[i]->dtype)
                                          : gradient::zeros(inputs[i]->dtype, inputs[i]->layout->shape);
+    found[i] = runtime::bound_to(device_of(*inputs[i]), found[i]);
   }
   return found;
 }

@@ -131,8 +131,7 @@ CompactWindow compact(const Node& window, std::uint64_t droppable) {
 }
 
 std::int64_t offset_from(const Node& base, const Node& window) {
-  return (reinterpret_cast<std::intptr_t>(data_of(window)) - reinterpret_cast<std::intptr_t>(data_of(base))) /
-         size_of(base.dtype);
+  return static_cast<std::int64_t>(runtime::address_of(window) - runtime::address_of(base)) / size_of(base.dtype);
 }
 
 }  // namespace weft::gradient

@@ -94,9 +94,8 @@ TermId Terms::add_node(const Node& node) {
 }
 
 TermId Terms::add_stored(const NodeRef& node) {
-  const Key key = {stored_key | static_cast<std::uint64_t>(node->dtype),
-                   reinterpret_cast<std::uintptr_t>(data_of(*node)), record_of(*node->layout).id,
-                   record_of(*node).is_detached};
+  const Key key = {stored_key | static_cast<std::uint64_t>(node->dtype), runtime::address_of(*node),
+                   record_of(*node->layout).id, record_of(*node).is_detached};
   return find_or_add(key, [&] { return Term{node}; });
 }
 

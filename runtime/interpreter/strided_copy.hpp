@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include <weft/detail/argument.hpp>
 #include <weft/detail/node.hpp>
 
 namespace weft::runtime {
@@ -11,6 +12,6 @@ void strided_copy(const Shape& shape, int size, const std::byte* from, const Str
                   const Strides& to_strides);
 
 /// The same between stored nodes, so that the last write to an element of `to` wins.
-void copy_in_order(const detail::Node& from, const detail::Node& to);
+void copy_in_order(const detail::Node& from, const detail::Node& to, detail::Site site = {});
 
 }  // namespace weft::runtime

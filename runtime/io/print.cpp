@@ -90,11 +90,12 @@ Elements find_shown(const Argument& array, const io::Selection& selection, const
                     NodeRef& storage) {
   const std::size_t gaps = selection.count_gaps();
   std::vector<std::int64_t> offsets;
-  if (io::is_stored(array) || gaps == 0 || array.layout->shape.size() + gaps > max_rank) {
+  if ((io::is_stored(array) && device_of(array).is_cpu()) || gaps == 0 ||
+      array.layout->shape.size() + gaps > max_rank) {
     storage = io::stored_elements(array, site);
     offsets = selection.offsets(storage->layout->strides);
   } else {
-    storage = evaluate_as(array.dtype(), without_gaps(array, selection, options.edge_items), site);
+    storage = io::contiguous_elements(without_gaps(array, selection, options.edge_items), array.dtype(), site);
     offsets.resize(static_cast<std::size_t>(storage->layout->size));
     std::iota(offsets.begin(), offsets.end(), 0);
   }

@@ -4,6 +4,7 @@
 
 #include <weft/detail/runtime.hpp>
 
+#include "runtime/gpu/storage.hpp"
 #include "runtime/storage/node.hpp"
 
 namespace weft::io {
@@ -12,16 +13,18 @@ inline bool is_stored(const detail::Argument& array) {
   return array.formula == nullptr && runtime::is_stored(*array.slots[0].node);
 }
 
-/// The argument's elements in memory, with any strides: its own if it has them, and otherwise evaluated.
+/// The argument's elements in the host's memory, with any strides: its own if it has them, and otherwise evaluated.
 inline detail::NodeRef stored_elements(const detail::Argument& array, detail::Site site) {
-  return is_stored(array) ? detail::NodeRef::share(array.slots[0].node)
-                          : detail::evaluate_as(array.dtype(), array, site);
+  return runtime::brought_to(
+      Device::cpu(),
+      is_stored(array) ? detail::NodeRef::share(array.slots[0].node) : detail::evaluate_as(array.dtype(), array, site),
+      site);
 }
 
 /// The same in row-major order and as `dtype`, for reading only.
 inline detail::NodeRef contiguous_elements(const detail::Argument& array, DType dtype, detail::Site site) {
   const bool fits = array.dtype() == dtype && array.layout->is_contiguous;
-  return fits ? stored_elements(array, site) : detail::evaluate_as(dtype, array, site);
+  return fits ? stored_elements(array, site) : stored_elements(detail::evaluate_as(dtype, array, site), site);
 }
 
 /// The memory of a stored node whose elements have no gaps between them.

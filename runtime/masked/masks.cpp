@@ -10,6 +10,7 @@
 #include <weft/manipulation.hpp>
 #include <weft/masked_lazy.hpp>
 
+#include "runtime/gpu/storage.hpp"
 #include "runtime/storage/layout.hpp"
 
 namespace weft::detail {
@@ -34,6 +35,7 @@ MaskedNodes attach_masks(NodeRef values, std::initializer_list<NodeRef> masks) {
   }
   if (joined.get() == nullptr) joined = node_of(Lazy<bool>(false));
   if (!runtime::same_shape(*joined->layout, *values->layout)) joined = broadcast_node(joined, values->layout->shape);
+  joined = runtime::bound_to(device_of(*values), joined);
   return {std::move(values), std::move(joined)};
 }
 

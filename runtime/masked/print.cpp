@@ -3,10 +3,13 @@
 
 #include <weft/masked_lazy.hpp>
 
+#include "runtime/gpu/storage.hpp"
+
 namespace weft::detail {
 
 std::string format_masked(const MaskedNodes& operand, Site site, const PrintOptions& options) {
-  const MaskedNodes stored = evaluate_masked(operand, site);
+  MaskedNodes stored = evaluate_masked(operand, site);
+  for (NodeRef* part : {&stored.values, &stored.mask}) *part = runtime::brought_to(Device::cpu(), *part);
   const DType dtype = stored.values->dtype;
   const auto* const values = static_cast<const std::byte*>(data_of(*stored.values));
   const auto* const mask = static_cast<const bool*>(data_of(*stored.mask));

@@ -20,6 +20,7 @@ enum class Lock : std::uint8_t {
   Settings,
   Layouts,
   Pool,
+  Devices,
   Count
 };
 

@@ -20,7 +20,8 @@
 namespace weft::runtime {
 namespace {
 
-constexpr std::array<std::string_view, 4> isa_names = {"x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"};
+constexpr std::array<std::string_view, 7> isa_names = {"x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64",
+                                                       "sm_75",     "sm_80",     "sm_90"};
 
 std::ifstream open_system_file(const std::string& path) {
   std::ifstream file(path);
@@ -85,7 +86,8 @@ std::optional<Target> parse_target(std::string_view name) {
   if (name == "native") return native_target();
   const auto* const found = std::ranges::find(isa_names, name);
   if (found == isa_names.end()) return std::nullopt;
-  return Target{.isa = static_cast<Target::Isa>(found - isa_names.begin())};
+  const Target target{.isa = static_cast<Target::Isa>(found - isa_names.begin())};
+  return target.is_gpu() ? std::nullopt : std::optional(target);
 }
 
 std::vector<Target> precompiled_targets(const std::vector<std::string>& names) {
@@ -99,11 +101,12 @@ std::vector<Target> precompiled_targets(const std::vector<std::string>& names) {
     }
   }
   std::vector<Target> targets;
-  for (const std::string_view isa : isa_names) {
+  for (std::uint8_t number = 0; const std::string_view isa : isa_names) {
     if (std::ranges::any_of(names, [&](std::string_view name) { return covers(name, isa); }))
-      targets.push_back(*parse_target(isa));
+      targets.push_back({.isa = static_cast<Target::Isa>(number)});
+    ++number;
   }
-  if (targets.front().is_x86() != targets.back().is_x86())
+  if (targets.front().is_x86() && std::ranges::count(targets, Target::Isa::AArch64, &Target::isa) > 0)
     throw Error("one object cannot hold code for both x86-64 and aarch64");
   return targets;
 }

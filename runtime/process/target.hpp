@@ -9,9 +9,13 @@
 
 namespace weft::runtime {
 
-/// The CPU that code is generated for.
+/// The threads of each block of a GPU kernel, and of a warp.
+inline constexpr int block_threads = 256;
+inline constexpr int warp_threads = 32;
+
+/// The CPU or GPU that code is generated for.
 struct Target {
-  enum class Isa : std::uint8_t { X86V2, X86V3, X86V4, AArch64 };
+  enum class Isa : std::uint8_t { X86V2, X86V3, X86V4, AArch64, Sm75, Sm80, Sm90 };
 
   Isa isa = Isa::X86V2;
   bool is_native = false;  ///< Tuned for this very CPU, with all its features.
@@ -19,11 +23,14 @@ struct Target {
   std::int64_t l2_bytes = std::int64_t{512} << 10;
   std::int64_t l3_bytes = std::int64_t{32} << 20;
 
-  [[nodiscard]] bool is_x86() const { return isa != Isa::AArch64; }
+  [[nodiscard]] bool is_x86() const { return isa < Isa::AArch64; }
+  [[nodiscard]] bool is_gpu() const { return isa > Isa::AArch64; }
   [[nodiscard]] int vector_bytes() const { return isa == Isa::X86V4 ? 64 : isa == Isa::X86V3 ? 32 : 16; }
   [[nodiscard]] bool has_fma() const { return isa != Isa::X86V2; }
-  /// Whether a CPU of this kind can run code for that one.
-  [[nodiscard]] bool runs(Isa code) const { return is_x86() ? code <= isa : code == isa; }
+  /// Whether a processor of this kind can run code for that one.
+  [[nodiscard]] bool runs(Isa code) const {
+    return code <= isa && code >= (is_x86() ? Isa::X86V2 : is_gpu() ? Isa::Sm75 : isa);
+  }
   [[nodiscard]] std::string_view name() const;
 
   friend bool operator==(const Target&, const Target&) = default;
@@ -37,7 +44,7 @@ struct Target {
 [[nodiscard]] std::optional<Target> parse_target(std::string_view name);
 
 /// The targets of precompiled code, lowest first. "x86-64" stands for its three levels, and no names for those of this
-/// CPU's architecture. Throws Error for an unknown name or a mix of architectures.
+/// CPU's architecture. GPUs come last. Throws Error for an unknown name or a mix of CPU architectures.
 [[nodiscard]] std::vector<Target> precompiled_targets(const std::vector<std::string>& names);
 
 /// The CPUs that this process may use, by its affinity and its cgroup's quota.

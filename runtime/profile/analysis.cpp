@@ -7,6 +7,7 @@
 #include "runtime/dispatch/compiler.hpp"
 #include "runtime/process/bytes.hpp"
 #include "runtime/process/lifetime.hpp"
+#include "runtime/profile/gpu_limits.hpp"
 
 namespace weft::profile {
 namespace {
@@ -62,7 +63,8 @@ ProfileRow row_of(const Tally& tally, const MachineLimits& limits) {
   row.flops = tally.cost.flops / calls;
   row.gigabytes_per_second = 1e-9 * row.bytes / row.median_seconds;
   row.gigaflops = 1e-9 * row.flops / row.median_seconds;
-  set_against(limits, tally.cost.operations / calls, row);
+  row.device = description.device;
+  set_against(row.device.is_cpu() ? limits : gpu_limits(row.device), tally.cost.operations / calls, row);
   if (tally.counted_calls > 0) {
     const auto [cycles, instructions, misses] = tally.counts;
     row.cycles = static_cast<double>(cycles) / static_cast<double>(tally.counted_calls);

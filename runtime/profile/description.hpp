@@ -34,6 +34,7 @@ struct Description {
   std::string expression, shapes;
   std::string graph;  ///< The plan's, encoded. Empty if it is huge.
   runtime::Target target;
+  Device device;
   Origin origin = Origin::interpreted;
   bool is_generic = false;
   bool is_copy = false;  ///< It only moves the elements of one operand.

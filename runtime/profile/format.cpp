@@ -30,6 +30,10 @@ std::string format_bottleneck(const ProfileRow& row) {
   return fmt::format("memory ({})", row.memory_level);
 }
 
+std::string format_threads(const ProfileRow& row) {
+  return row.device.is_cpu() ? fmt::to_string(row.threads) : to_string(row.device);
+}
+
 std::string format_kernel(const ProfileRow& row) {
   if (row.kernel_count == 1) return row.expression;
   return fmt::format("kernel {} of {}: {}", row.kernel + 1, row.kernel_count, row.expression);

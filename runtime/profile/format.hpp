@@ -17,6 +17,8 @@ namespace weft::profile {
 [[nodiscard]] std::string format_place(std::string_view file, int line);
 /// As "memory (L3)".
 [[nodiscard]] std::string format_bottleneck(const ProfileRow& row);
+/// Their number, or the GPU.
+[[nodiscard]] std::string format_threads(const ProfileRow& row);
 /// The expression, with which kernel it is if there are several.
 [[nodiscard]] std::string format_kernel(const ProfileRow& row);
 

@@ -6,6 +6,7 @@
 
 #include <weft/detail/strided_iterator.hpp>
 
+#include "runtime/dispatch/plan.hpp"
 #include "runtime/process/bytes.hpp"
 
 namespace weft::profile {
@@ -23,7 +24,8 @@ constexpr std::size_t most_fingerprints = 32;
 std::uint64_t hash_of_elements(const detail::Node& node) {
   const std::int64_t size = node.layout->size;
   const int bytes = size_of(node.dtype);
-  std::uint64_t hash = reinterpret_cast<std::uintptr_t>(data_of(node));
+  if (!device_of(node).is_cpu()) return runtime::new_serial();  // It cannot be told whether they are the same.
+  std::uint64_t hash = runtime::address_of(node);
   const std::int64_t step = (size / most_samples) | 1;  // Odd, so that it does not keep to one column.
   for (std::int64_t position = 0; position < size; position += step) {
     std::array<std::uint64_t, 2> element{};

@@ -49,8 +49,10 @@ bool Meter::knows(std::uint64_t number, detail::Site site) {
 }
 
 void Meter::describe(std::uint64_t number, detail::Site site, const runtime::Call* call, const graph::Graph& exact,
-                     std::span<const std::uint64_t> arguments, const runtime::BoundPlan& bound, std::int64_t since) {
+                     std::span<const std::uint64_t> arguments, const runtime::BoundPlan& bound, Device device,
+                     std::int64_t since) {
   Description description = profile::describe(exact, arguments, bound);
+  description.device = device;
   description.symptoms.widens_float = call != nullptr && call->widens_float();
   std::optional<std::vector<Fingerprint>> formulas;
   for (std::size_t i = 0; i < logs_.size(); ++i) {

@@ -30,7 +30,8 @@ class Meter final : public runtime::LaunchObserver {
   /// Tells them. It is not counted in the call's time. `call` is null for a Function, and `number` 0 for shapes that
   /// will not be recognised.
   void describe(std::uint64_t number, detail::Site site, const runtime::Call* call, const graph::Graph& exact,
-                std::span<const std::uint64_t> arguments, const runtime::BoundPlan& bound, std::int64_t since);
+                std::span<const std::uint64_t> arguments, const runtime::BoundPlan& bound, Device device,
+                std::int64_t since);
 
   void finish();
 

@@ -76,7 +76,7 @@ std::string table_row(const ProfileRow& row, std::size_t number) {
       "<span class=\"bar\"><i style=\"width:{16:.0f}%\"></i></span>\n",
       number, place_of(row.file, row.line), escape_html(format_kernel(row)), row.calls,
       format_seconds(row.total_seconds), format_seconds(row.median_seconds),
-      row.compile_seconds > 0 ? format_seconds(row.compile_seconds) : "-", name_of(row.origin), row.threads,
+      row.compile_seconds > 0 ? format_seconds(row.compile_seconds) : "-", name_of(row.origin), format_threads(row),
       row.temporary_bytes > 0 ? format_bytes(static_cast<double>(row.temporary_bytes)) : "-", row.gigabytes_per_second,
       decimals(row.gigabytes_per_second), row.gigaflops, decimals(row.gigaflops), static_cast<int>(row.bottleneck),
       format_bottleneck(row), 100 * row.share_of_limit);

@@ -119,7 +119,8 @@ std::string roofline_of(const Report& report, bool is_threaded) {
   Axis y{bottom, top};
   std::vector<const ProfileRow*> rows;
   for (const ProfileRow& row : report.rows) {
-    if ((row.threads > 1) != is_threaded || !std::isnormal(row.gigaflops) || row.bytes <= 0) continue;
+    if (!row.device.is_cpu() || (row.threads > 1) != is_threaded || !std::isnormal(row.gigaflops) || row.bytes <= 0)
+      continue;
     rows.push_back(&row);
     x.include(row.flops / row.bytes);
     y.include(row.gigaflops);

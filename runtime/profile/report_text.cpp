@@ -36,7 +36,7 @@ Cells cells_of(const ProfileRow& row) {
           format_seconds(row.median_seconds),
           row.compile_seconds > 0 ? format_seconds(row.compile_seconds) : "-",
           std::string(name_of(row.origin)),
-          fmt::to_string(row.threads),
+          profile::format_threads(row),
           row.temporary_bytes > 0 ? format_bytes(static_cast<double>(row.temporary_bytes)) : "-",
           rate(row.gigabytes_per_second),
           rate(row.gigaflops),

@@ -11,6 +11,7 @@
 #include <weft/creation.hpp>
 #include <weft/error.hpp>
 
+#include "runtime/gpu/storage.hpp"
 #include "runtime/process/executor.hpp"
 #include "runtime/storage/memory.hpp"
 #include "runtime/storage/node.hpp"
@@ -88,8 +89,8 @@ NodeRef allocate_full(DType dtype, const Shape& shape, const void* element) {
 
 NodeRef clone(const Node& node) {
   if (tape::is_in_use()) return evaluate_as(node.dtype, &node, Site());
-  NodeRef copy = runtime::allocate_node(node.dtype, *node.layout);
-  if (node.layout->size > 0) std::memcpy(copy->data, data_of(node), runtime::bytes_for(node.dtype, *node.layout));
+  NodeRef copy = runtime::allocate_on(device_of(node), node.dtype, *node.layout);
+  runtime::copy_bytes(node, *copy, runtime::bytes_for(node.dtype, *node.layout));
   return copy;
 }
 

@@ -9,6 +9,7 @@
 #include <weft/dlpack.hpp>
 #include <weft/error.hpp>
 
+#include "runtime/gpu/gpu.hpp"
 #include "runtime/storage/borrow.hpp"
 
 namespace weft {
@@ -35,13 +36,14 @@ DType dtype_for(DLDataType type) {
   throw TypeError(fmt::format("from_dlpack: weft has no dtype of type code {} and {} bits", type.code, type.bits));
 }
 
-void require_cpu(const DLDevice& device) {
+Device device_for(const DLDevice& device) {
   // Later versions of DLPack have devices beyond the range of this one's enum.
   std::int32_t type = 0;
   std::memcpy(&type, &device.device_type, sizeof type);
-  if (type != kDLCPU) {
-    throw DeviceError(fmt::format("from_dlpack: the tensor is on a device of type {}, not on the CPU", type));
-  }
+  if (type == kDLCPU) return Device::cpu();
+  if (type == kDLCUDA) return runtime::gpu::Gpu::of(Device::cuda(device.device_id)).device();
+  throw DeviceError(
+      fmt::format("from_dlpack: the tensor is on a device of type {}, not on the CPU or a CUDA GPU", type));
 }
 
 std::size_t rank_of(const DLTensor& tensor) {
@@ -57,6 +59,15 @@ void call_deleter(void* context) {
   if (managed->deleter != nullptr) managed->deleter(managed);
 }
 
+/// The owner may reuse the memory at once, on any stream.
+void wait_and_call_deleter(void* context) {
+  try {
+    synchronize(Device::cuda(static_cast<DLManagedTensor*>(context)->dl_tensor.device.device_id));
+  } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): no work is left running then.
+  }
+  call_deleter(context);
+}
+
 /// The receiver may write to the shape and strides, so they are copies.
 struct Exported {
   NodeRef node;
@@ -70,10 +81,18 @@ struct Exported {
 DLManagedTensor* detail::export_node(NodeRef node, Site site) {
   if (!runtime::is_stored(*node)) node = evaluate_as(node->dtype, node, site);
   const DLDataType type{code_of(node->dtype), static_cast<std::uint8_t>(8 * size_of(node->dtype)), 1};
-  void* const data = data_of(*node);
+  void* const data = std::bit_cast<void*>(runtime::address_of(*node));
+  const Device device = device_of(*node);
+  synchronize(device);
   auto* const exported = new Exported{std::move(node)};
   const auto rank = static_cast<int>(exported->shape.size());
-  exported->managed = {{data, {kDLCPU, 0}, rank, type, exported->shape.begin(), exported->strides.begin(), 0},
+  exported->managed = {{data,
+                        {device.is_cpu() ? kDLCPU : kDLCUDA, device.index()},
+                        rank,
+                        type,
+                        exported->shape.begin(),
+                        exported->strides.begin(),
+                        0},
                        exported,
                        [](DLManagedTensor* self) { delete static_cast<Exported*>(self->manager_ctx); }};
   return &exported->managed;
@@ -82,7 +101,7 @@ DLManagedTensor* detail::export_node(NodeRef node, Site site) {
 AnyTensor from_dlpack(DLManagedTensor* managed) {
   if (managed == nullptr) throw Error("from_dlpack: the tensor is null");
   const DLTensor& tensor = managed->dl_tensor;
-  require_cpu(tensor.device);
+  const Device device = device_for(tensor.device);
   const DType dtype = dtype_for(tensor.dtype);
   const std::size_t rank = rank_of(tensor);
   const bool has_strides = tensor.strides != nullptr;
@@ -91,7 +110,9 @@ AnyTensor from_dlpack(DLManagedTensor* managed) {
   void* const data = tensor.data != nullptr ? static_cast<std::byte*>(tensor.data) + tensor.byte_offset : nullptr;
   detail::LayoutRef layout =
       runtime::foreign_layout("from_dlpack", dtype, data, shape, has_strides ? &strides : nullptr);
-  return AnyTensor(runtime::foreign_node(dtype, std::move(layout), data, {call_deleter, managed}));
+  const runtime::Deleter deleter{device.is_cpu() ? call_deleter : wait_and_call_deleter, managed};
+  return AnyTensor(runtime::placed(runtime::foreign_node(dtype, std::move(layout), nullptr, deleter), device,
+                                   std::bit_cast<std::uint64_t>(data)));
 }
 
 }  // namespace weft

@@ -11,6 +11,7 @@
 
 #include <weft/error.hpp>
 
+#include "runtime/gpu/gpu.hpp"
 #include "runtime/process/lifetime.hpp"
 #include "runtime/storage/memory.hpp"
 #include "runtime/tape/tape.hpp"
@@ -45,7 +46,9 @@ NodeRef make_stored(Ownership ownership, DType dtype, LayoutRef layout, std::spa
 
 void free_elements(const NodeRecord& record) {
   if (record.is_taped.load(std::memory_order_relaxed)) tape::forget(record);
-  if (record.ownership == Ownership::Allocated && record.data != nullptr) {
+  if (record.ownership == Ownership::Allocated && !record.device.is_cpu()) {
+    gpu::Gpu::if_open(record.device)->free(record.device_address, allocation_of(record).bytes);
+  } else if (record.ownership == Ownership::Allocated && record.data != nullptr) {
     const auto [bytes, resource] = allocation_of(record);
     free_to(resource, record.data, bytes);
   } else if (record.ownership == Ownership::Foreign) {
@@ -103,11 +106,25 @@ void throw_node_limit() {
   throw ShapeError("the expression passes the limit of a million nodes; store a part of it in a Tensor");
 }
 
+void throw_mixed_devices(Device a, Device b) {
+  throw DeviceError(fmt::format("cannot mix tensors on {} and {} in one evaluation; copy one of them with to(device)",
+                                to_string(a), to_string(b)));
+}
+
+NodeRef placed(NodeRef stored, Device device, std::uint64_t address) {
+  const_cast<NodeRecord&>(record_of(*stored)).place(device, address);
+  return stored;
+}
+
 NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const Node* const> inputs,
                   std::span<const std::uint64_t> words, void* data) {
   std::int32_t depth = 0;
+  std::optional<Device> home;
   if (kind != NodeKind::Stored) {
-    for (const Node* input : inputs) depth = std::max(depth, record_of(*input).depth + 1);
+    for (const Node* input : inputs) {
+      depth = std::max(depth, record_of(*input).depth + 1);
+      home = common_home(home, home_of(*input));
+    }
     if (depth > max_nodes) throw_node_limit();
   }
   auto* const record = new (allocate_bytes(record_bytes(inputs.size(), words.size())))
@@ -120,7 +137,9 @@ NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const 
                  Ownership::None,
                  false,
                  false,
-                 1};
+                 1,
+                 home.value_or(Device::cpu()),
+                 home.has_value()};
   for (const Node* input : inputs) detail::retain(input);
   std::ranges::copy(inputs, reinterpret_cast<const Node**>(record + 1));
   std::ranges::copy(words, reinterpret_cast<std::uint64_t*>(record + 1) + inputs.size());
@@ -140,7 +159,8 @@ Allocation allocation_of(const Node& allocated) { return words_of_owner<Allocati
 
 NodeRef prefix_of(const Node& allocated, LayoutRef layout) {
   const Node* const inputs[] = {&allocated};
-  return make_stored(Ownership::Prefix, allocated.dtype, std::move(layout), inputs, {}, data_of(allocated));
+  return placed(make_stored(Ownership::Prefix, allocated.dtype, std::move(layout), inputs, {}, nullptr),
+                record_of(allocated).device, address_of(allocated));
 }
 
 NodeRef unallocated_node(DType dtype, const Layout& layout) {
@@ -150,12 +170,14 @@ NodeRef unallocated_node(DType dtype, const Layout& layout) {
 NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset) {
   const NodeRecord& record = record_of(stored);
   // An empty window may start outside the storage.
-  void* const data =
-      static_cast<std::byte*>(data_of(stored)) + (layout->size == 0 ? 0 : offset * size_of(stored.dtype));
+  const std::uint64_t address =
+      address_of(stored) + static_cast<std::uint64_t>(layout->size == 0 ? 0 : offset * size_of(stored.dtype));
   const Node* const owner = owner_of(stored);
   NodeRef window =
-      make_node(NodeKind::Stored, stored.dtype, std::move(layout), {&owner, owner != nullptr ? 1U : 0U}, {}, data);
+      placed(make_node(NodeKind::Stored, stored.dtype, std::move(layout), {&owner, owner != nullptr ? 1U : 0U}),
+             record.device, address);
   const_cast<NodeRecord&>(record_of(*window)).is_detached = record.is_detached;
+  const_cast<NodeRecord&>(record_of(*window)).is_literal = record.is_literal;
   return window;
 }
 
@@ -177,6 +199,11 @@ namespace detail {
 
 void* allocate_at_first_use(const Node& node) {
   const runtime::NodeRecord& record = runtime::record_of(node);
+  if (!record.device.is_cpu()) {
+    throw DeviceError(fmt::format(
+        "cannot reach the elements of a tensor on {} from the host; copy it with to(Device::cpu()), or use item",
+        to_string(record.device)));
+  }
   if (record.ownership != runtime::Ownership::Allocated) return nullptr;
   const auto [bytes, resource] = runtime::allocation_of(node);
   void* const block = runtime::allocate_from(resource, bytes);

@@ -3,7 +3,9 @@
 // The nodes that tensors, views and Lazy values point to. They are immutable and shared, so they form a DAG.
 
 #include <atomic>
+#include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include <weft/detail/node.hpp>
@@ -58,7 +60,17 @@ struct NodeRecord : Node {
   bool is_detached = false;                    ///< A stored node that gradients take for a constant.
   mutable std::atomic<bool> is_taped = false;  ///< An owner of whose elements the tape has a history.
   mutable std::atomic<std::int64_t> count = 0;
+  /// Of its elements or its operands. Elements on a GPU have no `data`, so that the host cannot reach them by mistake.
+  Device device{};
+  bool has_operands = false;  ///< Of a lazy node.
+  bool is_literal = false;    ///< Stored on the host, and copied to a GPU by each call that needs it there.
+  std::uint64_t device_address = 0;
 
+  void place(Device home, std::uint64_t address) {
+    device = home;
+    data = home.is_cpu() ? std::bit_cast<void*>(address) : nullptr;
+    device_address = address;
+  }
   [[nodiscard]] std::span<const Node* const> inputs() const {
     return {reinterpret_cast<const Node* const*>(this + 1), input_count};
   }
@@ -69,6 +81,31 @@ struct NodeRecord : Node {
 
 inline const NodeRecord& record_of(const Node& node) { return static_cast<const NodeRecord&>(node); }
 inline bool is_stored(const Node& node) { return record_of(node).kind == NodeKind::Stored; }
+
+/// The first element of a stored node on any device, as a kernel takes it.
+inline std::uint64_t address_of(const Node& stored) {
+  const NodeRecord& record = record_of(stored);
+  return record.device.is_cpu() ? reinterpret_cast<std::uintptr_t>(data_of(stored)) : record.device_address;
+}
+
+/// Nothing if it goes with operands on any device, as `arange`, a literal and an empty tensor do.
+inline std::optional<Device> home_of(const Node& node) {
+  const NodeRecord& record = record_of(node);
+  const bool is_bound = record.has_operands || !record.device.is_cpu() ||
+                        (is_stored(node) && node.layout->size > 0 && !record.is_literal);
+  return is_bound ? std::optional(record.device) : std::nullopt;
+}
+
+[[noreturn]] void throw_mixed_devices(Device a, Device b);
+
+/// Throws DeviceError if they differ.
+inline std::optional<Device> common_home(std::optional<Device> a, std::optional<Device> b) {
+  if (a && b && *a != *b) throw_mixed_devices(*a, *b);
+  return a ? a : b;
+}
+
+/// Gives a new stored node its elements.
+[[nodiscard]] NodeRef placed(NodeRef stored, Device device, std::uint64_t address);
 
 /// A node that shares ownership of its inputs.
 [[nodiscard]] NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const Node* const> inputs,

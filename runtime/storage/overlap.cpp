@@ -129,7 +129,7 @@ bool may_share_bytes(const Node& a, const Node& b, std::optional<std::int64_t> t
 }
 
 bool same_elements(const Node& a, const Node& b) {
-  if (data_of(a) != data_of(b) || size_of(a.dtype) != size_of(b.dtype) || !same_shape(*a.layout, *b.layout))
+  if (address_of(a) != address_of(b) || size_of(a.dtype) != size_of(b.dtype) || !same_shape(*a.layout, *b.layout))
     return false;
   for (std::size_t axis = 0; axis < a.layout->shape.size(); ++axis) {
     if (a.layout->shape[axis] > 1 && a.layout->strides[axis] != b.layout->strides[axis]) return false;
@@ -143,7 +143,7 @@ Overlap overlap_of(const Node& a, const Node& b) {
   constexpr std::int64_t tries = 256;
   if (a.layout->size > 0 && (&a == &b || same_elements(a, b))) return Overlap::Same;
   if (!may_share_bytes(a, b, tries)) return Overlap::None;
-  return data_of(a) == data_of(b) && size_of(a.dtype) == size_of(b.dtype) ? Overlap::Aligned : Overlap::Partial;
+  return address_of(a) == address_of(b) && size_of(a.dtype) == size_of(b.dtype) ? Overlap::Aligned : Overlap::Partial;
 }
 
 bool may_overlap_itself(const Layout& layout) {

@@ -18,7 +18,7 @@ enum class Overlap : std::uint8_t {
 struct AddressRange {
   explicit AddressRange(const Node& node) {
     const LayoutRecord& layout = record_of(*node.layout);
-    const auto address = reinterpret_cast<std::intptr_t>(data_of(node));
+    const auto address = static_cast<std::intptr_t>(address_of(node));
     begin = address + layout.lowest * size_of(node.dtype);
     end = layout.size == 0 ? begin : address + (layout.highest + 1) * size_of(node.dtype);
   }

@@ -12,6 +12,8 @@
 #include <weft/detail/runtime.hpp>
 #include <weft/error.hpp>
 
+#include "runtime/gpu/gpu.hpp"
+#include "runtime/gpu/storage.hpp"
 #include "runtime/storage/memory.hpp"
 #include "runtime/storage/node.hpp"
 #include "runtime/tape/tape.hpp"
@@ -27,7 +29,10 @@ using runtime::record_of;
 constexpr std::int64_t most_unused_bytes_kept = std::int64_t{64} << 20;
 
 bool has_one_holder(const Node& node) { return record_of(node).count.load(std::memory_order_acquire) == 1; }
-bool is_used(const Node& tensor) { return __atomic_load_n(&tensor.data, __ATOMIC_ACQUIRE) != nullptr; }
+bool is_on_gpu(const Node& tensor) { return !record_of(tensor).device.is_cpu(); }
+bool is_used(const Node& tensor) {
+  return __atomic_load_n(&tensor.data, __ATOMIC_ACQUIRE) != nullptr || is_on_gpu(tensor);
+}
 
 /// The node whose allocation the tensor may grow into, if there is one.
 const Node* allocation_under(const Node& tensor) {
@@ -57,10 +62,11 @@ NodeRef unused_node(DType dtype, LayoutRef layout, std::int64_t capacity, const 
 
 /// New storage, with as many of the tensor's values as `layout` has room for.
 NodeRef relocated(const Node& tensor, LayoutRef layout, std::int64_t capacity) {
-  NodeRef node = unused_node(tensor.dtype, std::move(layout), capacity);
+  NodeRef node = is_on_gpu(tensor) ? runtime::allocate_on(device_of(tensor), tensor.dtype, *layout, capacity)
+                                   : unused_node(tensor.dtype, std::move(layout), capacity);
   if (const Node* const values = values_of(tensor); values != nullptr && node->layout->size > 0) {
     const std::int64_t count = std::min(values->layout->size, node->layout->size);
-    std::memcpy(data_of(*node), data_of(*values), static_cast<std::size_t>(count * size_of(tensor.dtype)));
+    runtime::copy_bytes(*values, *node, static_cast<std::size_t>(count * size_of(tensor.dtype)));
   }
   return node;
 }
@@ -82,6 +88,10 @@ void resize_to(NodeRef& tensor, LayoutRef layout) {
       is_used(*tensor) || capacity_of(*tensor) * size_of(tensor->dtype) <= most_unused_bytes_kept;
   const bool owns_alone = allocation_under(*tensor) != nullptr && is_unshared(*tensor);
   if (owns_alone && keeps_capacity && size <= capacity_of(*tensor)) return set_layout(tensor, std::move(layout));
+  if (is_on_gpu(*tensor)) {
+    tensor = relocated(*tensor, std::move(layout), std::max(size, capacity_of(*tensor)));
+    return;
+  }
 
   NodeRef earlier = NodeRef::share(size > 0 ? values_of(*tensor) : nullptr);
   if (earlier.get() != nullptr && !owns_alone) {
@@ -100,7 +110,7 @@ void append(NodeRef& tensor, const Shape& shape, Write write) {
   if (tape::is_in_use()) tape::before_resizing("extend", *tensor);
   const auto write_to = [&, old_size = tensor->layout->size](const Node& node) {
     if (size > old_size)
-      write(static_cast<std::byte*>(data_of(node)) + old_size * size_of(node.dtype), size - old_size);
+      write(runtime::address_of(node) + static_cast<std::uint64_t>(old_size * size_of(node.dtype)), size - old_size);
   };
   if (!has_room_for(*tensor, size)) {
     const std::int64_t doubled = 2 * std::min(capacity_of(*tensor), INT64_MAX / 2 / size_of(tensor->dtype));
@@ -173,7 +183,7 @@ void reserve(NodeRef& tensor, const Shape& shape) {
   if (tape::is_in_use() && capacity > capacity_of(*tensor)) tape::before_resizing("reserve", *tensor);
   NodeRef roomy =
       capacity > capacity_of(*tensor) ? relocated(*tensor, LayoutRef::share(tensor->layout), capacity) : tensor;
-  data_of(*roomy);
+  runtime::address_of(*roomy);
   tensor = std::move(roomy);
 }
 
@@ -186,15 +196,27 @@ void shrink_to_fit(NodeRef& tensor) {
 
 void extend(NodeRef& tensor, const Argument& rows, Site site) {
   const DType dtype = tensor->dtype;
-  append(tensor, extended_shape(tensor->layout->shape, rows.layout->shape), [&](void* end, std::int64_t /*count*/) {
-    evaluate_into(NodeRecord{{record_of(*rows.layout).row_major, end, dtype}}, rows, site);
+  const Shape shape = extended_shape(tensor->layout->shape, rows.layout->shape);
+  NodeRef moved;  // An empty tensor goes where its first rows are.
+  if (runtime::gpu::is_in_use() && !runtime::home_of(*tensor) && !device_of(rows).is_cpu())
+    moved = runtime::brought_to(device_of(rows), tensor);
+  NodeRef& grown = moved.get() != nullptr ? moved : tensor;
+  append(grown, shape, [&, device = record_of(*grown).device](std::uint64_t end, std::int64_t /*count*/) {
+    NodeRecord tail{{record_of(*rows.layout).row_major, nullptr, dtype}};
+    tail.place(device, end);
+    evaluate_into(tail, rows, site);
   });
+  if (moved.get() != nullptr) tensor = std::move(moved);
 }
 
 void extend_with_zeros(NodeRef& tensor, std::int64_t rows) {
-  const int bytes = size_of(tensor->dtype);
-  append(tensor, lengthened_shape(tensor->layout->shape, rows),
-         [bytes](void* end, std::int64_t count) { std::memset(end, 0, static_cast<std::size_t>(count * bytes)); });
+  const auto clear = [size = size_of(tensor->dtype), device = device_of(*tensor)](std::uint64_t end,
+                                                                                  std::int64_t count) {
+    const auto bytes = static_cast<std::size_t>(count * size);
+    if (!device.is_cpu()) return runtime::gpu::Gpu::of(device).clear(end, bytes);
+    std::memset(std::bit_cast<void*>(end), 0, bytes);
+  };
+  append(tensor, lengthened_shape(tensor->layout->shape, rows), clear);
 }
 
 void shrink(NodeRef& tensor, std::int64_t rows) {

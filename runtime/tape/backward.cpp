@@ -16,6 +16,7 @@
 #include <weft/tape.hpp>
 
 #include "runtime/aot/fallback.hpp"
+#include "runtime/gpu/storage.hpp"
 #include "runtime/gradient/differentiate.hpp"
 #include "runtime/process/lifetime.hpp"
 #include "runtime/tape/capture.hpp"
@@ -80,6 +81,7 @@ class Backward {
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       if (nodes[i].get() == nullptr) continue;
       const Region& region = *regions.emplace_back(&source.reads[i].region);
+      nodes[i] = runtime::bound_to(region.version->device, nodes[i]);
       wanted.push_back(is_frame(region) ? gradient::plus(cotangents_[region.version], nodes[i]) : nodes[i]);
     }
     wanted = evaluate_all(wanted, source.site.line() != 0 ? source.site : site_);
@@ -98,7 +100,11 @@ class Backward {
     for (std::size_t i = 0; i < writes.size(); ++i) {
       const Source* const source = writes[i].source.get();
       if (taken[i].get() == nullptr || source->expression.get() == nullptr) continue;
-      pass_back(*source, {source->expression, taken[i], source->value});
+      // The write may have been a copy to another device.
+      const Device home = device_of(*source->expression);
+      const bool has_value = source->value.get() != nullptr && device_of(*source->value) == home;
+      pass_back(*source, {source->expression, runtime::brought_to(home, taken[i], site_),
+                          has_value ? source->value : NodeRef()});
     }
   }
 
@@ -114,7 +120,8 @@ class Backward {
 
   void add_to_part(const Region& region, const NodeRef& values) {
     NodeRef& cotangent = cotangents_[region.version];
-    if (cotangent.get() == nullptr) cotangent = detail::allocate_zeros(values->dtype, region.version->frame->shape);
+    if (cotangent.get() == nullptr)
+      cotangent = runtime::allocate_zeros_on(region.version->device, values->dtype, region.version->frame->shape);
     const NodeRef part = region.within(*cotangent);
     evaluate_into(*part, detail::compose(Op::Add, {part, values}), site_);
   }

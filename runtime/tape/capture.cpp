@@ -107,7 +107,7 @@ class Capturer {
   NodeRef copy_for(const Cover& cover, const History* history) {
     const Node& elements = *cover.elements;
     for (const auto& [known, copy] : copies_) {
-      if (known->data == elements.data && known->dtype == elements.dtype &&
+      if (runtime::address_of(*known) == runtime::address_of(elements) && known->dtype == elements.dtype &&
           runtime::same_layout(*known->layout, *elements.layout))
         return copy;
     }

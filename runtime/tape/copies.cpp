@@ -3,7 +3,11 @@
 #include <cstring>
 #include <map>
 #include <tuple>
+#include <utility>
 
+#include <weft/detail/runtime.hpp>
+
+#include "runtime/gpu/storage.hpp"
 #include "runtime/interpreter/strided_copy.hpp"
 #include "runtime/process/lifetime.hpp"
 
@@ -20,8 +24,7 @@ class Copies {
       std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
       next_sweep_ = 2 * known_.size() + least_sweep;
     }
-    return known_[{reinterpret_cast<std::uintptr_t>(data_of(stored)), runtime::record_of(*stored.layout).id,
-                   stored.dtype}];
+    return known_[{runtime::address_of(stored), runtime::record_of(*stored.layout).id, stored.dtype}];
   }
 
  private:
@@ -34,10 +37,11 @@ class Copies {
 }  // namespace
 
 NodeRef copy_of(const Node& stored) {
-  NodeRef copy = runtime::allocate_node(stored.dtype, *stored.layout);
+  NodeRef copy = runtime::allocate_on(device_of(stored), stored.dtype, *stored.layout);
+  if (runtime::record_of(stored).is_literal) copy = detail::as_literal(std::move(copy));
   if (stored.layout->size == 0) return copy;
   if (stored.layout->is_contiguous) {
-    std::memcpy(copy->data, data_of(stored), runtime::bytes_for(stored.dtype, *stored.layout));
+    runtime::copy_bytes(stored, *copy, runtime::bytes_for(stored.dtype, *stored.layout));
   } else {
     runtime::copy_in_order(stored, *copy);
   }
@@ -45,13 +49,17 @@ NodeRef copy_of(const Node& stored) {
 }
 
 std::shared_ptr<const NodeRef> shared_copy_of(const Node& stored) {
+  // On a GPU, copying again is quicker than waiting for a comparison.
+  if (!device_of(stored).is_cpu()) return std::make_shared<NodeRef>(copy_of(stored));
   std::weak_ptr<const NodeRef>& known = runtime::per_thread<Copies>().of(stored);
   std::shared_ptr<const NodeRef> copy = known.lock();
-  if (copy == nullptr || !have_same_bits(stored, **copy)) known = copy = std::make_shared<NodeRef>(copy_of(stored));
+  if (copy == nullptr || runtime::home_of(**copy) != runtime::home_of(stored) || !have_same_bits(stored, **copy))
+    known = copy = std::make_shared<NodeRef>(copy_of(stored));
   return copy;
 }
 
 bool have_same_bits(const Node& a, const Node& b) {
+  if (!device_of(a).is_cpu()) return true;
   if (!a.layout->is_contiguous) return have_same_bits(*copy_of(a), b);
   if (!b.layout->is_contiguous) return have_same_bits(a, *copy_of(b));
   return a.layout->size == 0 || std::memcmp(data_of(a), data_of(b), runtime::bytes_for(a.dtype, *a.layout)) == 0;

@@ -16,6 +16,7 @@ namespace weft::tape {
 [[nodiscard]] std::shared_ptr<const detail::NodeRef> shared_copy_of(const detail::Node& stored);
 
 /// Whether two stored nodes of one shape and dtype hold the same bits.
+/// On a GPU they are taken to have, as no reference can have changed an element there.
 [[nodiscard]] bool have_same_bits(const detail::Node& a, const detail::Node& b);
 
 }  // namespace weft::tape

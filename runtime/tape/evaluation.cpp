@@ -95,8 +95,9 @@ void Evaluation::Write::commit(std::uint64_t evaluation, std::size_t position, b
   record->earlier = std::move(captured.earlier);
   History history;
   if (record->is_first) {
-    history = {
-        std::make_shared<Version>(Version{frame->dtype, LayoutRef::share(frame->layout), {}}), {}, copy_of(*frame)};
+    history = {std::make_shared<Version>(Version{frame->dtype, LayoutRef::share(frame->layout), {}, device_of(*frame)}),
+               {},
+               copy_of(*frame)};
   } else {
     history = *std::exchange(old, std::nullopt);
     record->earlier.push_back(history.last);

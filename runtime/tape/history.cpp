@@ -88,7 +88,8 @@ std::uint64_t new_evaluation_number() {
 
 History faulty_history(const Node& frame, std::string fault) {
   const LayoutRef layout = LayoutRef::share(frame.layout);
-  History history{std::make_shared<Version>(Version{frame.dtype, layout, {}}), std::make_shared<Record>(), {}};
+  History history{
+      std::make_shared<Version>(Version{frame.dtype, layout, {}, device_of(frame)}), std::make_shared<Record>(), {}};
   history.last->evaluation = new_evaluation_number();
   history.last->target = {history.version, layout};
   history.last->fault = std::move(fault);

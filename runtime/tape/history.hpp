@@ -29,6 +29,7 @@ struct Version {
   DType dtype;
   LayoutRef frame;               ///< Row-major, over all of the storage.
   std::shared_ptr<Total> total;  ///< If its gradient is wanted.
+  Device device;
 };
 
 /// Some elements of a version.

@@ -8,6 +8,7 @@
 #include <weft/error.hpp>
 #include <weft/tape.hpp>
 
+#include "runtime/gpu/storage.hpp"
 #include "runtime/gradient/stored_window.hpp"
 #include "runtime/process/lifetime.hpp"
 #include "runtime/tape/capture.hpp"
@@ -53,7 +54,7 @@ void set_requires_grad(NodeRef& tensor, bool is_required) {
   const NodeRef frame = tape::frame_of(*tensor);
   tape::History history;
   history.version = std::make_shared<tape::Version>(
-      tape::Version{frame->dtype, LayoutRef::share(frame->layout), std::make_shared<tape::Total>()});
+      tape::Version{frame->dtype, LayoutRef::share(frame->layout), std::make_shared<tape::Total>(), device_of(*frame)});
   if (const std::optional<tape::History> old = tape::history_of(*tensor); old && passes_on(*old->last)) {
     history.last = copy_to(history.version, frame);
     history.expected = tape::copy_of(*frame);
@@ -75,7 +76,8 @@ NodeRef gradient_of(const Node& tensor) {
   const std::int64_t offset = gradient::offset_from(*tape::frame_of(tensor), tensor);
   const auto held = runtime::lock(runtime::Lock::Tape);
   NodeRef& values = history->version->total->values;
-  if (values.get() == nullptr) values = allocate_zeros(tensor.dtype, history->version->frame->shape);
+  if (values.get() == nullptr)
+    values = runtime::allocate_zeros_on(device_of(tensor), tensor.dtype, history->version->frame->shape);
   return runtime::window_on(*values, LayoutRef::share(tensor.layout), offset);
 }
 

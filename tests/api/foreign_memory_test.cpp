@@ -118,7 +118,8 @@ TEST_CASE("from_dlpack takes over only what it accepts") {
     damage(bad.dl_tensor);
     from_dlpack(&bad);
   };
-  CHECK_ERROR(DeviceError, import_with([](DLTensor& t) { t.device.device_type = kDLCUDA; }), "type 2");
+  CHECK_ERROR(DeviceError, import_with([](DLTensor& t) { t.device.device_type = kDLOpenCL; }), "type 4");
+  CHECK_ERROR(DeviceError, import_with([](DLTensor& t) { t.device = {kDLCUDA, 63}; }), "cuda:63 is not available");
   CHECK_ERROR(TypeError, import_with([](DLTensor& t) { t.dtype.lanes = 4; }), "4 lanes");
   CHECK_ERROR(TypeError, import_with([](DLTensor& t) { t.dtype.bits = 4; }), "4 bits");
   CHECK_ERROR(ShapeError, import_with([](DLTensor& t) { t.ndim = 33; }), "33");

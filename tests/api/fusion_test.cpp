@@ -111,6 +111,16 @@ TEST_CASE("the nearest centroid never stores the pairs") {
   }
 }
 
+TEST_CASE("the weight of a pair is computed once and kept alone, however many blocks its sum has") {
+  for (const std::int64_t count : {2048, 6476}) {
+    const Tensor position = empty<float>({count, 3});
+    const auto d = position(newaxis, _, _) - position(_, newaxis, _);
+    const Explanation plan = explain(sum(d * rsqrt(sum(d * d, -1) + 1)(_, _, newaxis), 1));
+    CHECK(plan.temporary_bytes == 0);
+    CHECK(plan.loops().find(fmt::format(", {}) for each thread", count)) != std::string::npos);
+  }
+}
+
 TEST_CASE("a Jacobi sweep") {
   small_and_large({6, 7}, {2048, 2048}, [](const Shape& shape) {
     const Tensor a = empty<double>(shape);

@@ -51,6 +51,11 @@ struct Argument {
 /// The argument as a node of its own, which shares the argument's storage.
 NodeRef to_node(const Argument& argument);
 
+/// Throws DeviceError if its operands live apart.
+Device device_of(const Argument& source);
+/// The values, in new storage on a device.
+NodeRef copy_to(Device device, const Argument& source, Site site);
+
 /// Raises the compile errors of storing an `X` in elements of `T`.
 template <class T, class X>
 constexpr bool check_assignable() {

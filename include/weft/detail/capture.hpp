@@ -76,6 +76,12 @@ class Elementwise : public Shaped {
   [[gnu::noinline]] ~Elementwise() = default;
 
   static constexpr DType dtype() { return result; }
+  [[nodiscard]] Device device() const { return device_of(*this); }
+  [[nodiscard]] bool is_host_accessible() const { return device().is_cpu(); }
+  /// The values, in new storage on a device.
+  [[nodiscard]] Tensor<value_type> to(Device device, Site site = Site::current()) const {
+    return Tensor<value_type>(copy_to(device, *this, site));
+  }
 
   /// Indexes as a Lazy does.
   template <class... Indices>

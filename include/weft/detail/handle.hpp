@@ -18,6 +18,10 @@ class Handle : public ExpressionBase {
   /// The number of elements.
   [[nodiscard]] std::int64_t size() const { return node_->layout->size; }
   [[nodiscard]] DType dtype() const { return node_->dtype; }
+  /// Where the elements live, or an expression runs.
+  [[nodiscard]] Device device() const { return device_of(*node_); }
+  /// Whether the host can read the elements through pointers and references.
+  [[nodiscard]] bool is_host_accessible() const { return device().is_cpu(); }
 
  protected:
   explicit Handle(NodeRef node) noexcept : node_(std::move(node)) {}

@@ -11,6 +11,8 @@
 namespace weft {
 
 template <class T>
+class Tensor;
+template <class T>
 class Lazy;
 class AnyLazy;
 template <class T>

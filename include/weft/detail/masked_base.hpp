@@ -27,6 +27,8 @@ class MaskedBase : public ExpressionBase {
   /// The number of elements, masked or not.
   [[nodiscard]] std::int64_t size() const { return layout().size; }
   [[nodiscard]] DType dtype() const { return nodes_.values->dtype; }
+  [[nodiscard]] Device device() const { return device_of(*nodes_.values); }
+  [[nodiscard]] bool is_host_accessible() const { return device().is_cpu(); }
 
  protected:
   explicit MaskedBase(DType element) noexcept : nodes_{empty_node(element), empty_node(DType::Bool)} {}

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include <weft/device.hpp>
 #include <weft/dtype.hpp>
 #include <weft/shape.hpp>
 
@@ -21,11 +22,12 @@ struct Layout {
 /// Stored elements, or a formula over other nodes. The runtime's node types extend it.
 struct Node {
   const Layout* layout;
-  void* data;  ///< The first element, if the node is stored and has been used. See data_of.
+  void* data;  ///< The first element, if the node is stored on the host and has been used. See data_of.
   DType dtype;
 };
 
-/// Allocates the elements of a node that has put that off. Any number of threads may call it at once.
+/// Allocates the elements of a node that has put that off. Any number of threads may call it at once. Throws
+/// DeviceError for elements on a GPU.
 [[gnu::cold]] void* allocate_at_first_use(const Node& node);
 
 /// The first element of a stored node.
@@ -33,6 +35,8 @@ inline void* data_of(const Node& stored) {
   void* const data = __atomic_load_n(&stored.data, __ATOMIC_ACQUIRE);
   return data != nullptr ? data : allocate_at_first_use(stored);
 }
+
+Device device_of(const Node& node);
 
 void retain(const Layout* layout) noexcept;
 void release(const Layout* layout) noexcept;

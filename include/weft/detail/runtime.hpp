@@ -22,6 +22,9 @@ NodeRef adopt_node(DType dtype, void* data, const Shape& shape, const Strides* s
 /// A row-major copy of a contiguous node's elements.
 NodeRef clone(const Node& node);
 
+/// Marks new storage that holds values written in the program. It goes with operands on any device.
+NodeRef as_literal(NodeRef stored);
+
 /// One target of an evaluation.
 struct Assignment {
   const Argument* source;

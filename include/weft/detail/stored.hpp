@@ -27,6 +27,10 @@ class Stored : public Handle {
   [[nodiscard]] bool is_contiguous() const { return node_->layout->is_contiguous; }
   /// Whether the tensor was given `set_requires_grad(true)`, or was computed from one that was.
   [[nodiscard]] bool requires_grad() const { return detail::requires_grad(*node_); }
+  /// The values, in new storage on a device.
+  [[nodiscard]] Tensor<std::remove_const_t<T>> to(Device device, Site site = Site::current()) const {
+    return Tensor<std::remove_const_t<T>>(copy_to(device, *this, site));
+  }
 
   // A compound assignment writes in place and never changes the shape.
 #define WEFT_COMPOUND(symbol, op)                                                      \

@@ -1,0 +1,127 @@
+// The tiles of a GPU: as small as coalescing and the threads of a block allow, so that there are many.
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "codegen/fusion/tiling.hpp"
+#include "codegen/gpu/product.hpp"
+#include "codegen/gpu/sharing.hpp"
+#include "codegen/schedule/order_loops.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// What each thread of a map loads before it waits, so that memory stays busy.
+constexpr int elements_per_thread = 4;
+
+double bound_on(const Index& size) {
+  const std::optional<std::int64_t> bound = size.upper_bound();
+  return bound ? static_cast<double>(*bound) : INFINITY;
+}
+
+}  // namespace
+
+void Tiling::find_gpu_extents() {
+  std::vector<std::int64_t> least(whole_.size(), 1);
+  std::vector<std::int64_t> preferred = least;
+  const auto raise = [](std::int64_t& extent, std::int64_t wanted) { extent = std::max(extent, wanted); };
+  const auto is_inner = [this](ArrayId array) {
+    return std::ranges::any_of(group_.members, [&](const Member& member) {
+      return member.is_inner && std::ranges::count(staging_.stages[member.stage].outputs, array,
+                                                   [](const Output& output) { return output.access.array; }) > 0;
+    });
+  };
+  const auto bytes_of = [&](const Access& access) {
+    return is_inner(access.array) ? 0 : staging_.arrays[access.array].bytes().estimate();
+  };
+  double largest = 0;
+  for (const Member& member : group_.members) {
+    for (const Access& access : accesses_of(staging_.stages[member.stage]))
+      largest = std::max(largest, bytes_of(access));
+  }
+  for (const Member& member : group_.members) {
+    const Stage& stage = staging_.stages[member.stage];
+    const std::vector<std::int64_t> sides = gpu::least_product_tile(stage, target_);
+    const std::vector<Access> accesses = accesses_of(stage);
+    for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
+      const Tie& tie = member.ties[axis];
+      if (tie.axis == absent) continue;
+      const std::int64_t halo = std::max<std::int64_t>(tie.high - tie.low, 0) / tie.scale;
+      raise(least[tie.axis], std::min(halo, INT64_MAX / tiles_per_halo) * tiles_per_halo);
+      if (!sides.empty()) raise(least[tie.axis], sides[axis]);
+      for (const Access& access : accesses) {
+        const double step =
+            stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(tie.scale);
+        if (!sides.empty() || step == 0 || 8 * bytes_of(access) < largest) continue;
+        if (2 * bytes_of(access) >= largest) raise(least[tie.axis], power_of_two_above(gpu::sector_bytes / step));
+        raise(preferred[tie.axis], power_of_two_above(gpu::request_bytes / step));
+      }
+    }
+  }
+  for (std::size_t axis = 0; axis < whole_.size(); ++axis) {
+    const bool is_tiled = group_.is_tiled(axis);
+    least_.push_back(is_tiled ? min(whole_[axis], least[axis]) : whole_[axis]);
+    preferred_.push_back(is_tiled ? min(whole_[axis], std::max(least[axis], preferred[axis])) : whole_[axis]);
+  }
+}
+
+double Tiling::shared_bytes(const TileShape& tile) const {
+  double bytes = 0;
+  for (const Member& member : group_.members) {
+    if (!member.is_inner) continue;
+    double elements = 1;
+    for (const Index& extent : footprint(member, tile)) elements *= bound_on(extent);
+    for (const Output& output : staging_.stages[member.stage].outputs)
+      bytes += elements * size_of(staging_.arrays[output.access.array].dtype) + gpu::widest_load_bytes;
+  }
+  return bytes;
+}
+
+bool Tiling::leaves_threads_idle(const TileShape& tile, int elements) const {
+  const auto steps_of = [&](const Member& member) {
+    const Stage& stage = staging_.stages[member.stage];
+    return product_of(footprint(member, tile)).estimate() * (stage.reduced ? stage.reduced->longest.estimate() : 1);
+  };
+  const double most_steps = steps_of(std::ranges::max(group_.members, {}, steps_of));
+  return std::ranges::any_of(group_.members, [&](const Member& member) {
+    const Stage& stage = staging_.stages[member.stage];
+    const std::vector<Index> extents = footprint(member, tile);
+    if (4 * steps_of(member) < most_steps) return false;
+    double threads =
+        stage.reduced || stage.is_scan ? gpu::useful_lanes(stage, staging_.arrays, target_) : 1.0 / elements;
+    for (std::size_t axis = 0; axis < extents.size(); ++axis)
+      threads *= stage.axes[axis].is_ordered ? 1 : extents[axis].estimate();
+    return threads < gpu::block_threads;
+  });
+}
+
+TileShape Tiling::choose_for_gpu() const {
+  const bool is_generic = !total_work().constant();
+  const auto is_ample = [&](const TileShape& tile) { return is_generic || tile_count(tile) >= gpu::ample_blocks; };
+  TileShape tile = preferred_;
+  while ((shared_bytes(tile) > gpu::most_fused_bytes || !is_ample(tile)) && shrink(tile)) {
+  }
+  if (shared_bytes(tile) > gpu::most_fused_bytes) tile = least_;
+  for (const std::size_t axis : std::views::reverse(order_)) {
+    constexpr double longest = gpu::block_threads * elements_per_thread;
+    while (tile[axis] != whole_[axis] && bound_on(tile[axis]) < longest) {
+      TileShape larger = tile;
+      larger[axis] = min(whole_[axis], power_of_two_above(bound_on(tile[axis]) + 1));
+      if (shared_bytes(larger) > gpu::most_fused_bytes ||
+          !leaves_threads_idle(tile, is_ample(larger) ? elements_per_thread : 1))
+        break;
+      tile = std::move(larger);
+    }
+  }
+  // The inner axes of a generic map may turn out short.
+  const Stage& root = staging_.stages[group_.root().stage];
+  if (!is_generic || group_.members.size() > 1 || root.reduced || root.is_scan) return tile;
+  for (const std::size_t axis : std::views::reverse(order_)) {
+    if (tile[axis] == min(whole_[axis], 1) && group_.is_tiled(axis))
+      tile[axis] = min(whole_[axis], max(Index(gpu::block_threads * elements_per_thread) / product_of(tile), 1));
+  }
+  return tile;
+}
+
+}  // namespace weft::codegen

@@ -1,0 +1,50 @@
+#include "codegen/gpu/condense_checks.hpp"
+
+#include <utility>
+#include <vector>
+
+namespace weft::codegen::gpu {
+namespace {
+
+using graph::NodeId;
+using graph::NodeKind;
+using graph::Op;
+
+NodeId worst_index(graph::GraphBuilder& builder, NodeId indices, NodeId extent) {
+  constexpr DType word = DType::UInt64;
+  const DType dtype = builder[indices].dtype;
+  const NodeId index = builder.cast(indices, word);
+  const NodeId limit = builder.cast(extent, word);
+  const auto shifted = [&](NodeId x) { return is_signed(dtype) ? builder.apply(Op::Add, word, {x, limit}) : x; };
+  const NodeId is_within = builder.apply(Op::Less, DType::Bool, {shifted(index), shifted(limit)});
+  NodeId worst = builder.apply(Op::Where, word, {is_within, builder.constant(word, 0), index});
+  for (graph::Dims shape = builder[worst].shape; !shape.empty();) {
+    shape.pop_back();
+    worst = builder.add({.kind = NodeKind::Reduce,
+                         .dtype = word,
+                         .shape = shape,
+                         .inputs = {worst},
+                         .reducer = graph::Reducer::Max,
+                         .axis = static_cast<int>(shape.size())});
+  }
+  return builder.cast(worst, dtype);
+}
+
+}  // namespace
+
+graph::Graph condense_checks(const graph::Graph& graph) {
+  graph::GraphBuilder builder;
+  std::vector<NodeId> renamed;
+  for (graph::Node node : graph.nodes) {
+    for (NodeId& input : node.inputs) input = renamed[input];
+    if (node.kind == NodeKind::Routine && node.routine == graph::Routine::CheckIndex &&
+        !builder[node.inputs[0]].shape.empty())
+      node.inputs[0] = worst_index(builder, node.inputs[0], node.inputs[1]);
+    renamed.push_back(builder.add_apart(std::move(node)));
+  }
+  std::vector<graph::Result> results = graph.results;
+  for (graph::Result& result : results) result.node = renamed[result.node];
+  return std::move(builder).finish(std::move(results), graph.slot_count, graph.symbol_count);
+}
+
+}  // namespace weft::codegen::gpu

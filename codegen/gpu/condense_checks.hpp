@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/graph/graph.hpp"
+
+namespace weft::codegen::gpu {
+
+/// Only the host can throw, so the check of indices runs there. This gives it one index in place of all: one that is
+/// out of range, or else 0. Expects reductions not to be split yet.
+[[nodiscard]] graph::Graph condense_checks(const graph::Graph& graph);
+
+}  // namespace weft::codegen::gpu

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "codegen/fusion/stage.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::codegen::gpu {
+
+/// The extent on each axis of a tile that pays for copying a dot's factors. Empty for a dot that is better left to a
+/// thread for each output, and for any other stage.
+[[nodiscard]] std::vector<std::int64_t> least_product_tile(const Stage& stage, const runtime::Target& target);
+
+/// The loops of a dot, with the CPU's chains of multiply-adds. Expects merged loops, and adds at most `free_bytes` of
+/// scratch to `staging`.
+[[nodiscard]] Block schedule_product(Stage stage, Staging& staging, const runtime::Target& target,
+                                     std::int64_t free_bytes);
+
+}  // namespace weft::codegen::gpu

@@ -1,0 +1,74 @@
+#include "codegen/gpu/scatter.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "codegen/schedule/order_loops.hpp"
+
+namespace weft::codegen::gpu {
+namespace {
+
+/// Up to this many updates in a row are quicker than further passes, and keep the CPU's bits.
+constexpr std::int64_t most_ordered_updates = 64;
+
+/// An int64 for each element of the target, but for the axes along which all updates meet alike.
+Access add_claims(const Stage& scatter, Staging& staging) {
+  const Access& written = scatter.outputs[0].access;
+  const auto decides = [&](Variable variable) {
+    return std::ranges::find(scatter.axes, variable, &Loop::variable)->is_ordered ||
+           std::ranges::any_of(written.position,
+                               [&](const Index& index) { return index.is_gathered() && index.depends_on(variable); });
+  };
+  Array array{.dtype = DType::Int64, .reason = "holds the last update of each element"};
+  std::vector<Index> position;
+  for (std::size_t axis = 0; axis < written.position.size(); ++axis) {
+    if (std::ranges::none_of(written.position[axis].variables(), decides)) continue;
+    array.extents.push_back(staging.arrays[written.array].extents[axis]);
+    position.push_back(written.position[axis]);
+  }
+  std::vector<std::size_t> order(position.size());
+  std::iota(order.begin(), order.end(), 0);
+  array.strides = dense_strides(array.extents, order);
+  return access_to(staging.arrays, staging.add(std::move(array)), std::move(position));
+}
+
+}  // namespace
+
+std::vector<Stage> spread_scatter(const Stage& scatter, Staging& staging) {
+  Stage spread = scatter;
+  Index updates = 1;
+  Index turn;
+  for (Loop& axis : spread.axes) {
+    if (!std::exchange(axis.is_ordered, false)) continue;
+    updates *= axis.extent;
+    turn = turn * axis.extent + Index::variable(axis.variable);
+  }
+  if (updates.constant().value_or(INT64_MAX) <= most_ordered_updates) return {};
+  Output& output = spread.outputs[0];
+  if (output.update == graph::Update::Add) {
+    if (size_of(staging.arrays[output.access.array].dtype) < 4) return {};  // There are no narrower atomics.
+    output.atomic = Atomic::Add;
+    return {spread};
+  }
+
+  const Access claim = add_claims(scatter, staging);
+  Stage clear;
+  std::ranges::copy_if(spread.axes, std::back_inserter(clear.axes), [&](const Loop& axis) {
+    return claim.offset.depends_on(axis.variable) || turn.depends_on(axis.variable);
+  });
+  std::vector<ValueId> renamed(static_cast<std::size_t>(scatter.body.size()), absent);
+  for (const ValueId subscript : scatter.body.subscripts_in(claim.offset))
+    clear.body.take(scatter.body, subscript, renamed);
+  Stage compete = clear;
+  clear.outputs = {{.access = claim, .value = clear.body.constant(DType::Int64, 0), .update = graph::Update::Set}};
+  compete.outputs = {{.access = claim,
+                      .value = compete.body.position(DType::Int64, turn),
+                      .update = graph::Update::Set,
+                      .atomic = Atomic::Max}};
+  const ValueId winner = spread.body.load(DType::Int64, claim);
+  output.second = spread.body.apply(Op::Equal, winner, spread.body.position(DType::Int64, turn));
+  return {clear, compete, spread};
+}
+
+}  // namespace weft::codegen::gpu

@@ -1,0 +1,195 @@
+#include "codegen/gpu/sharing.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "codegen/gpu/limits.hpp"
+#include "codegen/gpu/product.hpp"
+#include "codegen/schedule/choose_lanes.hpp"
+#include "codegen/schedule/fold_rule.hpp"
+#include "codegen/schedule/order_loops.hpp"
+#include "codegen/schedule/reductions.hpp"
+#include "runtime/graph/reduction_order.hpp"
+
+namespace weft::codegen::gpu {
+namespace {
+
+using graph::Reducer;
+using Values = FoldRule::Values;
+
+/// Bounds on the code and the registers of one thread.
+constexpr int costliest_copies = 320;
+constexpr int most_running_sets = 8;
+/// The loads that a thread of a reduction has on their way at once.
+constexpr int steps_at_once = 8;
+/// Up to this many blocks, their totals are added in the CPU's order.
+constexpr std::int64_t longest_ordered_total = 64;
+/// With this many rows, a thread for each fills the GPU well enough.
+constexpr double ample_rows = 8192;
+
+int lanes_for(double count, int most) {
+  return static_cast<int>(std::min<std::int64_t>(power_of_two_above(count), most));
+}
+
+/// The bytes that a warp fetches for each element, if its threads lie along a variable.
+double traffic_along(const Stage& stage, Variable variable, const std::vector<Array>& arrays) {
+  double bytes = 0;
+  for (const Access& access : accesses_of(stage))
+    bytes += std::min(stride_bytes(access, variable, arrays), sector_bytes) * arrays[access.array].bytes().estimate();
+  return bytes;
+}
+
+/// Whether neighbouring threads are better placed on other outputs than along `loop`.
+bool is_better_across(const Stage& stage, const Loop& loop, const std::vector<Array>& arrays) {
+  return std::ranges::any_of(stage.axes, [&](const Loop& axis) {
+    return axis.variable != loop.variable && typical_length(axis) >= 4 &&
+           traffic_along(stage, axis.variable, arrays) < traffic_along(stage, loop.variable, arrays);
+  });
+}
+
+/// The lanes that the order of the reduction prescribes, or 0 if it leaves them open.
+int prescribed_lanes(const Stage& stage) {
+  // A compensated sum is so nearly exact that its order hardly ever shows.
+  const bool is_long_total = stage.reduced->part == graph::ReducePart::Totals &&
+                             stage.reduced->longest.constant().value_or(INT64_MAX) > longest_ordered_total;
+  int lanes = 0;
+  for (const Output& output : stage.outputs) {
+    const FoldRule rule(stage, output);
+    if (!rule.allows_lanes_along() && !(is_long_total && output.reducer == Reducer::Sum)) return 1;
+    if (!rule.is_sequential()) lanes = rule.logical_lanes();
+  }
+  return lanes;
+}
+
+/// The threads along a scan. A float product keeps its order, on which overflow depends.
+int scan_lanes(const Stage& stage, const std::vector<Array>& arrays) {
+  const auto axis = std::ranges::find(stage.axes, true, &Loop::is_ordered);
+  if (axis == stage.axes.end() || axis->extent.estimate() <= warp_threads) return 1;
+  const Output& output = stage.outputs[0];
+  if (output.reducer == Reducer::Prod && is_float(stage.body[output.value].dtype)) return 1;
+  const double rows = arrays[output.access.array].size().estimate() / axis->extent.estimate();
+  if (is_better_across(stage, *axis, arrays) && rows >= std::min(ample_rows, axis->extent.estimate() / 4)) return 1;
+  return std::max(lanes_for(axis->extent.estimate() / steps_at_once, block_threads), warp_threads);
+}
+
+/// The most lanes with which the outputs of a tile still fit one block.
+int lanes_that_fit(const std::vector<Loop>& axes) {
+  double outputs = 1;
+  for (const Loop& axis : axes) outputs *= typical_length(axis);
+  return block_threads / lanes_for(outputs, block_threads);
+}
+
+Values states_in(Body& body, std::span<const FoldRule::State> states, std::size_t first) {
+  Values values;
+  for (const FoldRule::State& state : states) values.push_back(body.state(state.dtype, first++));
+  return values;
+}
+
+/// Every step is an exact one, so a search needs no state that watches for NaN.
+std::span<const FoldRule::State> states_of(const FoldRule& rule) {
+  return std::span(rule.states()).first(std::min<std::size_t>(rule.states().size(), 2));
+}
+
+Sweep fold_over(const Stage& stage, int lanes, int spacing, Staging& staging) {
+  Sweep sweep{stage.axes, stage.body, {}, Fold{stage.reduced->loop}, lanes, copies_of(stage.body, steps_at_once)};
+  Fold& fold = *sweep.fold;
+  fold.vectors = lanes > 1 ? 1 : 0;
+  fold.spacing = spacing;
+  if (lanes * spacing > warp_threads) {
+    fold.exchange = staging.add({.home = Array::Home::Scratch,
+                                 .dtype = DType::UInt64,
+                                 .extents = {block_threads},
+                                 .strides = {1},
+                                 .reason = "passes running values between warps"});
+  }
+  for (const Output& kept : stage.kept) fold.stores.push_back({kept.access, kept.value});
+  std::size_t state_count = 0;
+  for (const Output& output : stage.outputs) state_count += states_of(FoldRule(stage, output)).size();
+
+  for (const Output& output : stage.outputs) {
+    const FoldRule rule(stage, output);
+    const std::span states = states_of(rule);
+    const std::size_t first = fold.states.size();
+    const Values next = rule.step(sweep.body, states_in(sweep.body, states, first));
+    const Values lower = states_in(fold.merge, states, first);
+    const Values merged = rule.merge(fold.merge, lower, states_in(fold.merge, states, state_count + first));
+    for (std::size_t i = 0; i < states.size(); ++i)
+      fold.states.push_back({states[i].dtype, states[i].initial, next[i], next[i], merged[i], !rule.is_sequential()});
+    if (stage.is_scan) {
+      fold.stores.push_back(running_value(sweep.body, output, next[0], staging));
+      continue;
+    }
+    const Values final = states_in(fold.finish, states, first);
+    sweep.stores.push_back({output.access, rule.finish(fold.finish, final)});
+    const ValueId doubt =
+        lanes > 1 && !finds_position(output.reducer) ? rule.needs_exact(fold.finish, final, true) : absent;
+    if (doubt != absent)
+      fold.needs_exact = fold.needs_exact == absent ? doubt : fold.finish.apply(Op::BitwiseOr, fold.needs_exact, doubt);
+  }
+  return sweep;
+}
+
+}  // namespace
+
+int copies_of(const Body& body, int most) {
+  return static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(std::clamp(costliest_copies / (body.cost() + 1), 1, most))));
+}
+
+int useful_lanes(const Stage& stage, const std::vector<Array>& arrays, const runtime::Target& target) {
+  if (stage.is_scan) return scan_lanes(stage, arrays);
+  if (is_dot(stage)) return least_product_tile(stage, target).empty() ? 1 : block_threads;
+  const int prescribed = prescribed_lanes(stage);
+  const int most = prescribed > 0 ? prescribed : stage.axes.empty() ? block_threads : warp_threads;
+  return lanes_for(stage.reduced->longest.estimate() / steps_at_once, most);
+}
+
+Sweep share_map(const Stage& stage, const std::vector<Array>& arrays) {
+  Sweep sweep{stage.axes, stage.body};
+  for (const Output& output : stage.outputs)
+    sweep.stores.push_back({output.access, output.value, {}, output.update, output.atomic, output.second});
+  const auto ordered = std::ranges::stable_partition(sweep.loops, std::logical_not(), &Loop::is_ordered);
+  if (!ordered.empty()) return sweep;
+  int widest = 1;
+  for (const Access& access : accesses_of(stage)) widest = std::max(widest, size_of(arrays[access.array].dtype));
+  const int most = copies_of(stage.body, widest <= 2 ? 8 : 4);
+  double elements = 1;
+  for (const Loop& axis : stage.axes) elements *= typical_length(axis);
+  // A tile with a halo is a little more than a round, and a second one would keep most threads waiting.
+  const double needed = std::ceil(elements / block_threads);
+  sweep.unroll = needed <= 1.5 * most ? static_cast<int>(needed) : most;
+  return sweep;
+}
+
+Sweep share_reduction(const Stage& stage, Staging& staging) {
+  const Loop& loop = stage.reduced->loop;
+  const int prescribed = prescribed_lanes(stage);
+  const bool is_across = is_better_across(stage, loop, staging.arrays);
+  const int most = prescribed > 0 ? prescribed : lanes_for(stage.reduced->longest.estimate(), block_threads);
+  // Along the axis, the threads of one output should read a sector at least.
+  int least = is_across ? 1 : static_cast<int>(sector_bytes) / std::max(widest_element(stage), 4);
+  least = std::max(least, prescribed / copies_of(stage.body, most_running_sets));
+  const int lanes = std::min(std::max(lanes_that_fit(stage.axes), least), most);
+  const int in_one_warp = warp_threads / std::min(lanes, warp_threads);
+  const bool fills_sectors = in_one_warp * std::max(widest_element(stage), 4) >= sector_bytes;
+  const int spacing = !is_across || lanes == 1 ? 1 : fills_sectors ? in_one_warp : block_threads / lanes;
+
+  Sweep sweep = fold_over(stage, lanes, spacing, staging);
+  if (prescribed <= 1) return sweep;
+  sweep.fold->vectors = prescribed / lanes;
+  if (may_be_a_sequence(loop)) sweep.fold->exact_up_to = graph::longest_sequence;
+  return sweep;
+}
+
+Sweep share_scan(Stage stage, Staging& staging) {
+  const int lanes = scan_lanes(stage, staging.arrays);
+  reduce_along_scan(stage);
+  if (!stage.reduced) return share_map(stage, staging.arrays);
+  Sweep sweep = fold_over(stage, lanes, 1, staging);
+  sweep.fold->is_scan = lanes > 1;
+  return sweep;
+}
+
+}  // namespace weft::codegen::gpu

@@ -1,0 +1,25 @@
+#pragma once
+
+// How the threads of a block share the loops of one stage.
+
+#include <vector>
+
+#include "codegen/fusion/stage.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::codegen::gpu {
+
+/// How many threads can usefully work on one output of a reduction, or on one row of a scan.
+[[nodiscard]] int useful_lanes(const Stage& stage, const std::vector<Array>& arrays, const runtime::Target& target);
+
+/// The sweep of a stage that does not reduce. Expects merged loops.
+[[nodiscard]] Sweep share_map(const Stage& stage, const std::vector<Array>& arrays);
+
+/// That of a reduction. Its logical lanes become threads, so its bits are the CPU's. These may add scratch.
+[[nodiscard]] Sweep share_reduction(const Stage& stage, Staging& staging);
+[[nodiscard]] Sweep share_scan(Stage stage, Staging& staging);
+
+/// How many copies of a body a thread works on at once.
+[[nodiscard]] int copies_of(const Body& body, int most);
+
+}  // namespace weft::codegen::gpu

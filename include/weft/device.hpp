@@ -1,0 +1,51 @@
+#pragma once
+
+// Where elements live. An expression runs where its operands do.
+
+#include <cstddef>
+#include <iosfwd>
+#include <string>  // Declares std::hash.
+#include <vector>
+
+namespace weft {
+
+/// The CPU, or an NVIDIA GPU. Naming one does not need it to exist.
+class Device {
+ public:
+  /// The CPU.
+  constexpr Device() = default;
+  static constexpr Device cpu() { return {}; }
+  /// By the driver's numbers. Throws DeviceError for one below 0 or above 63.
+  static Device cuda(int index = 0);
+
+  [[nodiscard]] constexpr bool is_cpu() const { return number_ == 0; }
+  /// Among the devices of its kind.
+  [[nodiscard]] constexpr int index() const { return is_cpu() ? 0 : number_ - 1; }
+  [[nodiscard]] constexpr std::size_t hash() const { return number_; }
+
+  friend constexpr bool operator==(Device, Device) = default;
+
+ private:
+  unsigned char number_ = 0;
+};
+
+/// As "cpu" or "cuda:0".
+std::string to_string(Device device);
+std::ostream& operator<<(std::ostream& out, Device device);
+
+/// The CPU, and then each GPU that weft can use.
+[[nodiscard]] std::vector<Device> devices();
+
+/// Waits for the work that has been started, on one device or on all. Throws DeviceError if any of it failed.
+void synchronize(Device device);
+void synchronize();
+
+/// Gives back to the driver the GPU memory that weft keeps for reuse.
+void release_device_memory();
+
+}  // namespace weft
+
+template <>
+struct std::hash<weft::Device> {
+  std::size_t operator()(weft::Device device) const { return device.hash(); }
+};

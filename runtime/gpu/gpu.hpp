@@ -1,0 +1,88 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <map>
+
+#include <weft/device.hpp>
+
+#include "runtime/gpu/driver.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::runtime::gpu {
+
+inline constexpr int most_gpus = 64;
+
+/// Whether any GPU has been opened. Until then, nothing needs to ask where an operand is.
+extern constinit std::atomic<bool> has_opened;
+inline bool is_in_use() { return has_opened.load(std::memory_order_relaxed); }
+
+/// One GPU, with one stream on which all threads queue their work. So memory may be reused as soon as the last work on
+/// it is queued. The stream also keeps its order with CUDA's default stream, and the context is the one that other
+/// libraries share.
+class Gpu {
+ public:
+  /// Opens it at the first call. Throws DeviceError, which says why, if it cannot be used.
+  static Gpu& of(Device device);
+  /// Null unless it is open.
+  static Gpu* if_open(Device device);
+
+  /// Makes the GPU's context the thread's for a while, and then puts back the caller's.
+  class Current {
+   public:
+    explicit Current(const Gpu& gpu);
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+    ~Current();
+    const Driver* operator->() const { return &driver_; }
+
+   private:
+    const Driver& driver_;
+  };
+
+  [[nodiscard]] Device device() const { return device_; }
+  [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] Handle stream() const { return stream_; }
+  [[nodiscard]] int attribute(Attribute which) const;
+  void synchronize() const;
+
+  /// From the pool if it can. No bytes are the address 0.
+  [[nodiscard]] Address allocate(std::size_t bytes);
+  void free(Address address, std::size_t bytes) noexcept;
+  void release_pool();
+
+  /// These two return when the bytes have arrived.
+  void upload(Address to, const void* from, std::size_t bytes) const;
+  void download(void* to, Address from, std::size_t bytes) const;
+  /// The ranges must not overlap.
+  void copy(Address to, Address from, std::size_t bytes) const;
+  void clear(Address to, std::size_t bytes) const;
+
+ private:
+  explicit Gpu(Device device);
+
+  Device device_;
+  int handle_;
+  Target target_;
+  Handle context_ = nullptr;
+  Handle stream_ = nullptr;
+  std::multimap<std::size_t, Address> pool_;  ///< By size. Needs Lock::Devices.
+};
+
+/// Owns a block of a GPU's memory.
+class Buffer {
+ public:
+  Buffer(Gpu& gpu, std::size_t bytes) : gpu_(gpu), bytes_(bytes), address_(gpu.allocate(bytes)) {}
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { gpu_.free(address_, bytes_); }
+
+  [[nodiscard]] Address address() const { return address_; }
+
+ private:
+  Gpu& gpu_;
+  std::size_t bytes_;
+  Address address_;
+};
+
+}  // namespace weft::runtime::gpu
