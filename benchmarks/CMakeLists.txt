@@ -36,6 +36,9 @@ add_dependencies(weft-bench weft-operations)
 
 include(deployment.cmake)
 add_subdirectory(peers)
+if(TARGET gpu_simulator AND TARGET weft-aot)
+  include(gpu/bundle.cmake)
+endif()
 
 # For build_time.py: the compiler, then the folders that hold weft's and Eigen's headers.
 set(lines "${CMAKE_CXX_COMPILER}" "${PROJECT_SOURCE_DIR}/include"

@@ -33,6 +33,8 @@ foreach(source IN LISTS sources)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+include(gpu/tests.cmake)
+
 find_package(Eigen3 3.4 CONFIG QUIET)
 if(TARGET Eigen3::Eigen)
   add_executable(exchange_eigen exchange/eigen.cpp)

@@ -42,7 +42,7 @@ std::vector<std::string> cpp_blocks(const fs::path& page) {
 TEST_CASE("each C++ block of the README and the guide is in an example") {
   const std::vector<std::string> sources = example_sources();
   for (const std::string page : {"README.md", "docs/guide.md", "docs/guide/operations.md", "docs/guide/data.md",
-                                 "docs/gradients.md", "docs/deployment.md", "docs/profiling.md"}) {
+                                 "docs/gradients.md", "docs/gpu.md", "docs/deployment.md", "docs/profiling.md"}) {
     const std::vector<std::string> blocks = cpp_blocks(fs::path(WEFT_SOURCE_DIR) / page);
     CHECK_MESSAGE(!blocks.empty(), page, " is missing, or has no C++ block");
     for (const std::string& block : blocks) {

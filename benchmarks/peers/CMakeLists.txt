@@ -1,5 +1,8 @@
-add_executable(weft-peers main.cpp measure.cpp
-  contraction.cpp elementwise.cpp indexing.cpp layout.cpp reduction.cpp stencil.cpp training.cpp
+include(workloads.cmake)
+
+add_library(peer_driver OBJECT main.cpp measure.cpp training.cpp
   "${PROJECT_SOURCE_DIR}/examples/train/adam.cpp" "${PROJECT_SOURCE_DIR}/examples/train/network.cpp")
-target_include_directories(weft-peers PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(weft-peers PRIVATE fmt::fmt weft::weft)
+target_link_libraries(peer_driver PUBLIC fmt::fmt peer_workloads)
+
+add_executable(weft-peers)
+target_link_libraries(weft-peers PRIVATE peer_driver peer_workloads)

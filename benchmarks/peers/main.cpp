@@ -12,41 +12,27 @@
 #include "benchmarks/peers/workload.hpp"
 
 namespace peers {
-
-bool has_doubles(const Arrays& arrays) {
-  return std::ranges::any_of(arrays, [](const auto& array) { return array.dtype() == weft::DType::Float64; });
-}
-
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view usage = R"(usage: weft-peers [--save | --explain | --assembly] FOLDER WORKLOAD...
+constexpr std::string_view usage = R"(usage: weft-peers [--cuda] [--save | --explain | --assembly] FOLDER WORKLOAD...
 
 Times each workload on FOLDER/WORKLOAD/input0.npy, input1.npy..., and prints a JSON line.
 The workload NAME.SUFFIX has the formula of NAME. With - for a workload, their names come from standard input.
 
+  --cuda      run on the first GPU
   --save      also write result0.npy... beside the inputs
   --explain   print the loops, and run nothing
   --assembly  print the machine code, and run nothing
 )";
 
-Job job_of(const std::string& name, const Arrays& inputs) {
-  for (const Workloads& group :
-       {elementwise_workloads(), layout_workloads(), reduction_workloads(), stencil_workloads(), indexing_workloads(),
-        contraction_workloads(), training_workloads()}) {
-    if (const auto found = group.find(name.substr(0, name.find('.'))); found != group.end()) {
-      return found->second(inputs);
-    }
-  }
-  throw weft::Error("there is no such workload");
-}
-
-Arrays load_inputs(const fs::path& folder) {
+Arrays load_inputs(const fs::path& folder, weft::Device device) {
   Arrays inputs;
   const auto next = [&] { return folder / fmt::format("input{}.npy", inputs.size()); };
   do {
-    inputs.push_back(weft::load(next()));
+    const weft::AnyTensor input = weft::load(next());
+    inputs.push_back(device.is_cpu() ? input : input.to(device));
   } while (fs::exists(next()));
   return inputs;
 }
@@ -80,9 +66,19 @@ void print_times(const std::string& name, const Job& job, const Arrays& inputs) 
              std::min(limit.seconds / seconds, 1.0), weft::num_threads(), weft::target());
 }
 
-void run(std::string_view option, const fs::path& folder, const std::string& name) {
-  const Arrays inputs = load_inputs(folder / name);
-  const Job job = job_of(name, inputs);
+/// It asks nothing of the compiler, so it also runs precompiled.
+void print_gpu_times(const std::string& name, const Job& job, const Arrays& inputs) {
+  const double first_call = seconds_of(job.run);
+  fmt::print(R"({{"workload": "{}", "peer": "weft", "seconds": {:.4g}, "first_call": {:.4g}, "bytes": {}, )"
+             R"("copy_bytes_per_second": {:.4g}}})"
+             "\n",
+             name, median_seconds(job.run), first_call, bytes_of(inputs) + bytes_of(job.results()),
+             copy_bytes_per_second(inputs[0].device()));
+}
+
+void run(std::string_view option, weft::Device device, const fs::path& folder, const std::string& name) {
+  const Arrays inputs = load_inputs(folder / name, device);
+  const Job job = name == "train_step" ? training_job(inputs) : job_of(name, inputs);
   if (!job.explain && (option == "--explain" || option == "--assembly")) {
     throw weft::Error("it cannot be explained; run it with WEFT_PROFILE=1 to see its kernels");
   }
@@ -91,7 +87,7 @@ void run(std::string_view option, const fs::path& folder, const std::string& nam
   } else if (option == "--assembly") {
     std::cout << job.explain().assembly() << '\n';
   } else {
-    print_times(name, job, inputs);
+    (device.is_cpu() ? print_times : print_gpu_times)(name, job, inputs);
     if (option == "--save") save_results(folder / name, job.results());
   }
   std::fflush(stdout);
@@ -101,8 +97,10 @@ void run(std::string_view option, const fs::path& folder, const std::string& nam
 }  // namespace peers
 
 int main(int argc, char** argv) {
-  const std::string_view option = argc > 1 && argv[1][0] == '-' ? argv[1] : "";
-  const int folder = option.empty() ? 1 : 2;
+  const bool is_on_gpu = argc > 1 && argv[1] == std::string_view("--cuda");
+  const int first = is_on_gpu ? 2 : 1;
+  const std::string_view option = argc > first && argv[first][0] == '-' ? argv[first] : "";
+  const int folder = option.empty() ? first : first + 1;
   const bool is_known = option.empty() || option == "--save" || option == "--explain" || option == "--assembly";
   if (!is_known || argc < folder + 2) {
     std::cerr << peers::usage;
@@ -113,7 +111,7 @@ int main(int argc, char** argv) {
   int status = 0;
   const auto run = [&](const std::string& name) {
     try {
-      peers::run(option, argv[folder], name);
+      peers::run(option, is_on_gpu ? weft::Device::cuda(0) : weft::Device::cpu(), argv[folder], name);
     } catch (const std::exception& error) {
       std::cerr << "weft-peers: " << name << ": " << error.what() << '\n';
       status = 1;

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <vector>
 
-#include <weft/profiler.hpp>
+#include <weft/weft.hpp>
 
 namespace peers {
 namespace {
@@ -43,6 +43,7 @@ weft::Report profile(const Call& call) {
 double seconds_of(const Call& call, std::int64_t calls) {
   const auto start = Clock::now();
   for (std::int64_t i = 0; i < calls; ++i) call();
+  weft::synchronize();
   return std::chrono::duration<double>(Clock::now() - start).count() / static_cast<double>(calls);
 }
 
@@ -54,6 +55,16 @@ double median_seconds(const Call& call) {
   while (samples.size() < 5 || Clock::now() < end) samples.push_back(seconds_of(call, calls));
   std::ranges::sort(samples);
   return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
+double copy_bytes_per_second(weft::Device device) {
+  static const double rate = [device] {
+    const weft::SpecOf block = weft::spec<std::uint8_t>(std::int64_t{1} << 29, device);
+    const weft::View from = zeros(block);
+    const weft::View to = zeros(block);
+    return 2 * static_cast<double>(block.nbytes()) / median_seconds([&] { to.view() = from; });
+  }();
+  return rate;
 }
 
 Limit limit_of(const Call& call, double measured_seconds, std::int64_t bytes, bool is_double) {

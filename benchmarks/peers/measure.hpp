@@ -4,15 +4,20 @@
 #include <functional>
 #include <string>
 
+#include <weft/device.hpp>
+
 namespace peers {
 
 using Call = std::function<void()>;
 
-/// The mean time of that many calls in a row.
+/// The mean time of that many calls in a row, with the wait for any GPU.
 double seconds_of(const Call& call, std::int64_t calls = 1);
 
 /// By the method of run_peers.py: the median of samples of about 5 ms, taken for 0.7 s.
 double median_seconds(const Call& call);
+
+/// What a copy of 512 MiB reads and writes. It is measured once.
+double copy_bytes_per_second(weft::Device device);
 
 /// The least time that this machine could take, on all its threads.
 struct Limit {

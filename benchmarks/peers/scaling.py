@@ -43,21 +43,28 @@ def resize(array: Array, axes: list[int], extent: int) -> Array:
     return array
 
 
+def grow(name: str, inputs: list[Array], factor: float) -> tuple[list[Array], float]:
+    """A workload's inputs for about that many times its work, and the work that they do give."""
+    growth = GROWTHS.get(name, Growth([[0]] * len(inputs)))
+    usual = next(array.shape[axes[0]] for array, axes in zip(inputs, growth.axes, strict=True) if axes)
+    extent = round(usual * factor ** (1 / growth.power))
+    grown = [resize(array, axes, extent) for array, axes in zip(inputs, growth.axes, strict=True)]
+    return grown, (extent / usual) ** growth.power
+
+
 def sizes(load: Workload) -> Iterator[tuple[Workload, float]]:
     """The workload at each size that memory allows, and its work there over the usual."""
     inputs = load.inputs(np.random.default_rng(0))
-    growth = GROWTHS.get(load.name, Growth([[0]] * len(inputs)))
-    usual = next(array.shape[axes[0]] for array, axes in zip(inputs, growth.axes, strict=True) if axes)
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     for suffix, factor in FACTORS.items():
         if factor * sum(array.nbytes for array in inputs) * MEMORY_PER_INPUT_BYTE > memory:
             continue
-        extent = round(usual * factor ** (1 / growth.power))
+        grown, work = grow(load.name, inputs, factor)
 
-        def resized(_: np.random.Generator, extent: int = extent) -> list[Array]:
-            return [resize(array, axes, extent) for array, axes in zip(inputs, growth.axes, strict=True)]
+        def resized(_: np.random.Generator, grown: list[Array] = grown) -> list[Array]:
+            return grown
 
-        yield replace(load, name=f"{load.name}.{suffix}", inputs=resized), (extent / usual) ** growth.power
+        yield replace(load, name=f"{load.name}.{suffix}", inputs=resized), work
 
 
 def report(workloads: Iterable[tuple[str, dict[str, Row]]]) -> str:

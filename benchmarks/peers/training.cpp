@@ -40,6 +40,8 @@ class Training {
   train::Adam adam_;
 };
 
+}  // namespace
+
 Job training_job(const Arrays& inputs) {
   return {
       .run = [training = std::make_shared<Training>(inputs)] { training->step(); },
@@ -47,9 +49,5 @@ Job training_job(const Arrays& inputs) {
       .explain = nullptr,
   };
 }
-
-}  // namespace
-
-Workloads training_workloads() { return {{"train_step", training_job}}; }
 
 }  // namespace peers

@@ -32,7 +32,11 @@ Workloads reduction_workloads();
 Workloads stencil_workloads();
 Workloads indexing_workloads();
 Workloads contraction_workloads();
-Workloads training_workloads();
+
+/// The workload NAME.SUFFIX has the formula of NAME.
+Job job_of(const std::string& name, const Arrays& inputs);
+/// The step of examples/train.
+Job training_job(const Arrays& inputs);
 
 /// Whether any of them is float64.
 bool has_doubles(const Arrays& arrays);

@@ -47,6 +47,15 @@ target_link_libraries(deploy_probe PRIVATE deploy_probe_objects)
 add_deploy_test(older_cpus older_cpus.sh deploy_probe)
 add_deploy_test(tool tool.sh deploy_probe)
 
+add_executable(deploy_on_gpu)
+add_library(deploy_on_gpu_objects OBJECT deploy/on_gpu.cpp)
+target_link_libraries(deploy_on_gpu_objects PUBLIC weft::weft)
+target_link_libraries(deploy_on_gpu PRIVATE deploy_on_gpu_objects)
+add_dependencies(deploy_on_gpu gpu_simulator)
+add_deploy_test(gpu gpu.sh deploy_on_gpu)
+set_property(TEST deploy_gpu APPEND PROPERTY ENVIRONMENT
+  "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:gpu_simulator>" "TEST_PTXAS=$<$<BOOL:${WEFT_PTXAS}>:${WEFT_PTXAS}>")
+
 # The recording that every release must go on compiling.
 add_executable(deploy_version1 $<TARGET_OBJECTS:deploy_probe_objects>)
 weft_precompile(deploy_version1 MANIFEST recording/data/version1.weft)

@@ -96,6 +96,21 @@ struct Program {
     }
   }
 
+  /// The buffers as they are now, and the new tensors.
+  [[nodiscard]] Outcome outcome(const std::vector<detail::NodeRef>& tensors) const {
+    Outcome all;
+    for (const Buffer& buffer : buffers) {
+      all.blocks.push_back({fmt::format("buffer{}", buffer.id), buffer.dtype, buffer.contents()});
+    }
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (results[i].target) continue;
+      const auto* const first = static_cast<const std::byte*>(tensors[i]->data);
+      const std::int64_t bytes = tensors[i]->layout->size * size_of(tensors[i]->dtype);
+      all.blocks.push_back({fmt::format("result{}", i), tensors[i]->dtype, Bytes(first, first + bytes)});
+    }
+    return all;
+  }
+
   std::deque<Buffer> buffers;
   std::vector<Result> results;
   std::string listing;
@@ -114,20 +129,6 @@ struct Program {
     }
     detail::evaluate(assignments.data(), assignments.size(), detail::Site::current());
     return nodes;
-  }
-
-  [[nodiscard]] Outcome outcome(const std::vector<detail::NodeRef>& tensors) const {
-    Outcome all;
-    for (const Buffer& buffer : buffers) {
-      all.blocks.push_back({fmt::format("buffer{}", buffer.id), buffer.dtype, buffer.contents()});
-    }
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      if (results[i].target) continue;
-      const auto* const first = static_cast<const std::byte*>(tensors[i]->data);
-      const std::int64_t bytes = tensors[i]->layout->size * size_of(tensors[i]->dtype);
-      all.blocks.push_back({fmt::format("result{}", i), tensors[i]->dtype, Bytes(first, first + bytes)});
-    }
-    return all;
   }
 };
 

@@ -1,0 +1,38 @@
+# The GPU tests. CTest runs them on the simulator. Run by hand, those that do not link it use the machine's own driver.
+
+file(GLOB sources CONFIGURE_DEPENDS gpu/simulator/*.cpp)
+add_library(gpu_simulator SHARED ${sources})
+target_include_directories(gpu_simulator PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_compile_features(gpu_simulator PRIVATE cxx_std_20)
+target_compile_options(gpu_simulator PRIVATE -O2 -ffp-contract=off)
+set_target_properties(gpu_simulator PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY simulator)
+
+get_directory_property(gpu_tests TESTS)
+list(FILTER gpu_tests INCLUDE REGEX "^gpu_")
+foreach(name IN LISTS gpu_tests)
+  add_dependencies(${name} gpu_simulator)
+endforeach()
+set_property(TEST ${gpu_tests} APPEND PROPERTY ENVIRONMENT_MODIFICATION
+  "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:gpu_simulator>")
+if(TARGET devices)
+  add_dependencies(devices gpu_simulator)
+  add_test(NAME gpu_example COMMAND devices cuda)
+  set_property(TEST gpu_example PROPERTY ENVIRONMENT "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:gpu_simulator>")
+endif()
+
+target_link_libraries(gpu_driver_test PRIVATE gpu_simulator)
+target_include_directories(gpu_storage_test SYSTEM PRIVATE "${DLPACK_INCLUDE_DIR}")
+
+# The toolkit is optional. With it, the tests also check the driver's declarations, and assemble the workloads' PTX.
+find_program(WEFT_PTXAS ptxas PATHS /usr/local/cuda/bin)
+find_path(WEFT_CUDA_INCLUDE_DIR cuda.h PATHS /usr/local/cuda/include)
+if(WEFT_CUDA_INCLUDE_DIR)
+  target_include_directories(gpu_driver_test SYSTEM PRIVATE "${WEFT_CUDA_INCLUDE_DIR}")
+endif()
+if(NOT WEFT_PTXAS)
+  message(STATUS "weft: not assembling PTX in the tests: ptxas was not found")
+endif()
+set_property(SOURCE gpu/workloads_test.cpp PROPERTY COMPILE_DEFINITIONS "WEFT_PTXAS=\"$<$<BOOL:${WEFT_PTXAS}>:${WEFT_PTXAS}>\"")
+include("${PROJECT_SOURCE_DIR}/benchmarks/peers/workloads.cmake")
+target_link_libraries(gpu_workloads_test PRIVATE gpu_simulator peer_workloads)
