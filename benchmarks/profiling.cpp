@@ -75,9 +75,13 @@ void profiler_off(benchmark::State& state) {
 template <class Work>
 void time_profiled(benchmark::State& state, const Shape& shape) {
   around_first_profiler();
+  // After other benchmarks' shapes it could start on a generic plan, and get a second row when that is replaced.
+  const Specialization earlier = specialization();
+  set_specialization(Specialization::always);
   Work work(shape);
   const Profiler profiler;
   for ([[maybe_unused]] auto iteration : state) work.run();
+  set_specialization(earlier);
 
   const Report report = profiler.report();
   if (report.rows.size() != 1 || report.rows[0].calls != state.iterations()) {
