@@ -26,20 +26,8 @@ void Tiling::find_gpu_extents() {
   std::vector<std::int64_t> least(whole_.size(), 1);
   std::vector<std::int64_t> preferred = least;
   const auto raise = [](std::int64_t& extent, std::int64_t wanted) { extent = std::max(extent, wanted); };
-  const auto is_inner = [this](ArrayId array) {
-    return std::ranges::any_of(group_.members, [&](const Member& member) {
-      return member.is_inner && std::ranges::count(staging_.stages[member.stage].outputs, array,
-                                                   [](const Output& output) { return output.access.array; }) > 0;
-    });
-  };
-  const auto bytes_of = [&](const Access& access) {
-    return is_inner(access.array) ? 0 : staging_.arrays[access.array].bytes().estimate();
-  };
-  double largest = 0;
-  for (const Member& member : group_.members) {
-    for (const Access& access : accesses_of(staging_.stages[member.stage]))
-      largest = std::max(largest, bytes_of(access));
-  }
+  const std::vector<double> bytes = bytes_in_memory();
+  const double largest = std::ranges::max(bytes);
   for (const Member& member : group_.members) {
     const Stage& stage = staging_.stages[member.stage];
     const std::vector<std::int64_t> sides = gpu::least_product_tile(stage, target_);
@@ -53,8 +41,8 @@ void Tiling::find_gpu_extents() {
       for (const Access& access : accesses) {
         const double step =
             stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(tie.scale);
-        if (!sides.empty() || step == 0 || 8 * bytes_of(access) < largest) continue;
-        if (2 * bytes_of(access) >= largest) raise(least[tie.axis], power_of_two_above(gpu::sector_bytes / step));
+        if (!sides.empty() || step == 0 || 8 * bytes[access.array] < largest) continue;
+        if (2 * bytes[access.array] >= largest) raise(least[tie.axis], power_of_two_above(gpu::sector_bytes / step));
         raise(preferred[tie.axis], power_of_two_above(gpu::request_bytes / step));
       }
     }

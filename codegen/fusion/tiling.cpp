@@ -46,22 +46,25 @@ Tiling::Tiling(const Staging& staging, const Group& group, const runtime::Target
   }
 }
 
+std::vector<double> Tiling::bytes_in_memory() const {
+  std::vector<double> bytes(staging_.arrays.size());
+  for (const Member& member : group_.members) {
+    for (const Access& access : accesses_of(staging_.stages[member.stage]))
+      bytes[access.array] = staging_.arrays[access.array].bytes().estimate();
+  }
+  for (const Member& member : group_.members) {
+    for (const Output& output : staging_.stages[member.stage].outputs) {
+      if (member.is_inner) bytes[output.access.array] = 0;
+    }
+  }
+  return bytes;
+}
+
 void Tiling::find_least_extents() {
   std::vector<std::int64_t> least(whole_.size(), 1);
   std::vector<std::int64_t> preferred = least;
-  std::vector<bool> is_scratch(staging_.arrays.size());
-  for (const Member& member : group_.members) {
-    for (const Output& output : staging_.stages[member.stage].outputs)
-      is_scratch[output.access.array] = member.is_inner;
-  }
-  const auto bytes_of = [&](const Access& access) {
-    return is_scratch[access.array] ? 0 : staging_.arrays[access.array].bytes().estimate();
-  };
-  double largest = 0;
-  for (const Member& member : group_.members) {
-    for (const Access& access : accesses_of(staging_.stages[member.stage]))
-      largest = std::max(largest, bytes_of(access));
-  }
+  const std::vector<double> bytes = bytes_in_memory();
+  const double largest = std::ranges::max(bytes);
   const bool is_memory_trifling = total_work().constant() && total_work().estimate() > work_that_hides_a_byte * largest;
   for (const Member& member : group_.members) {
     const Stage& stage = staging_.stages[member.stage];
@@ -77,7 +80,7 @@ void Tiling::find_least_extents() {
             stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(tie.scale);
         if (picks_within_rows(access, stage, axis))
           preferred[tie.axis] = std::max(preferred[tie.axis], most_picks_in_a_row);
-        if (step == 0 || 8 * bytes_of(access) < largest) continue;
+        if (step == 0 || 8 * bytes[access.array] < largest) continue;
         preferred[tie.axis] = std::max(preferred[tie.axis], power_of_two_above(preferred_run_bytes / step));
         if (is_memory_trifling) continue;
         least[tie.axis] = std::max(

@@ -47,6 +47,8 @@ class Tiling {
   [[nodiscard]] double wanted_tiles() const;
 
  private:
+  /// The size of each array that the group touches outside scratch, and 0 for the rest.
+  [[nodiscard]] std::vector<double> bytes_in_memory() const;
   void find_least_extents();
   void make_room_for_product(const Member& member, std::vector<std::int64_t>& least, std::vector<std::int64_t>& ideal);
   [[nodiscard]] Index scratch_bytes(const TileShape& tile) const;
