@@ -36,10 +36,11 @@ auto gram(const Tensor<T>& a) {
 Workloads contraction_workloads() {
   return {
       {"matmul_1024", in_either(product<float>, product<double>)},
-      {"dense_gelu", in_either(dense_gelu<float>, dense_gelu<double>)},
+      {"product", in_any(product<float>, product<double>, product<bfloat16>)},
+      {"dense_gelu", in_any(dense_gelu<float>, dense_gelu<double>, dense_gelu<bfloat16>)},
       {"dense_gelu_grad", with_vjp(dense_gelu<float>)},
       {"covariance_update", in_either(covariance_update<float>, covariance_update<double>)},
-      {"attention", in_either(attention<float>, attention<double>)},
+      {"attention", in_any(attention<float>, attention<double>, attention<bfloat16>)},
       {"attention_grad", with_vjp(attention<float>)},
       {"matrix_vector", in_either(product<float>, product<double>)},
       {"vector_matrix", in_either(product<float>, product<double>)},

@@ -19,7 +19,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view usage = R"(usage: weft-peers [--cuda] [--save | --explain | --assembly] FOLDER WORKLOAD...
 
 Times each workload on FOLDER/WORKLOAD/input0.npy, input1.npy..., and prints a JSON line.
-The workload NAME.SUFFIX has the formula of NAME. With - for a workload, their names come from standard input.
+The workload NAME.SUFFIX has the formula of NAME, and the suffix bfloat16 narrows its inputs.
+With - for a workload, their names come from standard input.
 
   --cuda      run on the first GPU
   --save      also write result0.npy... beside the inputs
@@ -31,14 +32,19 @@ Arrays load_inputs(const fs::path& folder, weft::Device device) {
   Arrays inputs;
   const auto next = [&] { return folder / fmt::format("input{}.npy", inputs.size()); };
   do {
-    const weft::AnyTensor input = weft::load(next());
+    weft::AnyTensor input = weft::load(next());
+    if (folder.extension() == ".bfloat16") input = weft::AnyTensor(astype(input, weft::DType::BFloat16));
     inputs.push_back(device.is_cpu() ? input : input.to(device));
   } while (fs::exists(next()));
   return inputs;
 }
 
 void save_results(const fs::path& folder, const Arrays& results) {
-  for (std::size_t i = 0; i < results.size(); ++i) weft::save(folder / fmt::format("result{}.npy", i), results[i]);
+  for (std::size_t i = 0; const weft::AnyTensor& result : results) {
+    const bool is_narrow = result.dtype() == weft::DType::BFloat16;
+    weft::save(folder / fmt::format("result{}.npy", i++),
+               astype(result, is_narrow ? weft::DType::Float32 : result.dtype()));
+  }
 }
 
 std::int64_t bytes_of(const Arrays& arrays) {
@@ -66,13 +72,12 @@ void print_times(const std::string& name, const Job& job, const Arrays& inputs) 
              std::min(limit.seconds / seconds, 1.0), weft::num_threads(), weft::target());
 }
 
-/// It asks nothing of the compiler, so it also runs precompiled.
 void print_gpu_times(const std::string& name, const Job& job, const Arrays& inputs) {
   const double first_call = seconds_of(job.run);
   fmt::print(R"({{"workload": "{}", "peer": "weft", "seconds": {:.4g}, "first_call": {:.4g}, "bytes": {}, )"
              R"("copy_bytes_per_second": {:.4g}}})"
              "\n",
-             name, median_seconds(job.run), first_call, bytes_of(inputs) + bytes_of(job.results()),
+             name, median_seconds(job.run, 0.1), first_call, bytes_of(inputs) + bytes_of(job.results()),
              copy_bytes_per_second(inputs[0].device()));
 }
 
@@ -89,6 +94,7 @@ void run(std::string_view option, weft::Device device, const fs::path& folder, c
   } else {
     (device.is_cpu() ? print_times : print_gpu_times)(name, job, inputs);
     if (option == "--save") save_results(folder / name, job.results());
+    weft::release_device_memory();
   }
   std::fflush(stdout);
 }

@@ -47,10 +47,10 @@ double seconds_of(const Call& call, std::int64_t calls) {
   return std::chrono::duration<double>(Clock::now() - start).count() / static_cast<double>(calls);
 }
 
-double median_seconds(const Call& call) {
+double median_seconds(const Call& call, double budget_seconds) {
   const double estimate = std::min(seconds_of(call), seconds_of(call));
   const auto calls = std::max<std::int64_t>(1, static_cast<std::int64_t>(0.005 / estimate));
-  const auto end = Clock::now() + std::chrono::milliseconds(700);
+  const auto end = Clock::now() + std::chrono::duration<double>(budget_seconds);
   std::vector<double> samples;
   while (samples.size() < 5 || Clock::now() < end) samples.push_back(seconds_of(call, calls));
   std::ranges::sort(samples);

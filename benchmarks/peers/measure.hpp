@@ -14,7 +14,7 @@ using Call = std::function<void()>;
 double seconds_of(const Call& call, std::int64_t calls = 1);
 
 /// By the method of run_peers.py: the median of samples of about 5 ms, taken for 0.7 s.
-double median_seconds(const Call& call);
+double median_seconds(const Call& call, double budget_seconds = 0.7);
 
 /// What a copy of 512 MiB reads and writes. It is measured once.
 double copy_bytes_per_second(weft::Device device);

@@ -1,98 +1,106 @@
-"""Times weft on a GPU beside torch.compile, with ten times each workload's work, and checks every result."""
+"""Times weft on a GPU beside torch.compile, PyTorch's own kernels and XLA, and checks every result."""
 
 import argparse
+import json
+import multiprocessing
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-from dataclasses import replace
+from concurrent.futures import ProcessPoolExecutor, wait
 from pathlib import Path
 
-import files
-import scaling
-import workloads
-from runs import Row, RunError, WeftWorker, peer_worker
-from tables import milliseconds, table
-from workloads import Workload
+import gpu_peers
+from gpu_workloads import OWN, SMALL, USUAL, VARIANTS, WORKLOADS
+from runs import Row, RunError, Worker
+from tables import LEFT_OUT, PEER_NAMES, milliseconds, table
 
-# These two time a launch, at any size.
-TOO_SMALL = {"triad_16", "triad_64k"}
-
-
-def tenfold(load: Workload) -> Workload:
-    return replace(load, inputs=lambda rng: scaling.grow(load.name, load.inputs(rng), 10)[0])
-
-
-WORKLOADS = {name: tenfold(load) for name, load in workloads.WORKLOADS.items() if name not in TOO_SMALL}
+SETS = {"usual": USUAL, "own": OWN, "variants": VARIANTS}
+MOST_WORKERS = 12
+TARGETS = (
+    "Targets on an H100: 85% of a copy's rate where memory is the bound; a mean of 1.3, and none under 0.8; for "
+    "product.bfloat16, 0.9 of PyTorch and 0.5 without libraries; for attention, 0.6 of PyTorch's kernel; 0.004 ms for "
+    "triad_16."
+)
 
 
-def has_torch_on_gpu() -> bool:
-    test = "import torch; assert torch.cuda.is_available()"
-    return subprocess.run([sys.executable, "-c", test], capture_output=True, check=False).returncode == 0
+def ratio(row: Row) -> float:
+    return float(min(row["peers"].values()) / row["seconds"])
 
 
-def record(program: Path, loads: list[Workload], folder: Path) -> None:
-    """Runs each on the CPU, for a recording."""
-    for load in loads:
-        files.write_inputs(folder, load)
-        subprocess.run([program, folder, load.name], stdout=subprocess.DEVNULL, check=True)
-        for path in (folder / load.name).iterdir():
-            path.unlink()
+def cells(row: Row) -> list[str]:
+    share = row["bytes"] / row["seconds"] / row["copy_bytes_per_second"]
+    is_streaming = WORKLOADS[row["workload"]].group != "contraction" and row["workload"] not in SMALL
+    alone = row.get("seconds_without_libraries")
+    ours = milliseconds(row["seconds"]) + (f" ({milliseconds(alone)})" if alone else "")
+    theirs = [milliseconds(row["peers"][peer]) if peer in row["peers"] else "" for peer in gpu_peers.PEERS]
+    return [
+        f"`{row['workload']}`",
+        ours,
+        f"{share:.0%}" if is_streaming else "",
+        *theirs,
+        f"{ratio(row):.2f}" if row["peers"] else "",
+    ]
 
 
-def cells(ours: Row, theirs: Row | None) -> list[str]:
-    rate = ours["bytes"] / ours["seconds"]
-    row = [f"`{ours['workload']}`", milliseconds(ours["seconds"]), f"{rate / 1e9:.0f}"]
-    row.append(f"{rate / ours['copy_bytes_per_second']:.0%}")
-    return row + (
-        [milliseconds(theirs["seconds"]), f"{theirs['seconds'] / ours['seconds']:.2f}"] if theirs else ["", ""]
-    )
+def report(rows: list[Row]) -> None:
+    header = ["workload", "weft", "of a copy's rate", *(PEER_NAMES[peer] for peer in gpu_peers.PEERS), "ratio"]
+    print(table(header, map(cells, rows)))
+    print("\nTimes are in ms, and in brackets without NVIDIA's libraries. The ratio is over the fastest peer.")
+    print(f"A copy moves {rows[0]['copy_bytes_per_second'] / 1e9:.0f} GB/s.")
+    for title in ("usual", "variants"):
+        counted = {name for name, load in SETS[title].items() if load.group != "contraction" and name != LEFT_OUT}
+        if ratios := [ratio(row) for row in rows if row["workload"] in counted and row["peers"]]:
+            mean = statistics.geometric_mean(ratios)
+            print(f"{title}, without contractions: geometric mean {mean:.2f}, least {min(ratios):.2f}")
+    print(TARGETS)
 
 
-def compare(program: Path, loads: list[Workload], folder: Path) -> bool:
-    """Prints the table, and returns whether every run gave the right result."""
-    weft = WeftWorker(program, ["--cuda"], folder)
-    inductor = peer_worker("inductor", "on_gpu", folder, ["--cuda"]) if has_torch_on_gpu() else None
-    if inductor is None:
-        print("This Python has no PyTorch for CUDA, so weft is timed alone.", file=sys.stderr)
-    rows, ratios, is_right = [], [], True
-    for load in loads:
-        try:
-            ours = weft.run(load)
-            theirs = inductor.run(load) if inductor else None
-        except RunError as error:
-            print(error, file=sys.stderr)
-            is_right = False
-            continue
-        rows.append(cells(ours, theirs))
-        print(*rows[-1], file=sys.stderr)
-        if theirs and load.group != "contraction":
-            ratios.append(theirs["seconds"] / ours["seconds"])
-    for worker in filter(None, (weft, inductor)):
-        worker.close()
-    print(table(["workload", "weft, ms", "GB/s", "of a copy's", "torch.compile, ms", "ratio"], rows))
-    print("\nBytes are those of the inputs and results. The target is 80% where memory is the bound.")
-    if ratios:
-        print(f"Geometric mean without contractions: {statistics.geometric_mean(ratios):.2f}. The target is 1.0.")
-    return is_right
+def compare(options: argparse.Namespace, names: list[str], folder: Path) -> list[Row]:
+    """Compiles the peers side by side, and then times one thing at a time. Leaves out what goes wrong."""
+    count = min(len(names), MOST_WORKERS, max(len(os.sched_getaffinity(0)) // 2, 1) + 4 * (not options.rehearse))
+    workers = [ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) for _ in range(count)]
+    worker_of = {name: workers[number % count] for number, name in enumerate(names)}
+    device = "cpu" if options.rehearse else "cuda"
+    ready = {name: worker_of[name].submit(gpu_peers.prepare, name, folder, options.peers, device) for name in names}
+    wait(ready.values())
+    if options.after_input:
+        sys.stdin.read()
+
+    command = [*options.launcher, options.program, "--cuda", "--save", folder, "-"]
+    weft = Worker("weft", command, os.environ)
+    rows = []
+    with options.rows.open("w") as file:
+        for name in names:
+            try:
+                ready[name].result()
+                row = weft.run(WORKLOADS[name])
+                rows.append(row | {"peers": worker_of[name].submit(gpu_peers.measure, name, folder).result()})
+                print(json.dumps(rows[-1]), file=file, flush=True)
+            except (RunError, RuntimeError, ValueError) as error:
+                print(f"FAILED: {name}: {error}", flush=True)
+    weft.close()
+    return rows
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", type=Path, help="weft-peers")
-    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help="default: all")
-    parser.add_argument("--record", type=Path, metavar="FILE", help="only record the expressions, on the CPU")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.names) - WORKLOADS.keys():
-        parser.error(f"no such workload: {', '.join(sorted(unknown))}")
-    loads = [WORKLOADS[name] for name in arguments.names or WORKLOADS]
+    parser.add_argument("program", help="weft-peers")
+    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"or a set: {', '.join(SETS)} (default: all)")
+    parser.add_argument("--peers", type=str.split, default=gpu_peers.PEERS, help=f'of "{" ".join(gpu_peers.PEERS)}"')
+    parser.add_argument("--rows", type=Path, default=Path(os.devnull), help="gets a line of JSON for each, as it comes")
+    parser.add_argument("--launcher", nargs=1, default=[], help="a program that starts weft-peers")
+    parser.add_argument("--after-input", action="store_true", help="time nothing until standard input ends")
+    parser.add_argument("--rehearse", action="store_true", help="run the peers on the CPU, beside a simulated GPU")
+    options = parser.parse_intermixed_args()
+    names = [name for given in options.names or SETS for name in SETS.get(given, [given])]
+    if unknown := (set(names) - WORKLOADS.keys()) | (set(options.peers) - set(gpu_peers.PEERS)):
+        parser.error(f"no such workload or peer: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.record:
-            os.environ["WEFT_RECORD"] = str(arguments.record)
-            record(arguments.program.resolve(), loads, Path(folder))
-        elif not compare(arguments.program.resolve(), loads, Path(folder)):
-            sys.exit(1)
+        rows = compare(options, names, Path(folder))
+    if rows:
+        report(rows)
+    sys.exit(0 if len(rows) == len(names) else 1)
 
 
 if __name__ == "__main__":

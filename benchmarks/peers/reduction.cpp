@@ -74,7 +74,7 @@ auto argmin_columns(const Tensor<T>& x) {
 
 Workloads reduction_workloads() {
   return {
-      {"softmax", in_either(softmax_rows<float>, softmax_rows<double>)},
+      {"softmax", in_any(softmax_rows<float>, softmax_rows<double>, softmax_rows<bfloat16>)},
       {"softmax_grad", with_vjp(softmax_rows<float>)},
       {"layer_norm", in_either(layer_norm<float>, layer_norm<double>)},
       {"layer_norm_grad", with_vjp(layer_norm<float>)},

@@ -67,9 +67,9 @@ class Worker:
 class WeftWorker(Worker):
     """Takes its inputs from files, and has its results checked."""
 
-    def __init__(self, program: Path, options: Sequence[str] = (), folder: Path | None = None) -> None:
-        self.folder = (folder or program.parent) / "inputs"
-        super().__init__("weft", [program, *options, "--save", self.folder, "-"], os.environ)
+    def __init__(self, program: Path) -> None:
+        self.folder = program.parent / "inputs"
+        super().__init__("weft", [program, "--save", self.folder, "-"], os.environ)
 
     def run(self, load: Workload) -> Row:
         self.folder.mkdir(exist_ok=True)
@@ -83,9 +83,9 @@ class WeftWorker(Worker):
             shutil.rmtree(self.folder)
 
 
-def peer_worker(name: str, module: str, inductor_cache: Path, options: Sequence[str] = ()) -> Worker:
+def peer_worker(name: str, module: str, inductor_cache: Path) -> Worker:
     environment = os.environ | {"WORKLOADS": module, "TORCHINDUCTOR_CACHE_DIR": str(inductor_cache)}
     # conda-forge's PyTorch keeps SLEEF apart, and Inductor then emits scalar code unless it is preloaded.
     if name == "inductor" and (sleef := Path(sys.prefix, "lib/libsleef.so")).exists():
         environment["LD_PRELOAD"] = str(sleef)
-    return Worker(name, [sys.executable, Path(__file__).with_name("run_peers.py"), *options, name, "-"], environment)
+    return Worker(name, [sys.executable, Path(__file__).with_name("run_peers.py"), name, "-"], environment)

@@ -34,6 +34,9 @@ GROWTHS = {
     "matmul_1024": Growth([[0, 1], [0, 1]], power=3),
     "dense_gelu": Growth([[0], [], []]),
     "attention": Growth([[1], [1], [1]], power=2),
+    "planes_to_image": Growth([[1]]),
+    "pick_columns": Growth([[0], []]),
+    "matrix_vector": Growth([[0], []]),
 }
 
 

@@ -10,7 +10,7 @@ bool has_doubles(const Arrays& arrays) {
 
 Job job_of(const std::string& name, const Arrays& inputs) {
   for (const Workloads& group : {elementwise_workloads(), layout_workloads(), reduction_workloads(),
-                                 stencil_workloads(), indexing_workloads(), contraction_workloads()}) {
+                                 stencil_workloads(), indexing_workloads(), contraction_workloads(), gpu_workloads()}) {
     if (const auto found = group.find(name.substr(0, name.find('.'))); found != group.end()) {
       return found->second(inputs);
     }

@@ -32,6 +32,8 @@ Workloads reduction_workloads();
 Workloads stencil_workloads();
 Workloads indexing_workloads();
 Workloads contraction_workloads();
+/// Those that only on_gpu.py times.
+Workloads gpu_workloads();
 
 /// The workload NAME.SUFFIX has the formula of NAME.
 Job job_of(const std::string& name, const Arrays& inputs);
@@ -78,6 +80,14 @@ Job make_job(Result (*formula)(const weft::Tensor<Ts>&...), const Arrays& arrays
 auto in_either(auto* in_float, auto* in_double) {
   return [=](const Arrays& inputs) {
     return has_doubles(inputs) ? make_job(in_double, inputs) : make_job(in_float, inputs);
+  };
+}
+
+/// The same, with a third for bfloat16.
+auto in_any(auto* in_float, auto* in_double, auto* in_bfloat16) {
+  return [=](const Arrays& inputs) {
+    return inputs[0].dtype() == weft::DType::BFloat16 ? make_job(in_bfloat16, inputs)
+                                                      : in_either(in_float, in_double)(inputs);
   };
 }
 
