@@ -16,6 +16,8 @@ inline constexpr double sin[] = {-0x1.55554cp-3, 0x1.110e8cp-7, -0x1.9f62e8p-13,
 inline constexpr double pi_parts[] = {0x1.921fb4p+1, 0x1.4442dp-23, 0x1.846988p-47};
 inline constexpr double unfused_sin[] = {-0x1.55554ap-3, 0x1.110e8cp-7, -0x1.9f62e8p-13, 0x1.5d0362p-19};
 inline constexpr double unfused_pi_parts[] = {0x1.92p+1, 0x1.fb4p-11, 0x1.444p-23, 0x1.68c234p-38};
+inline constexpr double tan[] = {0x1.5554d2p-2, 0x1.11307p-3,  0x1.b52f66p-5,
+                                 0x1.92e252p-6, 0x1.76c338p-9, 0x1.38aaacp-7};
 inline constexpr double erf_odd[] = {0x1p+0,        0x1.855656p-3,  0x1.4ba8b8p-5,
                                      0x1.13f55ep-8, 0x1.b1bebep-13, 0x1.8c72b6p-16};
 inline constexpr double erf_even[] = {0x1.c5bf8ap-1, -0x1.9ad8bp-4, 0x1.97d59p-9};
@@ -32,6 +34,7 @@ inline constexpr Constants constants{
     .unfused_sin = unfused_sin,
     .unfused_pi_parts = unfused_pi_parts,
     .unfused_sin_limit = 0x1p+12,
+    .tan = tan,
     .erf_odd = erf_odd,
     .erf_even = erf_even,
     .erf_limit = 0x1.fa8p+1,
@@ -68,6 +71,10 @@ inline constexpr double unfused_sin[] = {-0x1.5555555555555p-3,  0x1.11111111110
                                          -0x1.ae43d7f801fb4p-41, 0x1.883b891ab8076p-49};
 inline constexpr double unfused_pi_parts[] = {0x1.921fb544p+1, 0x1.0b4611a6p-33, 0x1.3198a2ep-68,
                                               0x1.b839a252049c1p-103};
+inline constexpr double tan[] = {
+    0x1.55555555554f1p-2,   0x1.11111111183a8p-3,  0x1.ba1ba1b462c9fp-5,   0x1.664f49a9e8748p-6,  0x1.226e1233499d6p-7,
+    0x1.d6d938f83c053p-9,   0x1.7d5b1f5038946p-10, 0x1.37fc7d9eeb113p-11,  0x1.d25a72f2f21e7p-13, 0x1.1e5601ea62abap-13,
+    -0x1.bae8e3fc1901fp-16, 0x1.773d03dbd132ep-14, -0x1.7880223662f0cp-15, 0x1.5e0ca6201c175p-16};
 inline constexpr double erf_odd[] = {0x1p+0,
                                      0x1.21b1ce6134625p-1,
                                      0x1.98788662626c9p-3,
@@ -99,10 +106,34 @@ inline constexpr Constants constants{
     .unfused_sin = unfused_sin,
     .unfused_pi_parts = unfused_pi_parts,
     .unfused_sin_limit = 0x1p+20,
+    .tan = tan,
     .erf_odd = erf_odd,
     .erf_even = erf_even,
     .erf_limit = 0x1.7cp+2,
 };
 }  // namespace float64
+
+namespace portable_float32 {
+inline constexpr double log[] = {-0x1.fffff8p-2, 0x1.55555p-2,   -0x1.000432p-2, 0x1.99a41ap-3, -0x1.5425c4p-3,
+                                 0x1.226dfcp-3,  -0x1.0f3fa6p-3, 0x1.0860ccp-3,  -0x1.384722p-4};
+inline constexpr double log1p[] = {-0x1p-1,       0x1.5555a6p-2,  -0x1.00004ep-2, 0x1.9968fp-3,  -0x1.54eb58p-3,
+                                   0x1.28853ap-3, -0x1.0db554p-3, 0x1.ad3fcep-4,  -0x1.7219f6p-5};
+inline constexpr double log2_ratio[] = {0x1.ec709ep-1, 0x1.2776e8p-1, 0x1.a5cadap-2, 0x1.590202p-2};
+inline constexpr double expm1[] = {0x1p-1, 0x1.555552p-3, 0x1.55549p-5, 0x1.111492p-7, 0x1.6dbabp-10, 0x1.9d8b3ep-13};
+inline constexpr double exp2[] = {0x1p+0,        0x1.62e43p-1,   0x1.ebfbd6p-3, 0x1.c6af74p-5,
+                                  0x1.3b31d8p-7, 0x1.5f0cbap-10, 0x1.3eeb5ap-13};
+inline constexpr double asin[] = {0x1.5555c8p-3, 0x1.330206p-4, 0x1.747b7p-5, 0x1.8c4182p-6, 0x1.59597ap-5};
+inline constexpr double atan[] = {-0x1.5554dcp-2, 0x1.9978eep-3, -0x1.230ab2p-3, 0x1.b4dffep-4,
+                                  -0x1.355464p-4, 0x1.61f8bcp-5, -0x1.0c262ap-6, 0x1.7ec704p-9};
+inline constexpr SingleConstants constants{
+    .log = log,
+    .log1p = log1p,
+    .log2_ratio = log2_ratio,
+    .expm1 = expm1,
+    .exp2 = exp2,
+    .asin = asin,
+    .atan = atan,
+};
+}  // namespace portable_float32
 
 }  // namespace weft::math

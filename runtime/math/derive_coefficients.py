@@ -29,6 +29,7 @@ class Format:
     tanh_terms: int
     log_terms: int
     sin_terms: int
+    tan_terms: int
     erf_terms: tuple[int, int]
     erf_limit: float
     sin_limit_bits: int
@@ -60,6 +61,7 @@ FLOAT32 = Format(
     tanh_terms=2,
     log_terms=7,
     sin_terms=4,
+    tan_terms=6,
     erf_terms=(3, 6),
     erf_limit=3.9375,
     sin_limit_bits=17,
@@ -73,6 +75,7 @@ FLOAT64 = Format(
     tanh_terms=5,
     log_terms=6,
     sin_terms=8,
+    tan_terms=14,
     erf_terms=(10, 14),
     erf_limit=5.9375,
     sin_limit_bits=40,
@@ -241,6 +244,21 @@ def sin_constants(dtype: Format) -> Constants:
     yield "unfused_sin_limit", mp.ldexp(1, dtype.unfused_sin_limit_bits)
 
 
+def fit_odd(function: Function, slope: Real, bound: Real, terms: int, dtype: Format) -> list[Real]:
+    """Fits p in function(x) = slope x + x^3 p(x^2), for |x| <= bound."""
+
+    def ratio(z: Real) -> Real:
+        return function(mp.sqrt(z)) / mp.sqrt(z)
+
+    samples = sample(lambda z: (ratio(z) - slope) / z, lambda z: z / ratio(z), mp.zero, mp.mpf(bound) ** 2)
+    return fit_polynomial(samples, terms, dtype)
+
+
+def tan_constants(dtype: Format) -> Constants:
+    bound = mp.pi * (0.25 + mp.ldexp(1, dtype.sin_limit_bits - dtype.precision - 2))
+    yield "tan", fit_odd(mp.tan, 1, bound, dtype.tan_terms, dtype)
+
+
 def erf_constants(dtype: Format) -> Constants:
     """Fits h(x^2) in erf(x) = x / sqrt(x^2 + h^2)."""
 
@@ -272,29 +290,53 @@ def erf_constants(dtype: Format) -> Constants:
     yield "erf_limit", next(x for x in limits if gives_one(x, has_fma=True) and gives_one(x, has_fma=False))
 
 
+def single_constants() -> Constants:
+    """For the float32 routines in portable/."""
+
+    def fit_quadratic_on(function: Function, low: Real, high: Real, terms: int) -> list[Real]:
+        """Fits p in function(x) = x + x^2 p(x)."""
+        samples = sample(lambda x: (function(x) - x) / x**2, lambda x: x**2 / abs(function(x)), low, high)
+        return fit_polynomial(samples, terms, FLOAT32)
+
+    yield "log", fit_quadratic_on(mp.log1p, mp.sqrt(0.5) - 1, mp.sqrt(2) - 1, 9)
+    yield "log1p", fit_quadratic_on(mp.log1p, mp.mpf(-0.25), mp.mpf(0.5), 9)
+    yield "log2_ratio", fit_odd(lambda s: 2 * mp.atanh(s) / mp.ln2, 2 / mp.ln2, 3 - mp.sqrt(8), 4, FLOAT32)
+    yield "expm1", fit_quadratic_on(mp.expm1, mp.mpf(-0.41), mp.mpf(0.41), 6)
+    samples = sample(lambda r: (2**r - 1) / r, lambda r: abs(r) / FLOAT32.ulp(2**r), mp.mpf(-0.5001), mp.mpf(0.5001))
+    yield "exp2", [mp.one, *fit_polynomial(samples, 6, FLOAT32)]
+    yield "asin", fit_odd(mp.asin, 1, 0.5, 5, FLOAT32)
+    yield "atan", fit_odd(mp.atan, 1, 1, 8, FLOAT32)
+
+
 def literal(x: Real) -> str:
     fraction, exponent = float(x).hex().split("p")
     return f"{fraction.rstrip('0').rstrip('.')}p{exponent}"
 
 
-def print_constants(dtype: Format) -> None:
-    print(f"\nnamespace {dtype.name} {{")
+def constants_of(dtype: Format) -> Constants:
+    yield from ln2_constants(dtype)
+    for derive in (exp_constants, tanh_constants, log_constants, sin_constants, tan_constants, erf_constants):
+        yield from derive(dtype)
+
+
+def print_constants(namespace: str, struct: str, constants: Constants) -> None:
+    print(f"\nnamespace {namespace} {{")
     fields = []
-    for derive in (ln2_constants, exp_constants, tanh_constants, log_constants, sin_constants, erf_constants):
-        for name, value in derive(dtype):
-            if isinstance(value, list):
-                print(f"inline constexpr double {name}[] = {{{', '.join(map(literal, value))}}};")
-            fields.append(f".{name} = {name if isinstance(value, list) else literal(value)},")
-    print(f"inline constexpr Constants constants{{{' '.join(fields)}}};")
-    print(f"}}  // namespace {dtype.name}")
+    for name, value in constants:
+        if isinstance(value, list):
+            print(f"inline constexpr double {name}[] = {{{', '.join(map(literal, value))}}};")
+        fields.append(f".{name} = {name if isinstance(value, list) else literal(value)},")
+    print(f"inline constexpr {struct} constants{{{' '.join(fields)}}};")
+    print(f"}}  // namespace {namespace}")
 
 
 def main() -> None:
     mp.dps = 80
     print("#pragma once\n\n// Written by derive_coefficients.py. Change that script, not this file.\n")
     print('#include "runtime/math/constants.hpp"\n\nnamespace weft::math {')
-    print_constants(FLOAT32)
-    print_constants(FLOAT64)
+    for dtype in (FLOAT32, FLOAT64):
+        print_constants(dtype.name, "Constants", constants_of(dtype))
+    print_constants("portable_float32", "SingleConstants", single_constants())
     print("\n}  // namespace weft::math")
 
 
