@@ -5,6 +5,7 @@
 #include <numbers>
 #include <vector>
 
+#include "runtime/math/constants.hpp"
 #include "runtime/math/float_format.hpp"
 #include "runtime/math/formulas.hpp"
 #include "runtime/math/portable/routines.hpp"
@@ -91,13 +92,7 @@ Value sin_of(Value quarters, Pair r) {
   return where((quarters & 2) != 0, -unsigned_result, unsigned_result);
 }
 
-/// tan(quarters * pi / 2 + r).
-Value tan_of(Value quarters, Pair r) { return sin_of(quarters, r) / sin_of(quarters + 1, r); }
-
 Value finite_or_nan(Value x, Value y) { return nan_if(~(fabs(x) < infinity), y); }
-
-/// A power of two that takes a number and those near it away from both overflow and underflow.
-Value scale_for(Value x) { return where(x > 0x1p500, 0x1p-600, where(x < 0x1p-500, constant(x, 0x1p600), 1)); }
 
 }  // namespace
 
@@ -113,11 +108,16 @@ Value far_cos(Value x) {
 }
 
 Value tan(Value x) {
-  const auto [quarters, rest] = reduced(x);
-  const Value is_near = fabs(x) < right_angle / 2;
-  const Value tangent =
-      tan_of(where(is_near, 0, quarters), {where(is_near, fabs(x), rest.high), where(is_near, 0, rest.low)});
-  return finite_or_nan(x, where(signbit(x), -tangent, tangent));
+  const Constants& constants = constants_of(x.dtype);
+  const double rounder = format_of(x.dtype).rounder();
+  const Value quarters = multiply_add(x, 2 * std::numbers::inv_pi, rounder);
+  const Value r = subtract_multiple(x, multiply_add(quarters, 0.5, -rounder / 2), constants.pi_parts);
+  const Value tangent = odd_polynomial(r, r * r, constants.tan);
+  // A quarter turn on, the tangent is -1 / tan(r). The same division serves the sine and cosine of a huge angle.
+  const Value is_odd = (bits_of(quarters) & 1) != 0;
+  const Value is_huge = fabs(x) > constants.sin_limit;
+  return call_if(is_huge, where(is_odd, -1, tangent), Routine::Sin, x) /
+         call_if(is_huge, where(is_odd, tangent, 1), Routine::Cos, x);
 }
 
 Value atan2(Value y, Value x) {
@@ -150,12 +150,17 @@ Value atan2(Value y, Value x) {
 }
 
 Value hypot(Value x, Value y) {
-  const Value longer = pick_greater(fabs(x), fabs(y));
-  const Value scale = scale_for(longer);
+  const FloatFormat format = format_of(x.dtype);
+  const Value is_steep = fabs(y) > fabs(x);
+  const Value longer = where(is_steep, fabs(y), fabs(x));
+  // Scaling by about the longer side keeps the squares in range. Rounding its exponent down to a multiple of 4 leaves
+  // both the scale and its inverse normal, whatever the side.
+  const Value exponent = bits_of(longer) & (format.exponent_mask() - 3 * format.exponent_unit());
+  const Value scale = from_bits((format.exponent_mask() - 2 * format.exponent_unit()) - exponent);
   const Value a = longer * scale;
-  const Value b = pick_less(fabs(x), fabs(y)) * scale;
-  const Value length = sqrt(multiply_add(a, a, b * b)) / scale;
-  return where((fabs(x) == infinity) | (fabs(y) == infinity), infinity, nan_if((x != x) | (y != y), length));
+  const Value b = where(is_steep, x, y) * scale;
+  const Value length = sqrt(multiply_add(a, a, b * b)) * from_bits(exponent + format.exponent_unit());
+  return where((fabs(x) == infinity) | (fabs(y) == infinity), infinity, length);
 }
 
 }  // namespace weft::math::portable

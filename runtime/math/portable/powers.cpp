@@ -48,11 +48,6 @@ Pair log_in_parts(Value x) {
   return plus(times({n, constant(n, 0)}, std::numbers::ln2, ln2_rest), plus({s.high * 2, s.low * 2}, rest));
 }
 
-/// `usual`, but for the ends of a logarithm's domain and what lies beyond.
-Value with_edges_of_log(Value x, Value usual) {
-  return nan_if(~(x >= 0), where(x == 0, -infinity, where(x == infinity, x, usual)));
-}
-
 /// (high + low) * first * second. One factor could not span both subnormal results and overflow.
 struct Scaled {
   Pair value;

@@ -1,11 +1,17 @@
 #pragma once
 
-// The routines of library.hpp from primitives alone, for a GPU, which cannot call SLEEF. They take and give float64,
-// and need FMA.
+// The routines of library.hpp from primitives alone, for a GPU, which cannot call SLEEF. They need FMA. Those here take
+// and give float64, unless noted; single.hpp has the ones for float32.
+
+#include <limits>
+#include <span>
 
 #include "runtime/math/builder.hpp"
+#include "runtime/math/float_format.hpp"
 
 namespace weft::math::portable {
+
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 /// A number as the sum of two, for twice the digits.
 struct Pair {
@@ -31,6 +37,16 @@ inline Value power_of_two(Value n) { return from_bits(convert(n + 1023, DType::U
 /// The exponent of a normal number without a sign, as an int64.
 inline Value exponent_of(Value x) { return convert(bits_of(x) >> 52, DType::Int64) - 1023; }
 
+/// x + x^3 p(x^2), in either dtype.
+inline Value odd_polynomial(Value x, Value square, std::span<const double> coefficients) {
+  return multiply_add(x * square, polynomial(square, coefficients), x);
+}
+
+/// `usual`, but for the ends of a logarithm's domain and what lies beyond. In either dtype.
+inline Value with_edges_of_log(Value x, Value usual) {
+  return where(x > 0, where(x == infinity, x, usual), where(x == 0, constant(x, -infinity), not_a_number));
+}
+
 // powers.cpp
 Value log(Value x);
 Value log2(Value x);
@@ -50,8 +66,9 @@ Value atanh(Value x);
 /// These two are for |x| >= 1.
 Value far_sin(Value x);
 Value far_cos(Value x);
-Value tan(Value x);
 Value atan2(Value y, Value x);
+/// These two also take float32.
+Value tan(Value x);
 Value hypot(Value x, Value y);
 
 }  // namespace weft::math::portable
