@@ -4,6 +4,7 @@
 
 #include "runtime/math/float_format.hpp"
 #include "runtime/math/formulas.hpp"
+#include "runtime/math/portable/single.hpp"
 
 namespace weft::math {
 namespace portable {
@@ -48,7 +49,7 @@ Value fmod(Value x, Value y) {
   return nan_if(~(fabs(x) < infinity) | ~(fabs(y) > 0), where(fabs(x) < fabs(y), x, copysign(rest, x)));
 }
 
-Value define(Routine routine, Value x, Value y) {
+Value define_for_double(Routine routine, Value x, Value y) {
   const auto other_side = [x] { return sqrt(multiply_add(-x, x, 1)); };
   switch (routine) {
     case Routine::Sin: return far_sin(x);
@@ -75,14 +76,40 @@ Value define(Routine routine, Value x, Value y) {
   return fmod(x, y);
 }
 
+Value define_for_single(Routine routine, Value x, Value y) {
+  switch (routine) {
+    case Routine::Tan: return tan(x);
+    case Routine::Asin: return single::asin(x);
+    case Routine::Acos: return single::acos(x);
+    case Routine::Atan: return single::atan(x);
+    case Routine::Atan2: return single::atan2(x, y);
+    case Routine::Sinh: return single::sinh(x);
+    case Routine::Cosh: return single::cosh(x);
+    case Routine::Asinh: return single::asinh(x);
+    case Routine::Acosh: return single::acosh(x);
+    case Routine::Atanh: return single::atanh(x);
+    case Routine::Expm1: return single::expm1(x);
+    case Routine::Log: return single::log(x);
+    case Routine::Log1p: return single::log1p(x);
+    case Routine::Log2: return single::log2(x);
+    case Routine::Log10: return single::log10(x);
+    case Routine::Pow: return single::pow(x, y);
+    case Routine::Hypot: return hypot(x, y);
+    case Routine::Sin:
+    case Routine::Cos:
+    case Routine::Fmod: break;
+  }
+  // Only rare inputs reach these three, so they can afford float64.
+  return convert(define_for_double(routine, convert(x, DType::Float64), convert(y, DType::Float64)), x.dtype);
+}
+
 }  // namespace
 }  // namespace portable
 
 Recipe portable_recipe(Routine routine, DType dtype) {
   Builder builder(true);
-  const Value x = convert(builder.input(0, dtype), DType::Float64);
-  const Value y = convert(builder.input(1, dtype), DType::Float64);
-  return builder.finish(convert(portable::define(routine, x, y), dtype));
+  const auto define = dtype == DType::Float32 ? portable::define_for_single : portable::define_for_double;
+  return builder.finish(define(routine, builder.input(0, dtype), builder.input(1, dtype)));
 }
 
 }  // namespace weft::math
