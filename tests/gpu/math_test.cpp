@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <string>
 #include <vector>
 
 #include "tests/gpu/support.hpp"
@@ -119,6 +120,35 @@ TEST_CASE("results that a double holds are exact") {
   CHECK(holds(to_device(pow(bases.to(gpu), powers.to(gpu)), cpu), {1024, 1e15, 81, -8, 8, 3}));
   CHECK(holds(to_device(log10(Tensor<double>{1, 1000, 1e22}.to(gpu)), cpu), {0, 3, 22}));
   CHECK(holds(to_device(log2(Tensor<double>{8, 0x1p-1074}.to(gpu)), cpu), {3, -1074}));
+}
+
+TEST_CASE("results that a float holds are exact") {
+  const Tensor<float> bases = {2, 10, 10, 3, -2, 0.5f, 9, 2}, powers = {10, 3, 10, 4, 3, -3, 0.5f, -149};
+  CHECK(holds(to_device(pow(bases.to(gpu), powers.to(gpu)), cpu), {1024, 1000, 1e10f, 81, -8, 8, 3, 0x1p-149f}));
+  CHECK(holds(to_device(log10(Tensor<float>{1, 10, 1000, 1e10f}.to(gpu)), cpu), {0, 1, 3, 10}));
+  CHECK(holds(to_device(log2(Tensor<float>{1, 8, 0x1p127f, 0x1p-149f}.to(gpu)), cpu), {0, 3, 127, -149}));
+  const Tensor<float> runs = {3, 5, 0x3p-149f, 0x3p125f}, rises = {4, -12, 0x4p-149f, 0x4p125f};
+  CHECK(holds(to_device(hypot(runs.to(gpu), rises.to(gpu)), cpu), {5, 13, 0x5p-149f, 0x5p125f}));
+
+  const Tensor<float> x = operands<float>().first;
+  const Tensor<float> ones = from_values(std::vector<float>(static_cast<std::size_t>(x.size()), 1));
+  const Tensor<float> first_powers = to_device(pow(x.to(gpu), ones.to(gpu)), cpu);
+  double worst = 0;
+  for (std::int64_t i = 0; i < x.size(); ++i) worst = std::max(worst, ulps_between(first_powers(i), x(i)));
+  CHECK(worst == 0);
+}
+
+/// The dot matters: a float register can be named %f64.
+bool uses_double(const auto& expression) { return explain(expression).assembly().find(".f64") != std::string::npos; }
+
+// sin, cos, tan and the remainders keep double for huge arguments, behind a branch.
+TEST_CASE("the functions of floats use no double arithmetic") {
+  const View x = empty(spec<float>({1024}, gpu)), y = empty(spec<float>({1024}, gpu));
+  CHECK_FALSE(uses_double(exp(x) + expm1(x) + pow(x, y)));
+  CHECK_FALSE(uses_double(log(x) + log1p(x) + log2(x) + log10(x)));
+  CHECK_FALSE(uses_double(sinh(x) + cosh(x) + asinh(x) + acosh(x) + atanh(x)));
+  CHECK_FALSE(uses_double(asin(x) + acos(x) + atan(x) + atan2(x, y) + hypot(x, y)));
+  CHECK(uses_double(log2(astype<double>(x))));
 }
 
 }  // namespace
