@@ -1,7 +1,5 @@
 #include "codegen/lower.hpp"
 
-#include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "codegen/finish/number_kernels.hpp"
@@ -9,13 +7,15 @@
 #include "codegen/finish/prefetch_next_tiles.hpp"
 #include "codegen/finish/stream_stores.hpp"
 #include "codegen/fusion/find_groups.hpp"
+#include "codegen/gpu/choose_dots.hpp"
 #include "codegen/gpu/condense_checks.hpp"
+#include "codegen/gpu/find_attention.hpp"
+#include "codegen/gpu/library_product.hpp"
 #include "codegen/gpu/schedule.hpp"
 #include "codegen/rewrite/lift_concats.hpp"
 #include "codegen/rewrite/reshape_targets.hpp"
 #include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/schedule/schedule.hpp"
-#include "runtime/gpu/forms.hpp"
 #include "runtime/graph/complex/split_complex.hpp"
 
 namespace weft::codegen {
@@ -27,18 +27,17 @@ LoopPlan schedule_groups(Fusion fusion, const graph::Graph& graph, const runtime
                 .slot_count = graph.slot_count,
                 .symbol_count = graph.symbol_count,
                 .is_for_gpu = target.is_gpu()};
-  for (Group& group : fusion.groups) {
-    if (target.is_gpu()) {
-      std::ranges::move(gpu::schedule(std::move(group), fusion.staging, target), std::back_inserter(plan.nests));
-    } else {
-      plan.nests.push_back(schedule(std::move(group), fusion.staging, target));
-    }
+  if (target.is_gpu()) {
+    plan.nests = gpu::schedule(fusion.groups, fusion.staging, target);
+  } else {
+    for (Group& group : fusion.groups) plan.nests.push_back(schedule(std::move(group), fusion.staging, target));
   }
   plan.arrays = std::move(fusion.staging.arrays);
   graph::Slot slot = plan.slot_count;
   for (Array& array : plan.arrays) {
     if (array.home == Array::Home::Temporary) array.slot = slot++;
   }
+  for (Nest& nest : plan.nests) gpu::give_slots(nest.product, plan.arrays);
   return plan;
 }
 
@@ -47,7 +46,6 @@ LoopPlan schedule_groups(Fusion fusion, const graph::Graph& graph, const runtime
 LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, PassPrinter print) {
   // From a graph to a graph. Reductions are split last, as condensing a check adds some.
   print.after("capture", graph);
-  if (target.is_gpu()) runtime::gpu::require_gpu_forms(graph);
   SizedGraph sized(split_complex(graph));
   print.after("split_complex", sized.graph);
   if (target.is_gpu()) {
@@ -58,6 +56,11 @@ LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, PassPri
   print.after("reshape_targets", sized.graph);
   lift_concats(sized);
   print.after("lift_concats", sized.graph);
+  if (target.is_gpu()) {
+    if (target.has_tensor_cores()) gpu::find_attention(sized);
+    gpu::choose_dots(sized, target);
+    print.after("choose_dots", sized.graph);
+  }
   split_reductions(sized);
   print.after("split_reductions", sized.graph);
   verify(sized.graph);

@@ -16,6 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr double seconds_on_gpu = 0.1;
+
 constexpr std::string_view usage = R"(usage: weft-peers [--cuda] [--save | --explain | --assembly] FOLDER WORKLOAD...
 
 Times each workload on FOLDER/WORKLOAD/input0.npy, input1.npy..., and prints a JSON line.
@@ -72,12 +74,23 @@ void print_times(const std::string& name, const Job& job, const Arrays& inputs) 
              std::min(limit.seconds / seconds, 1.0), weft::num_threads(), weft::target());
 }
 
+/// Nothing unless the job has a product that a library would compute.
+std::string library_fields(const Job& job) {
+  if (!job.explain || job.explain().loops().find("cuBLASLt") == std::string::npos) return "";
+  const weft::GpuOptions options = weft::gpu_options();
+  weft::set_gpu_options({.tf32 = options.tf32, .atomic_sums = options.atomic_sums, .libraries = false});
+  const double seconds = median_seconds(job.run, seconds_on_gpu);
+  weft::set_gpu_options(options);
+  return fmt::format(R"("seconds_without_libraries": {:.4g}, )", seconds);
+}
+
 void print_gpu_times(const std::string& name, const Job& job, const Arrays& inputs) {
   const double first_call = seconds_of(job.run);
-  fmt::print(R"({{"workload": "{}", "peer": "weft", "seconds": {:.4g}, "first_call": {:.4g}, "bytes": {}, )"
+  const double seconds = median_seconds(job.run, seconds_on_gpu);
+  fmt::print(R"({{"workload": "{}", "peer": "weft", "seconds": {:.4g}, "first_call": {:.4g}, {}"bytes": {}, )"
              R"("copy_bytes_per_second": {:.4g}}})"
              "\n",
-             name, median_seconds(job.run, 0.1), first_call, bytes_of(inputs) + bytes_of(job.results()),
+             name, seconds, first_call, library_fields(job), bytes_of(inputs) + bytes_of(job.results()),
              copy_bytes_per_second(inputs[0].device()));
 }
 

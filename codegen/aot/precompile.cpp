@@ -13,7 +13,6 @@
 #include "codegen/describe/program.hpp"
 #include "codegen/llvm/kernel_table.hpp"
 #include "codegen/lower.hpp"
-#include "runtime/gpu/forms.hpp"
 #include "runtime/graph/generalize.hpp"
 #include "runtime/graph/match.hpp"
 #include "runtime/process/bytes.hpp"
@@ -46,7 +45,6 @@ void add_entries(Table& table, std::span<const runtime::Target> targets, const s
   std::ranges::sort(newest_first, std::greater(), &runtime::Target::isa);
   for (const runtime::Target& target : newest_first) {
     // Such an expression can only have been recorded on the CPU.
-    if (target.is_gpu() && !targets[0].is_gpu() && !runtime::gpu::op_without_gpu_form(graph).empty()) continue;
     std::string name = fmt::format("{}_{}", symbol, target.name());
     std::ranges::replace(name, '-', '_');
     LoopPlan plan = lower(graph, target);

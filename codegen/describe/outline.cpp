@@ -48,10 +48,9 @@ std::string heading_of(const LoopPlan& plan, const Nest& nest, bool is_before_pa
                                        nest.kernel + 1);
   const std::optional<std::int64_t> tiles = iterations_of(nest.tiles).constant();
   const std::optional<std::int64_t> work = nest.work.constant();
-  if (plan.is_for_gpu && nest.call) return role + ":\n";
   if (plan.is_for_gpu) {
-    return fmt::format("{}, {} of {} threads:\n", role, tiles ? counted(*tiles, "block") : "in blocks",
-                       runtime::block_threads);
+    return fmt::format("{}, {} of {} threads{}:\n", role, tiles ? counted(*tiles, "block") : "in blocks", nest.threads,
+                       nest.product.matrices.empty() ? "" : ", or cuBLASLt where it is installed");
   }
   if (!tiles || !work) return fmt::format("{}, in tiles on up to {}:\n", role, counted(threads, "thread"));
   return fmt::format("{}, {} on {}:\n", role, counted(*tiles, "tile"),

@@ -111,6 +111,7 @@ runtime::Program program_of(const LoopPlan& plan) {
                                 sizes.add(nest.work), nest.kernel, sizes.add(nest.flops), sizes.add(nest.operations),
                                 sizes.add(temporary_bytes), std::move(slots),
                                 !plan.is_for_gpu && is_scattered(plan, nest)});
+    if (plan.is_for_gpu) program.launches.back().rounds = sizes.add(nest.rounds ? nest.rounds->extent : 1);
     if (nest.call) describe_call(plan, *nest.call, sizes, program.launches.back());
     ++launch;
   }

@@ -54,8 +54,10 @@ class Deviation {
   [[nodiscard]] std::optional<Range> of(Variable variable) const {
     if (variable == leader_.variable) return Range{0, 0};
     const auto axis = std::ranges::find(stage_.axes, variable, &Loop::variable);
-    const std::optional<std::int64_t> extent =
-        axis != stage_.axes.end() ? axis->extent.constant() : stage_.reduced->constant_bound;
+    const std::optional<std::int64_t> extent = axis != stage_.axes.end() ? axis->extent.constant()
+                                               : variable == stage_.reduced->loop.variable
+                                                   ? stage_.reduced->constant_bound
+                                                   : stage_.reduced->inner->extent.constant();
     return extent ? std::optional(Range{0, *extent - 1}) : std::nullopt;
   }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "codegen/gpu/limits.hpp"
 #include "codegen/ir/strides.hpp"
 
 namespace weft::codegen {
@@ -162,7 +163,8 @@ double Tiling::tile_count(const TileShape& tile) const {
 double Tiling::wanted_tiles() const {
   constexpr double most_wanted = 16;
   const Index work = total_work();
-  if (target_.is_gpu()) return std::floor(std::clamp(work.estimate() / gpu::work_per_block, 1.0, gpu::fewest_blocks));
+  if (target_.is_gpu())
+    return std::floor(std::clamp(work.estimate() / gpu::work_per_block, 1.0, gpu::fewest_blocks(target_)));
   const double by_work = work.constant() ? std::sqrt(work.estimate() / (4 * work_per_tile)) : most_wanted;
   return std::floor(std::clamp(by_work, 1.0, std::min<double>(most_wanted, target_.cores)));
 }

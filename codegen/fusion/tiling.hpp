@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "codegen/fusion/group.hpp"
-#include "codegen/gpu/limits.hpp"
 #include "codegen/stages/matrix_product.hpp"
 #include "runtime/process/target.hpp"
 
@@ -40,11 +39,13 @@ class Tiling {
     return static_cast<double>(target_.l2_bytes) * (products_.empty() ? 0.5 : 2.25);
   }
   [[nodiscard]] double scratch_limit() const {
-    return target_.is_gpu() ? gpu::most_fused_bytes : scratch_budget() * (products_.empty() ? 1 : 4);
+    return target_.is_gpu() ? shared_limit() : scratch_budget() * (products_.empty() ? 1 : 4);
   }
   /// How many tiles there can be without short runs, and how many the work calls for.
   [[nodiscard]] double most_tiles() const { return tile_count(target_.is_gpu() ? least_ : preferred_); }
   [[nodiscard]] double wanted_tiles() const;
+  /// Of a block of a GPU.
+  [[nodiscard]] int gpu_threads(const TileShape& tile) const;
 
  private:
   /// The size of each array that the group touches outside scratch, and 0 for the rest.
@@ -63,6 +64,8 @@ class Tiling {
   void find_gpu_extents();
   /// A bound on the scratch for all symbols, as shared memory cannot spill. It is infinite if there is none.
   [[nodiscard]] double shared_bytes(const TileShape& tile) const;
+  [[nodiscard]] double shared_limit() const;
+  [[nodiscard]] bool has_member(bool (*test)(const Stage&)) const;
   /// Whether a stage with much of the work would leave threads idle, if each took that many elements of a map.
   [[nodiscard]] bool leaves_threads_idle(const TileShape& tile, int elements) const;
   [[nodiscard]] TileShape choose_for_gpu() const;

@@ -1,7 +1,8 @@
 #include "codegen/gpu/condense_checks.hpp"
 
 #include <utility>
-#include <vector>
+
+#include "codegen/gpu/rebuild.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
@@ -33,18 +34,11 @@ NodeId worst_index(graph::GraphBuilder& builder, NodeId indices, NodeId extent) 
 }  // namespace
 
 graph::Graph condense_checks(const graph::Graph& graph) {
-  graph::GraphBuilder builder;
-  std::vector<NodeId> renamed;
-  for (graph::Node node : graph.nodes) {
-    for (NodeId& input : node.inputs) input = renamed[input];
-    if (node.kind == NodeKind::Routine && node.routine == graph::Routine::CheckIndex &&
-        !builder[node.inputs[0]].shape.empty())
+  return rebuilt(graph, [](graph::GraphBuilder& builder, NodeId /*id*/, graph::Node node, const auto& /*renamed*/) {
+    if (node.kind == NodeKind::Routine && node.routine == graph::Routine::CheckIndex)
       node.inputs[0] = worst_index(builder, node.inputs[0], node.inputs[1]);
-    renamed.push_back(builder.add_apart(std::move(node)));
-  }
-  std::vector<graph::Result> results = graph.results;
-  for (graph::Result& result : results) result.node = renamed[result.node];
-  return std::move(builder).finish(std::move(results), graph.slot_count, graph.symbol_count);
+    return builder.add_apart(std::move(node));
+  });
 }
 
 }  // namespace weft::codegen::gpu

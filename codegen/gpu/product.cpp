@@ -50,14 +50,18 @@ bool is_multiple(const Loop& loop, std::int64_t length) {
 
 class ProductScheduler {
  public:
-  ProductScheduler(Stage stage, const ProductAxes& axes, Staging& staging)
-      : stage_(std::move(stage)), axes_(axes), staging_(staging), dtype_(stage_.body[axes.vector].dtype) {}
+  ProductScheduler(Stage stage, const ProductAxes& axes, Staging& staging, int threads)
+      : stage_(std::move(stage)),
+        axes_(axes),
+        staging_(staging),
+        threads_(threads),
+        dtype_(stage_.body[axes.vector].dtype) {}
 
   Block run(std::int64_t free_bytes) && {
     Block block{batch_loops(stage_, axes_), {}};
     Side rows = cut(axes_.rows, axes_.broadcast, block);
     Side columns = cut(axes_.columns, axes_.vector, block);
-    while (rows.threads() * columns.threads() > block_threads)
+    while (rows.threads() * columns.threads() > threads_)
       (rows.threads() > columns.threads() ? rows : columns).patch *= 2;
 
     std::int64_t slab = std::min(graph::dot_chain_length, power_of_two_above(stage_.reduced->longest.estimate()));
@@ -116,12 +120,13 @@ class ProductScheduler {
       value = copy.body.apply(Op::Where, is_within, value, copy.body.constant(dtype_, 0));
     }
     merge_loops(copy, staging_.arrays);
-    return {side.piece, side.length, side.patch, share_map(copy, staging_.arrays), array};
+    return {side.piece, side.length, side.patch, share_map(copy, staging_.arrays, threads_), array};
   }
 
   Stage stage_;
   ProductAxes axes_;
   Staging& staging_;
+  int threads_;
   DType dtype_;
 };
 
@@ -132,7 +137,7 @@ std::vector<std::int64_t> least_product_tile(const Stage& stage, const runtime::
   const ProductAxes axes = find_product_axes(stage, target);
   if (!is_worth_copying(stage, axes)) return {};
   const bool is_thin = std::min(length_of(stage, axes.rows), length_of(stage, axes.columns)) < thin_side;
-  const bool is_small = iterations_of(stage.axes).estimate() < fewest_blocks / 2 * longest_side * longest_side;
+  const bool is_small = iterations_of(stage.axes).estimate() < fewest_blocks(target) / 2 * longest_side * longest_side;
   std::vector<std::int64_t> extents(stage.axes.size(), 1);
   for (const int axis : {axes.rows, axes.columns}) {
     if (axis != absent) extents[axis] = is_thin || is_small ? longest_side / 2 : longest_side;
@@ -140,10 +145,11 @@ std::vector<std::int64_t> least_product_tile(const Stage& stage, const runtime::
   return extents;
 }
 
-Block schedule_product(Stage stage, Staging& staging, const runtime::Target& target, std::int64_t free_bytes) {
+Block schedule_product(Stage stage, Staging& staging, const runtime::Target& target, int threads,
+                       std::int64_t free_bytes) {
   const ProductAxes axes = find_product_axes(stage, target);
   if (!is_worth_copying(stage, axes)) return {{}, {a_thread_each(stage)}};
-  return ProductScheduler(std::move(stage), axes, staging).run(free_bytes);
+  return ProductScheduler(std::move(stage), axes, staging, threads).run(free_bytes);
 }
 
 }  // namespace weft::codegen::gpu

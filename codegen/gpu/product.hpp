@@ -14,7 +14,7 @@ namespace weft::codegen::gpu {
 
 /// The loops of a dot, with the CPU's chains of multiply-adds. Expects merged loops, and adds at most `free_bytes` of
 /// scratch to `staging`.
-[[nodiscard]] Block schedule_product(Stage stage, Staging& staging, const runtime::Target& target,
+[[nodiscard]] Block schedule_product(Stage stage, Staging& staging, const runtime::Target& target, int threads,
                                      std::int64_t free_bytes);
 
 }  // namespace weft::codegen::gpu

@@ -3,24 +3,13 @@
 #include <span>
 #include <utility>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/gpu/grid.hpp"
 #include "runtime/process/check.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
 
 using Argument = RoutineCall::Argument;
-
-Access element_of(const Argument& argument, const Index& row, const Index& position) {
-  return {argument.array, row * argument.row_length + position};
-}
-
-ValueId read(Body& body, const Argument& argument, const Index& row, const Index& position) {
-  if (argument.array != absent) return body.load(argument.dtype, element_of(argument, row, position));
-  return body.scalar(argument.dtype, argument.scalar);
-}
-
-Fold::State running(DType dtype, ValueId next) { return {dtype, 0, next, next, absent, false}; }
 
 // These three follow runtime/routines/, step for step.
 
@@ -81,6 +70,15 @@ void add_shuffle(Sweep& sweep, std::span<const Argument> arguments, const Index&
 
 }  // namespace
 
+Access element_of(const Argument& argument, const Index& row, const Index& position) {
+  return {argument.array, row * argument.row_length + position};
+}
+
+ValueId read(Body& body, const Argument& argument, const Index& row, const Index& position) {
+  if (argument.array != absent) return body.load(argument.dtype, element_of(argument, row, position));
+  return body.scalar(argument.dtype, argument.scalar);
+}
+
 std::vector<Stage> copy_pieces(const Stage& concat, Staging& staging) {
   const std::span arguments = concat.call->arguments;
   std::vector<Stage> stages;
@@ -97,24 +95,40 @@ std::vector<Stage> copy_pieces(const Stage& concat, Staging& staging) {
   return stages;
 }
 
-Nest walk_rows(const Stage& routine, Staging& staging, std::string boundary) {
+Nest walk_rows(const Stage& routine, Staging& staging) {
   const RoutineCall& call = *routine.call;
-  const Loop rows = make_loop(staging.new_variable(), iterations_of(routine.axes));
+  const Grid grid(staging, {iterations_of(routine.axes)});
+  const Index& row = grid[0];
   const Loop along = make_loop(staging.new_variable(), call.arguments[0].row_length);
-  Nest nest;
-  nest.tiles = {pieces_of(staging.new_variable(), rows.extent, block_threads)};
-  Sweep sweep{{piece_of(rows, nest.tiles[0].variable, block_threads)}};
-  const Index row = Index::variable(nest.tiles[0].variable) * block_threads + Index::variable(rows.variable);
+  Sweep sweep;
   switch (call.routine) {
     case graph::Routine::Recurrence: add_recurrence(sweep, call.arguments, row, along); break;
     case graph::Routine::ComplexProducts: add_complex_products(sweep, call.arguments, row, along); break;
     case graph::Routine::Shuffle: add_shuffle(sweep, call.arguments, row, along); break;
-    default: runtime::fail("a routine has no GPU form");
+    default: runtime::fail("a routine does not walk its rows");
   }
-  nest.blocks = {{{}, {std::move(sweep)}}};
-  nest.operations = nest.work = rows.extent * along.extent * info_of(call.routine).cost;
-  nest.boundary = std::move(boundary);
-  return nest;
+  return grid.nest_of(std::move(sweep), along.extent * info_of(call.routine).cost);
+}
+
+Nest report_index(const Stage& check, Staging& staging) {
+  constexpr DType word = DType::Int64;
+  const std::vector<Argument>& arguments = check.call->arguments;
+  const ArrayId report = staging.add({.home = Array::Home::Report,
+                                      .dtype = word,
+                                      .extents = {sizeof(runtime::IndexReport) / size_of(word)},
+                                      .strides = {1},
+                                      .slot = runtime::GpuKernel::report_word});
+  Sweep sweep;
+  Body& body = sweep.body;
+  const ValueId index = body.cast(read(body, arguments[0], 0, 0), word);
+  const ValueId extent = read(body, arguments[1], 0, 0);
+  for (const ValueId field :
+       {index, body.constant(word, is_signed(arguments[0].dtype) ? 1 : 0), extent, read(body, arguments[2], 0, 0)})
+    sweep.stores.push_back({{report, std::ssize(sweep.stores)}, field});
+  const ValueId zero = body.constant(word, 0);
+  sweep.stores.push_back(
+      {element_of(arguments[3], 0, 0), body.apply(Op::Where, body.apply(Op::Equal, index, zero), extent, zero)});
+  return Grid(staging, {1}).nest_of(std::move(sweep), 0);
 }
 
 }  // namespace weft::codegen::gpu

@@ -14,15 +14,9 @@ constexpr std::int64_t most_ordered_updates = 64;
 /// An int64 for each element of the target, but for the axes along which all updates meet alike.
 Access add_claims(const Stage& scatter, Staging& staging) {
   const Access& written = scatter.outputs[0].access;
-  const auto decides = [&](Variable variable) {
-    return std::ranges::find(scatter.axes, variable, &Loop::variable)->is_ordered ||
-           std::ranges::any_of(written.position,
-                               [&](const Index& index) { return index.is_gathered() && index.depends_on(variable); });
-  };
   Array array{.dtype = DType::Int64, .reason = "holds the last update of each element"};
   std::vector<Index> position;
-  for (std::size_t axis = 0; axis < written.position.size(); ++axis) {
-    if (std::ranges::none_of(written.position[axis].variables(), decides)) continue;
+  for (const std::size_t axis : deciding_axes(scatter)) {
     array.extents.push_back(staging.arrays[written.array].extents[axis]);
     position.push_back(written.position[axis]);
   }
@@ -32,19 +26,43 @@ Access add_claims(const Stage& scatter, Staging& staging) {
 
 }  // namespace
 
+bool has_many_turns(const Stage& scatter) {
+  Index turns = 1;
+  for (const Loop& axis : scatter.axes) turns *= axis.is_ordered ? axis.extent : 1;
+  return turns.constant().value_or(INT64_MAX) > most_ordered_updates;
+}
+
+std::vector<std::size_t> deciding_axes(const Stage& scatter) {
+  const Access& written = scatter.outputs[0].access;
+  const auto decides = [&](Variable variable) {
+    return std::ranges::find(scatter.axes, variable, &Loop::variable)->is_ordered ||
+           std::ranges::any_of(written.position,
+                               [&](const Index& index) { return index.is_gathered() && index.depends_on(variable); });
+  };
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; axis < written.position.size(); ++axis) {
+    if (std::ranges::any_of(written.position[axis].variables(), decides)) axes.push_back(axis);
+  }
+  return axes;
+}
+
+bool may_spread(const Stage& scatter, const std::vector<Array>& arrays, const runtime::Target& target) {
+  const Output& output = scatter.outputs[0];
+  const DType dtype = arrays[output.access.array].dtype;
+  // There are no atomics narrower than four bytes.
+  return output.update == graph::Update::Set ||
+         (size_of(dtype) >= 4 && (!is_float(dtype) || target.options.atomic_sums));
+}
+
 std::vector<Stage> spread_scatter(const Stage& scatter, Staging& staging) {
   Stage spread = scatter;
-  Index updates = 1;
   Index turn;
   for (Loop& axis : spread.axes) {
     if (!std::exchange(axis.is_ordered, false)) continue;
-    updates *= axis.extent;
     turn = turn * axis.extent + Index::variable(axis.variable);
   }
-  if (updates.constant().value_or(INT64_MAX) <= most_ordered_updates) return {};
   Output& output = spread.outputs[0];
   if (output.update == graph::Update::Add) {
-    if (size_of(staging.arrays[output.access.array].dtype) < 4) return {};  // There are no narrower atomics.
     output.atomic = Atomic::Add;
     return {spread};
   }

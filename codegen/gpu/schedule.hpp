@@ -7,7 +7,7 @@
 
 namespace weft::codegen::gpu {
 
-/// The kernels of a group. A scatter or a routine may take several, and add stages and temporaries to `staging`.
-[[nodiscard]] std::vector<Nest> schedule(Group group, Staging& staging, const runtime::Target& target);
+/// The nests of the groups, in order. Most have one. A scatter, a concat, a sort and a long scan may take several.
+[[nodiscard]] std::vector<Nest> schedule(const std::vector<Group>& groups, Staging& staging, const runtime::Target& target);
 
 }  // namespace weft::codegen::gpu

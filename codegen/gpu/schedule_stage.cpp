@@ -7,7 +7,9 @@
 #include "codegen/gpu/limits.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/sharing.hpp"
+#include "codegen/gpu/tensor_cores.hpp"
 #include "codegen/ir/strides.hpp"
+#include "codegen/schedule/join_stages.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "runtime/process/check.hpp"
 
@@ -15,7 +17,7 @@ namespace weft::codegen::gpu {
 namespace {
 
 std::int64_t padded_bytes(const Array& array) {
-  return round_up(array.bytes(), widest_load_bytes).constant().value_or(most_shared_bytes + 1);
+  return round_up(array.bytes(), widest_load_bytes).constant().value_or(INT32_MAX);
 }
 
 /// Whether each thread would take its element from another sector, though neighbours along another loop share one.
@@ -31,7 +33,7 @@ bool is_transposed(const Access& load, const std::vector<Loop>& loops, const std
 }
 
 /// Copies such loads to scratch first, with the threads along their own memory.
-Block schedule_map(Stage stage, Staging& staging, std::int64_t free_bytes) {
+Block schedule_map(Stage stage, Staging& staging, int threads, std::int64_t free_bytes) {
   Block block;
   std::map<Access, Access> staged;
   for (const Value& value : stage.body) {
@@ -45,7 +47,7 @@ Block schedule_map(Stage stage, Staging& staging, std::int64_t free_bytes) {
       if (!value.access.offset.depends_on(axis.variable)) continue;
       copy.axes.push_back(axis);
       position.push_back(Index::variable(axis.variable));
-      array.extents.emplace_back(std::min(axis.extent.upper_bound().value_or(INT64_MAX), most_shared_bytes));
+      array.extents.emplace_back(std::min(axis.extent.upper_bound().value_or(INT64_MAX), free_bytes));
     }
     array.extents.back() = array.extents.back() / 2 * 2 + 1;  // A column then falls into different banks.
     array.strides = dense_strides(array.extents);
@@ -57,21 +59,23 @@ Block schedule_map(Stage stage, Staging& staging, std::int64_t free_bytes) {
     std::ranges::stable_sort(copy.axes, std::greater(), [&](const Loop& axis) {
       return stride_bytes(value.access, axis.variable, staging.arrays);
     });
-    block.steps.emplace_back(share_map(copy, staging.arrays));
+    block.steps.emplace_back(share_map(copy, staging.arrays, threads));
   }
   change_accesses(stage, [&](Access& access) {
     if (const auto found = staged.find(access); found != staged.end()) access = found->second;
   });
-  block.steps.emplace_back(share_map(stage, staging.arrays));
+  block.steps.emplace_back(share_map(stage, staging.arrays, threads));
   return block;
 }
 
-Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, std::int64_t free_bytes) {
+Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, Room room,
+                     std::int64_t usual_bytes) {
   merge_loops(stage, staging.arrays);
-  if (is_dot(stage)) return schedule_product(std::move(stage), staging, target, free_bytes);
-  if (stage.is_scan) return {{}, {share_scan(std::move(stage), staging)}};
-  if (stage.reduced) return {{}, {share_reduction(stage, staging)}};
-  return schedule_map(std::move(stage), staging, free_bytes);
+  if (is_collective(stage)) return schedule_collective(stage, staging, target, room);
+  if (is_dot(stage)) return schedule_product(std::move(stage), staging, target, room.threads, usual_bytes);
+  if (stage.is_scan) return {{}, {share_scan(std::move(stage), room.threads, staging)}};
+  if (stage.reduced) return {{}, {share_reduction(stage, room.threads, staging)}};
+  return schedule_map(std::move(stage), staging, room.threads, usual_bytes);
 }
 
 /// Returns where the array ends.
@@ -81,24 +85,38 @@ std::int64_t place(Array& array, std::int64_t offset) {
   return offset + padded_bytes(array);
 }
 
+std::int64_t aligned(std::int64_t offset) { return (offset + bytes_of_all_banks - 1) & -bytes_of_all_banks; }
+
 }  // namespace
 
-void schedule_stages(std::vector<Stage> stages, Staging& staging, const runtime::Target& target, Nest& nest) {
+// What a stage uses for itself lies where the outputs of later stages will.
+void schedule_stages(std::vector<Stage> stages, const Group& group, const std::optional<RowLayout>& rows,
+                     Staging& staging, const runtime::Target& target, Nest& nest) {
+  if (!rows) stages = join_stages(std::move(stages), staging.arrays);
+  const RowVariables variables{staging.new_variable(), staging.new_variable(), staging.new_variable()};
   std::int64_t fused_bytes = 0;
-  for (const Stage& stage : stages) {
+  std::int64_t most_bytes = 0;
+  for (auto member = group.members.rbegin(); Stage & stage : stages) {
+    const std::int64_t before = aligned(fused_bytes);
     for (const Output& kept : stage.kept) fused_bytes = place(staging.arrays[kept.access.array], fused_bytes);
     for (const Output& output : stage.outputs) fused_bytes = place(staging.arrays[output.access.array], fused_bytes);
-  }
-  std::int64_t most_bytes = fused_bytes;
-  for (Stage& stage : stages) {
     const std::size_t known_arrays = staging.arrays.size();
-    const std::int64_t free_bytes = most_shared_bytes - fused_bytes - std::int64_t{2} * widest_load_bytes;
-    nest.blocks.push_back(schedule_stage(std::move(stage), staging, target, free_bytes));
-    std::int64_t end = fused_bytes;
-    for (Array& array : std::span(staging.arrays).subspan(known_arrays)) end = place(array, end);
-    most_bytes = std::max(most_bytes, end);
+    const Room room{nest.threads, target.shared_bytes - aligned(fused_bytes), target.shared_bytes - before};
+    const std::int64_t usual_bytes = std::min(
+        room.beside_result,
+        usual_private_bytes + std::max<std::int64_t>(static_cast<std::int64_t>(usual_fused_bytes) - fused_bytes, 0));
+    const bool is_held = rows && passes_over_rows(staging.stages[member->stage], *member);
+    const Block& block = nest.blocks.emplace_back(
+        is_held ? Block{{}, {hold_rows(std::move(stage), *member, *rows, variables, staging)}}
+                : schedule_stage(std::move(stage), staging, target, room, usual_bytes - 2 * widest_load_bytes));
+    const bool lies_over_result = std::holds_alternative<Collective>(block.steps[0]) && block.loops.empty();
+    std::int64_t end = lies_over_result ? before : aligned(fused_bytes);
+    for (Array& array : std::span(staging.arrays).subspan(known_arrays))
+      most_bytes = std::max(most_bytes, end = place(array, end));
+    most_bytes = std::max(most_bytes, fused_bytes);
+    ++member;
   }
-  runtime::check(most_bytes <= most_shared_bytes, "a kernel has too much shared memory");
+  runtime::check(most_bytes <= target.shared_bytes, "a kernel has too much shared memory");
   nest.scratch_bytes = most_bytes;
 }
 

@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "codegen/stages/stage.hpp"
+#include "codegen/gpu/rows.hpp"
 #include "runtime/process/target.hpp"
 
 namespace weft::codegen::gpu {
 
-/// Gives a nest a block for each stage of one tile, and lays out its shared memory. What only one stage uses lies after
-/// the rest, where the next stage may overwrite it.
-void schedule_stages(std::vector<Stage> stages, Staging& staging, const runtime::Target& target, Nest& nest);
+/// Gives the nest a block for each stage of a tile, and lays out their shared memory.
+void schedule_stages(std::vector<Stage> stages, const Group& group, const std::optional<RowLayout>& rows, Staging& staging,
+                     const runtime::Target& target, Nest& nest);
 
 }  // namespace weft::codegen::gpu

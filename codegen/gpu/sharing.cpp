@@ -7,6 +7,7 @@
 
 #include "codegen/gpu/limits.hpp"
 #include "codegen/gpu/product.hpp"
+#include "codegen/gpu/tensor_cores.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/fold_rule.hpp"
 #include "codegen/schedule/reductions.hpp"
@@ -61,25 +62,25 @@ int prescribed_lanes(const Stage& stage) {
   return lanes;
 }
 
-/// The threads along a scan. A float product keeps its order, on which overflow depends.
-int scan_lanes(const Stage& stage, const std::vector<Array>& arrays) {
+/// The threads along a scan.
+int scan_lanes(const Stage& stage, const std::vector<Array>& arrays, int threads) {
   const auto axis = std::ranges::find(stage.axes, true, &Loop::is_ordered);
   if (axis == stage.axes.end() || axis->extent.estimate() <= warp_threads) return 1;
   const Output& output = stage.outputs[0];
-  if (output.reducer == Reducer::Prod && is_float(stage.body[output.value].dtype)) return 1;
+  if (!may_scan_in_any_order(stage)) return 1;
   const double rows = arrays[output.access.array].size().estimate() / axis->extent.estimate();
   if (is_better_across(stage, *axis, arrays) && rows >= std::min(ample_rows, axis->extent.estimate() / 4)) return 1;
-  return std::max(lanes_for(axis->extent.estimate() / steps_at_once, block_threads), warp_threads);
+  return std::max(lanes_for(axis->extent.estimate() / steps_at_once, threads), warp_threads);
 }
 
 /// The most lanes with which the outputs of a tile still fit one block.
-int lanes_that_fit(const std::vector<Loop>& axes) {
+int lanes_that_fit(const std::vector<Loop>& axes, int threads) {
   double outputs = 1;
   for (const Loop& axis : axes) outputs *= typical_length(axis);
-  return block_threads / lanes_for(outputs, block_threads);
+  return threads / lanes_for(outputs, threads);
 }
 
-Sweep fold_over(const Stage& stage, int lanes, int spacing, Staging& staging) {
+Sweep fold_over(const Stage& stage, int lanes, int spacing, int threads, Staging& staging) {
   Sweep sweep = fold_of(stage, Steps::Exact, lanes > 1, staging);
   sweep.lanes = lanes;
   sweep.unroll = copies_of(stage.body, steps_at_once);
@@ -89,7 +90,7 @@ Sweep fold_over(const Stage& stage, int lanes, int spacing, Staging& staging) {
   if (lanes * spacing > warp_threads) {
     fold.exchange = staging.add({.home = Array::Home::Scratch,
                                  .dtype = DType::UInt64,
-                                 .extents = {block_threads},
+                                 .extents = {threads},
                                  .strides = {1},
                                  .reason = "passes running values between warps"});
   }
@@ -104,14 +105,14 @@ int copies_of(const Body& body, int most) {
 }
 
 int useful_lanes(const Stage& stage, const std::vector<Array>& arrays, const runtime::Target& target) {
-  if (stage.is_scan) return scan_lanes(stage, arrays);
-  if (is_dot(stage)) return least_product_tile(stage, target).empty() ? 1 : block_threads;
+  if (stage.is_scan) return scan_lanes(stage, arrays, usual_threads);
+  if (is_dot(stage)) return !is_collective(stage) && least_product_tile(stage, target).empty() ? 1 : usual_threads;
   const int prescribed = prescribed_lanes(stage);
-  const int most = prescribed > 0 ? prescribed : stage.axes.empty() ? block_threads : warp_threads;
+  const int most = prescribed > 0 ? prescribed : stage.axes.empty() ? usual_threads : warp_threads;
   return lanes_for(stage.reduced->longest.estimate() / steps_at_once, most);
 }
 
-Sweep share_map(const Stage& stage, const std::vector<Array>& arrays) {
+Sweep share_map(const Stage& stage, const std::vector<Array>& arrays, int threads) {
   Sweep sweep{stage.axes, stage.body};
   for (const Output& output : stage.outputs)
     sweep.stores.push_back({output.access, output.value, {}, output.update, output.atomic, output.second});
@@ -123,38 +124,51 @@ Sweep share_map(const Stage& stage, const std::vector<Array>& arrays) {
   double elements = 1;
   for (const Loop& axis : stage.axes) elements *= typical_length(axis);
   // A tile with a halo is a little more than a round, and a second one would keep most threads waiting.
-  const double needed = std::ceil(elements / block_threads);
-  sweep.unroll = needed <= 1.5 * most ? static_cast<int>(needed) : most;
+  const double needed = std::ceil(elements / threads);
+  sweep.unroll = needed <= 1.5 * most ? static_cast<int>(needed)
+                 : needed >= 4 * most ? copies_of(stage.body, 4 * most)
+                                      : most;
   return sweep;
 }
 
-Sweep share_reduction(const Stage& stage, Staging& staging) {
+Sweep share_reduction(const Stage& stage, int threads, Staging& staging) {
+  const int team = 1 << std::countr_zero(static_cast<unsigned>(threads));  // The most that can share one output.
   const Loop& loop = stage.reduced->loop;
   const int prescribed = prescribed_lanes(stage);
   const bool is_across = is_better_across(stage, loop, staging.arrays);
-  const int most = prescribed > 0 ? prescribed : lanes_for(stage.reduced->longest.estimate(), block_threads);
+  const int most = prescribed > 0 ? prescribed : lanes_for(stage.reduced->longest.estimate(), team);
   // Along the axis, the threads of one output should read a sector at least.
   int least = is_across ? 1 : static_cast<int>(sector_bytes) / std::max(widest_element(stage), 4);
   least = std::max(least, prescribed / copies_of(stage.body, most_running_sets));
-  const int lanes = std::min(std::max(lanes_that_fit(stage.axes), least), most);
+  const int lanes = std::min(std::max(lanes_that_fit(stage.axes, team), least), most);
   const int in_one_warp = warp_threads / std::min(lanes, warp_threads);
   const bool fills_sectors = in_one_warp * std::max(widest_element(stage), 4) >= sector_bytes;
-  const int spacing = !is_across || lanes == 1 ? 1 : fills_sectors ? in_one_warp : block_threads / lanes;
+  const int spacing = !is_across || lanes == 1 ? 1 : fills_sectors ? in_one_warp : team / lanes;
 
-  Sweep sweep = fold_over(stage, lanes, spacing, staging);
+  Sweep sweep = fold_over(stage, lanes, spacing, threads, staging);
   if (prescribed <= 1) return sweep;
   sweep.fold->vectors = prescribed / lanes;
   if (may_be_a_sequence(loop)) sweep.fold->exact_up_to = graph::longest_sequence;
   return sweep;
 }
 
-Sweep share_scan(Stage stage, Staging& staging) {
-  const int lanes = scan_lanes(stage, staging.arrays);
+Sweep share_scan(Stage stage, int threads, Staging& staging) {
+  const int lanes = scan_lanes(stage, staging.arrays, threads);
+  return scan_in_lanes(std::move(stage), lanes, threads, staging);
+}
+
+Sweep scan_in_lanes(Stage stage, int lanes, int threads, Staging& staging) {
   reduce_along_scan(stage);
-  if (!stage.reduced) return share_map(stage, staging.arrays);
-  Sweep sweep = fold_over(stage, lanes, 1, staging);
+  if (!stage.reduced) return share_map(stage, staging.arrays, threads);
+  Sweep sweep = fold_over(stage, lanes, 1, threads, staging);
   sweep.fold->is_scan = lanes > 1;
+  if (lanes > 1 && stage.reduced->longest.estimate() >= 2.0 * lanes * steps_at_once)
+    sweep.unroll = copies_of(stage.body, 2 * steps_at_once);
   return sweep;
+}
+
+bool may_scan_in_any_order(const Stage& scan) {
+  return scan.outputs[0].reducer != Reducer::Prod || !is_float(scan.body[scan.outputs[0].value].dtype);
 }
 
 }  // namespace weft::codegen::gpu

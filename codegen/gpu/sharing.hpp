@@ -13,11 +13,15 @@ namespace weft::codegen::gpu {
 [[nodiscard]] int useful_lanes(const Stage& stage, const std::vector<Array>& arrays, const runtime::Target& target);
 
 /// The sweep of a stage that does not reduce. Expects merged loops.
-[[nodiscard]] Sweep share_map(const Stage& stage, const std::vector<Array>& arrays);
+[[nodiscard]] Sweep share_map(const Stage& stage, const std::vector<Array>& arrays, int threads);
 
 /// That of a reduction. Its logical lanes become threads, so its bits are the CPU's. These may add scratch.
-[[nodiscard]] Sweep share_reduction(const Stage& stage, Staging& staging);
-[[nodiscard]] Sweep share_scan(Stage stage, Staging& staging);
+[[nodiscard]] Sweep share_reduction(const Stage& stage, int threads, Staging& staging);
+[[nodiscard]] Sweep share_scan(Stage stage, int threads, Staging& staging);
+[[nodiscard]] Sweep scan_in_lanes(Stage stage, int lanes, int threads, Staging& staging);
+
+/// A product of floats keeps its order, on which overflow depends.
+[[nodiscard]] bool may_scan_in_any_order(const Stage& scan);
 
 /// How many copies of a body a thread works on at once.
 [[nodiscard]] int copies_of(const Body& body, int most);

@@ -5,8 +5,11 @@
 #include <ranges>
 
 #include "codegen/fusion/tiling.hpp"
+#include "codegen/gpu/limits.hpp"
 #include "codegen/gpu/product.hpp"
+#include "codegen/gpu/rows.hpp"
 #include "codegen/gpu/sharing.hpp"
+#include "codegen/gpu/tensor_cores.hpp"
 #include "codegen/ir/strides.hpp"
 
 namespace weft::codegen {
@@ -14,6 +17,7 @@ namespace {
 
 /// What each thread of a map loads before it waits, so that memory stays busy.
 constexpr int elements_per_thread = 4;
+constexpr double most_for_two_blocks = 112 << 10;
 
 double bound_on(const Index& size) {
   const std::optional<std::int64_t> bound = size.upper_bound();
@@ -30,7 +34,8 @@ void Tiling::find_gpu_extents() {
   const double largest = std::ranges::max(bytes);
   for (const Member& member : group_.members) {
     const Stage& stage = staging_.stages[member.stage];
-    const std::vector<std::int64_t> sides = gpu::least_product_tile(stage, target_);
+    const std::vector<std::int64_t> sides = gpu::is_collective(stage) ? gpu::collective_tile(stage, target_).extents
+                                                                      : gpu::least_product_tile(stage, target_);
     const std::vector<Access> accesses = accesses_of(stage);
     for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
       const Tie& tie = member.ties[axis];
@@ -56,13 +61,53 @@ void Tiling::find_gpu_extents() {
 double Tiling::shared_bytes(const TileShape& tile) const {
   double bytes = 0;
   for (const Member& member : group_.members) {
-    if (!member.is_inner) continue;
-    double elements = 1;
-    for (const Index& extent : footprint(member, tile)) elements *= bound_on(extent);
-    for (const Output& output : staging_.stages[member.stage].outputs)
-      bytes += elements * size_of(staging_.arrays[output.access.array].dtype) + gpu::widest_load_bytes;
+    const Stage& stage = staging_.stages[member.stage];
+    const std::vector<Index> extents = footprint(member, tile);
+    double own = 0;
+    for (const Output& output : member.is_inner ? stage.outputs : std::vector<Output>()) {
+      double elements = 1;
+      for (const Index& extent : extents) elements *= bound_on(extent);
+      const double length = extents.empty() ? 1 : bound_on(extents.back());
+      const double padding =
+          gpu::is_collective(stage) && length >= gpu::shortest_padded_row ? gpu::padding_of_sums / length : 0;
+      own += elements * (1 + padding) * size_of(staging_.arrays[output.access.array].dtype) + gpu::widest_load_bytes;
+    }
+    if (gpu::is_collective(stage)) {
+      const gpu::CollectiveTile part = gpu::collective_tile(stage, target_);
+      const bool is_one_piece = std::ranges::equal(extents, part.extents, [](const Index& extent, std::int64_t most) {
+        return bound_on(extent) <= static_cast<double>(most);
+      });
+      const auto slabs = static_cast<double>(part.least_bytes + gpu::bytes_of_all_banks);
+      own = is_one_piece ? std::max(own, slabs) : own + slabs;
+    }
+    bytes += own;
   }
   return bytes;
+}
+
+bool Tiling::has_member(bool (*test)(const Stage&)) const {
+  return std::ranges::any_of(group_.members, [&](const Member& member) { return test(staging_.stages[member.stage]); });
+}
+
+double Tiling::shared_limit() const {
+  const auto all = static_cast<double>(target_.shared_bytes);
+  // A block of tensor cores has few threads, and so needs little for the exchange between its warps.
+  if (has_member(gpu::is_collective)) return all - 8 * gpu::usual_threads - 2 * gpu::bytes_of_all_banks;
+  return has_member(is_dot) ? gpu::usual_fused_bytes : std::min(all, most_for_two_blocks) - gpu::usual_private_bytes;
+}
+
+int Tiling::gpu_threads(const TileShape& tile) const {
+  if (const std::optional<gpu::RowLayout> rows = gpu::find_row_layout(group_, staging_)) return rows->threads();
+  int threads = 0;
+  for (const Member& member : group_.members) {
+    const Stage& stage = staging_.stages[member.stage];
+    if (gpu::is_collective(stage) && (threads == 0 || stage.reduced->inner))
+      threads = gpu::collective_tile(stage, target_).threads;
+  }
+  // Fewer blocks then fit a multiprocessor, so each has to keep more loads on their way.
+  return threads > 0                                         ? threads
+         : shared_bytes(tile) > 1.5 * gpu::usual_fused_bytes ? 2 * gpu::usual_threads
+                                                             : gpu::usual_threads;
 }
 
 bool Tiling::leaves_threads_idle(const TileShape& tile, int elements) const {
@@ -79,23 +124,33 @@ bool Tiling::leaves_threads_idle(const TileShape& tile, int elements) const {
         stage.reduced || stage.is_scan ? gpu::useful_lanes(stage, staging_.arrays, target_) : 1.0 / elements;
     for (std::size_t axis = 0; axis < extents.size(); ++axis)
       threads *= stage.axes[axis].is_ordered ? 1 : extents[axis].estimate();
-    return threads < gpu::block_threads;
+    return threads < gpu::usual_threads;
   });
 }
 
 TileShape Tiling::choose_for_gpu() const {
-  const bool is_generic = !total_work().constant();
-  const auto is_ample = [&](const TileShape& tile) { return is_generic || tile_count(tile) >= gpu::ample_blocks; };
-  TileShape tile = preferred_;
-  while ((shared_bytes(tile) > gpu::most_fused_bytes || !is_ample(tile)) && shrink(tile)) {
+  if (has_member(gpu::is_collective)) return least_;
+  if (const std::optional<gpu::RowLayout> rows = gpu::find_row_layout(group_, staging_)) {
+    TileShape tile = whole_;
+    for (int axis = 0; axis < std::ssize(tile); ++axis) {
+      if (group_.is_tiled(axis)) tile[axis] = min(whole_[axis], axis == rows->axis ? rows->rows : 1);
+    }
+    return tile;
   }
-  if (shared_bytes(tile) > gpu::most_fused_bytes) tile = least_;
+  const bool is_generic = !total_work().constant();
+  const auto is_ample = [&](const TileShape& tile) {
+    return is_generic || tile_count(tile) >= gpu::ample_blocks(target_);
+  };
+  TileShape tile = preferred_;
+  while ((shared_bytes(tile) > gpu::usual_fused_bytes || !is_ample(tile)) && shrink(tile)) {
+  }
+  if (shared_bytes(tile) > gpu::usual_fused_bytes) tile = least_;
   for (const std::size_t axis : std::views::reverse(order_)) {
-    constexpr double longest = gpu::block_threads * elements_per_thread;
+    constexpr double longest = gpu::usual_threads * elements_per_thread;
     while (tile[axis] != whole_[axis] && bound_on(tile[axis]) < longest) {
       TileShape larger = tile;
       larger[axis] = min(whole_[axis], power_of_two_above(bound_on(tile[axis]) + 1));
-      if (shared_bytes(larger) > gpu::most_fused_bytes ||
+      if (shared_bytes(larger) > gpu::usual_fused_bytes ||
           !leaves_threads_idle(tile, is_ample(larger) ? elements_per_thread : 1))
         break;
       tile = std::move(larger);
@@ -106,7 +161,7 @@ TileShape Tiling::choose_for_gpu() const {
   if (!is_generic || group_.members.size() > 1 || root.reduced || root.is_scan) return tile;
   for (const std::size_t axis : std::views::reverse(order_)) {
     if (tile[axis] == min(whole_[axis], 1) && group_.is_tiled(axis))
-      tile[axis] = min(whole_[axis], max(Index(gpu::block_threads * elements_per_thread) / product_of(tile), 1));
+      tile[axis] = min(whole_[axis], max(Index(gpu::usual_threads * elements_per_thread) / product_of(tile), 1));
   }
   return tile;
 }

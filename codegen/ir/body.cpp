@@ -124,6 +124,16 @@ std::vector<ValueId> Body::subscripts_in(const Index& index) const {
   return inputs;
 }
 
+std::vector<bool> Body::needed_by(const std::vector<ValueId>& roots) const {
+  std::vector<bool> is_needed(values_.size());
+  for (const ValueId root : roots) is_needed[root] = true;
+  for (ValueId id = size(); id-- > 0;) {
+    if (!is_needed[id]) continue;
+    for (const ValueId input : inputs_of(id)) is_needed[input] = true;
+  }
+  return is_needed;
+}
+
 std::vector<bool> Body::dependents_of(Variable variable) const {
   std::vector<bool> depends;
   for (const Value& value : values_) {

@@ -95,6 +95,8 @@ class Body {
   [[nodiscard]] std::vector<ValueId> subscripts_in(const Index& index) const;
   /// The values that a value needs: its operands, and the subscripts in its index.
   [[nodiscard]] std::vector<ValueId> inputs_of(ValueId id) const;
+  /// Which values are among the roots, or lead to one.
+  [[nodiscard]] std::vector<bool> needed_by(const std::vector<ValueId>& roots) const;
   /// Which values may change with a variable.
   [[nodiscard]] std::vector<bool> dependents_of(Variable variable) const;
   [[nodiscard]] math::Signature signature_of(const Value& value) const;

@@ -5,32 +5,59 @@
 namespace weft::codegen {
 namespace {
 
-void for_each_access_in(const Sweep& sweep, const std::function<void(const Access&)>& visit) {
-  for (const Value& value : sweep.body) {
-    if (value.kind == Value::Kind::Load) visit(value.access);
-  }
-  if (sweep.fold) {
-    for (const Store& store : sweep.fold->stores) visit(store.access);
-    if (sweep.fold->exchange != absent) visit({sweep.fold->exchange});
-  }
-  for (const Store& store : sweep.stores) visit(store.access);
-}
+using Visit = std::function<void(const Access&)>;
 
-void for_each_access_in(const Block& block, const std::function<void(const Access&)>& visit) {
-  for (const Step& step : block.steps) {
-    if (const auto* const inner = std::get_if<Block>(&step)) {
-      for_each_access_in(*inner, visit);
-    } else if (const auto* const transpose = std::get_if<Transpose>(&step)) {
-      visit(transpose->from);
-      visit(transpose->to);
-    } else if (const auto* const product = std::get_if<SharedProduct>(&step)) {
-      for (const SharedProduct::Side& side : product->sides) for_each_access_in(side.copy, visit);
-      visit(product->result);
-    } else {
-      for_each_access_in(std::get<Sweep>(step), visit);
+/// Visits the accesses of a nest, the loads of each step before its stores.
+struct AccessWalker {
+  void walk(const Body& body) const {
+    for (const Value& value : body) {
+      if (value.kind == Value::Kind::Load) load(value.access);
     }
   }
-}
+
+  void walk(const Sweep& sweep) const {
+    walk(sweep.body);
+    if (sweep.fold) {
+      walk(sweep.fold->finish);
+      if (sweep.fold->relay) store(sweep.fold->relay->board);
+      for (const Store& each : sweep.fold->stores) store(each.access);
+      if (sweep.fold->exchange != absent) store({sweep.fold->exchange});
+    }
+    for (const Store& each : sweep.stores) store(each.access);
+  }
+
+  void walk(const Transpose& transpose) const {
+    load(transpose.from);
+    store(transpose.to);
+  }
+
+  void walk(const SharedProduct& product) const {
+    for (const SharedProduct::Side& side : product.sides) walk(side.copy);
+    store(product.result);
+  }
+
+  void walk(const Collective& collective) const {
+    walk(collective.body);
+    for (const ArrayId helper : parts_of(collective).helpers) store({helper});
+    store(collective.result);
+  }
+
+  void walk(const Block& block) const {
+    for (const Step& step : block.steps) std::visit([this](const auto& known) { walk(known); }, step);
+  }
+
+  void walk(const Nest& nest) const {
+    for (const ArrayId guard : nest.guards) load({guard});
+    for (const Block& block : nest.blocks) walk(block);
+    if (!nest.call) return;
+    for (const RoutineCall::Argument& argument : nest.call->arguments) {
+      if (argument.array != absent) (&argument == &nest.call->arguments.back() ? store : load)({argument.array});
+    }
+  }
+
+  const Visit& load;
+  const Visit& store;
+};
 
 }  // namespace
 
@@ -65,12 +92,12 @@ Index iterations_of(std::span<const Loop> loops) {
   return product;
 }
 
-void for_each_access(const Nest& nest, const std::function<void(const Access&)>& visit) {
-  for (const Block& block : nest.blocks) for_each_access_in(block, visit);
-  if (!nest.call) return;
-  for (const RoutineCall::Argument& argument : nest.call->arguments) {
-    if (argument.array != absent) visit({argument.array});
-  }
+void for_each_access(const Nest& nest, const Visit& visit) { AccessWalker{visit, visit}.walk(nest); }
+
+std::set<ArrayId> arrays_written_by(const Nest& nest) {
+  std::set<ArrayId> arrays;
+  AccessWalker{[](const Access&) {}, [&](const Access& access) { arrays.insert(access.array); }}.walk(nest);
+  return arrays;
 }
 
 std::set<ArrayId> arrays_of(const Nest& nest) {

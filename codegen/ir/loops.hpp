@@ -15,138 +15,11 @@
 #include <variant>
 #include <vector>
 
-#include "codegen/ir/body.hpp"
+#include "codegen/ir/collective.hpp"
+#include "codegen/ir/sweep.hpp"
+#include "runtime/gpu/code.hpp"
 
 namespace weft::codegen {
-
-/// Elements in memory.
-struct Array {
-  enum class Home : std::uint8_t {
-    Operand,    ///< The caller's, at the address in `slot`.
-    Target,     ///< Likewise, and written.
-    Temporary,  ///< Between nests, at the address in `slot`.
-    Scratch,    ///< Within one tile, at `scratch_offset`.
-  };
-
-  Home home = Home::Temporary;
-  DType dtype = DType::Bool;
-  std::vector<Index> extents{};
-  std::vector<Index> strides{};
-  graph::Slot slot = absent;
-  Index scratch_offset{};
-  std::string reason{};  ///< What a temporary or scratch is for.
-  bool is_for_overlap = false;
-  bool is_read_back = false;  ///< By later stages of the plan.
-
-  /// An axis that repeats one element does not count.
-  [[nodiscard]] Index size() const {
-    Index product = 1;
-    for (std::size_t axis = 0; axis < extents.size(); ++axis) product *= strides[axis] == 0 ? 1 : extents[axis];
-    return product;
-  }
-  [[nodiscard]] Index bytes() const { return size() * size_of(dtype); }
-};
-
-/// Counts from 0, and may be empty.
-struct Loop {
-  Variable variable;
-  Index extent;
-  /// All the values that `extent` takes, if they are known. They tell which vector tails can occur.
-  std::vector<std::int64_t> lengths{};
-  /// If it counts the pieces of a longer loop, for printing: their length, and that loop's extent.
-  std::int64_t piece_length = 1;
-  Index covered{};
-  /// Its iterations depend on each other, as along a scan or the indices of a scatter. Such loops are never cut into
-  /// tiles, and keep their order among themselves.
-  bool is_ordered = false;
-};
-
-inline Loop make_loop(Variable variable, const Index& extent) {
-  const std::optional<std::int64_t> length = extent.constant();
-  return {variable, extent, length ? std::vector{*length} : std::vector<std::int64_t>()};
-}
-
-/// The usual extent of a loop, for cost models.
-[[nodiscard]] double typical_length(const Loop& loop);
-
-/// A loop over the pieces of `length` into which `extent` is cut.
-[[nodiscard]] Loop pieces_of(Variable piece, const Index& extent, const Index& length);
-
-/// The part of `whole` in piece number `piece`, when it is cut into pieces of `length`.
-[[nodiscard]] Loop piece_of(const Loop& whole, Variable piece, const Index& length);
-
-/// A vector load with a constant stride up to this takes whole vectors and shuffles them. A wider one goes lane by
-/// lane.
-inline constexpr std::int64_t widest_shuffled_stride = 4;
-
-/// Whether a vector of such an index is worth checking for being one whole or repeated load.
-inline bool is_usually_contiguous(const Index& offset, Variable lanes) {
-  const std::optional<Index> stride = offset.usual_stride(lanes);
-  return stride == Index(1) || stride == Index(0);
-}
-
-/// How a store on a GPU combines its value with an element that other threads update too.
-enum class Atomic : std::uint8_t { None, Add, Max };
-
-struct Store {
-  Access access;
-  ValueId value;
-  /// Bypasses the caches where this is positive. It does not depend on any loop.
-  Index streams{};
-  /// Of a scatter, whose lanes may meet in one element, and so take their turns in order.
-  std::optional<graph::Update> update{};
-  Atomic atomic = Atomic::None;
-  ValueId guard = absent;  ///< On a GPU, a bool without which nothing is stored.
-};
-
-/// A loop inside all of a sweep's loops, which carries running values from one iteration to the next.
-struct Fold {
-  struct State {
-    DType dtype;
-    std::uint64_t initial;
-    ValueId next;        ///< In the sweep's body.
-    ValueId exact_next;  ///< The same for the exact pass.
-    ValueId merged;      ///< In `merge`.
-    /// Its bits come from the order of the lanes, so it keeps them when another state needs the exact pass.
-    bool is_ordered_by_lanes;
-    ValueId start = absent;  ///< In the sweep's body, in place of `initial`.
-  };
-
-  Loop loop;
-  std::vector<State> states{};
-  /// If positive, the vector lanes run along this loop, in so many vectors of running values, which `merge` joins at
-  /// the end. There the states of the upper half follow those of the lower half.
-  int vectors = 0;
-  Body merge{};
-  /// Computes what the sweep stores from the final states.
-  Body finish{};
-  /// A bool in `finish`. If it holds in any lane, or the loop is no longer than `exact_up_to`, the result comes from an
-  /// exact pass, which takes the elements in order.
-  ValueId needs_exact = absent;
-  std::int64_t exact_up_to = 0;
-  int steps_at_once = 1;        ///< How far a loop that takes the elements in order is unrolled.
-  std::vector<Store> stores{};  ///< In every iteration, of values in the sweep's body.
-
-  // On a GPU.
-  int spacing = 1;            ///< From the thread of one lane to that of the next.
-  ArrayId exchange = absent;  ///< Scratch through which lanes in different warps meet.
-  bool is_scan = false;       ///< The lanes join at every step, and not at the end.
-};
-
-/// A perfect loop nest around a body. Each value is computed in the outermost loop that allows it, and every load of an
-/// iteration comes before its stores.
-struct Sweep {
-  std::vector<Loop> loops;  ///< Outermost first.
-  Body body{};
-  std::vector<Store> stores{};  ///< Of values in `body`, or in the fold's `finish`.
-  std::optional<Fold> fold{};
-  int lanes = 1;
-  int unroll = 1;  ///< Vectors in each iteration. On a GPU, the elements that a thread loads before it waits.
-
-  [[nodiscard]] bool has_lanes_along_fold() const { return fold && fold->vectors > 0; }
-  /// Expects several lanes.
-  [[nodiscard]] const Loop& loop_of_lanes() const { return has_lanes_along_fold() ? fold->loop : loops.back(); }
-};
 
 /// Copies a block through register shuffles: to[row * to_stride + column] = from[column * from_stride + row].
 struct Transpose {
@@ -173,7 +46,7 @@ struct SharedProduct {
 };
 
 struct Block;
-using Step = std::variant<Sweep, Transpose, SharedProduct, Block>;
+using Step = std::variant<Sweep, Transpose, SharedProduct, Collective, Block>;
 
 /// Steps that run in order, inside plain loops.
 struct Block {
@@ -206,6 +79,16 @@ struct Nest {
   bool is_pass = true;              ///< False for a small step before or after its kernel's main nest.
   std::string boundary;             ///< Why it is not fused with the nests that follow.
   std::optional<RoutineCall> call;  ///< In place of blocks, with a row for each tile.
+
+  // On a GPU.
+  int threads = 0;  ///< Of each block.
+  /// It is launched once for each of these, unless that is absent.
+  std::optional<Loop> rounds{};
+  /// A counter from which each block draws its tile, so that it may wait for the tiles before: they have all started.
+  Access tickets{};
+  /// Results of checks of indices. It does nothing if one is 0.
+  std::vector<ArrayId> guards{};
+  runtime::LibraryProduct product{};
 };
 
 struct LoopPlan {
@@ -224,6 +107,9 @@ void for_each_access(const Nest& nest, const std::function<void(const Access&)>&
 
 /// The arrays that the nest loads or stores.
 [[nodiscard]] std::set<ArrayId> arrays_of(const Nest& nest);
+
+/// Those among them that it stores, or uses to pass values between threads.
+[[nodiscard]] std::set<ArrayId> arrays_written_by(const Nest& nest);
 
 /// Throws InternalError unless every variable, value and array is defined where it is used.
 void verify(const LoopPlan& plan);

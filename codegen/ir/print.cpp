@@ -28,6 +28,9 @@ class Printer {
   explicit Printer(const LoopPlan& plan) : plan_(plan) {}
 
   std::string print(const Nest& nest) {
+    for (const ArrayId guard : nest.guards)
+      line(fmt::format("if {} == 0: stop", name_of_array(plan_, guard)), "an index is bad");
+    if (nest.rounds) open(*nest.rounds, "a launch each");
     for (const Loop& loop : nest.tiles) open(loop);
     for (const Block& block : nest.blocks) print(block);
     if (nest.call) print(*nest.call);
@@ -166,11 +169,14 @@ class Printer {
       names.push_back(fmt::format("acc{}", i));
       updates.push_back(bare(texts[fold.states[i].exact_next]));
     }
-    line(fmt::format("{} = {}", fmt::join(names, ", "), fmt::join(updates, ", ")));
+    if (!names.empty()) line(fmt::format("{} = {}", fmt::join(names, ", "), fmt::join(updates, ", ")));
     scope_.pop_back();
   }
 
   static std::string sharing_of(const Sweep& sweep) {
+    if (sweep.fold && sweep.fold->is_held) return fmt::format("{} threads, which hold it in registers", sweep.lanes);
+    if (sweep.fold && sweep.fold->relay)
+      return fmt::format("{} threads, from the total of the blocks before", sweep.lanes);
     if (sweep.lanes > 1) return fmt::format("{} threads, {} apart", sweep.lanes, sweep.fold->spacing);
     if (!sweep.loops.empty() && sweep.loops.back().is_ordered) return "in order";
     return sweep.fold || sweep.unroll == 1 ? "a thread each" : fmt::format("{} for each thread", sweep.unroll);
@@ -187,6 +193,17 @@ class Printer {
     scope_.resize(depth);
     for (const SharedProduct::Side& side : product.sides) open(side.loop);
     line(text_of(product.result) + " = acc");
+    scope_.resize(depth);
+  }
+
+  void print(const Collective& collective) {
+    const CollectiveParts parts = parts_of(collective);
+    const std::size_t depth = scope_.size();
+    for (const Loop& loop : parts.loops) open(loop);
+    const std::vector<std::string> texts = print_values(collective.body, parts.operands);
+    std::vector<std::string> operands;
+    for (const ValueId operand : parts.operands) operands.push_back(bare(texts[operand]));
+    line(fmt::format("{} = {}({})", text_of(collective.result), parts.name, fmt::join(operands, ", ")), parts.note);
     scope_.resize(depth);
   }
 
@@ -218,7 +235,7 @@ class Printer {
     }
     line(fmt::format("{} = {}({})", names.back(), name_of(call.routine),
                      fmt::join(names.begin(), names.end() - 1, ", ")),
-         plan_.is_for_gpu ? "the host waits for this" : "a library routine, on one row");
+         "a library routine, on one row");
   }
 
   void print(const Transpose& transpose) {
@@ -236,7 +253,7 @@ class Printer {
 }  // namespace
 
 std::string name_of_array(const LoopPlan& plan, ArrayId array) {
-  constexpr std::array<std::string_view, 4> prefixes = {"in", "out", "temporary", "scratch"};
+  constexpr std::array<std::string_view, 5> prefixes = {"in", "out", "temporary", "scratch", "report"};
   const Array::Home home = plan.arrays[array].home;
   return fmt::format("{}{}", prefixes[static_cast<std::size_t>(home)],
                      std::ranges::count(plan.arrays.begin(), plan.arrays.begin() + array, home, &Array::home));

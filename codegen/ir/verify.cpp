@@ -42,6 +42,12 @@ class Scope {
     inside({rows.loop, columns.loop}).verify(product.result, plan_->arrays[rows.factor].dtype);
   }
 
+  void verify(const Collective& collective) const {
+    const Scope inner = inside(parts_of(collective).loops);
+    inner.verify(collective.body);
+    static_cast<void>(inner.dtype_at(collective.result));
+  }
+
   void verify(const Sweep& sweep) const {
     check(std::has_single_bit(static_cast<unsigned>(sweep.lanes)) && sweep.unroll > 0, "a sweep has odd vectors");
     const Scope inner = inside(sweep.loops);
@@ -106,7 +112,8 @@ class Scope {
 
 void verify(const LoopPlan& plan) {
   for (const Nest& nest : plan.nests) {
-    const Scope tile = Scope(plan).inside(nest.tiles);
+    Scope tile = Scope(plan).inside(nest.tiles);
+    if (nest.rounds) tile = tile.inside({*nest.rounds});
     for (const Block& block : nest.blocks) tile.verify(block);
   }
 }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <vector>
 
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Module.h>
 
+#include "runtime/math/halves.hpp"
 #include "runtime/process/check.hpp"
 
 namespace weft::codegen {
@@ -159,6 +161,26 @@ Values emit_recipe(FunctionContext& context, const math::Recipe& recipe, llvm::A
   return values[recipe.result];
 }
 
+/// A GPU with tensor cores has an instruction for it. Null if the op does not end by rounding a float so.
+llvm::Value* emit_rounded_to_bfloat16(FunctionContext& context, math::Signature signature,
+                                      llvm::ArrayRef<Values> operands) {
+  constexpr DType single = DType::Float32;
+  llvm::Value* wide = signature.op == Op::Cast && signature.operand == single ? operands[0][0] : nullptr;
+  if (signature.operand == DType::BFloat16 && math::works_in_single(signature.op)) {
+    std::vector<Values> widened;
+    for (const Values& operand : operands)
+      widened.push_back(emit_op(context, {Op::Cast, signature.operand, single}, {operand}, 1));
+    wide = emit_op(context, {signature.op, single, single}, widened, 1)[0];
+  }
+  if (wide == nullptr) return nullptr;
+  llvm::IRBuilder<>& builder = context.builder;
+  llvm::FunctionType* const type = llvm::FunctionType::get(builder.getInt32Ty(), {wide->getType()}, false);
+  llvm::CallInst* const pair =
+      builder.CreateCall(llvm::InlineAsm::get(type, "cvt.rn.bf16x2.f32 $0, $1, 0f00000000;", "=r,f", false), {wide});
+  pair->setDoesNotAccessMemory();
+  return builder.CreateTrunc(builder.CreateLShr(pair, 16), builder.getInt16Ty());
+}
+
 }  // namespace
 
 llvm::Value* emit_any(FunctionContext& context, llvm::Value* flags) {
@@ -169,6 +191,9 @@ llvm::Value* emit_any(FunctionContext& context, llvm::Value* flags) {
 }
 
 Values emit_op(FunctionContext& context, math::Signature signature, llvm::ArrayRef<Values> operands, int lanes) {
+  if (signature.result == DType::BFloat16 && context.target.has_tensor_cores()) {
+    if (llvm::Value* const rounded = emit_rounded_to_bfloat16(context, signature, operands)) return {rounded};
+  }
   const std::size_t vectors = operands[0].size();
   const math::Recipe* const recipe = math::recipe_for(signature, context.target.has_fma());
   if (recipe == nullptr) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "codegen/llvm/gpu/kernel.hpp"
+#include "codegen/llvm/gpu/mend_ptx.hpp"
 #include "codegen/llvm/machine.hpp"
 #include "codegen/llvm/nest.hpp"
 
@@ -28,7 +29,7 @@ runtime::GpuCode emit_for_gpu(const LoopPlan& plan, std::string_view plan_name, 
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module = make_module(context, target, format);
   std::vector<runtime::GpuKernel> kernels = gpu::emit_kernels(*module, plan_name, plan, target);
-  return {compile_module(*module, target, format), std::move(kernels)};
+  return {gpu::mend_ptx(compile_module(*module, target, format)), std::move(kernels)};
 }
 
 }  // namespace weft::codegen

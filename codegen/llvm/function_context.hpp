@@ -67,6 +67,9 @@ class FunctionContext {
   const LoopPlan& plan;
   const runtime::Target& target;
 
+ protected:
+  llvm::BasicBlock* new_block(const char* name);
+
  private:
   struct Binding {
     llvm::Value* value;
@@ -84,7 +87,6 @@ class FunctionContext {
   llvm::Value* product(const Index::Term& term);
   /// How many of the open loops the term must be inside.
   [[nodiscard]] std::size_t depth_of(const Index::Term& term) const;
-  llvm::BasicBlock* new_block(const char* name);
   llvm::Value* atom(const std::shared_ptr<const Atom>& atom);
   llvm::Value* hoisted(llvm::Value*& cached, llvm::function_ref<llvm::Value*()> compute);
 

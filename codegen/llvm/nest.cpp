@@ -47,7 +47,9 @@ bool has_streaming_stores(const Block& block) {
   return sweep != nullptr && std::ranges::any_of(sweep->stores, [](const Store& store) { return store.streams != 0; });
 }
 
-void emit_step(FunctionContext& /*context*/, const SharedProduct& /*product*/) {
+template <class ForGpu>
+  requires(std::is_same_v<ForGpu, SharedProduct> || std::is_same_v<ForGpu, Collective>)
+void emit_step(FunctionContext& /*context*/, const ForGpu& /*step*/) {
   runtime::fail("a nest for a CPU has a step for a GPU");
 }
 

@@ -84,7 +84,7 @@ class Splitter {
       return finds_position(node.reducer) ? unroll_search(node, length.value) : unroll(node, length.value);
     }
     const std::int64_t block_length = block_length_for(node.reducer, builder_[node.inputs[0]].dtype);
-    if (!length.is_symbol && length.value <= block_length) return add_block(std::move(node));
+    if (node.is_large || (!length.is_symbol && length.value <= block_length)) return add_block(std::move(node));
 
     Node blocks = node;
     blocks.part = ReducePart::Blocks;
@@ -93,6 +93,7 @@ class Splitter {
     node.part = ReducePart::Totals;
     node.inputs = {add_block(blocks)};
     if (is_dot) node.reducer = Reducer::Sum;
+    node.method = graph::DotMethod::Chains;
     if (finds_position(node.reducer)) {  // The blocks' extremes compete, with their positions as labels.
       blocks.reducer = node.reducer == Reducer::ArgMin ? Reducer::Min : Reducer::Max;
       blocks.inputs.resize(1);
@@ -106,7 +107,8 @@ class Splitter {
   NodeId add_block(Node node) {
     const Node& input = builder_[node.inputs[0]];
     const bool is_widened = input.kind == NodeKind::Elementwise && input.op == Op::Cast && size_of(input.dtype) == 8 &&
-                            is_integer(input.dtype) && size_of(builder_[input.inputs[0]].dtype) <= 2;
+                            is_integer(input.dtype) && !is_float(builder_[input.inputs[0]].dtype) &&
+                            size_of(builder_[input.inputs[0]].dtype) <= 2;
     if (node.reducer != Reducer::Sum || !is_widened) return builder_.add(std::move(node));
     const NodeId narrow = input.inputs[0];
     const DType wide = std::exchange(node.dtype, builder_[narrow].dtype == DType::Bool ? DType::Int16 : DType::Int32);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "codegen/fusion/tiling.hpp"
+#include "codegen/gpu/tensor_cores.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/schedule/peel_borders.hpp"
@@ -34,6 +35,7 @@ class TileCutter {
     nest.tiles = loops_over_tiles();
     nest.work = tiling_.total_work();
     nest.boundary = group_.boundary;
+    if (target_.is_gpu()) nest.threads = tiling_.gpu_threads(tile_);
     for (const Member& member : group_.members)
       count_operations(staging_.stages[member.stage], nest.flops, nest.operations);
     // Only a whole axis shows how near to its ends a border lies.
@@ -87,6 +89,9 @@ class TileCutter {
       array.extents = tiling_.footprint(member, tile_);
       if (target_.is_gpu()) {
         for (Index& extent : array.extents) extent = extent.upper_bound().value_or(0);
+        if (gpu::is_collective(staging_.stages[member.stage]) &&
+            array.extents.back().estimate() >= gpu::shortest_padded_row)
+          array.extents.back() += gpu::padding_of_sums;
       } else if (!order.empty()) {
         pad_rows(array, order.back(), member);
       }

@@ -19,8 +19,6 @@ void lay_out_scratch(Nest& nest, std::vector<Array>& arrays) {
   }
 }
 
-}  // namespace
-
 Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary) {
   Nest nest;
   nest.tiles = {make_loop(staging.new_variable(), iterations_of(stage.axes))};
@@ -31,6 +29,8 @@ Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary) {
   nest.call = stage.call;
   return nest;
 }
+
+}  // namespace
 
 Nest schedule(Group group, Staging& staging, const runtime::Target& target) {
   if (const Stage& root = staging.stages[group.root().stage]; root.call)

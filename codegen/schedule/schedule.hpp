@@ -11,7 +11,6 @@ namespace weft::codegen {
 /// scratch. Changes the group's stages and their arrays in `staging`.
 [[nodiscard]] Nest schedule(Group group, Staging& staging, const runtime::Target& target);
 
-/// The nest of a stage that calls a routine on the host.
-[[nodiscard]] Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary);
+
 
 }  // namespace weft::codegen

@@ -132,6 +132,10 @@ int StageFinder::stage_for_reduction(NodeId id) {
     reduced = {piece_of(reduced.loop, block, block_length), min(length, block_length), block_length,
                Index::variable(block) * block_length, node.part};
   }
+  reduced.method = node.method;
+  reduced.is_large = node.is_large;
+  if (node.method == graph::DotMethod::Attention)
+    reduced.inner = make_loop(staging_.new_variable(), sized_.index_of(graph_[node.inputs[2]].shape.back()));
   drafts_[stage].stage.reduced = reduced;
   drafts_[stage].stage.sources = sources;
   return stage;
@@ -227,6 +231,7 @@ int StageFinder::stage_if_cheaper(NodeId id) {
 
 int StageFinder::choose_stage(NodeId id) {
   const Node& node = graph_[id];
+  if (facts_[id].is_score) return absent;
   if (node.kind == NodeKind::Reduce) return stage_for_reduction(id);
   if (node.kind == NodeKind::Scan) {
     const int stage = new_stage(id, order_of(id));

@@ -51,7 +51,8 @@ ValueId StageFinder::value_at(NodeId id, const Site& site) {
   switch (node.kind) {
     case NodeKind::Load: return body.load(node.dtype, access_at(uses_[id].array, node.memory, site.position));
     case NodeKind::Scalar: return body.scalar(node.dtype, node.memory.address);
-    case NodeKind::Constant: return body.constant(node.dtype, node.bits);
+    case NodeKind::Constant:
+      return facts_[id].is_score ? body.state(node.dtype, 0) : body.constant(node.dtype, node.bits);
     case NodeKind::Iota: return body.position(node.dtype, site.position[0]);
     case NodeKind::Elementwise:
       // Counting in the narrower integers lets more lanes share a vector.
@@ -119,7 +120,10 @@ void StageFinder::add_output(NodeId id, int stage, Position position, Output out
 void StageFinder::compute_values(NodeId id) {
   const Node& node = graph_[id];
   Uses& uses = uses_[id];
-  if (node.kind == NodeKind::Load) uses.array = add_callers_array(Array::Home::Operand, node, node.memory);
+  if (node.kind == NodeKind::Load) {
+    uses.array = add_callers_array(Array::Home::Operand, node, node.memory);
+    staging_.arrays[uses.array].is_overwritten = sized_.is_overwritten(node);
+  }
   if (uses.homes.empty()) {
     for (Site& site : uses.sites) site.value = value_at(id, site);
     return;
@@ -133,8 +137,9 @@ void StageFinder::compute_values(NodeId id) {
   } else {
     const Site& home = uses.homes[0];
     Output output{{}, value_at(id, home), node.reducer};
-    if (node.kind == NodeKind::Reduce && node.inputs.size() > 1)
-      output.second = uses_[node.inputs[1]].sites[home.input_sites[1]].value;
+    ValueId* const others[] = {&output.second, &output.query, &output.key};
+    for (std::size_t i = 1; node.kind == NodeKind::Reduce && i < node.inputs.size(); ++i)
+      *others[i - 1] = uses_[node.inputs[i]].sites[home.input_sites[i]].value;
     add_output(id, home.stage, home.position, std::move(output));
   }
   for (Site& site : uses.sites)

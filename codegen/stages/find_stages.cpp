@@ -23,6 +23,7 @@ StageFinder::StageFinder(const SizedGraph& sized, const Lessons& lessons)
       facts_(find_node_facts(sized)),
       uses_(graph_.nodes.size()) {
   find_largest_arrays();
+  for (const NodeId id : lessons.pinned) uses_[id].is_pinned = true;
 }
 
 // Sites pass from readers down to inputs, and values then come back up.
@@ -91,6 +92,7 @@ Position StageFinder::position_in_input(const Node& node, const Site& site, std:
   Position position = site.position;
   if (node.part != ReducePart::Blocks) position.insert(position.begin() + node.axis, Index());
   position[node.axis] = reduced.origin + Index::variable(reduced.loop.variable);
+  if (input >= 2) position.push_back(Index::variable(reduced.inner->variable));
   return position;
 }
 

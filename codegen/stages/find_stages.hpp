@@ -15,6 +15,8 @@ struct Lessons {
   std::set<graph::NodeId> recomputed;
   /// Those among such nodes that are stored after all: in their own target, or because they cost too much.
   std::set<graph::NodeId> stored;
+  /// Nodes that are stored whole, for a library to read or write.
+  std::set<graph::NodeId> pinned;
   /// Results that must go through a temporary, with the reason.
   std::map<int, std::string> buffered;
 };

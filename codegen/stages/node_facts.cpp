@@ -13,6 +13,12 @@ constexpr double cost_of_a_bend = 6;
 bool has_edge(const graph::AxisRead& read) { return read.edge != graph::Edge::None; }
 
 std::uint64_t varying_axes_of(const graph::Node& node, const std::vector<NodeFacts>& all) {
+  if (node.kind == graph::NodeKind::Load) {
+    std::uint64_t axes = 0;
+    for (std::size_t axis = 0; const graph::Stride& stride : node.memory.strides)
+      axes |= std::uint64_t{stride.is_dense || stride.dim != graph::Dim{0}} << axis++;
+    return axes;
+  }
   if (node.kind != graph::NodeKind::Elementwise && node.kind != graph::NodeKind::View)
     return node.shape.empty() ? 0 : UINT64_MAX;
   std::uint64_t axes = 0;
@@ -69,6 +75,7 @@ std::vector<NodeFacts> find_node_facts(const SizedGraph& sized) {
                            node.kind == NodeKind::Routine;
     facts.varying_axes = varying_axes_of(node, all);
     facts.reads_a_target = sized.is_overwritten(node);
+    facts.is_score = node.kind == NodeKind::Constant && node.method == graph::DotMethod::Attention;
     if (node.kind == NodeKind::Elementwise) facts.own_cost = math::cost_of(signature_of(graph, node));
     if (is_source || node.kind == NodeKind::Iota || node.kind == NodeKind::Gather) facts.own_cost = 1;
     if (node.kind == NodeKind::Concat || std::ranges::any_of(node.reads, has_edge)) facts.own_cost = cost_of_a_bend;
@@ -77,6 +84,7 @@ std::vector<NodeFacts> find_node_facts(const SizedGraph& sized) {
       NodeFacts& input = all[id];
       ++input.readers;
       facts.reads_a_target = facts.reads_a_target || input.reads_a_target;
+      facts.is_score = facts.is_score || (input.is_score && !is_source);
       facts.level = std::max(facts.level, input.level + (node.kind == NodeKind::Reduce ? 1 : 0));
       facts.sources |= input.sources;
     }

@@ -15,6 +15,7 @@ struct NodeFacts {
   std::uint64_t sources = 0;  ///< A bit for each load and reduction that it would read; see Stage::sources.
   std::uint64_t varying_axes = 0;  ///< A bit for each axis along which it is not known to repeat.
   bool reads_a_target = false;     ///< Whether a target overlaps some operand under it.
+  bool is_score = false;           ///< It depends on the dot within attention, and so cannot leave its loops.
   int readers = 0;                 ///< Nodes and results.
 };
 

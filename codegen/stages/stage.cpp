@@ -12,7 +12,9 @@ void replace_body(Stage& stage, Body body, const std::vector<ValueId>& renamed) 
   for (Output& kept : stage.kept) kept.value = renamed[kept.value];
   for (Output& output : stage.outputs) {
     output.value = renamed[output.value];
-    if (output.second != absent) output.second = renamed[output.second];
+    for (ValueId* const other : {&output.second, &output.query, &output.key}) {
+      if (*other != absent) *other = renamed[*other];
+    }
   }
 }
 
@@ -58,7 +60,9 @@ void order_subscripts(Stage& stage) {
   Body body;
   std::vector<ValueId> renamed(static_cast<std::size_t>(stage.body.size()), absent);
   for (ValueId id = 0; id < stage.body.size(); ++id) {
-    const auto is_stored = [id](const Output& output) { return output.value == id || output.second == id; };
+    const auto is_stored = [id](const Output& output) {
+      return output.value == id || output.second == id || output.query == id || output.key == id;
+    };
     if (stage.body[id].kind != Value::Kind::Position || std::ranges::any_of(stage.outputs, is_stored))
       body.take(stage.body, id, renamed);
   }
@@ -114,8 +118,16 @@ void count_operations(const Stage& stage, Index& flops, Index& operations) {
     if (value.kind == Value::Kind::Apply) add(used, stage.body.signature_of(value));
   }
   for (const Output& output : stage.outputs) {
-    const DType dtype = stage.body[output.value].dtype;
+    const DType given = stage.body[output.value].dtype;
+    const DType dtype = is_half(given) && is_dot(stage) ? DType::Float32 : given;
     if (stage.reduced || stage.is_scan) add(UINT64_MAX, {is_dot(stage) ? Op::Fma : Op::Add, dtype, dtype});
+  }
+  if (stage.reduced && stage.reduced->inner) {  // The dot of a query and a key is the same for every column.
+    Index pairs = stage.reduced->inner->extent;
+    const std::uint64_t used = uses[stage.outputs[0].query] | uses[stage.outputs[0].key];
+    for (std::size_t loop = 0; loop < loops.size(); ++loop) pairs *= (used >> loop & 1) != 0 ? loops[loop].extent : 1;
+    flops += pairs * 2;
+    operations += pairs;
   }
   for (const auto& [used, count] : counts) {
     Index iterations = 1;

@@ -21,6 +21,7 @@ struct Output {
   int result = absent;                    ///< The graph's result that this is, if any.
   std::optional<graph::Update> update{};  ///< In a scatter.
   Atomic atomic = Atomic::None;
+  ValueId query = absent, key = absent;  ///< Of attention.
 };
 
 /// The loop along a reduced axis.
@@ -31,6 +32,9 @@ struct Reduced {
   std::optional<std::int64_t> constant_bound;
   Index origin;  ///< The position of its first element on the whole axis.
   graph::ReducePart part;
+  graph::DotMethod method = graph::DotMethod::Chains;
+  bool is_large = false;        ///< As in graph::Node.
+  std::optional<Loop> inner{};  ///< Of attention: that of the dot of a query and a key.
 };
 
 struct Stage {

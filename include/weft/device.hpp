@@ -40,8 +40,24 @@ std::ostream& operator<<(std::ostream& out, Device device);
 void synchronize(Device device);
 void synchronize();
 
-/// Gives back to the driver the GPU memory that weft keeps for reuse.
+/// Gives back to the driver the memory that weft keeps for reuse: the GPUs' own, and pinned memory on the host.
 void release_device_memory();
+
+/// What a GPU may do for speed, at some cost to the results.
+struct GpuOptions {
+  /// WEFT_TF32: products of floats may round their factors to 11 bits, and run on tensor cores.
+  bool tf32 = false;
+  /// WEFT_ATOMIC_SUMS: `x(ids) += y` of floats may add in an order that changes from run to run.
+  bool atomic_sums = false;
+  /// WEFT_GPU_LIBRARIES: large products go to cuBLASLt where it is installed, and so their bits depend on that.
+  bool libraries = true;
+
+  friend bool operator==(GpuOptions, GpuOptions) = default;
+};
+
+/// For the whole process, as the other settings are. Each variable is 0 or 1.
+[[nodiscard]] GpuOptions gpu_options();
+void set_gpu_options(GpuOptions options);
 
 }  // namespace weft
 

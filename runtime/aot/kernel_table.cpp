@@ -18,7 +18,7 @@ std::shared_ptr<Plan> plan_of(const KernelEntry& entry, std::string_view& rest) 
   rest = {entry.bytes, entry.byte_count};
   take_bytes(rest, plan->program);
   plan->origin = Origin::precompiled;
-  plan->target.isa = static_cast<Target::Isa>(entry.isa);
+  plan->target = portable_target(static_cast<Target::Isa>(entry.isa));
   if (plan->target.is_gpu()) {
     gpu::prepare(*plan);
   } else {

@@ -11,7 +11,7 @@
 #include "runtime/dispatch/callers.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/dispatch/shortcut.hpp"
-#include "runtime/gpu/forms.hpp"
+#include "runtime/gpu/index_checks.hpp"
 #include "runtime/gpu/run.hpp"
 #include "runtime/gpu/storage.hpp"
 #include "runtime/graph/generalize.hpp"
@@ -40,6 +40,7 @@ struct Recent {
   BoundPlan bound;
   std::int64_t calls_until_hot = 0;  ///< Negative if there is nothing to gain.
   Device device{};
+  gpu::Foresight foresight{};
 };
 
 std::uint64_t hash_of(std::span<const std::uint64_t> signature) {
@@ -53,7 +54,8 @@ std::uint64_t hash_of(std::span<const std::uint64_t> signature) {
   return mix(sum >> 29, sum);
 }
 
-std::int64_t calls_until_hot(const BoundPlan& bound, std::size_t nodes) {
+std::int64_t calls_until_hot(const BoundPlan& bound, std::size_t nodes, const Settings& settings) {
+  if (!bound.is_generic || settings.specialization != Specialization::automatic) return -1;
   const std::int64_t compile_work =
       hot_work * std::max<std::int64_t>(static_cast<std::int64_t>(nodes) / nodes_per_hot_work, 1);
   std::int64_t work = work_of_a_call;
@@ -92,13 +94,14 @@ class Dispatcher {
     flatten_and_run(stores, site, &known);
   }
 
-  void dispatch(const graph::Graph& generic, std::shared_ptr<const Plan> plan, std::vector<std::int64_t> symbols,
-                std::vector<std::uint64_t> arguments, detail::Site site, Device device) {
+  void dispatch(const graph::Graph& generic, std::uint64_t serial, std::shared_ptr<const Plan> plan,
+                std::vector<std::int64_t> symbols, std::vector<std::uint64_t> arguments, detail::Site site,
+                Device device) {
     const StandardFloatMode mode;
     const Caller::Busy busy(caller_, epoch_);
     begin();
     device_ = device;
-    if (!device.is_cpu()) return run_function_on_gpu(instantiate(generic, symbols), arguments, site);
+    if (!device.is_cpu()) return run_function_on_gpu(generic, serial, symbols, arguments, site);
     const bool uses_kernels = settings_.backend == Backend::jit;
     const bool is_plain = uses_kernels && plan != nullptr && meter_ == nullptr && settings_.record_file.empty();
     const graph::Graph exact = is_plain ? graph::Graph() : instantiate(generic, symbols);
@@ -158,30 +161,46 @@ class Dispatcher {
     meter_.reset();  // Its logs are then free to be taken again.
     meter_ = profile::Meter::for_this_thread(settings_);
     runner_.observer = meter_.get();
-    if (std::exchange(epoch_, now) != 0) sets_.fill({});
+    if (std::exchange(epoch_, now) == 0) return;
+    sets_.fill({});
+    functions_.fill({});
   }
 
   [[nodiscard]] Settings settings_here() const {
     Settings settings = settings_;
-    if (!device_.is_cpu()) settings.target = gpu::Gpu::of(device_).target();
+    if (!device_.is_cpu()) settings.target = gpu::Gpu::of(device_).target(settings.gpu);
     return settings;
   }
 
-  void run_function_on_gpu(const graph::Graph& exact, std::vector<std::uint64_t>& arguments, detail::Site site) {
-    const BoundPlan bound = plan_of(exact, false, site);
-    if (bound.plan == nullptr) throw_no_gpu_kernel(settings_here(), site);
-    if (meter_ != nullptr) meter_->describe(0, site, nullptr, exact, arguments, bound, device_, profile::now());
-    gpu::run(bound, arguments, gpu::Gpu::of(device_), runner_.observer);
+  /// A function is compiled for a GPU as an expression is, by the shapes that it meets there.
+  void run_function_on_gpu(const graph::Graph& generic, std::uint64_t serial, const std::vector<std::int64_t>& symbols,
+                           std::vector<std::uint64_t>& arguments, detail::Site site) {
+    std::vector<std::uint64_t> signature(symbols.begin(), symbols.end());
+    signature.push_back(serial);
+    Recent& recent = functions_[hash_of(signature) % functions_.size()];
+    const bool is_known = recent.device == device_ && recent.signature == signature;
+    if (!is_known || --recent.calls_until_hot == 0) {
+      BoundPlan bound = plan_of(instantiate(generic, symbols), is_known, site);
+      if (bound.plan == nullptr) throw_no_gpu_kernel(settings_here(), site);
+      const std::int64_t calls = is_known ? -1 : calls_until_hot(bound, generic.nodes.size(), settings_);
+      recent = {0, 0, std::move(signature), std::move(bound), calls, device_};
+    }
+    touch(*recent.bound.plan);
+    if (meter_ != nullptr)
+      meter_->describe(0, site, nullptr, instantiate(generic, symbols), arguments, recent.bound, device_,
+                       profile::now());
+    gpu::run(recent.bound, arguments, gpu::Gpu::of(device_), {runner_.observer, settings_.gpu.libraries});
     if (meter_ != nullptr) meter_->finish();
   }
 
-  [[gnu::noinline]] void run_call_on_gpu(const BoundPlan& bound) {
+  [[gnu::noinline]] void run_call_on_gpu(const Recent& recent) {
+    const gpu::RunOptions options{runner_.observer, settings_.gpu.libraries, recent.foresight.clears(call_)};
     std::vector<NodeRef> literals;
     for (const auto& [node, slot] : call_.operands()) {
       if (record_of(*node).is_literal)
         call_.arguments()[slot] = address_of(*literals.emplace_back(mirrored(device_, *node)));
     }
-    gpu::run(bound, call_.arguments(), gpu::Gpu::of(device_), runner_.observer);
+    gpu::run(recent.bound, call_.arguments(), gpu::Gpu::of(device_), options);
   }
 
   void run_or_interpret(const BoundPlan& bound, const graph::Graph& graph, std::vector<std::uint64_t>& arguments) {
@@ -204,13 +223,12 @@ class Dispatcher {
     if (device_.is_cpu()) {
       run(recent.bound, call_.arguments(), runner_);
     } else {
-      run_call_on_gpu(recent.bound);
+      run_call_on_gpu(recent);
     }
     if (meter_ != nullptr) meter_->finish();
   }
 
   BoundPlan plan_of(const graph::Graph& graph, bool is_hot, detail::Site site) {
-    if (!device_.is_cpu()) gpu::require_gpu_forms(graph);
     record(graph, settings_, is_hot, site);
     if (settings_.backend != Backend::jit) return {};
     const std::int64_t since = meter_ != nullptr ? profile::now() : 0;
@@ -255,12 +273,12 @@ class Dispatcher {
       if (is_huge) call_ = Call();  // Gives its buffers back.
       return;
     }
-    const bool may_heat = bound.is_generic && settings_.specialization == Specialization::automatic;
-    const std::int64_t calls = may_heat ? calls_until_hot(bound, call_.node_count()) : -1;
+    const std::int64_t calls = calls_until_hot(bound, call_.node_count(), settings_);
+    gpu::Foresight foresight = device_.is_cpu() ? gpu::Foresight() : gpu::Foresight(graph);
     // Copied first: a failure after the shift would leave a shortcut to an entry that has no plan.
     std::vector<std::uint64_t> signature(call_.signature().begin(), call_.signature().end());
     std::shift_right(set.begin(), set.end(), 1);
-    set[0] = {new_serial(), hash, std::move(signature), std::move(bound), calls, device_};
+    set[0] = {new_serial(), hash, std::move(signature), std::move(bound), calls, device_, std::move(foresight)};
     run_recent(set[0], site);
   }
 
@@ -273,15 +291,18 @@ class Dispatcher {
   Call call_;
   std::array<Set, 128> sets_;
   std::array<Known, 128> known_;
+  std::array<Recent, 61> functions_;  ///< Calls of compiled functions on a GPU.
 };
 
 }  // namespace
 
 void dispatch(std::span<const Store> stores, detail::Site site) { per_thread<Dispatcher>().dispatch(stores, site); }
 
-void dispatch(const graph::Graph& generic, std::shared_ptr<const Plan> plan, std::vector<std::int64_t> symbols,
-              std::vector<std::uint64_t> arguments, detail::Site site, Device device) {
-  per_thread<Dispatcher>().dispatch(generic, std::move(plan), std::move(symbols), std::move(arguments), site, device);
+void dispatch(const graph::Graph& generic, std::uint64_t serial, std::shared_ptr<const Plan> plan,
+              std::vector<std::int64_t> symbols, std::vector<std::uint64_t> arguments, detail::Site site,
+              Device device) {
+  per_thread<Dispatcher>().dispatch(generic, serial, std::move(plan), std::move(symbols), std::move(arguments), site,
+                                    device);
 }
 
 void prepare_to_dispatch() { per_thread<Dispatcher>(); }

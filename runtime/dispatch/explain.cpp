@@ -19,7 +19,8 @@ class Explained {
  public:
   Explained(graph::Graph graph, Device device)
       : graph_(std::move(graph)),
-        target_(device.is_cpu() ? runtime::current_settings().target : runtime::gpu::Gpu::of(device).target()) {
+        target_(device.is_cpu() ? runtime::current_settings().target
+                                : runtime::gpu::Gpu::of(device).target(gpu_options())) {
     const int threads = num_threads();
     const auto held = lock(runtime::Lock::Compiler);
     outline_ = runtime::compiler_for("explain").outline(graph_, target_, threads, graph::absent);

@@ -60,10 +60,11 @@ struct Launch {
   /// If there are any, the routine runs in place of the nest's function, with a row for each tile. The output is last.
   std::vector<RoutineArray> arrays{};
   Routine routine{};
+  SizeId rounds = 0;  ///< How often it is launched in a row, on a GPU.
 
   static auto fields(auto& self) {
     return std::tie(self.tiles, self.scratch_bytes, self.work, self.kernel, self.flops, self.operations,
-                    self.temporary_bytes, self.slots, self.is_scattered, self.arrays, self.routine);
+                    self.temporary_bytes, self.slots, self.is_scattered, self.arrays, self.routine, self.rounds);
   }
 };
 

@@ -8,6 +8,7 @@
 #include "runtime/aot/precompiled.hpp"
 #include "runtime/dispatch/compiler.hpp"
 #include "runtime/graph/generalize.hpp"
+#include "runtime/process/bytes.hpp"
 #include "runtime/process/lifetime.hpp"
 
 namespace weft::runtime {
@@ -73,6 +74,7 @@ class Candidate {
   Candidate(const graph::Graph& graph, std::vector<std::int64_t> symbols, const Settings& settings, detail::Site site)
       : graph_(graph), symbols_(std::move(symbols)), settings_(settings), site_(site), key_(encode(graph)) {
     key_.push_back(static_cast<char>(settings.target.is_native ? -1 : static_cast<int>(settings.target.isa)));
+    if (settings.target.is_gpu()) append_bytes(key_, settings.target);
     key_.push_back(settings.perf ? 1 : 0);
   }
 

@@ -13,6 +13,7 @@ namespace weft::detail {
 struct CompiledFunction {
   runtime::Trace trace;
   std::shared_ptr<const runtime::Plan> plan;  ///< Null in a program without the compiler.
+  std::uint64_t serial = runtime::new_serial();
   mutable std::atomic<std::int64_t> count = 1;
 };
 

@@ -102,7 +102,7 @@ std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgu
     addresses.inputs.push_back(address_of(inputs.emplace_back(row_major(node, device, site))));
   for (const NodeRef& captured : compiled_->trace.captured)
     addresses.captured.push_back(address_of(inputs.emplace_back(runtime::mirrored(device, *captured))));
-  runtime::dispatch(compiled_->trace.graph, compiled_->plan, interface.symbols_at(unknowns),
+  runtime::dispatch(compiled_->trace.graph, compiled_->serial, compiled_->plan, interface.symbols_at(unknowns),
                     interface.arguments_at(unknowns, addresses), arguments.begin()->site, device);
   if (tape::is_in_use()) note_on_tape(arguments, compiled_->trace.captured, results);
   return results;

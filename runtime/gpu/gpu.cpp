@@ -48,7 +48,12 @@ Target target_of(int handle) {
     throw DeviceError(fmt::format("the GPU has compute capability {}.{}, and weft needs 7.5 or later", capability / 10,
                                   capability % 10));
   }
-  return {.isa = capability >= 90 ? Target::Isa::Sm90 : capability >= 80 ? Target::Isa::Sm80 : Target::Isa::Sm75};
+  return {.isa = capability >= 90   ? Target::Isa::Sm90
+                 : capability >= 80 ? Target::Isa::Sm80
+                                    : Target::Isa::Sm75,
+          .cores = attribute_of(handle, multiprocessor_count),
+          .l2_bytes = attribute_of(handle, l2_cache_bytes),
+          .shared_bytes = attribute_of(handle, most_shared_bytes_of_a_block)};
 }
 
 /// Sixteen sizes for each doubling, so that a block serves again for a slightly different shape.
@@ -91,23 +96,36 @@ Gpu& Gpu::of(Device device) try {
   throw DeviceError(fmt::format("{} is not available: {}", to_string(device), error.what()));
 }
 
+Target Gpu::target(GpuOptions options) const {
+  Target target = target_;
+  target.options = options;
+  return target;
+}
+
 int Gpu::attribute(Attribute which) const { return attribute_of(handle_, which); }
 
 void Gpu::synchronize() const { check(Current(*this)->wait_for_stream(stream_), "finish the work on the GPU"); }
 
+int Gpu::with_room(const std::function<int()>& call) {
+  if (const int status = call(); status != out_of_memory) return status;
+  release_pool();
+  return call();
+}
+
 Address Gpu::allocate(std::size_t bytes) {
   if (bytes == 0) return 0;
-  const Current current(*this);
+  static_cast<void>(driver());  // It throws in a forked child.
   const std::size_t size = size_class(bytes);
   {
     const auto held = lock(Lock::Devices);
     if (const auto found = pool_.find(size); found != pool_.end()) return pool_.extract(found).mapped();
   }
+  const Current current(*this);
   Address address = 0;
-  int status = current->allocate(&address, size);
-  if (status == out_of_memory) {
-    release_pool();
-    status = current->allocate(&address, size);
+  int status = with_room([&] { return current->allocate(&address, size); });
+  if (status == out_of_memory && (status = current->allocate(&address, bytes)) == success) {
+    const auto held = lock(Lock::Devices);
+    exact_.insert(address);
   }
   if (status == out_of_memory)
     throw DeviceError(fmt::format("{} is out of memory: cannot allocate {} bytes", to_string(device_), bytes));
@@ -118,33 +136,25 @@ Address Gpu::allocate(std::size_t bytes) {
 void Gpu::free(Address address, std::size_t bytes) noexcept try {
   if (bytes == 0) return;
   const auto held = lock(Lock::Devices);
-  pool_.emplace(size_class(bytes), address);
+  pool_.emplace(exact_.erase(address) > 0 ? 0 : size_class(bytes), address);
 } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the block is then lost, and nothing else.
 }
 
 void Gpu::release_pool() {
   const Current current(*this);
   std::multimap<std::size_t, Address> blocks;
+  std::list<PinnedBlock> pinned;
   {
     const auto held = lock(Lock::Devices);
     blocks.swap(pool_);
+    pinned.swap(spare_pinned_);
   }
   synchronize();  // Queued work may still use them.
   for (const auto& [size, address] : blocks) check(current->free(address), "free GPU memory");
-}
-
-void Gpu::upload(Address to, const void* from, std::size_t bytes) const {
-  if (bytes == 0) return;
-  const Current current(*this);
-  check(current->upload(to, from, bytes, stream_), "copy to the GPU");
-  synchronize();
-}
-
-void Gpu::download(void* to, Address from, std::size_t bytes) const {
-  if (bytes == 0) return;
-  const Current current(*this);
-  check(current->download(to, from, bytes, stream_), "copy from the GPU");
-  synchronize();
+  for (const PinnedBlock& block : pinned) {
+    check(current->destroy_event(block.event), "free an event");
+    check(current->free_pinned(block.data), "free pinned memory");
+  }
 }
 
 void Gpu::copy(Address to, Address from, std::size_t bytes) const {

@@ -2,7 +2,10 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
+#include <list>
 #include <map>
+#include <set>
 
 #include <weft/device.hpp>
 
@@ -16,6 +19,13 @@ inline constexpr int most_gpus = 64;
 /// Whether any GPU has been opened. Until then, nothing needs to ask where an operand is.
 extern constinit std::atomic<bool> has_opened;
 inline bool is_in_use() { return has_opened.load(std::memory_order_relaxed); }
+
+/// See staging.hpp.
+struct PinnedBlock {
+  std::size_t bytes;
+  std::byte* data = nullptr;
+  Handle event = nullptr;  ///< Follows the last work that uses it.
+};
 
 /// One GPU, with one stream on which all threads queue their work. So memory may be reused as soon as the last work on
 /// it is queued. The stream also keeps its order with CUDA's default stream, and the context is the one that other
@@ -43,7 +53,7 @@ class Gpu {
   };
 
   [[nodiscard]] Device device() const { return device_; }
-  [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] Target target(GpuOptions options) const;
   [[nodiscard]] Handle stream() const { return stream_; }
   [[nodiscard]] int attribute(Attribute which) const;
   void synchronize() const;
@@ -52,10 +62,11 @@ class Gpu {
   [[nodiscard]] Address allocate(std::size_t bytes);
   void free(Address address, std::size_t bytes) noexcept;
   void release_pool();
+  /// The status of a call to the driver, which is made again after releasing the pool if memory was short.
+  [[nodiscard]] int with_room(const std::function<int()>& call);
+  /// The oldest first. Needs Lock::Devices.
+  std::list<PinnedBlock>& spare_pinned() { return spare_pinned_; }
 
-  /// These two return when the bytes have arrived.
-  void upload(Address to, const void* from, std::size_t bytes) const;
-  void download(void* to, Address from, std::size_t bytes) const;
   /// The ranges must not overlap.
   void copy(Address to, Address from, std::size_t bytes) const;
   void clear(Address to, std::size_t bytes) const;
@@ -69,6 +80,10 @@ class Gpu {
   Handle context_ = nullptr;
   Handle stream_ = nullptr;
   std::multimap<std::size_t, Address> pool_;  ///< By size. Needs Lock::Devices.
+  /// Blocks in use for which there was only room at their exact size. They return to the pool as of size 0, which
+  /// nothing asks for. Needs Lock::Devices.
+  std::set<Address> exact_;
+  std::list<PinnedBlock> spare_pinned_;
 };
 
 /// Owns a block of a GPU's memory.

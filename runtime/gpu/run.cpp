@@ -1,129 +1,152 @@
 #include "runtime/gpu/run.hpp"
 
-#include <array>
+#include <algorithm>
 #include <bit>
+#include <cstring>
+#include <list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <utility>
-
-#include <fmt/format.h>
 
 #include <weft/error.hpp>
 
+#include "runtime/gpu/index_checks.hpp"
+#include "runtime/gpu/modules.hpp"
+#include "runtime/gpu/staging.hpp"
 #include "runtime/process/lifetime.hpp"
-#include "runtime/process/settings.hpp"
 
 namespace weft::runtime::gpu {
 namespace {
 
-/// A plan's PTX, as one GPU has compiled it.
-class Module {
- public:
-  Module(const std::string& ptx, const Gpu& gpu) : gpu_(gpu) {
-    std::array<char, 4096> log{};
-    int options[] = {error_log, error_log_bytes};
-    void* values[] = {log.data(), std::bit_cast<void*>(log.size() - 1)};
-    const int status = Gpu::Current(gpu)->load_module(&handle_, ptx.c_str(), std::size(options), options, values);
-    check(status, (log[0] == 0 ? "load a kernel" : fmt::format("load a kernel ({})", log.data())).c_str());
-  }
-  Module(const Module&) = delete;
-  Module& operator=(const Module&) = delete;
-  ~Module() {
-    try {
-      const Gpu::Current current(gpu_);
-      gpu_.synchronize();
-      current->unload_module(handle_);
-    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): at exit or after fork, there is nothing to unload.
-    }
-  }
+/// One graph takes the host about as long as two launches.
+constexpr std::size_t fewest_launches_in_a_graph = 3;
 
-  [[nodiscard]] Handle function(const std::string& name) const {
-    Handle function = nullptr;
-    if (!name.empty()) check(Gpu::Current(gpu_)->get_function(&function, handle_, name.c_str()), "find a kernel");
-    return function;
+Modules& modules_of(const Plan& plan) { return *static_cast<Modules*>(plan.code.get()); }
+
+/// One call of a plan.
+class Run {
+ public:
+  Run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Gpu& gpu, const RunOptions& options)
+      : program_(bound.plan->program),
+        kernels_(program_.gpu_code.kernels()),
+        sizes_(bound.sizes),
+        arguments_(arguments),
+        gpu_(gpu),
+        current_(gpu),
+        options_(options),
+        module_(modules_of(*bound.plan).load(program_.gpu_code, gpu)) {}
+
+  // All memory is taken before anything is queued, so that running out of it changes no target.
+  void queue() {
+    for (const Launch& launch : program_.launches) {
+      if (sizes_[launch.tiles] > INT32_MAX)
+        throw DeviceError("the expression needs more than the 2^31 - 1 blocks that a GPU can launch");
+    }
+    add_temporaries();
+    if (options_.uses_libraries) add_workspace();
+    if (const auto checks = static_cast<std::size_t>(std::ranges::count(kernels_, true, &GpuKernel::reports)))
+      return queue_and_check(checks);
+    if (options_.observer != nullptr || kernels_.size() < fewest_launches_in_a_graph) return launch_all(gpu_.stream());
+    std::vector<std::uint64_t> words = arguments_;
+    words.insert(words.end(), sizes_.begin(), sizes_.end());
+    words.insert(words.end(), {workspace_, options_.uses_libraries});
+    module_.replays().queue(gpu_, std::move(words), [this](Handle stream) { launch_all(stream); });
   }
 
  private:
-  const Gpu& gpu_;
-  Handle handle_ = nullptr;
+  /// One takes the place of another that is no longer needed.
+  void add_temporaries() {
+    if (program_.temporaries.empty()) return;
+    std::multimap<std::int64_t, Address> spare;
+    const std::size_t first_slot = arguments_.size();
+    arguments_.resize(first_slot + program_.temporaries.size());
+    for (int index = 0; index < std::ssize(program_.launches); ++index) {
+      for (std::size_t i = 0; i < program_.temporaries.size(); ++i) {
+        const Temporary& temporary = program_.temporaries[i];
+        if (temporary.first_launch != index) continue;
+        const auto found = spare.lower_bound(sizes_[temporary.bytes]);
+        arguments_[first_slot + i] = found != spare.end()
+                                         ? spare.extract(found).mapped()
+                                         : buffers_.emplace_back(gpu_, sizes_[temporary.bytes]).address();
+      }
+      for (std::size_t i = 0; i < program_.temporaries.size(); ++i) {
+        const Temporary& temporary = program_.temporaries[i];
+        if (temporary.last_launch == index) spare.emplace(sizes_[temporary.bytes], arguments_[first_slot + i]);
+      }
+    }
+  }
+
+  void add_workspace() {
+    library_calls_ = module_.library_calls(program_.gpu_code);
+    std::size_t bytes = 0;
+    for (const auto& call : library_calls_) bytes = std::max(bytes, call != nullptr ? call->workspace_bytes() : 0);
+    if (bytes > 0) workspace_ = buffers_.emplace_back(gpu_, bytes).address();
+  }
+
+  /// See index_checks.hpp.
+  void queue_and_check(std::size_t checks) {
+    const Pinned reports(gpu_, checks * sizeof(IndexReport));
+    next_report_ = std::bit_cast<Address>(reports.data());
+    for (std::size_t index = 0, left = checks; index < kernels_.size(); ++index) {
+      launch(index, gpu_.stream());
+      if (kernels_[index].reports && --left == 0) reports.mark();
+    }
+    if (options_.are_indices_good) return;
+    reports.wait();
+    for (std::size_t i = 0; i < checks; ++i) {
+      IndexReport report{};
+      std::memcpy(&report, reports.data() + i * sizeof report, sizeof report);
+      require_good(report);
+    }
+  }
+
+  void launch_all(Handle stream) {
+    for (std::size_t index = 0; index < kernels_.size(); ++index) launch(index, stream);
+  }
+
+  void launch(std::size_t index, Handle stream) {
+    const Launch& launch = program_.launches[index];
+    if (options_.observer != nullptr) options_.observer->before_launch(launch, 0, 1);
+    const LibraryCall* const call = library_calls_.empty() ? nullptr : library_calls_[index].get();
+    if (call == nullptr || !call->queue(arguments_, workspace_, stream)) {
+      for (std::int64_t round = 0; round < sizes_[launch.rounds]; ++round) launch_kernel(index, round, stream);
+    }
+    if (options_.observer != nullptr) gpu_.synchronize();
+  }
+
+  void launch_kernel(std::size_t index, std::int64_t round, Handle stream) {
+    struct Words : std::vector<std::uint64_t> {};
+    const GpuKernel& kernel = kernels_[index];
+    auto& words = per_thread<Words>();
+    words.clear();
+    for (const int word : kernel.words) {
+      words.push_back(word >= 0                        ? arguments_[word]
+                      : word == GpuKernel::report_word ? next_report_
+                      : word == GpuKernel::round_word
+                          ? static_cast<std::uint64_t>(round)
+                          : static_cast<std::uint64_t>(sizes_[GpuKernel::first_symbol - word]));
+    }
+    if (kernel.reports) next_report_ += sizeof(IndexReport);
+    void* parameters[] = {words.data()};
+    const auto blocks = static_cast<unsigned>(sizes_[program_.launches[index].tiles]);
+    check(current_->launch(module_.function(index), blocks, 1, 1, static_cast<unsigned>(kernel.threads), 1, 1,
+                           static_cast<unsigned>(kernel.shared_bytes), stream, parameters, nullptr),
+          "launch a kernel");
+  }
+
+  const Program& program_;
+  const std::vector<GpuKernel>& kernels_;
+  const std::vector<std::int64_t>& sizes_;
+  std::vector<std::uint64_t>& arguments_;
+  Gpu& gpu_;
+  Gpu::Current current_;
+  const RunOptions& options_;
+  Module& module_;
+  std::list<Buffer> buffers_;
+  std::span<const std::unique_ptr<LibraryCall>> library_calls_;
+  Address workspace_ = 0, next_report_ = 0;
 };
-
-class Modules {
- public:
-  explicit Modules(std::int64_t bytes) : bytes_(bytes) { counters.code_bytes += bytes_; }
-  Modules(const Modules&) = delete;
-  Modules& operator=(const Modules&) = delete;
-  ~Modules() { counters.code_bytes -= bytes_; }
-
-  /// One for each launch, or null if they are not loaded yet.
-  [[nodiscard]] const std::vector<Handle>* find(const Gpu& gpu) const {
-    const auto held = lock(Lock::Devices);
-    const auto found = loaded_.find(&gpu);
-    return found != loaded_.end() ? &found->second.functions : nullptr;
-  }
-
-  const std::vector<Handle>& functions_on(const Gpu& gpu, const GpuCode& code) {
-    if (const std::vector<Handle>* const functions = find(gpu)) return *functions;
-    Loaded loaded{std::make_unique<Module>(code.ptx(), gpu), {}};
-    for (const GpuKernel& kernel : code.kernels()) loaded.functions.push_back(loaded.module->function(kernel.name));
-    const auto held = lock(Lock::Devices);
-    return loaded_.try_emplace(&gpu, std::move(loaded)).first->second.functions;
-  }
-
- private:
-  struct Loaded {
-    std::unique_ptr<Module> module;
-    std::vector<Handle> functions;
-  };
-
-  std::int64_t bytes_;
-  std::map<const Gpu*, Loaded> loaded_;
-};
-
-const std::vector<Handle>& functions_of(const Plan& plan, const Gpu& gpu) {
-  return static_cast<Modules*>(plan.code.get())->functions_on(gpu, plan.program.gpu_code);
-}
-
-/// Each of its arrays has one element. See codegen/gpu/condense_checks.hpp.
-void check_on_host(const Launch& launch, const std::vector<std::uint64_t>& arguments, const Gpu& gpu) {
-  std::array<std::uint64_t, 4> elements{};
-  std::array<Rows, 4> rows;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const RoutineArray& array = launch.arrays.at(i);
-    rows[i] = {array.dtype, &elements[i], 1};
-    if (array.is_scalar) {
-      elements[i] = arguments[array.slot];
-    } else if (i + 1 < rows.size()) {
-      gpu.download(&elements[i], arguments[array.slot], static_cast<std::size_t>(size_of(array.dtype)));
-    }
-  }
-  run_routine(launch.routine, std::span(rows).first(rows.size() - 1), rows.back(), 0, 1);
-  gpu.upload(arguments[launch.arrays.back().slot], &elements.back(), sizeof(std::int64_t));
-}
-
-/// All are taken before anything is queued, so that running out of memory changes no target. One takes the place of
-/// another that is no longer needed.
-std::vector<std::unique_ptr<Buffer>> add_temporaries(const Program& program, const std::vector<std::int64_t>& sizes,
-                                                     std::vector<std::uint64_t>& arguments, Gpu& gpu) {
-  std::vector<std::unique_ptr<Buffer>> buffers;
-  std::multimap<std::int64_t, Address> spare;
-  const std::size_t first_slot = arguments.size();
-  arguments.resize(first_slot + program.temporaries.size());
-  for (int index = 0; index < std::ssize(program.launches); ++index) {
-    for (std::size_t i = 0; i < program.temporaries.size(); ++i) {
-      const Temporary& temporary = program.temporaries[i];
-      if (temporary.first_launch != index) continue;
-      const auto found = spare.lower_bound(sizes[temporary.bytes]);
-      if (found == spare.end()) buffers.push_back(std::make_unique<Buffer>(gpu, sizes[temporary.bytes]));
-      arguments[first_slot + i] = found != spare.end() ? spare.extract(found).mapped() : buffers.back()->address();
-    }
-    for (std::size_t i = 0; i < program.temporaries.size(); ++i) {
-      const Temporary& temporary = program.temporaries[i];
-      if (temporary.last_launch == index) spare.emplace(sizes[temporary.bytes], arguments[first_slot + i]);
-    }
-  }
-  return buffers;
-}
 
 }  // namespace
 
@@ -132,42 +155,15 @@ void prepare(Plan& plan) {
   plan.code = std::make_shared<Modules>(plan.code_bytes);
 }
 
-bool load(const Plan& plan, const Gpu& gpu) {
-  const bool is_new = static_cast<Modules*>(plan.code.get())->find(gpu) == nullptr;
-  functions_of(plan, gpu);
+bool load(const Plan& plan, Gpu& gpu) {
+  const bool is_new = modules_of(plan).find(gpu) == nullptr;
+  modules_of(plan).load(plan.program.gpu_code, gpu);
   return is_new;
 }
 
-void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Gpu& gpu, LaunchObserver* observer) {
-  const Program& program = bound.plan->program;
-  const std::vector<std::int64_t>& sizes = bound.sizes;
-  const Gpu::Current current(gpu);
-  const std::vector<Handle>& functions = functions_of(*bound.plan, gpu);
+void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Gpu& gpu, const RunOptions& options) {
   renumber(bound, arguments);
-
-  for (const Launch& launch : program.launches) {
-    if (sizes[launch.tiles] > INT32_MAX)
-      throw DeviceError("the expression needs more than the 2^31 - 1 blocks that a GPU can launch");
-  }
-  const auto temporaries = add_temporaries(program, sizes, arguments, gpu);
-
-  std::vector<std::uint64_t> words;
-  for (std::size_t index = 0; index < program.launches.size(); ++index) {
-    const Launch& launch = program.launches[index];
-    if (observer != nullptr) observer->before_launch(launch, 0, 1);
-    if (!launch.arrays.empty()) {
-      check_on_host(launch, arguments, gpu);
-      continue;
-    }
-    words.clear();
-    for (const int word : program.gpu_code.kernels()[index].words)
-      words.push_back(word >= 0 ? arguments[word] : static_cast<std::uint64_t>(sizes[-1 - word]));
-    void* parameters[] = {words.data()};
-    check(current->launch(functions[index], static_cast<unsigned>(sizes[launch.tiles]), 1, 1, block_threads, 1, 1, 0,
-                          gpu.stream(), parameters, nullptr),
-          "launch a kernel");
-    if (observer != nullptr) gpu.synchronize();
-  }
+  Run(bound, arguments, gpu, options).queue();
 }
 
 }  // namespace weft::runtime::gpu

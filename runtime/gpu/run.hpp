@@ -12,9 +12,15 @@ namespace weft::runtime::gpu {
 void prepare(Plan& plan);
 
 /// Has the driver compile the plan's PTX, unless it has for this GPU. Returns whether it did now.
-bool load(const Plan& plan, const Gpu& gpu);
+bool load(const Plan& plan, Gpu& gpu);
 
-/// Queues the launches. It waits only for a check of indices, and after each launch if there is an observer.
-void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Gpu& gpu, LaunchObserver* observer);
+struct RunOptions {
+  LaunchObserver* observer = nullptr;
+  bool uses_libraries = true;
+  bool are_indices_good = false;  ///< See Foresight.
+};
+
+/// Queues the launches. It waits only for the verdict on indices, and after each launch if there is an observer.
+void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Gpu& gpu, const RunOptions& options);
 
 }  // namespace weft::runtime::gpu

@@ -10,7 +10,7 @@
 
 #include "runtime/dispatch/dispatch.hpp"
 #include "runtime/gpu/forms.hpp"
-#include "runtime/gpu/gpu.hpp"
+#include "runtime/gpu/staging.hpp"
 #include "runtime/storage/strided_copy.hpp"
 #include "runtime/tape/tape.hpp"
 
@@ -59,9 +59,9 @@ void copy_bytes(const Node& from, const Node& to, std::size_t bytes) {
   if (source.is_cpu() && target.is_cpu()) {
     std::memcpy(data_of(to), data_of(from), bytes);
   } else if (source.is_cpu()) {
-    Gpu::of(target).upload(address_of(to), data_of(from), bytes);
+    gpu::upload(Gpu::of(target), address_of(to), data_of(from), bytes);
   } else if (target.is_cpu()) {
-    Gpu::of(source).download(data_of(to), address_of(from), bytes);
+    gpu::download(Gpu::of(source), data_of(to), address_of(from), bytes);
   } else if (source == target) {
     Gpu::of(source).copy(address_of(to), address_of(from), bytes);
   } else {

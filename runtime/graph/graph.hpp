@@ -117,6 +117,15 @@ enum class ReducePart : std::uint8_t {
   Running,  ///< A scan, as the schedule sees it.
 };
 
+/// How the compiler has decided that a GPU computes a dot.
+enum class DotMethod : std::uint8_t {
+  Chains,       ///< As the CPU does.
+  TensorCores,  ///< Its factors may be narrower than its result.
+  /// The first factor is a score, whose softmax along the axis takes its place. Two more inputs have one more axis,
+  /// along which their dot stands in the score wherever that has a Constant with this method.
+  Attention,
+};
+
 struct Node {
   NodeKind kind = NodeKind::Constant;
   DType dtype = DType::Bool;
@@ -135,10 +144,13 @@ struct Node {
   ReducePart part = ReducePart::Whole;  ///< Reduce.
   Update update = Update::Set;          ///< Scatter.
   Routine routine{};                    ///< Routine.
+  DotMethod method = DotMethod::Chains;
+  /// Of a dot that fills a GPU without being split, and that a library may compute.
+  bool is_large = false;
 
   static auto fields(auto& self) {
     return std::tie(self.kind, self.dtype, self.shape, self.inputs, self.memory, self.bits, self.op, self.reads,
-                    self.groups, self.reducer, self.axis, self.part, self.update, self.routine);
+                    self.groups, self.reducer, self.axis, self.part, self.update, self.routine, self.method, self.is_large);
   }
 };
 

@@ -100,13 +100,16 @@ void verify_reshape(const Node& node, const Node& input) {
 
 void verify_reduce(const Graph& graph, const Node& node) {
   const bool is_dot = node.reducer == Reducer::Dot;
-  check(node.inputs.size() == (is_dot ? 2U : 1U) || (node.inputs.size() == 2 && finds_position(node.reducer)),
+  const std::size_t inputs = node.method == DotMethod::Attention ? 4 : is_dot ? 2 : 1;
+  check(node.inputs.size() == inputs || (node.inputs.size() == 2 && finds_position(node.reducer)),
         "a reduction has the wrong number of inputs");
-  check(!is_dot || (graph[node.inputs[1]].dtype == node.dtype && node.dtype != DType::Bool),
-        "a dot has the wrong dtype");
   const Node& input = graph[node.inputs[0]];
-  check(node.dtype == (finds_position(node.reducer) ? DType::Int64 : input.dtype), "a reduction has the wrong dtype");
-  check(graph[node.inputs.back()].shape == input.shape, "a reduction's inputs differ in shape");
+  if (node.method == DotMethod::Chains) {
+    check(!is_dot || (graph[node.inputs[1]].dtype == node.dtype && node.dtype != DType::Bool),
+          "a dot has the wrong dtype");
+    check(node.dtype == (finds_position(node.reducer) ? DType::Int64 : input.dtype), "a reduction has the wrong dtype");
+  }
+  check(node.inputs.size() == 1 || graph[node.inputs[1]].shape == input.shape, "a reduction's inputs differ in shape");
   check(is_below(node.axis, input.shape.size()), "a reduction's axis is out of range");
   Dims kept = input.shape;
   kept.erase(kept.begin() + node.axis);

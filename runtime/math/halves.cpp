@@ -1,5 +1,8 @@
 // float16 and bfloat16, which are only ever stored. An op widens them to float32 and rounds its result once.
 
+#include "runtime/math/halves.hpp"
+
+#include <algorithm>
 #include <vector>
 
 #include "runtime/math/float_format.hpp"
@@ -106,6 +109,12 @@ Value through_single(Signature signature, std::span<const Value> operands) {
 }
 
 }  // namespace
+
+bool works_in_single(Op op) {
+  constexpr Op others[] = {Op::Positive, Op::Negative, Op::Abs,  Op::CopySign, Op::SignBit, Op::NextAfter,
+                           Op::Where,    Op::Bitcast,  Op::Cast, Op::Saturate, Op::Fma};
+  return std::ranges::count(others, op) == 0;
+}
 
 Value define_for_halves(Signature signature, std::span<const Value> operands) {
   const Value x = operands.front();

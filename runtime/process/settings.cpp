@@ -82,8 +82,8 @@ std::string checked_profile(std::string_view origin, std::string_view output) {
   throw Error(fmt::format("{}: {:?} is not 0, 1, or a file that ends in .json or .html", origin, output));
 }
 
-bool is_switched_on(const char* name) {
-  const std::string_view text = variable(name).value_or("0");
+bool is_switched_on(const char* name, std::string_view usual = "0") {
+  const std::string_view text = variable(name).value_or(usual);
   if (text != "0" && text != "1") throw Error(fmt::format("{}: {:?} is not 0 or 1", name, text));
   return text == "1";
 }
@@ -106,7 +106,10 @@ Settings from_environment() {
                 .fallback = checked_fallback(variable("WEFT_FALLBACK").value_or("interpret")),
                 .profile = checked_profile("WEFT_PROFILE", variable("WEFT_PROFILE").value_or("")),
                 .perf = is_switched_on("WEFT_PERF"),
-                .prints_passes = is_switched_on("WEFT_PRINT_PASSES")};
+                .prints_passes = is_switched_on("WEFT_PRINT_PASSES"),
+                .gpu = {.tf32 = is_switched_on("WEFT_TF32"),
+                        .atomic_sums = is_switched_on("WEFT_ATOMIC_SUMS"),
+                        .libraries = is_switched_on("WEFT_GPU_LIBRARIES", "1")}};
   if (const auto limit = variable("WEFT_CACHE_LIMIT")) read.cache_limit = checked_bytes("WEFT_CACHE_LIMIT", *limit);
   return read;
 }
@@ -185,6 +188,9 @@ void set_profile_output(std::string_view output) {
 
 bool perf_support() { return current_settings().perf; }
 void set_perf_support(bool is_on) { change(&Settings::perf, is_on); }
+
+GpuOptions gpu_options() { return current_settings().gpu; }
+void set_gpu_options(GpuOptions options) { change(&Settings::gpu, options); }
 
 Stats stats() {
   const runtime::Counters& counted = runtime::counters;

@@ -23,6 +23,7 @@ struct Settings {
   std::string profile{};  ///< "1", an absolute path, or empty.
   bool perf = false;
   bool prints_passes = false;
+  GpuOptions gpu{};
 };
 
 /// Reads the environment on first use, and throws Error for as long as a value there is bad.

@@ -50,6 +50,12 @@ Target native_target() {
   return immortal<Probed>().target;
 }
 
+Target portable_target(Target::Isa isa) {
+  if (!Target{.isa = isa}.is_gpu()) return {.isa = isa};
+  // The size of an H100, and the shared memory of the consumer GPUs, which have the least.
+  return {.isa = isa, .cores = 132, .l2_bytes = 50 << 20, .shared_bytes = (isa == Target::Isa::Sm75 ? 64 : 99) << 10};
+}
+
 std::optional<Target> parse_target(std::string_view name) {
   if (name == "native") return native_target();
   const auto* const found = std::ranges::find(isa_names, name);
@@ -71,7 +77,7 @@ std::vector<Target> precompiled_targets(const std::vector<std::string>& names) {
   std::vector<Target> targets;
   for (std::uint8_t number = 0; const std::string_view isa : isa_names) {
     if (std::ranges::any_of(names, [&](std::string_view name) { return covers(name, isa); }))
-      targets.push_back({.isa = static_cast<Target::Isa>(number)});
+      targets.push_back(portable_target(static_cast<Target::Isa>(number)));
     ++number;
   }
   if (targets.front().is_x86() && std::ranges::count(targets, Target::Isa::AArch64, &Target::isa) > 0)

@@ -7,11 +7,9 @@
 #include <tuple>
 #include <vector>
 
-namespace weft::runtime {
+#include <weft/device.hpp>
 
-/// The threads of each block of a GPU kernel, and of a warp.
-inline constexpr int block_threads = 256;
-inline constexpr int warp_threads = 32;
+namespace weft::runtime {
 
 /// The CPU or GPU that code is generated for.
 struct Target {
@@ -19,14 +17,18 @@ struct Target {
 
   Isa isa = Isa::X86V2;
   bool is_native = false;  ///< Tuned for this very CPU, with all its features.
-  int cores = 8;           ///< Of the machine, whatever number of threads a run uses.
+  int cores = 8;           ///< Of the machine, whatever number of threads a run uses. Of a GPU, its multiprocessors.
   std::int64_t l2_bytes = std::int64_t{512} << 10;
   std::int64_t l3_bytes = std::int64_t{32} << 20;
+  std::int64_t shared_bytes = 0;  ///< The most that a block of a GPU can have.
+  GpuOptions options{};
 
   [[nodiscard]] bool is_x86() const { return isa < Isa::AArch64; }
   [[nodiscard]] bool is_gpu() const { return isa > Isa::AArch64; }
   [[nodiscard]] int vector_bytes() const { return isa == Isa::X86V4 ? 64 : isa == Isa::X86V3 ? 32 : 16; }
   [[nodiscard]] bool has_fma() const { return isa != Isa::X86V2; }
+  /// For 16-bit floats and 8-bit integers, with asynchronous copies to feed them.
+  [[nodiscard]] bool has_tensor_cores() const { return isa >= Isa::Sm80; }
   /// Whether a processor of this kind can run code for that one.
   [[nodiscard]] bool runs(Isa code) const {
     return code <= isa && code >= (is_x86() ? Isa::X86V2 : is_gpu() ? Isa::Sm75 : isa);
@@ -35,11 +37,13 @@ struct Target {
 
   friend bool operator==(const Target&, const Target&) = default;
   static auto fields(auto& self) {
-    return std::tie(self.isa, self.is_native, self.cores, self.l2_bytes, self.l3_bytes);
+    return std::tie(self.isa, self.is_native, self.cores, self.l2_bytes, self.l3_bytes, self.shared_bytes, self.options.tf32, self.options.atomic_sums, self.options.libraries);
   }
 };
 
 [[nodiscard]] Target native_target();
+/// For code that is to run on any processor of a kind, or a later one.
+[[nodiscard]] Target portable_target(Target::Isa isa);
 /// From "native", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64", whether or not this CPU can run it.
 [[nodiscard]] std::optional<Target> parse_target(std::string_view name);
 

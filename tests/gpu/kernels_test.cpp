@@ -7,8 +7,6 @@
 namespace weft::testing {
 namespace {
 
-#define AGREES(parameters, formula, ...) CHECK(agrees([=] parameters { return formula; }, __VA_ARGS__))
-
 TEST_CASE("maps, aligned and not, in every width") {
   const Tensor x = sample({70, 132});
   AGREES((auto& a, auto& b), 2 * a + exp(b), x, sample({132}));
@@ -19,6 +17,13 @@ TEST_CASE("maps, aligned and not, in every width") {
          eval(sample({1100, 1024}, 1) > 0));
   AGREES((auto& a), a * a + astype<float16>(astype<bfloat16>(a)), eval(astype<float16>(x)));
   AGREES((auto& a), a * conj(a) + a, eval(x + std::complex<float>(0, 1) * flip(x)));
+}
+
+TEST_CASE("the lowest int16 is its own negative, also when it is widened") {
+  const Tensor<std::int16_t> x = {-32768, 32767, -1, 0};
+  AGREES((auto& a), astype<std::int32_t>(-a), x);
+  AGREES((auto& a), astype<float>(abs(a)), x);
+  AGREES((auto& a), (a * 0 - a < 0) | (floor_divide(a, -1) > 0), x);
 }
 
 TEST_CASE("transposes") {
@@ -55,6 +60,21 @@ TEST_CASE("row kernels") {
   AGREES((auto& a), softmax(a, 0), sample({300, 100}));
   AGREES((auto& a), (a - mean(a, 1, keepdims)) / sqrt(var(a, 1, keepdims)), sample({70, 768}));
   AGREES((auto& a), softmax(a, 1), sample({3, 20'000}));
+}
+
+TEST_CASE("rows that are held in registers") {
+  const auto normed = [](auto& a) { return (a - mean(a, -1, keepdims)) / sqrt(var(a, -1, keepdims)); };
+  for (const Shape& shape : {Shape{301, 130}, Shape{2, 3, 2050}, Shape{300, 5000}, Shape{1, 500}}) {
+    CAPTURE(to_string(shape));
+    CHECK(agrees(normed, sample(shape)));
+    AGREES((auto& a), softmax(a, -1), sample<double>(shape));
+  }
+  AGREES((auto& a), softmax(a, 1), eval(astype<bfloat16>(sample({33, 700}))));
+  AGREES((auto& a, auto& b), grad(sum(softmax(a, 1) * b), a), sample({9, 300}), sample({9, 300}, 1));
+  for (const std::int64_t length : {1024, 32'768}) {
+    const std::string loops = explain(softmax(empty(spec<float>({512, length}, gpu)), 1)).loops();
+    CHECK(has(loops, "hold it in registers"));
+  }
 }
 
 TEST_CASE("stencils") {
@@ -96,6 +116,15 @@ TEST_CASE("scans") {
     }
   }
   AGREES((auto& a), cumulative_prod(1 + a / 64, 1), sample({40, 300}));
+}
+
+TEST_CASE("a long scan is cut into tiles, which pass their totals on") {
+  AGREES((auto& a), cumulative_sum(a, 0), eval(round(sample({140'001}) * 1024)));
+  AGREES((auto& a), cumulative_sum(a(slice(1, _)) > 0, 0), sample({20'000, 3}));
+  const Tensor x = sample<double>({3, 30'000}).to(gpu);
+  CHECK(has(explain(cumulative_sum(x, 1)).loops(), "from the total of the blocks before"));
+  CHECK(holds(cumulative_sum(x, 1).to(cpu), cumulative_sum(x, 1).to(cpu)));
+  CHECK(is_near(cumulative_sum(abs(x), 1).to(cpu), eval(cumulative_sum(abs(x.to(cpu)), 1)), 1e-13));
 }
 
 TEST_CASE("products keep the CPU's chains") {

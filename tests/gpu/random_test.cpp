@@ -4,9 +4,9 @@
 #include <iostream>
 #include <map>
 
+#include "codegen/gpu/choose_dots.hpp"
 #include "runtime/dispatch/call.hpp"
-#include "runtime/gpu/forms.hpp"
-#include "runtime/gpu/gpu.hpp"
+#include "runtime/gpu/staging.hpp"
 #include "runtime/gpu/storage.hpp"
 #include "runtime/graph/complex/split_complex.hpp"
 #include "tests/gpu/support.hpp"
@@ -32,7 +32,7 @@ class Mirror {
       buffer.reset();
       runtime::gpu::Address& address = addresses_.emplace_back();
       REQUIRE(Gpu::Current(gpu_)->allocate(&address, std::max<std::size_t>(bytes_of(buffer), 1)) == 0);
-      gpu_.upload(address, buffer.at(0), bytes_of(buffer));
+      runtime::gpu::upload(gpu_, address, buffer.at(0), bytes_of(buffer));
     }
   }
   Mirror(const Mirror&) = delete;
@@ -56,7 +56,8 @@ class Mirror {
     if (explains) std::cout << detail::explain_all(nullptr, moved) << std::endl;
     detail::evaluate(assignments.data(), assignments.size(), detail::Site::current());
     synchronize();
-    for (const Buffer& buffer : program_.buffers) gpu_.download(buffer.at(0), addresses_[buffer.id], bytes_of(buffer));
+    for (const Buffer& buffer : program_.buffers)
+      runtime::gpu::download(gpu_, buffer.at(0), addresses_[buffer.id], bytes_of(buffer));
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       if (!program_.results[i].target) nodes[i] = runtime::brought_to(cpu, nodes[i]);
     }
@@ -112,8 +113,12 @@ bool has_another_order(const graph::Graph& graph, const graph::Node& node, bool 
   if (!is_float(node.dtype)) return false;
   if (node.kind == graph::NodeKind::Scan)
     return node.reducer == graph::Reducer::Sum && (is_generic || node.shape[node.axis].value > 32);
-  if (node.kind != graph::NodeKind::Scatter || node.update != graph::Update::Add) return false;
-  return is_generic || count_elements(shape_of(domain_of(graph, node))) > 64;
+  if (node.kind == graph::NodeKind::Reduce && node.reducer == graph::Reducer::Dot) {
+    const auto is_narrow = [&](graph::NodeId factor) { return codegen::gpu::narrow_dtype(graph, factor).has_value(); };
+    return std::ranges::all_of(node.inputs, is_narrow) && (is_generic || count_elements(shape_of(node.shape)) >= 1024);
+  }
+  return node.kind == graph::NodeKind::Scatter && node.update == graph::Update::Add &&
+         count_elements(shape_of(domain_of(graph, node))) > 256;
 }
 
 /// Whether it calls a math routine, for which a GPU has formulas of its own. math_test.cpp checks those.
@@ -136,7 +141,7 @@ bool check_program(std::uint64_t seed) {
   const auto overlaps_itself = [](const Program::Result& result) {
     return result.target && runtime::may_overlap_itself(*result.target->node()->layout);
   };
-  if (!runtime::gpu::op_without_gpu_form(graph).empty() || std::ranges::any_of(program.results, overlaps_itself)) {
+  if (std::ranges::any_of(program.results, overlaps_itself)) {
     Mirror mirror(program);
     CHECK_THROWS_AS(mirror.run(false), DeviceError);
     synchronize();  // Kernels may have been launched before the refusal, and must finish before their memory is freed.
@@ -170,7 +175,7 @@ TEST_CASE("random programs match the interpreter") {
     CHECK_NOTHROW(compared += check_program(seed) ? 1 : 0);
   }
   MESSAGE(compared, " of ", program_count(), " programs were compared with the interpreter, bit for bit");
-  if (program_count() >= 50 && available_targets().size() > 2) CHECK(compared > program_count() / 3);
+  if (program_count() >= 500 && available_targets().size() > 2) CHECK(3 * compared >= 2 * program_count());
 }
 
 }  // namespace

@@ -41,6 +41,25 @@ TEST_CASE("tensors, views and expressions go both ways") {
   CHECK(item(sum(zeros<float>({0, 3}).to(gpu))) == 0);
 }
 
+TEST_CASE("long copies go in pieces, and a source may change as soon as its copy is queued") {
+  Tensor numbers = arange<std::int32_t>(7'000'001);
+  const Tensor there = numbers.to(gpu);
+  numbers += 1;
+  CHECK(item(all(there.to(cpu) + 1 == numbers)));
+}
+
+TEST_CASE("a call that repeats sees new values, scalars and addresses") {
+  Tensor x = sample({3000, 8}).to(gpu);
+  const Function centred = compile([](auto a) { return a - mean(a, 0); }, spec<float>({-1, 8}));
+  for (int step = 0; step < 24; ++step) {
+    x(step, _) += 1;
+    const float scale = step < 20 ? 2 : 3;
+    const Tensor copy = x.to(cpu);
+    CHECK(holds((x * scale - mean(x, 0)).to(cpu), eval(copy * scale - mean(copy, 0))));
+    CHECK(holds(centred(x).as<float>().to(cpu), eval(copy - mean(copy, 0))));
+  }
+}
+
 TEST_CASE("a tensor is a value there too") {
   Tensor g = square_of_four();
   const Tensor copy = g;
@@ -110,6 +129,10 @@ TEST_CASE("an index out of range throws, and changes nothing") {
   CHECK_ERROR(IndexError, g(ids.to(gpu)) = 1, "-11", "extent 10");
   CHECK_ERROR(IndexError, eval(g(Tensor<std::uint64_t>{1, UINT64_MAX}.to(gpu))), "18446744073709551615");
   CHECK_ERROR(IndexError, eval(g(Tensor<std::int8_t>{-10, 10}.to(gpu))), "index 10");
+  CHECK_ERROR(IndexError, g(std::vector{3, 12}) += 1, "index 12");
+  CHECK_ERROR(IndexError, g(argsort(arange(11).to(gpu))) = 1, "index 10");
+  CHECK_ERROR(IndexError, g(ids.to(gpu)) += sample(ids.shape()).to(gpu), "-11");
+  CHECK_ERROR(IndexError, g = (g + 1)(arange(1, 11).to(gpu)), "index 10");
   CHECK(item(sum(g)) == 0);
 }
 
@@ -122,11 +145,6 @@ TEST_CASE("running out of memory throws, and the GPU goes on") {
 TEST_CASE("what has no GPU form throws by name, and nothing falls back") {
   Tensor g = Tensor<float>{3, 1, 2}.to(gpu);
   const Tensor counts = Tensor<int>{1, 0, 2}.to(gpu);
-  CHECK_ERROR(DeviceError, eval(sort(g)), "sort:", "no GPU form");
-  CHECK_ERROR(DeviceError, eval(argsort(g)), "argsort:");
-  CHECK_ERROR(DeviceError, eval(median(g)), "median:");
-  CHECK_ERROR(DeviceError, eval(top_k(g, 2).values), "top_k:");
-  CHECK_ERROR(DeviceError, eval(searchsorted(g, g)), "searchsorted:");
   CHECK_ERROR(DeviceError, unique_values(g), "unique_values:");
   CHECK_ERROR(DeviceError, nonzero(g), "nonzero");
   CHECK_ERROR(DeviceError, g(g > 1), "mask", "where");

@@ -27,6 +27,10 @@ Verdict agrees(Formula formula, const Operands&... operands) {
   return {first_difference(block_of(expected), block_of(on_gpu.to(cpu)))};
 }
 
+#define AGREES(parameters, formula, ...) CHECK(agrees([=] parameters { return formula; }, __VA_ARGS__))
+
+inline bool has(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
+
 /// Seeded values from -2 to 2.
 template <class T = float>
 Tensor<T> sample(const Shape& shape, std::uint64_t seed = 0) {

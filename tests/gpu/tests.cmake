@@ -7,6 +7,8 @@ target_compile_features(gpu_simulator PRIVATE cxx_std_20)
 target_compile_options(gpu_simulator PRIVATE -O2 -ffp-contract=off)
 set_target_properties(gpu_simulator PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY simulator)
+add_custom_command(TARGET gpu_simulator POST_BUILD VERBATIM
+  COMMAND "${CMAKE_COMMAND}" -E create_symlink libcuda.so.1 "$<TARGET_FILE_DIR:gpu_simulator>/libcublasLt.so.13")
 
 get_directory_property(gpu_tests TESTS)
 list(FILTER gpu_tests INCLUDE REGEX "^gpu_")

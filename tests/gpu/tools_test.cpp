@@ -7,20 +7,18 @@
 namespace weft::testing {
 namespace {
 
-bool has(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
-
 TEST_CASE("explain shows the GPU's plan") {
   const View x = empty(spec<float>({4096, 1024}, gpu));
   const Explanation plan = explain(softmax(x, 1));
   CHECK(plan.kernels == 1);
   CHECK(plan.temporary_bytes == 0);
   CHECK(plan.scratch_bytes > 0);
-  CHECK(has(plan.loops(), "of 256 threads"));
+  CHECK(has(plan.loops(), "of 128 threads"));
   CHECK(has(plan.loops(), "in shared memory"));
   CHECK(has(plan.assembly(), "shfl.sync"));
   CHECK(has(plan.llvm_ir(), "ptx_kernel"));
-  CHECK(explain(tanh(matmul(x, transpose(x)) + 1)).temporary_bytes == 0);
-  CHECK_ERROR(DeviceError, explain(sort(x)), "sort:");
+  CHECK(explain(tanh(matmul(x(slice(400)), transpose(x(slice(400)))) + 1)).temporary_bytes == 0);
+  CHECK(has(explain(sort(x)).loops(), "argsort("));
 }
 
 TEST_CASE("the profiler has a row for each kernel, against the GPU's limits") {

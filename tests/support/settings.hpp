@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <weft/device.hpp>
 #include <weft/error.hpp>
 #include <weft/settings.hpp>
 
@@ -21,6 +22,7 @@ class SavedSettings {
     set_backend(backend_);
     set_specialization(specialization_);
     set_code_cache_limit(code_cache_limit_);
+    set_gpu_options(gpu_options_);
   }
 
  private:
@@ -29,6 +31,7 @@ class SavedSettings {
   Backend backend_ = backend();
   Specialization specialization_ = specialization();
   std::int64_t code_cache_limit_ = code_cache_limit();
+  GpuOptions gpu_options_ = gpu_options();
 };
 
 /// The targets that this CPU runs, from the oldest to "native".

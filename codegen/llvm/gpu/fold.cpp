@@ -15,7 +15,10 @@ class FoldEmitter {
       : context_(context), builder_(context.builder), sweep_(sweep), fold_(fold), sets_(std::max(fold.vectors, 1)) {}
 
   void run(llvm::Value* lane, llvm::Value* is_live) {
-    const Values all = context_.branch(is_live, [&] { return take_share(lane); }, [&] { return initial(sets_); });
+    const Values all = fold_.is_held
+                           ? take_held(lane, is_live)
+                           : context_.branch(is_live, [&] { return take_share(lane); }, [&] { return initial(sets_); });
+    if (fold_.states.empty()) return;
     const Values states = join_lanes(join_sets(all));
     context_.when(builder_.CreateAnd(builder_.CreateIsNull(lane), is_live), [&] {
       Iteration finish(context_, fold_.finish, corrected(states));
@@ -36,50 +39,85 @@ class FoldEmitter {
     return Values(llvm::ArrayRef(all).slice(set * fold_.states.size(), fold_.states.size()));
   }
 
-  /// Takes in `steps` elements from `first` on, a round of the lanes apart. With `end`, those from there on are not.
-  Values take(const Iteration& invariants, Values all, llvm::Value* first, int steps, llvm::Value* end) {
+  /// Takes in the element at a position, unless there is an `end` and the position is not below it.
+  void take_one(Iteration& iteration, llvm::MutableArrayRef<llvm::Value*> states, Int position, llvm::Value* end,
+                std::vector<PendingStore>& stores) {
+    llvm::Value* const is_within = end != nullptr ? position < context_.of(end) : builder_.getTrue();
+    context_.bind(fold_.loop.variable, end != nullptr ? where(is_within, position, context_.of(end) - 1) : position);
+    iteration.set_states(Values(states.begin(), states.end()));
+    for (std::size_t i = 0; i < states.size(); ++i) {
+      llvm::Value* const next = iteration[fold_.states[i].next];
+      states[i] = end != nullptr ? builder_.CreateSelect(is_within, next, states[i]) : next;
+    }
+    for (const Store& store : fold_.stores) stores.push_back(iteration.pending(store, is_within));
+  }
+
+  /// Takes in `steps` elements from `first` on, a round of the lanes apart.
+  Values take(const Iteration& known, Values all, llvm::Value* first, int steps, llvm::Value* end) {
     std::vector<PendingStore> stores;
+    const std::size_t count = fold_.states.size();
     for (int step = 0; step < steps; ++step) {
-      llvm::Value* position = builder_.CreateAdd(first, context_.integer(std::int64_t{step} * sweep_.lanes));
-      llvm::Value* const is_within = end != nullptr ? builder_.CreateICmpSLT(position, end) : builder_.getTrue();
-      if (end != nullptr)
-        position = builder_.CreateSelect(is_within, position, builder_.CreateSub(end, context_.integer(1)));
-      context_.bind(fold_.loop.variable, position);
-      Iteration iteration = invariants;
-      iteration.set_states(set_of(all, step % sets_));
-      for (std::size_t i = 0; i < fold_.states.size(); ++i) {
-        llvm::Value*& state = all[step % sets_ * fold_.states.size() + i];
-        llvm::Value* const next = iteration[fold_.states[i].next];
-        state = end != nullptr ? builder_.CreateSelect(is_within, next, state) : next;
-      }
-      for (const Store& store : fold_.stores) stores.push_back(iteration.pending(store, is_within));
+      Iteration iteration = known;
+      take_one(iteration, llvm::MutableArrayRef(all).slice(step % sets_ * count, count),
+               context_.of(first) + step * sweep_.lanes, end, stores);
     }
     for (const PendingStore& store : stores) store.emit(context_);
     return all;
   }
 
-  Values take_share(llvm::Value* lane) {
+  /// What does not change along the fold. The loop's extent may be among that.
+  [[nodiscard]] Iteration invariants() const {
     std::vector<ValueId> roots;
     for (const Fold::State& state : fold_.states) roots.push_back(state.next);
-    Iteration invariants(context_, sweep_.body);
-    invariants.emit_invariants(fold_.loop.variable, roots);
+    for (const Store& store : fold_.stores) roots.push_back(store.value);
+    Iteration iteration(context_, sweep_.body);
+    if (fold_.is_held) iteration.hold_as(absent);
+    iteration.prepare({.offset = fold_.loop.extent});
+    iteration.emit_invariants(fold_.loop.variable, roots);
+    return iteration;
+  }
 
+  /// With no loop and no branch, so that later folds can use what it loads.
+  Values take_held(llvm::Value* lane, llvm::Value* is_live) {
+    const Iteration known = invariants();
+    const std::int64_t shortest = std::ranges::min(fold_.loop.lengths);
+    Values states = initial(1);
+    for (int step = 0; step < sweep_.unroll; ++step) {
+      Iteration iteration = known;
+      iteration.hold_as(step);
+      std::vector<PendingStore> stores;
+      const bool may_pass_end = std::int64_t{step + 1} * sweep_.lanes > shortest;
+      take_one(iteration, states, context_.of(lane) + step * sweep_.lanes,
+               may_pass_end ? context_.index(fold_.loop.extent) : nullptr, stores);
+      for (PendingStore& store : stores) {
+        store.condition = context_.both(store.condition, is_live);
+        store.emit(context_);
+      }
+    }
+    return states;
+  }
+
+  Values take_share(llvm::Value* lane) {
+    Iteration known = invariants();
+    Values all = initial(sets_);
+    for (std::size_t i = 0; i < fold_.states.size(); ++i) {
+      if (fold_.states[i].start != absent) all[i] = known[fold_.states[i].start];
+    }
     const std::int64_t round = std::int64_t{sweep_.lanes} * sweep_.unroll;
     const std::int64_t longest = fold_.loop.extent.upper_bound().value_or(INT64_MAX);
     llvm::Value* const end = context_.index(fold_.loop.extent);
     llvm::Value* const whole =
         longest < round ? context_.integer(0) : builder_.CreateAnd(end, context_.integer(-round));
-    Values all =
-        context_.loop(context_.integer(0), whole, round, initial(sets_), [&](llvm::Value* done, const Values& now) {
-          return take(invariants, now, builder_.CreateAdd(done, lane), sweep_.unroll, nullptr);
-        });
+    all = context_.loop(context_.integer(0), whole, round, all, [&](llvm::Value* done, const Values& now) {
+      return take(known, now, builder_.CreateAdd(done, lane), sweep_.unroll, nullptr);
+    });
 
     std::int64_t left = fold_.loop.lengths.empty() ? std::min(longest, round - 1) : 0;
     for (const std::int64_t length : fold_.loop.lengths) left = std::max(left, length % round);
     if (left == 0) return all;
     const auto take_rest = [&] {
       const auto steps = static_cast<int>((left + sweep_.lanes - 1) / sweep_.lanes);
-      return take(invariants, all, builder_.CreateAdd(whole, lane), steps, end);
+      return take(known, all, builder_.CreateAdd(whole, lane), steps, end);
     };
     return context_.branch(builder_.CreateICmpSLT(whole, end), take_rest, [&] { return all; });
   }
@@ -156,14 +194,16 @@ void for_each_output(KernelContext& context, const Sweep& sweep, const Fold& fol
       builder.CreateMul(builder.CreateUDiv(row, context.integer(sweep.lanes)), context.integer(spacing)),
       builder.CreateAnd(context.thread(), context.integer(spacing - 1)));
   const Index count = iterations_of(sweep.loops);
-  const std::int64_t round = block_threads / sweep.lanes;
+  const std::int64_t round = context.threads() / sweep.lanes;
   const bool is_whole = round == 1 || count.constant().value_or(1) % round == 0;
-  context.strided_loop(context.integer(0), count, round, [&](llvm::Value* first) {
+  const auto take_round = [&](llvm::Value* first) {
     llvm::Value* const number = builder.CreateAdd(first, place);
     llvm::Value* const is_live = is_whole ? builder.getTrue() : builder.CreateICmpSLT(number, context.index(count));
     context.bind_iteration(sweep.loops, builder.CreateSelect(is_live, number, first), is_narrow(sweep.loops));
     body(lane, is_live);
-  });
+  };
+  if (fold.is_held) return take_round(context.integer(0));
+  context.strided_loop(context.integer(0), count, round, take_round);
 }
 
 Values emit_merge(KernelContext& context, const Fold& fold, const Values& lower, const Values& upper) {

@@ -46,26 +46,30 @@ void Iteration::emit_invariants(Variable variable, const std::vector<ValueId>& r
     varies.push_back(value.kind == Value::Kind::State || value.access.offset.depends_on(variable) ||
                      std::ranges::any_of(body_->inputs_of(id), [&](ValueId input) { return varies[input]; }));
   }
-  std::vector<bool> is_needed(varies.size());
-  for (const ValueId root : roots) is_needed[root] = true;
-  for (ValueId id = body_->size(); id-- > 0;) {
-    if (!is_needed[id]) continue;
-    if (!varies[id]) (*this)[id];
-    for (const ValueId input : body_->inputs_of(id)) is_needed[input] = true;
+  const std::vector<bool> is_needed = body_->needed_by(roots);
+  for (ValueId id = 0; id < body_->size(); ++id) {
+    if (is_needed[id] && !varies[id]) (*this)[id];
   }
 }
 
 PendingStore Iteration::pending(const Store& store, llvm::Value* condition) {
   llvm::Value* const value = (*this)[store.value];
-  if (store.guard != absent) condition = context_->builder.CreateAnd((*this)[store.guard], condition);
+  if (store.guard != absent) condition = context_->both((*this)[store.guard], condition);
   prepare(store.access);
   return {&store, context_->address_of(store.access), value, condition};
+}
+
+llvm::Value* Iteration::load(const Access& access) {
+  if (!held_step_ || access.offset.is_gathered()) return context_->load_run(access, 1)[0];
+  llvm::Value*& held = context_->held[{access, *held_step_}];
+  if (held == nullptr) held = context_->load_run(access, 1)[0];
+  return held;
 }
 
 llvm::Value* Iteration::emit(const Value& value) {
   KernelContext& context = *context_;
   switch (value.kind) {
-    case Value::Kind::Load: return context.load(context.address_of(value.access), value.dtype);
+    case Value::Kind::Load: return load(value.access);
     case Value::Kind::Constant: return context.constant(value.dtype, value.bits);
     case Value::Kind::Scalar: return context.scalar(static_cast<int>(value.bits), value.dtype);
     case Value::Kind::Position:

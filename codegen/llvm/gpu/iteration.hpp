@@ -26,6 +26,8 @@ class Iteration {
   llvm::Value* operator[](ValueId id);
   void set(ValueId id, llvm::Value* value) { values_[id] = value; }
   void set_states(Values states) { states_ = std::move(states); }
+  /// From now on, shares its loads with the same step of other folds. See Fold::is_held.
+  void hold_as(int step) { held_step_ = step; }
   /// Emits the gathered positions that an access needs.
   void prepare(const Access& access);
   /// Emits what the roots need that depends neither on the variable nor on a state.
@@ -34,10 +36,12 @@ class Iteration {
 
  private:
   llvm::Value* emit(const Value& value);
+  llvm::Value* load(const Access& access);
 
   KernelContext* context_;
   const Body* body_;
   Values states_;
+  std::optional<int> held_step_;
   std::vector<llvm::Value*> values_;
 };
 

@@ -10,9 +10,45 @@ namespace {
 
 void emit_step(KernelContext& context, const Step& step) {
   if (const auto* const product = std::get_if<SharedProduct>(&step)) return emit_product(context, *product);
+  if (const auto* const collective = std::get_if<Collective>(&step))
+    return std::visit([&](const auto& method) { emit_method(context, *collective, method); }, collective->method);
   const auto& sweep = std::get<Sweep>(step);
   if (!sweep.fold) return emit_map(context, sweep);
   (sweep.fold->is_scan ? emit_scan : emit_fold)(context, sweep, *sweep.fold);
+}
+
+/// So that the assembler leaves each of them enough registers.
+void declare_threads(llvm::Function& function, int threads) {
+#if LLVM_VERSION_MAJOR >= 21
+  function.addFnAttr("nvvm.maxntid", std::to_string(threads));
+#else
+  llvm::LLVMContext& context = function.getContext();
+  llvm::Metadata* const fields[] = {
+      llvm::ValueAsMetadata::get(&function), llvm::MDString::get(context, "maxntidx"),
+      llvm::ValueAsMetadata::get(llvm::IRBuilder<>(context).getInt32(static_cast<std::uint32_t>(threads)))};
+  function.getParent()->getOrInsertNamedMetadata("nvvm.annotations")->addOperand(llvm::MDNode::get(context, fields));
+#endif
+}
+
+llvm::Value* draw_ticket(KernelContext& context, const Nest& nest) {
+  const Array first_word{.home = Array::Home::Scratch};
+  llvm::Value* const shared = context.base_of(first_word);
+  context.when(context.thread().equals(0), [&] {
+    context.store_run(shared, DType::UInt64,
+                      {context.builder.CreateAtomicRMW(llvm::AtomicRMWInst::Add, context.address_of(nest.tickets),
+                                                       context.integer(1), {}, llvm::AtomicOrdering::Monotonic)});
+  });
+  context.barrier();
+  llvm::Value* const ticket = context.load(shared, DType::UInt64);
+  context.barrier();
+  return ticket;
+}
+
+void start_tile(KernelContext& context, const Nest& nest) {
+  for (const ArrayId guard : nest.guards) context.leave_if(context.of(context.load_run({guard}, 1)[0]).equals(0));
+  if (nest.rounds)
+    context.bind(nest.rounds->variable, context.argument(runtime::GpuKernel::round_word, context.builder.getInt64Ty()));
+  context.bind_iteration(nest.tiles, nest.tickets.array != absent ? draw_ticket(context, nest) : context.block(), true);
 }
 
 runtime::GpuKernel emit_kernel(llvm::Module& module, const std::string& name, const LoopPlan& plan, const Nest& nest,
@@ -24,9 +60,10 @@ runtime::GpuKernel emit_kernel(llvm::Module& module, const std::string& name, co
   function.setDoesNotThrow();
   function.setConvergent();
   function.getArg(0)->setName("words");
+  declare_threads(function, nest.threads);
 
   KernelContext context(function, plan, nest, target);
-  context.bind_iteration(nest.tiles, context.block(), true);
+  start_tile(context, nest);
   for (const Block& block : nest.blocks) {
     if (&block != nest.blocks.data()) context.barrier();
     context.loops(block.loops, [&] {
@@ -41,7 +78,12 @@ runtime::GpuKernel emit_kernel(llvm::Module& module, const std::string& name, co
   llvm::Type* const words = llvm::ArrayType::get(types.getInt64Ty(), context.words().size());
   function.addParamAttr(0, llvm::Attribute::getWithByValType(module.getContext(), words));
   function.addParamAttr(0, llvm::Attribute::getWithAlignment(module.getContext(), llvm::Align(8)));
-  return {name, context.words()};
+  return {name,
+          context.words(),
+          nest.threads,
+          static_cast<int>(nest.scratch_bytes.estimate()),
+          std::ranges::count(context.words(), runtime::GpuKernel::report_word) > 0,
+          nest.product};
 }
 
 }  // namespace
@@ -49,10 +91,8 @@ runtime::GpuKernel emit_kernel(llvm::Module& module, const std::string& name, co
 std::vector<runtime::GpuKernel> emit_kernels(llvm::Module& module, std::string_view plan_name, const LoopPlan& plan,
                                              const runtime::Target& target) {
   std::vector<runtime::GpuKernel> kernels;
-  for (const Nest& nest : plan.nests) {
-    kernels.push_back(nest.call ? runtime::GpuKernel()
-                                : emit_kernel(module, nest_symbol(plan_name, kernels.size()), plan, nest, target));
-  }
+  for (const Nest& nest : plan.nests)
+    kernels.push_back(emit_kernel(module, nest_symbol(plan_name, kernels.size()), plan, nest, target));
   return kernels;
 }
 

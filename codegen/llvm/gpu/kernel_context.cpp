@@ -12,17 +12,9 @@
 namespace weft::codegen::gpu {
 namespace {
 
-constexpr unsigned global_space = 1;
-constexpr unsigned shared_space = 3;
-
-// These fold constants, so that what is known to be aligned, or known not to be, takes no branch.
-llvm::Value* both(llvm::IRBuilder<>& builder, llvm::Value* a, llvm::Value* b) {
-  if (const auto* const known = llvm::dyn_cast<llvm::ConstantInt>(a)) return known->isOne() ? b : a;
-  return llvm::isa<llvm::ConstantInt>(b) ? both(builder, b, a) : builder.CreateAnd(a, b);
-}
-
-llvm::Value* either(llvm::IRBuilder<>& builder, llvm::Value* a, llvm::Value* b) {
-  return builder.CreateNot(both(builder, builder.CreateNot(a), builder.CreateNot(b)));
+char constraint_for(const llvm::Type* type) {
+  if (type->isFloatTy()) return 'f';
+  return type->isIntegerTy(1) ? 'b' : type->isIntegerTy(16) ? 'h' : type->isIntegerTy(32) ? 'r' : 'l';
 }
 
 }  // namespace
@@ -31,36 +23,23 @@ KernelContext::KernelContext(llvm::Function& function, const LoopPlan& loop_plan
                              const runtime::Target& gpu)
     : FunctionContext(function, loop_plan, gpu),
       kernel_(function),
-      thread_(special_register("llvm.nvvm.read.ptx.sreg.tid.x", block_threads)),
-      block_(special_register("llvm.nvvm.read.ptx.sreg.ctaid.x", INT32_MAX)) {
-  const auto bytes = static_cast<std::uint64_t>(nest.scratch_bytes.constant().value_or(0));
-  if (bytes == 0) return;
-  llvm::Type* const type = llvm::ArrayType::get(builder.getInt8Ty(), bytes);
-  shared_ = new llvm::GlobalVariable(*function.getParent(), type, false, llvm::GlobalValue::InternalLinkage,
-                                     llvm::UndefValue::get(type), function.getName() + "_shared", nullptr,
-                                     llvm::GlobalValue::NotThreadLocal, shared_space);
-  shared_->setAlignment(llvm::Align(widest_load_bytes));
-}
+      threads_(nest.threads),
+      thread_(special_register("llvm.nvvm.read.ptx.sreg.tid.x", static_cast<std::uint32_t>(nest.threads))),
+      block_(special_register("llvm.nvvm.read.ptx.sreg.ctaid.x", INT32_MAX)),
+      written_(arrays_written_by(nest)) {}
 
-llvm::Value* KernelContext::special_register(const char* name, std::uint32_t limit) {
+Int KernelContext::special_register(const char* name, std::uint32_t limit) {
   llvm::CallInst* const call = builder.CreateCall(kernel_.getParent()->getOrInsertFunction(name, builder.getInt32Ty()));
   call->setMetadata(llvm::LLVMContext::MD_range,
                     llvm::MDBuilder(builder.getContext()).createRange(llvm::APInt(32, 0), llvm::APInt(32, limit)));
-  return builder.CreateZExt(call, builder.getInt64Ty());
+  return of(builder.CreateZExt(call, builder.getInt64Ty()));
 }
 
-llvm::Value* KernelContext::argument(int slot, llvm::Type* type) {
-  if (std::ranges::count(words_, slot) == 0) words_.push_back(slot);
-  const auto position = static_cast<unsigned>(std::ranges::find(words_, slot) - words_.begin());
-  return builder.CreateLoad(type, builder.CreateConstGEP1_32(builder.getInt64Ty(), kernel_.getArg(0), position));
-}
+Int KernelContext::lane() const { return thread_.narrow() & (warp_threads - 1); }
 
-llvm::Value* KernelContext::symbol(int number) { return argument(-1 - number, builder.getInt64Ty()); }
-
-llvm::Value* KernelContext::base_of(const Array& array) {
-  if (array.home == Array::Home::Scratch)
-    return builder.CreateGEP(builder.getInt8Ty(), shared_, index(array.scratch_offset));
-  return builder.CreateAddrSpaceCast(argument(array.slot, builder.getPtrTy()), builder.getPtrTy(global_space));
+llvm::Value* KernelContext::both(llvm::Value* a, llvm::Value* b) {
+  if (const auto* const known = llvm::dyn_cast<llvm::ConstantInt>(a)) return known->isOne() ? b : a;
+  return llvm::isa<llvm::ConstantInt>(b) ? both(b, a) : builder.CreateAnd(a, b);
 }
 
 void KernelContext::bind_iteration(llvm::ArrayRef<Loop> loops, llvm::Value* number, bool is_narrow) {
@@ -88,99 +67,97 @@ void KernelContext::strided_loop(llvm::Value* begin, const Index& end, std::int6
   });
 }
 
-void KernelContext::barrier() {
-  // The intrinsic for it changes between the LLVM versions that weft supports.
-  llvm::FunctionType* const type = llvm::FunctionType::get(builder.getVoidTy(), false);
-  builder.CreateCall(llvm::InlineAsm::get(type, "bar.sync 0;", "~{memory}", true))->setConvergent();
+Values KernelContext::repeat_while(Values carried, llvm::function_ref<llvm::Value*(const Values&)> goes_on,
+                                   llvm::function_ref<Values(const Values&)> body) {
+  llvm::BasicBlock* const before = builder.GetInsertBlock();
+  llvm::BasicBlock* const header = new_block("while");
+  llvm::BasicBlock* const inside = new_block("again");
+  llvm::BasicBlock* const after = new_block("done");
+  builder.CreateBr(header);
+  builder.SetInsertPoint(header);
+  for (llvm::Value*& value : carried) {
+    llvm::PHINode* const phi = builder.CreatePHI(value->getType(), 2);
+    phi->addIncoming(std::exchange(value, phi), before);
+  }
+  builder.CreateCondBr(goes_on(carried), inside, after);
+  builder.SetInsertPoint(inside);
+  const Values next = body(carried);
+  for (std::size_t i = 0; i < next.size(); ++i)
+    llvm::cast<llvm::PHINode>(carried[i])->addIncoming(next[i], builder.GetInsertBlock());
+  builder.CreateBr(header);
+  builder.SetInsertPoint(after);
+  return carried;
 }
 
-llvm::Value* KernelContext::shuffle(Shuffle kind, llvm::Value* value, int lanes) {
-  constexpr const char* names[] = {"llvm.nvvm.shfl.sync.down.i32", "llvm.nvvm.shfl.sync.up.i32",
-                                   "llvm.nvvm.shfl.sync.idx.i32"};
-  llvm::Type* const word = builder.getInt32Ty();
-  const llvm::FunctionCallee callee =
-      kernel_.getParent()->getOrInsertFunction(names[static_cast<int>(kind)], word, word, word, word, word);
-  const auto moved = [&](llvm::Value* part, llvm::Type* type) {
-    llvm::Value* const last_lane = builder.getInt32(kind == Shuffle::Up ? 0 : warp_threads - 1);
-    llvm::Value* const all_lanes = builder.getInt32(UINT32_MAX);
-    return builder.CreateZExtOrTrunc(
-        builder.CreateCall(callee, {all_lanes, builder.CreateZExtOrTrunc(part, word),
-                                    builder.getInt32(static_cast<std::uint32_t>(lanes)), last_lane}),
-        type);
+void KernelContext::either(llvm::Value* condition, llvm::function_ref<void()> then,
+                           llvm::function_ref<void()> otherwise) {
+  const auto without_values = [](llvm::function_ref<void()> body) {
+    return [body] {
+      body();
+      return Values();
+    };
   };
-  llvm::IntegerType* const type = builder.getIntNTy(value->getType()->getScalarSizeInBits());
-  llvm::Value* const bits = builder.CreateBitCast(value, type);
-  llvm::Value* result = moved(bits, type);
-  if (type->getBitWidth() > 32)
-    result = builder.CreateOr(result, builder.CreateShl(moved(builder.CreateLShr(bits, 32), type), 32));
-  return builder.CreateBitCast(result, value->getType());
+  branch(condition, without_values(then), without_values(otherwise));
 }
 
-llvm::Value* KernelContext::is_multiple(const Index& index, std::int64_t of) {
-  llvm::Value* all = builder.getTrue();
-  for (const Index::Term& term : index.terms()) {
-    if (term.coefficient % of == 0) continue;
-    Index::Term fixed{term.coefficient, {}};
-    llvm::Value* any = builder.getFalse();
-    for (const auto& factor : term.factors) {
-      if (factor->variables.empty() && !factor->is_gathered) {
-        fixed.factors.push_back(factor);
-      } else if (factor->kind == Atom::Kind::Min || factor->kind == Atom::Kind::Max) {
-        llvm::Value* const first = is_multiple(factor->a * term.coefficient, of);
-        any = either(builder, any, both(builder, first, is_multiple(factor->b * term.coefficient, of)));
-      }
-    }
-    llvm::Value* const rest = builder.CreateAnd(this->index(Index::of(std::move(fixed))), integer(of - 1));
-    all = both(builder, all, either(builder, any, builder.CreateIsNull(rest)));
-  }
-  return all;
+void KernelContext::leave_if(llvm::Value* condition) {
+  llvm::BasicBlock* const end = new_block("leave");
+  llvm::BasicBlock* const rest = new_block("stay");
+  builder.CreateCondBr(condition, end, rest);
+  llvm::IRBuilder<>(end).CreateRetVoid();
+  builder.SetInsertPoint(rest);
 }
 
-llvm::Value* KernelContext::is_aligned(const Access& access, Variable variable, int count) {
-  if (access.offset.stride(variable) != Index(1)) return builder.getFalse();
-  const Array& array = plan.arrays[access.array];
-  llvm::Value* const are_rows_aligned = is_multiple(access.offset - Index::variable(variable), count);
-  if (array.home == Array::Home::Scratch) return are_rows_aligned;
-  llvm::Value* const rest = builder.CreateAnd(argument(array.slot, builder.getInt64Ty()),
-                                              integer(std::int64_t{count} * size_of(array.dtype) - 1));
-  return both(builder, are_rows_aligned, builder.CreateIsNull(rest));
-}
-
-// Registers hold 32 bits, so narrower elements travel in words.
-Values KernelContext::load_run(const Access& access, int count) {
-  const DType dtype = plan.arrays[access.array].dtype;
-  const int size = size_of(dtype);
-  const int in_a_word = std::clamp(4 / size, 1, count);
-  llvm::Type* const word = in_a_word == 1 ? stored_type_of(dtype) : builder.getIntNTy(8U * size * in_a_word);
-  llvm::Value* const words =
-      builder.CreateAlignedLoad(llvm::FixedVectorType::get(word, count / in_a_word), address_of(access),
-                                llvm::Align(std::uint64_t{1} * count * size));
+Values KernelContext::instruction(std::string_view text, llvm::ArrayRef<llvm::Type*> results, const Values& operands,
+                                  bool touches_memory) {
+  std::string constraints;
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Type* const type : results) constraints += {'=', constraint_for(type), ','};
+  for (const llvm::Value* const operand : operands)
+    constraints += {constraint_for(types.emplace_back(operand->getType())), ','};
+  if (touches_memory) constraints += "~{memory},";
+  constraints.pop_back();
+  llvm::Type* const result = results.empty()       ? builder.getVoidTy()
+                             : results.size() == 1 ? results[0]
+                                                   : llvm::StructType::get(builder.getContext(), results);
+  const bool is_shared = touches_memory || text.find(".sync") != std::string_view::npos;
+  llvm::CallInst* const call = builder.CreateCall(
+      llvm::InlineAsm::get(llvm::FunctionType::get(result, types, false), text, constraints, is_shared), operands);
+  if (is_shared) call->setConvergent();
+  if (!is_shared) call->setDoesNotAccessMemory();
   Values values;
-  for (int i = 0; i < count; ++i) {
-    llvm::Value* value = builder.CreateExtractElement(words, i / in_a_word);
-    if (in_a_word > 1)
-      value = builder.CreateTrunc(builder.CreateLShr(value, std::uint64_t{8} * size * (i % in_a_word)),
-                                  stored_type_of(dtype));
-    values.push_back(to_register(dtype, value));
-  }
+  for (unsigned i = 0; i < results.size(); ++i)
+    values.push_back(results.size() == 1 ? call : builder.CreateExtractValue(call, i));
   return values;
 }
 
-void KernelContext::store_run(llvm::Value* address, DType dtype, const Values& values) {
-  const int size = size_of(dtype);
-  const auto count = static_cast<int>(values.size());
-  const int in_a_word = std::clamp(4 / size, 1, count);
-  llvm::Type* const word = in_a_word == 1 ? stored_type_of(dtype) : builder.getIntNTy(8U * size * in_a_word);
-  llvm::Value* words = llvm::PoisonValue::get(llvm::FixedVectorType::get(word, count / in_a_word));
-  for (int first = 0; first < count; first += in_a_word) {
-    llvm::Value* packed = builder.CreateZExtOrBitCast(values[first], word);
-    for (int i = 1; i < in_a_word; ++i) {
-      packed = builder.CreateOr(
-          packed, builder.CreateShl(builder.CreateZExt(values[first + i], word), std::uint64_t{8} * size * i));
-    }
-    words = count == in_a_word ? packed : builder.CreateInsertElement(words, packed, first / in_a_word);
-  }
-  builder.CreateAlignedStore(words, address, llvm::Align(std::uint64_t{1} * count * size));
+// The intrinsic for it changes between the LLVM versions that weft supports.
+void KernelContext::barrier() { instruction("bar.sync 0;", {}, {}, true); }
+
+Int KernelContext::count_in_warp(llvm::Value* condition) {
+  llvm::Value* const votes = instruction("vote.sync.ballot.b32 $0, $1, -1;", {builder.getInt32Ty()}, {condition})[0];
+  return of(builder.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, votes));
+}
+
+llvm::Value* KernelContext::shuffle(Shuffle kind, llvm::Value* value, Int lanes) {
+  constexpr const char* names[] = {"llvm.nvvm.shfl.sync.down.i32", "llvm.nvvm.shfl.sync.up.i32",
+                                   "llvm.nvvm.shfl.sync.idx.i32", "llvm.nvvm.shfl.sync.bfly.i32"};
+  llvm::Type* const word = builder.getInt32Ty();
+  const llvm::FunctionCallee callee =
+      kernel_.getParent()->getOrInsertFunction(names[static_cast<int>(kind)], word, word, word, word, word);
+  const auto passed = [&](llvm::Value* part, llvm::Type* type) {
+    llvm::Value* const last_lane = builder.getInt32(kind == Shuffle::Up ? 0 : warp_threads - 1);
+    llvm::Value* const all_lanes = builder.getInt32(UINT32_MAX);
+    return builder.CreateZExtOrTrunc(builder.CreateCall(callee, {all_lanes, builder.CreateZExtOrTrunc(part, word),
+                                                                 of(builder.getInt32(0)) + lanes, last_lane}),
+                                     type);
+  };
+  llvm::IntegerType* const type = builder.getIntNTy(value->getType()->getScalarSizeInBits());
+  llvm::Value* const bits = builder.CreateBitCast(value, type);
+  llvm::Value* result = passed(bits, type);
+  if (type->getBitWidth() > 32)
+    result = builder.CreateOr(result, builder.CreateShl(passed(builder.CreateLShr(bits, 32), type), 32));
+  return builder.CreateBitCast(result, value->getType());
 }
 
 }  // namespace weft::codegen::gpu

@@ -27,7 +27,7 @@ class ProductEmitter {
         builder_.CreateMul(builder_.CreateURem(thread, context.integer(across)), context.integer(columns_.patch));
     const std::int64_t patches = across * rows_.length / rows_.patch;
     has_patch_ =
-        patches == block_threads ? builder_.getTrue() : builder_.CreateICmpSLT(thread, context.integer(patches));
+        patches == context.threads() ? builder_.getTrue() : builder_.CreateICmpSLT(thread, context.integer(patches));
   }
 
   void run() {

@@ -56,7 +56,9 @@ class Step {
       case Opcode::Selp: return each([](Word a, Word b, Word c) { return (c & 1) != 0 ? a : b; });
       case Opcode::Pack:
       case Opcode::Unpack: return repack();
-      case Opcode::Cvt: return each([this](Word a) { return converted(a); });
+      case Opcode::Cvt:
+        if (instruction_.inputs.size() == 1) return each([this](Word a) { return converted(a); });
+        return each([this](Word high, Word low) { return converted(high) << 16 | converted(low); });
       default: break;
     }
     if (type_.kind != 'f') return on_integers();
@@ -113,6 +115,8 @@ class Step {
 
   [[nodiscard]] Word converted(Word bits) const {
     const Type source = instruction_.source;
+    if (type_.kind == 'h') return std::bit_cast<std::uint16_t>(bfloat16(as<float>(bits)));
+    if (type_.kind == 't') return std::isnan(as<float>(bits)) ? 0x7FFFE000 : (bits + 0x1000) & 0xFFFFE000;
     if (source.kind != 'f')
       return type_.kind == 'f' ? as_float(value_of(bits, source)) : extended(extended(bits, source), type_);
     double x = source.bits == 16   ? static_cast<float>(std::bit_cast<float16>(static_cast<std::uint16_t>(bits)))
@@ -141,6 +145,7 @@ class Step {
         return each([=](Word a, Word b, Word c) { return result(std::fma(as<T>(a), as<T>(b), as<T>(c))); });
       case Opcode::Rcp: return each([=](Word a) { return result(1 / as<T>(a)); });
       case Opcode::Sqrt: return each([=](Word a) { return result(std::sqrt(as<T>(a))); });
+      case Opcode::Ex2: return each([=](Word a) { return result(as<T>(a) < -126 ? 0 : std::exp2(as<T>(a))); });
       case Opcode::Neg: return each([](Word a) { return bits_of(-as<T>(a)); });
       case Opcode::Abs: return each([](Word a) { return bits_of(std::abs(as<T>(a))); });
       case Opcode::CopySign: return each([](Word a, Word b) { return bits_of(std::copysign(as<T>(b), as<T>(a))); });
@@ -196,6 +201,7 @@ class Step {
           const Word mask = low_bits(d & 255) << (c & 63);
           return (b & ~mask) | (a << (c & 63) & mask);
         });
+      case Opcode::Popc: return each([=](Word a) { return std::popcount(static_cast<Word>(of(a))); });
       case Opcode::Prmt: return each(permuted);
       case Opcode::Setp:
         return each([=, outcomes = outcomes_of(instruction_.mode)](Word a, Word b) {

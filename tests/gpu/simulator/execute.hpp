@@ -13,6 +13,7 @@ struct Grid {
   std::int64_t blocks;
   int threads;
   std::int64_t sampled_blocks;  ///< 0 for all.
+  std::size_t shared_bytes;
 };
 
 /// Runs blocks and warps from the last to the first, which no kernel may mind. Throws std::runtime_error at a fault.

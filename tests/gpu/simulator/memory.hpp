@@ -43,7 +43,20 @@ class GlobalMemory {
     return block->second.data + (address - block->first);
   }
 
-  [[nodiscard]] std::size_t block_count() const { return blocks_.size(); }
+  /// Memory of the host, which the GPU reaches at the same address.
+  std::byte* pin(std::size_t bytes) {
+    auto* const data = new std::byte[bytes];
+    blocks_[reinterpret_cast<std::uint64_t>(data)] = {data, bytes};
+    ++pinned_;
+    return data;
+  }
+
+  void unpin(void* data) {
+    delete[] blocks_.extract(reinterpret_cast<std::uint64_t>(data)).mapped().data;
+    --pinned_;
+  }
+
+  [[nodiscard]] std::size_t block_count() const { return blocks_.size() - pinned_; }
 
  private:
   static constexpr std::size_t capacity = std::size_t{8} << 30;
@@ -57,7 +70,7 @@ class GlobalMemory {
 
   std::map<std::uint64_t, Block> blocks_;
   std::uint64_t next_;
-  std::size_t used_ = 0;
+  std::size_t used_ = 0, pinned_ = 0;
 };
 
 /// A block's memory. Two threads race if they touch a byte between the same two barriers, and one of them writes.
@@ -68,12 +81,23 @@ class SharedMemory {
   void start_block() { first_round_ = ++round_; }
   void pass_barrier() { ++round_; }
 
+  /// An asynchronous copy may write its bytes at any time from its start until it is waited for.
+  void start_copy(std::uint64_t address, std::size_t bytes, int thread) {
+    static_cast<void>(at(address, bytes, thread, true));
+    for (std::size_t i = 0; i < bytes; ++i) uses_[address + i].is_being_copied = true;
+  }
+
+  void finish_copy(std::uint64_t address, const void* from, std::size_t bytes, int thread) {
+    for (std::size_t i = 0; i < bytes; ++i) uses_[address + i].is_being_copied = false;
+    std::memcpy(at(address, bytes, thread, true), from, bytes);
+  }
+
   [[nodiscard]] std::byte* at(std::uint64_t address, std::size_t bytes, int thread, bool writes) {
     if (address > data_.size() || bytes > data_.size() - address)
       throw std::runtime_error("shared memory out of bounds");
     for (std::size_t i = 0; i < bytes; ++i) {
-      auto& [written, read] = uses_[address + i];
-      if (is_anothers(written, thread) || (writes && is_anothers(read, thread)))
+      auto& [written, read, is_being_copied] = uses_[address + i];
+      if (is_being_copied || is_anothers(written, thread) || (writes && is_anothers(read, thread)))
         throw std::runtime_error("a race on shared memory");
       if (!writes && written.round < first_round_) throw std::runtime_error("shared memory read before it is written");
       Use& use = writes ? written : read;
@@ -91,6 +115,7 @@ class SharedMemory {
   };
   struct Uses {
     Use written, read;
+    bool is_being_copied = false;
   };
 
   [[nodiscard]] bool is_anothers(Use use, int thread) const { return use.round == round_ && use.thread != thread; }

@@ -3,7 +3,8 @@
 // A stand-in for NVIDIA's driver, which runs PTX on the host. Only tests load it, as libcuda.so.1. It has two GPUs of
 // 8 GiB. A fault in a kernel comes back from the next wait for its stream, as an error that says what happened.
 //
-// SIMULATOR_GPUS, SIMULATOR_CAPABILITY (as 90) and SIMULATOR_VERSION (as 12010) make it another machine.
+// SIMULATOR_GPUS, SIMULATOR_CAPABILITY (as 90), SIMULATOR_VERSION (as 12010) and SIMULATOR_CUBLAS (as 1) make it
+// another machine.
 
 #include <cstdint>
 #include <vector>
@@ -23,6 +24,15 @@ struct LaunchRecord {
 
 /// The launches that have run since the last call.
 [[nodiscard]] std::vector<LaunchRecord> take_launches();
+
+/// What the host has asked for.
+struct Calls {
+  std::int64_t waits = 0;  ///< For the whole queue, or for work that was not done yet.
+  std::int64_t graphs = 0, products = 0;
+};
+
+/// Since the last call.
+[[nodiscard]] Calls take_calls();
 
 /// From now on, runs only so many blocks of a launch, evenly spread. 0 is all. New memory then holds zeros.
 void sample_blocks(std::int64_t count);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "codegen/rewrite/sized_graph.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::codegen::gpu {
+
+/// Gives each matrix product its method, and marks the large ones. One for the tensor cores loses the casts that
+/// widened its factors.
+void choose_dots(SizedGraph& sized, const runtime::Target& target);
+
+/// The nodes that must be stored whole, so that a library can compute the large products.
+[[nodiscard]] std::set<graph::NodeId> nodes_for_library(const SizedGraph& sized, const runtime::Target& target);
+
+/// The dtype that a factor had before it was widened, if it is of 16-bit floats or 8-bit integers.
+[[nodiscard]] std::optional<DType> narrow_dtype(const graph::Graph& graph, graph::NodeId factor);
+/// That factor, without its cast.
+graph::NodeId narrowed(graph::GraphBuilder& builder, graph::NodeId factor);
+
+}  // namespace weft::codegen::gpu

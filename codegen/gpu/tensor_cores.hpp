@@ -1,0 +1,38 @@
+#pragma once
+
+// The dots whose method is TensorCores or Attention.
+
+#include <cstdint>
+#include <vector>
+
+#include "codegen/stages/stage.hpp"
+#include "runtime/process/target.hpp"
+
+namespace weft::codegen::gpu {
+
+[[nodiscard]] inline bool is_collective(const Stage& stage) {
+  return stage.reduced && stage.reduced->method != graph::DotMethod::Chains;
+}
+
+/// In shared memory, rows of its sums are padded by so many, so that a warp stores them to different banks.
+inline constexpr int padding_of_sums = 8, shortest_padded_row = 32;
+
+/// What such a dot asks of its group's tiles.
+struct CollectiveTile {
+  std::vector<std::int64_t> extents;  ///< On each axis, of the part that it computes at a time.
+  int threads;
+  std::int64_t least_bytes;  ///< Of shared memory, for its slabs.
+};
+
+[[nodiscard]] CollectiveTile collective_tile(const Stage& stage, const runtime::Target& target);
+
+/// The shared memory that a stage may use for itself. A result that is written in one piece can take the place of that.
+struct Room {
+  int threads;
+  std::int64_t beside_result, over_result;
+};
+
+/// Expects merged loops.
+[[nodiscard]] Block schedule_collective(const Stage& stage, Staging& staging, const runtime::Target& target, Room room);
+
+}  // namespace weft::codegen::gpu

@@ -1,0 +1,70 @@
+#include "runtime/gpu/index_checks.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "runtime/routines/check_index.hpp"
+
+namespace weft::runtime::gpu {
+namespace {
+
+using graph::NodeKind;
+
+void check_on_host(const Rows& indices, std::int64_t extent, std::int64_t axis) {
+  std::int64_t result = 0;
+  const Rows inputs[] = {indices, {DType::Int64, &extent, 1}, {DType::Int64, &axis, 1}};
+  check_index(inputs, {DType::Int64, &result, 1});
+}
+
+/// The extent of the axis along which a node's elements are positions, if they are.
+std::optional<std::int64_t> bound_of(const graph::Graph& graph, graph::NodeId id) {
+  while (graph[id].kind == NodeKind::View || graph[id].kind == NodeKind::Reshape) id = graph[id].inputs[0];
+  const graph::Node& node = graph[id];
+  if (node.kind == NodeKind::Reduce && finds_position(node.reducer) && node.inputs.size() == 1)
+    return graph[node.inputs[0]].shape[node.axis].value;
+  constexpr Routine orders[] = {Routine::ArgSort, Routine::ArgSortDescending, Routine::ArgLargest, Routine::ArgSmallest,
+                                Routine::Shuffle};
+  if (node.kind == NodeKind::Routine && std::ranges::count(orders, node.routine) > 0)
+    return graph[node.inputs[0]].shape.back().value;
+  return std::nullopt;
+}
+
+}  // namespace
+
+void require_good(const IndexReport& report) {
+  std::uint64_t index = report.index;
+  check_on_host({report.is_signed != 0 ? DType::Int64 : DType::UInt64, &index, 1}, report.extent, report.axis);
+}
+
+Foresight::Foresight(const graph::Graph& exact) {
+  for (const graph::Node& node : exact.nodes) {
+    if (node.kind != NodeKind::Routine || node.routine != Routine::CheckIndex) continue;
+    const graph::Node& indices = exact[node.inputs[0]];
+    const graph::Node& extent = exact[node.inputs[1]];
+    const graph::Node& axis = exact[node.inputs[2]];
+    const std::optional<std::int64_t> bound = bound_of(exact, node.inputs[0]);
+    if ((!bound && indices.kind != NodeKind::Load) || extent.kind != NodeKind::Scalar || axis.kind != NodeKind::Scalar)
+      return;
+    checks_.push_back({bound ? graph::absent : indices.memory.address, bound.value_or(0), extent.memory.address,
+                       axis.memory.address});
+  }
+  is_complete_ = true;
+}
+
+bool Foresight::clears(Call& call) const {
+  const auto value_of = [&](graph::Slot slot) { return static_cast<std::int64_t>(call.arguments()[slot]); };
+  const auto is_cleared = [&](const Check& check) {
+    if (check.indices == graph::absent) return check.bound <= value_of(check.extent);
+    for (const auto& [node, slot] : call.operands()) {
+      if (std::cmp_not_equal(slot, check.indices) || !record_of(*node).is_literal || !node->layout->is_contiguous)
+        continue;
+      check_on_host({node->dtype, data_of(*node), node->layout->size}, value_of(check.extent), value_of(check.axis));
+      return true;
+    }
+    return false;
+  };
+  return is_complete_ && std::ranges::all_of(checks_, is_cleared);
+}
+
+}  // namespace weft::runtime::gpu
