@@ -55,8 +55,9 @@ Config config_of(const json& settings) {
 
 }  // namespace
 
-Checkpoint::Checkpoint(const std::filesystem::path& folder)
+Checkpoint::Checkpoint(const std::filesystem::path& folder, weft::Device device)
     : config_(read_json(folder / "config.json", config_of)),
+      device_(device),
       parameters_(weft::load_all(folder / "model.safetensors")) {}
 
 weft::View<const float> Checkpoint::parameter(const std::string& name, const weft::Shape& shape) const {
@@ -69,8 +70,10 @@ weft::View<const float> Checkpoint::parameter(const std::string& name, const wef
     throw std::runtime_error(
         fmt::format("{} has shape {}, but config.json implies {}", name, to_string(stored.shape()), to_string(shape)));
   }
-  if (stored.dtype() == weft::DType::Float32) return stored.as<float>();
-  return weft::eval(weft::astype<float>(stored));
+  // `to` would copy it even on the CPU.
+  const weft::AnyTensor placed = device_.is_cpu() ? stored : stored.to(device_);
+  if (placed.dtype() == weft::DType::Float32) return placed.as<float>();
+  return weft::eval(weft::astype<float>(placed));
 }
 
 std::unordered_map<std::string, std::int64_t> read_vocabulary(const std::filesystem::path& folder) {

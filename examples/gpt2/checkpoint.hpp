@@ -18,14 +18,16 @@ struct Config {
 /// The config.json and model.safetensors of a folder in the Hugging Face layout.
 class Checkpoint {
  public:
-  explicit Checkpoint(const std::filesystem::path& folder);
+  Checkpoint(const std::filesystem::path& folder, weft::Device device);
 
   [[nodiscard]] const Config& config() const { return config_; }
-  /// Throws unless there is one of that name and shape.
+  [[nodiscard]] weft::Device device() const { return device_; }
+  /// On the device. Throws unless there is one of that name and shape.
   [[nodiscard]] weft::View<const float> parameter(const std::string& name, const weft::Shape& shape) const;
 
  private:
   Config config_;
+  weft::Device device_;
   std::map<std::string, weft::AnyTensor> parameters_;
 };
 

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "../device_option.hpp"
 #include "hub.hpp"
 #include "model.hpp"
 #include "tokenizer.hpp"
@@ -22,6 +23,7 @@ constexpr const char* usage = R"(usage: gpt2 [OPTION...] [--] PROMPT
 
   --model FOLDER   holds config.json, model.safetensors, vocab.json and merges.txt
                    (default: openai-community/gpt2, fetched once from the Hugging Face hub, 550 MB)
+  --device DEVICE  cpu, cuda or cuda:N: where the weights and the cache live (default: cpu)
   --tokens N       how many to add, unless the text or the context ends first (default: 40)
   --repeat N       run N times, to see the speed once everything is compiled (default: 1)
   --save FILE.npz  write all the tokens, and the logits from which each new one was chosen
@@ -30,6 +32,7 @@ constexpr const char* usage = R"(usage: gpt2 [OPTION...] [--] PROMPT
 struct Options {
   std::string prompt, model, save;
   int64_t tokens = 40, repeat = 1;
+  weft::Device device;
 };
 
 int64_t parse_count(std::string_view option, std::string_view text) {
@@ -46,6 +49,8 @@ std::optional<Options> parse_options(std::span<char*> words) {
     const std::string_view option = words[0], value = words[1];
     if (option == "--model") {
       options.model = value;
+    } else if (option == "--device") {
+      options.device = open_device(value);
     } else if (option == "--save") {
       options.save = value;
     } else if (option == "--tokens") {
@@ -78,12 +83,13 @@ void continue_text(Model& model, const Tokenizer& tokenizer, std::vector<int64_t
   weft::Tensor<float> saved_logits;
   const auto start = Clock::now();
   weft::Tensor<float> logits = model.read(tokens);
+  synchronize(options.device);  // A GPU has only queued the work so far.
   const auto prompt_end = Clock::now();
 
   int64_t steps = 0;
   for (;; ++steps) {
     if (!options.save.empty()) saved_logits.extend(logits);
-    tokens.push_back(item(argmax(logits)));
+    tokens.push_back(item(argmax(logits)));  // On a GPU, the only wait for each token.
     const std::string text = tokenizer.decode(tokens.back());
     if (text == end_of_text) break;
     print_now(text);
@@ -93,8 +99,8 @@ void continue_text(Model& model, const Tokenizer& tokenizer, std::vector<int64_t
   const double decoding = milliseconds(Clock::now() - prompt_end);
 
   print_now("\n");
-  fmt::print(stderr, "read {} tokens in {:.2f} ms, then {} more one at a time in {:.2f} ms\n", prompt_size,
-             milliseconds(prompt_end - start), steps, decoding);
+  fmt::print(stderr, "read {} tokens in {:.2f} ms, then {} more one at a time in {:.2f} ms, on {}\n", prompt_size,
+             milliseconds(prompt_end - start), steps, decoding, to_string(logits.device()));
   if (options.save.empty()) return;
   weft::save(options.save, {{"tokens", weft::wrap(tokens)}, {"logits", saved_logits.view({-1, logits.size()})}});
 }
@@ -104,7 +110,7 @@ void run(Options options) {
   const Tokenizer tokenizer(folder);
   // With no prompt, the model starts a new document.
   const std::vector<int64_t> tokens = tokenizer.encode(options.prompt.empty() ? end_of_text : options.prompt);
-  const Checkpoint checkpoint(folder);
+  const Checkpoint checkpoint(folder, options.device);
   const int64_t context = checkpoint.config().context;
   if (std::ssize(tokens) > context) {
     throw std::runtime_error(fmt::format("the prompt has {} tokens, but the model takes {}", tokens.size(), context));

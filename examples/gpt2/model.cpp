@@ -20,7 +20,7 @@ Layer read_layer(const Checkpoint& checkpoint, const std::string& name, const Sh
 Block read_block(const Checkpoint& checkpoint, int64_t index) {
   const Config& config = checkpoint.config();
   const int64_t width = config.width;
-  const Shape cache = {config.heads, config.context, width / config.heads};
+  const auto cache = spec<float>({config.heads, config.context, width / config.heads}, checkpoint.device());
   const auto layer = [&](const char* name, const Shape& shape) {
     return read_layer(checkpoint, fmt::format("h.{}.{}", index, name), shape);
   };
@@ -31,12 +31,12 @@ Block read_block(const Checkpoint& checkpoint, int64_t index) {
       .mlp_norm = layer("ln_2", {width}),
       .mlp_input = layer("mlp.c_fc", {width, config.mlp_width}),
       .mlp_output = layer("mlp.c_proj", {config.mlp_width, width}),
-      .keys = empty<float>(cache),
-      .values = empty<float>(cache),
+      .keys = empty(cache),
+      .values = empty(cache),
   };
 }
 
-Lazy<float> linear(const Tensor<float>& x, const Layer& layer) { return matmul(x, layer.weight) + layer.bias; }
+Lazy<float> linear(const View<const float>& x, const Layer& layer) { return matmul(x, layer.weight) + layer.bias; }
 
 Lazy<float> gelu(const Lazy<float>& x) { return 0.5 * x * (1 + tanh(0.7978845608028654 * (x + 0.044715 * x * x * x))); }
 
@@ -50,13 +50,19 @@ Model::Model(const Checkpoint& checkpoint)
   for (int64_t index = 0; index < config_.blocks; ++index) blocks_.push_back(read_block(checkpoint, index));
 }
 
+Lazy<float> Model::embed(std::span<const int64_t> tokens) const {
+  // One row is a view. A list of rows would have to be copied to a GPU and checked there, and both make the host wait.
+  if (tokens.size() == 1) return token_embedding_[tokens[0]];
+  return token_embedding_(tokens);
+}
+
 Tensor<float> Model::normalize(View<const float> x, const Layer& layer) const {
   const auto centred = x - mean(x, -1, keepdims);
   return centred / sqrt(mean(centred * centred, -1, keepdims) + config_.epsilon) * layer.weight + layer.bias;
 }
 
 /// Adds the rows of `x` to the cache. Each then attends to itself and to the positions before it.
-Tensor<float> Model::attend(Block& block, const Tensor<float>& x) const {
+View<float> Model::attend(Block& block, const Tensor<float>& x) const {
   const int64_t count = x.shape(0), end = length_ + count, channels = config_.width / config_.heads;
   const Tensor<float> projected = linear(x, block.query_key_value);
   // Queries, keys and values, each as (head, position, channel).
@@ -69,7 +75,7 @@ Tensor<float> Model::attend(Block& block, const Tensor<float>& x) const {
   const auto is_visible = arange<int64_t>(end) <= arange<int64_t>(length_, end)(_, newaxis);
   const auto weights = softmax(where(is_visible, scores, -std::numeric_limits<float>::infinity()), -1);
 
-  Tensor<float> mixed = empty<float>({count, config_.width});
+  View<float> mixed = empty(spec<float>({count, config_.width}, x.device()));
   permute_dims(mixed.view({count, config_.heads, channels}), {1, 0, 2}) = matmul(weights, block.values(_, seen));
   return mixed;
 }
@@ -80,7 +86,7 @@ Tensor<float> Model::read(std::span<const int64_t> tokens) {
     throw std::runtime_error(
         fmt::format("cannot read {} tokens after {}, with a context of {}", tokens.size(), length_, config_.context));
   }
-  Tensor<float> x = token_embedding_(wrap(tokens)) + position_embedding_(slice(length_, end));
+  Tensor<float> x = embed(tokens) + position_embedding_(slice(length_, end));
   for (Block& block : blocks_) {
     x += linear(attend(block, normalize(x, block.attention_norm)), block.attention_output);
     const Tensor<float> hidden = gelu(linear(normalize(x, block.mlp_norm), block.mlp_input));

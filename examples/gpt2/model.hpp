@@ -19,10 +19,10 @@ struct Block {
   Layer attention_norm, query_key_value, attention_output;
   Layer mlp_norm, mlp_input, mlp_output;
   /// The cache, as (head, position, channel). It has room for the whole context, so it never moves.
-  weft::Tensor<float> keys, values;
+  weft::View<float> keys, values;
 };
 
-/// GPT-2, part of the way through a text.
+/// GPT-2, part of the way through a text. It runs on its checkpoint's device.
 class Model {
  public:
   /// Throws if a parameter is missing, or its shape does not fit the configuration.
@@ -34,8 +34,9 @@ class Model {
   void reset() { length_ = 0; }
 
  private:
+  [[nodiscard]] weft::Lazy<float> embed(std::span<const std::int64_t> tokens) const;
   [[nodiscard]] weft::Tensor<float> normalize(weft::View<const float> x, const Layer& layer) const;
-  weft::Tensor<float> attend(Block& block, const weft::Tensor<float>& x) const;
+  weft::View<float> attend(Block& block, const weft::Tensor<float>& x) const;
 
   Config config_;
   weft::View<const float> token_embedding_, position_embedding_;

@@ -15,7 +15,7 @@ Adam::Adam(const std::vector<Tensor<float>>& parameters) {
   }
 }
 
-float Adam::step(std::vector<Tensor<float>>& parameters, const Lazy<float>& loss) {
+Tensor<float> Adam::update(std::vector<Tensor<float>>& parameters, const Lazy<float>& loss) {
   // The running means start at zero, and these make up for that. They differ at each step, which costs no compile: a
   // scalar is an argument of the compiled code.
   ++steps_;
@@ -24,7 +24,7 @@ float Adam::step(std::vector<Tensor<float>>& parameters, const Lazy<float>& loss
 
   // The gradients are formulas too, and so is each new value.
   const std::vector<Lazy<float>> gradients = grad(loss, parameters);
-  Tensor loss_value = empty<float>(loss.shape());
+  Tensor loss_value = empty_like(loss);
   std::vector<View<float>> targets{loss_value};
   std::vector<Lazy<float>> values{loss};
   for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -38,7 +38,7 @@ float Adam::step(std::vector<Tensor<float>>& parameters, const Lazy<float>& loss
   // Only now does anything run: forward, backward and update, fused. Every formula sees the old values, whereas after
   // `parameters[0] = ...` the other gradients would read the new ones.
   assign(targets, values);
-  return item(loss_value);
+  return loss_value;
 }
 
 }  // namespace train

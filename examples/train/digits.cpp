@@ -36,9 +36,11 @@ Digits read_checked(const std::string& path) {
 
 }  // namespace
 
-Split load_digits(const std::string& path) {
+Split load_digits(const std::string& path, Device device) {
   const Digits digits = read_checked(path);
-  const auto rows_where = [&](const Tensor<bool>& mask) { return Digits{digits.images(mask), digits.labels(mask)}; };
+  const auto rows_where = [&](const Tensor<bool>& mask) {
+    return Digits{digits.images(mask).to(device), digits.labels(mask).to(device)};
+  };
   const Tensor is_held_out = arange(digits.labels.size()) % held_out_period == 0;
   return {.training = rows_where(~is_held_out), .held_out = rows_where(is_held_out)};
 }

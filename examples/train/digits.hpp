@@ -17,7 +17,7 @@ struct Split {
 };
 
 /// Reads the entries `images` and `labels` of a .npz or .safetensors file, and holds out every fifth row, from the
-/// first. Throws if they do not fit the network.
-Split load_digits(const std::string& path);
+/// first. Both parts end up on the device. Throws if they do not fit the network.
+Split load_digits(const std::string& path, weft::Device device);
 
 }  // namespace train

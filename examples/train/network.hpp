@@ -16,7 +16,7 @@ inline constexpr std::int64_t batch_size = 64;
 /// The weights and then the bias of each layer. As one range, they can be differentiated and updated in one call.
 using Parameters = std::vector<weft::Tensor<float>>;
 
-Parameters initial_parameters(weft::Generator rng);
+Parameters initial_parameters(weft::Generator rng, weft::Device device = weft::Device::cpu());
 
 /// The scores for each row of `images`. Like the loss, they are a formula: nothing is computed yet.
 weft::Lazy<float> logits(const Parameters& parameters, const weft::Lazy<float>& images);
@@ -25,6 +25,6 @@ weft::Lazy<float> logits(const Parameters& parameters, const weft::Lazy<float>& 
 weft::Lazy<float> cross_entropy(const weft::Lazy<float>& scores, const weft::Lazy<std::int64_t>& labels);
 
 void save_parameters(const std::string& path, const Parameters& parameters);
-Parameters load_parameters(const std::string& path);
+Parameters load_parameters(const std::string& path, weft::Device device);
 
 }  // namespace train

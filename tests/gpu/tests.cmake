@@ -23,6 +23,20 @@ if(TARGET devices)
   set_property(TEST gpu_example PROPERTY ENVIRONMENT "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:gpu_simulator>")
 endif()
 
+# Deferred to the end of the folder, which is where add_python_test is defined.
+function(add_gpu_example_tests)
+  foreach(example IN ITEMS gpt2 train)
+    if(TARGET ${example})
+      add_dependencies(${example} gpu_simulator)
+      add_python_test(gpu_example_${example} examples/${example}/check_gpu.py ${example})
+      set_property(TEST gpu_example_${example} PROPERTY ENVIRONMENT_MODIFICATION
+        "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:gpu_simulator>"
+        WEFT_CACHE_DIR=set:off WEFT_CACHE_LIMIT=unset: WEFT_RECORD=unset: WEFT_FALLBACK=unset:)
+    endif()
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL add_gpu_example_tests)
+
 target_link_libraries(gpu_driver_test PRIVATE gpu_simulator)
 target_include_directories(gpu_storage_test SYSTEM PRIVATE "${DLPACK_INCLUDE_DIR}")
 
