@@ -36,6 +36,7 @@ MaskedNodes attach_masks(NodeRef values, std::initializer_list<NodeRef> masks) {
   if (joined.get() == nullptr) joined = node_of(Lazy<bool>(false));
   if (!runtime::same_shape(*joined->layout, *values->layout)) joined = broadcast_node(joined, values->layout->shape);
   joined = runtime::bound_to(device_of(*values), joined);
+  values = runtime::bound_to(device_of(*joined), values);
   return {std::move(values), std::move(joined)};
 }
 

@@ -1,12 +1,14 @@
 // Evaluation of masked operands, and writes to stored ones. Values and mask are always computed together, so that each
 // sees the other's old elements and shared work is done once.
 
+#include <optional>
 #include <utility>
 
 #include <weft/error.hpp>
 #include <weft/masked.hpp>
 
 #include "runtime/dispatch/evaluate.hpp"
+#include "runtime/gpu/storage.hpp"
 #include "runtime/storage/layout.hpp"
 
 namespace weft::detail {
@@ -49,7 +51,10 @@ void assign_masked(MaskedNodes& owner, const MaskedWrite& source) {
   if (source.is_scalar || runtime::same_shape(*source.values->layout, *owner.values->layout)) {
     return write_masked(owner, source);
   }
-  MaskedNodes stored = evaluate_masked(attach_masks(source.values, {source.mask}), source.site);
+  // As a Tensor does, it stays on its device when it takes another shape.
+  const std::optional home = runtime::common_home(runtime::home_of(*owner.values), runtime::home_of(*source.values));
+  const NodeRef values = runtime::bound_to(home.value_or(Device::cpu()), source.values);
+  MaskedNodes stored = evaluate_masked(attach_masks(values, {source.mask}), source.site);
   stored.is_hard = owner.is_hard;
   owner = std::move(stored);
 }
