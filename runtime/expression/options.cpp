@@ -5,7 +5,6 @@
 #include <weft/error.hpp>
 
 #include "runtime/expression/compose.hpp"
-#include "runtime/gpu/storage.hpp"
 #include "runtime/storage/node.hpp"
 
 namespace weft::detail {
@@ -28,7 +27,6 @@ NodeRef CountOrList::read(const char* caller) const {
     throw ShapeError(
         fmt::format("{}: expected a vector of integers, got shape {}", caller, to_string(array_->layout->shape)));
   }
-  runtime::require_host(fmt::format("{} by a tensor", caller), array_);
   const bool is_ready = runtime::is_stored(*array_) && array_->dtype == DType::Int64 && array_->layout->is_contiguous;
   return is_ready ? array_ : evaluate_as(DType::Int64, array_, site_);
 }

@@ -109,10 +109,6 @@ NodeRef bound_to(Device device, const NodeRef& node) {
   return bound;
 }
 
-void require_host(std::string_view caller, const detail::Argument& operand) {
-  if (!detail::device_of(operand).is_cpu()) gpu::throw_no_gpu_form(caller);
-}
-
 }  // namespace runtime
 
 namespace detail {

@@ -36,7 +36,4 @@ void copy_on_gpu(const Node& from, const Node& to, detail::Site site);
 /// The same values. If they could be computed anywhere, they now are on that device.
 [[nodiscard]] NodeRef bound_to(Device device, const NodeRef& node);
 
-/// Throws DeviceError, which names `caller`, if the operand is on a GPU.
-void require_host(std::string_view caller, const detail::Argument& operand);
-
 }  // namespace weft::runtime

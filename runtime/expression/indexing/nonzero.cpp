@@ -4,8 +4,12 @@
 #include <fmt/format.h>
 
 #include <weft/error.hpp>
+#include <weft/eval.hpp>
 #include <weft/indexing.hpp>
 
+#include "runtime/expression/along_axis.hpp"
+#include "runtime/expression/compose.hpp"
+#include "runtime/expression/indexing/ranks.hpp"
 #include "runtime/gpu/storage.hpp"
 #include "runtime/storage/node.hpp"
 
@@ -50,13 +54,8 @@ std::int64_t* append_positions(const std::uint8_t* flags, std::int64_t length, s
   return next;
 }
 
-}  // namespace
-
-std::vector<Tensor<std::int64_t>> find_nonzero(const Argument& x, Site site) {
-  const Shape& shape = x.layout->shape;
-  if (shape.empty()) throw ShapeError("nonzero: shape () has no axes");
-  runtime::require_host("nonzero", x);
-  NodeRef mask = to_node(x, DType::Bool);
+std::vector<Tensor<std::int64_t>> nonzero_on_host(NodeRef mask, Site site) {
+  const Shape shape = mask->layout->shape;
   if (!runtime::is_stored(*mask) || !mask->layout->is_contiguous) mask = evaluate_as(DType::Bool, mask, site);
   const auto* flags = static_cast<const std::uint8_t*>(runtime::data_of(*mask));
   const std::int64_t count = count_set(flags, mask->layout->size);
@@ -74,6 +73,37 @@ std::vector<Tensor<std::int64_t>> find_nonzero(const Argument& x, Site site) {
     for (std::size_t axis = row.size(); axis-- > 0 && ++row[axis] == shape[axis];) row[axis] = 0;
   }
   return positions;
+}
+
+/// A stored vector for each axis, from positions in row-major order.
+std::vector<NodeRef> unravel_now(NodeRef flat, const Shape& shape, Site site) {
+  std::vector<NodeRef> positions(shape.size());
+  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {
+    positions[axis] = compose(Op::Remainder, {flat, shape[axis]});
+    flat = compose(Op::FloorDivide, {flat, shape[axis]});
+  }
+  positions[0] = flat;
+  return evaluate_all(positions, site);
+}
+
+std::vector<Tensor<std::int64_t>> nonzero_on_gpu(const NodeRef& mask, Device device, Site site) {
+  const Shape& shape = mask->layout->shape;
+  std::vector<NodeRef> positions;
+  if (mask->layout->size > 0) {
+    const Ranks ranks(flattened(mask), site);
+    if (ranks.total() > 0) positions = unravel_now(ranks.positions(ranks.total()), shape, site);
+  }
+  while (positions.size() < shape.size()) positions.push_back(runtime::allocate_zeros_on(device, DType::Int64, 0));
+  return {positions.begin(), positions.end()};
+}
+
+}  // namespace
+
+std::vector<Tensor<std::int64_t>> find_nonzero(const Argument& x, Site site) {
+  if (x.layout->shape.empty()) throw ShapeError("nonzero: shape () has no axes");
+  const NodeRef mask = to_node(x, DType::Bool);
+  const Device device = device_of(x);
+  return device.is_cpu() ? nonzero_on_host(mask, site) : nonzero_on_gpu(mask, device, site);
 }
 
 }  // namespace weft::detail

@@ -77,14 +77,9 @@ class Resolver {
       std::vector<NodeRef>& arrays = all.emplace_back();
       if (is_mask(index)) {
         check_mask(index.array->layout->shape, shape_, axis);
-        if (!device_of(*index.array).is_cpu()) {
-          throw DeviceError(
-              "index: indexing by a mask has no GPU form; use where or at(x, mask), or copy the mask with "
-              "to(Device::cpu())");
-        }
         const NodeRef mask = axes_taken_by(index) > 0 ? index.array : with_trailing_axes(index.array, 1);
         for (const Tensor<std::int64_t>& positions : find_nonzero(mask, site_))
-          arrays.push_back(as_literal(node_of(positions)));
+          arrays.push_back(positions.is_host_accessible() ? as_literal(node_of(positions)) : node_of(positions));
       } else if (is_array(index)) {
         arrays.push_back(checked_indices("index", index.array, shape_[axis], static_cast<std::int64_t>(axis)));
       }

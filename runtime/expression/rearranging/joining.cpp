@@ -9,6 +9,7 @@
 
 #include "runtime/expression/along_axis.hpp"
 #include "runtime/expression/compose.hpp"
+#include "runtime/gpu/storage.hpp"
 #include "runtime/process/headroom.hpp"
 #include "runtime/process/out_of_memory.hpp"
 #include "runtime/storage/memory.hpp"
@@ -114,7 +115,7 @@ NodeRef column_stack_nodes(Nodes pieces) {
 Nodes split_node(const Argument& x, const CountOrList& sections, std::int64_t axis, Parts parts) {
   const char* const caller = parts == Parts::Equal ? "split" : "array_split";
   const std::size_t position = runtime::resolve_axis(caller, axis, x.layout->shape);
-  const NodeRef values = sections.read(caller);
+  const NodeRef values = runtime::brought_to(Device::cpu(), sections.read(caller));
   if (sections.is_list()) return split_at(to_node(x), position, integers_in(values));
   return split_evenly(caller, to_node(x), position, integers_in(values).front(), parts);
 }

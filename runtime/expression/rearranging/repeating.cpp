@@ -7,9 +7,12 @@
 #include <weft/detail/runtime.hpp>
 #include <weft/error.hpp>
 #include <weft/repeating.hpp>
+#include <weft/sorting.hpp>
 
 #include "runtime/expression/along_axis.hpp"
+#include "runtime/expression/creating/sequence.hpp"
 #include "runtime/expression/primitives.hpp"
+#include "runtime/gpu/storage.hpp"
 
 namespace weft::detail {
 namespace {
@@ -30,14 +33,18 @@ NodeRef repeat_evenly(const NodeRef& x, std::size_t axis, std::int64_t count) {
   return reshape_node(copies, shape);
 }
 
-/// A vector in which each position of `counts` stands that many times.
-NodeRef repeated_positions(std::span<const std::int64_t> counts) {
+std::int64_t total_of(std::span<const std::int64_t> counts) {
   std::int64_t total = 0;
   for (const std::int64_t count : counts) {
     if (__builtin_add_overflow(total, count, &total)) {
       throw ShapeError("repeat: the sum of the counts overflows the limit of 63 bits");
     }
   }
+  return total;
+}
+
+/// A vector in which each position of `counts` stands that many times.
+NodeRef repeated_positions(std::span<const std::int64_t> counts, std::int64_t total) {
   NodeRef positions = allocate(DType::Int64, total);
   auto* next = static_cast<std::int64_t*>(runtime::data_of(*positions));
   const std::int64_t* const end = next + total;
@@ -55,8 +62,13 @@ NodeRef repeated_positions(std::span<const std::int64_t> counts) {
   return positions;
 }
 
-NodeRef repeat_unevenly(const NodeRef& x, std::size_t axis, std::span<const std::int64_t> counts) {
-  const NodeRef positions = as_literal(repeated_positions(counts));
+/// The same for counts on a GPU. It is found at once, as the counts may change later.
+NodeRef repeated_positions_on_gpu(const NodeRef& counts, std::int64_t total) {
+  const NodeRef ends = make_scan(runtime::Reducer::Sum, counts, 0);
+  return copy_to(device_of(*counts), make_search(ends, make_iota(total), Side::right, nullptr), Site());
+}
+
+NodeRef repeat_unevenly(const NodeRef& x, std::size_t axis, const NodeRef& positions) {
   IndexMap map = whole_map(x->layout->shape);
   map.shape[axis] = positions->layout->size;
   map.axes[axis] = {.is_indexed = true};
@@ -97,16 +109,22 @@ NodeRef repeat_node(const Argument& x, const CountOrList& counts, Bound axis) {
   const Shape& shape = source->layout->shape;
   const std::size_t position = runtime::resolve_axis("repeat", axis.value, shape);
   const NodeRef stored = counts.read("repeat");
-  const std::span<const std::int64_t> values = integers_in(stored);
+  const Device device = device_of(*stored);
+  const NodeRef on_host = runtime::brought_to(Device::cpu(), stored);
+  const std::span<const std::int64_t> values = integers_in(on_host);
   for (const std::int64_t count : values) {
     if (count < 0) throw ShapeError(fmt::format("repeat: the count {} is negative", count));
   }
-  if (values.size() == 1) return repeat_evenly(source, position, values.front());
+  if (values.size() == 1) return repeat_evenly(runtime::bound_to(device, source), position, values.front());
   if (std::ssize(values) != shape[position]) {
     throw ShapeError(
         fmt::format("repeat: {} counts do not fit axis {} of shape {}", values.size(), position, to_string(shape)));
   }
-  return repeat_unevenly(source, position, values);
+  const std::int64_t total = total_of(values);
+  const bool stays_on_gpu = !device.is_cpu() && runtime::home_of(*source).value_or(device) == device;
+  return repeat_unevenly(
+      source, position,
+      stays_on_gpu ? repeated_positions_on_gpu(stored, total) : as_literal(repeated_positions(values, total)));
 }
 
 Shape common_shape(std::initializer_list<const Shape*> shapes) {

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <initializer_list>
+#include <optional>
 #include <span>
 
 #include <fmt/format.h>
@@ -30,19 +32,45 @@ void check_weights(std::string_view caller, const Argument& x, const Argument* w
                                to_string(weights->layout->shape), to_string(x.layout->shape)));
 }
 
-/// One more than the greatest.
-std::int64_t count_of_bins(std::span<const std::uint64_t> bins, DType dtype) {
-  std::uint64_t greatest = 0;  // As unsigned, so that it finds the negative ones too.
+/// Where the operands live, of which some may be null. Throws DeviceError if they live apart.
+Device device_of_all(std::initializer_list<const Argument*> operands) {
+  std::optional<Device> home;
+  for (const Argument* operand : operands) {
+    if (operand != nullptr) home = runtime::common_home(home, runtime::home_of(*operand));
+  }
+  return home.value_or(Device::cpu());
+}
+
+std::uint64_t greatest_of(std::span<const std::uint64_t> bins) {
+  std::uint64_t greatest = 0;
 #pragma GCC unroll 4
   for (const std::uint64_t bin : bins) {
     // Soon rare, so a branch is quicker than waiting for each maximum in turn.
     if (__builtin_expect_with_probability(bin > greatest, 0, 0.9999)) greatest = bin;
   }
-  if (greatest < INT64_MAX) return bins.empty() ? 0 : static_cast<std::int64_t>(greatest) + 1;
+  return greatest;
+}
+
+/// One more than the greatest element of `dtype`. That is found as unsigned, so that it is a negative one if any is.
+std::int64_t count_of_bins(std::uint64_t greatest, DType dtype) {
+  if (greatest < INT64_MAX) return static_cast<std::int64_t>(greatest) + 1;
   if (is_signed(dtype) && greatest > INT64_MAX) {
     throw IndexError(fmt::format("bincount: the element {} is negative", static_cast<std::int64_t>(greatest)));
   }
   throw ShapeError(fmt::format("bincount: the size for the element {} overflows the limit of 63 bits", greatest));
+}
+
+NodeRef count_bins_on_gpu(const Argument& x, const Argument* weights, std::int64_t min_length, Device device,
+                          Site site) {
+  const DType dtype = weights != nullptr ? DType::Float64 : DType::Int64;
+  if (x.layout->size == 0) return runtime::allocate_zeros_on(device, dtype, min_length);
+  const NodeRef bins = to_node(x, DType::Int64);
+  const Lazy<std::uint64_t> greatest(make_statistic(Statistic::Max, convert(bins, DType::UInt64), {}));
+  const std::int64_t length = std::max(count_of_bins(item(greatest, site), x.dtype()), min_length);
+  const NodeRef amounts = weights != nullptr ? to_node(*weights, dtype) : one_of(dtype);
+  const runtime::IndexMap map = map_into_vector(x.layout->shape);
+  return evaluate_as(dtype, make_scatter(runtime::Update::Add, broadcast_zero(dtype, length), map, {&bins, 1}, amounts),
+                     site);
 }
 
 Bounds range_of(const NodeRef& x, Site site) {
@@ -139,11 +167,11 @@ NodeRef count_bins(const Argument& x, const Argument* weights, std::int64_t min_
     throw TypeError(fmt::format("bincount: the weights hold {}, not real numbers", name_of(weights->dtype())));
   }
   if (min_length < 0) throw ShapeError(fmt::format("bincount: the least length {} is negative", min_length));
-  runtime::require_host("bincount", x);
-  if (weights != nullptr) runtime::require_host("bincount", *weights);
+  if (const Device device = device_of_all({&x, weights}); !device.is_cpu())
+    return count_bins_on_gpu(x, weights, min_length, device, site);
   const NodeRef integers = runtime::contiguous_elements(x, DType::Int64, site);
   const std::span bins = elements_in<const std::uint64_t>(integers);
-  const std::int64_t length = std::max(count_of_bins(bins, x.dtype()), min_length);
+  const std::int64_t length = std::max(bins.empty() ? 0 : count_of_bins(greatest_of(bins), x.dtype()), min_length);
   NodeRef totals = allocate_zeros(weights != nullptr ? DType::Float64 : DType::Int64, length);
   if (weights == nullptr) {
     const std::span counts = elements_in<std::int64_t>(totals);
@@ -172,8 +200,8 @@ Histogram<NodeRef, NodeRef> make_histogram(const Argument& x, std::int64_t bins,
   if (!std::isfinite(range.low) || !std::isfinite(range.high) || range.low > range.high) {
     throw Error(fmt::format("histogram: the range [{}, {}] is not finite and increasing", range.low, range.high));
   }
-  const NodeRef edges =
-      runtime::brought_to(device_of(*values), values->dtype == DType::Float32 ? even_edges<float>(room, range)
+  const NodeRef edges = runtime::brought_to(device_of_all({&x, weights}), values->dtype == DType::Float32
+                                                                              ? even_edges<float>(room, range)
                                                                               : even_edges<double>(room, range));
   return {add_to_bins(values, edges, find_even_bins(values, edges), weights), edges};
 }
@@ -183,9 +211,8 @@ Histogram<NodeRef, NodeRef> make_histogram(const Argument& x, const Argument& ed
   const NodeRef values = to_node(x, ordered_dtype("histogram", result_type(x.dtype(), edges.dtype())));
   check_weights("histogram", x, weights);
   require_vector("histogram", "the edges", edges);
-  for (const Argument* operand : {&x, &edges}) runtime::require_host("histogram with a tensor of edges", *operand);
   // A copy, so that they stay as they were checked.
-  const NodeRef fixed = evaluate_as(edges.dtype(), edges, site);
+  const NodeRef fixed = copy_to(device_of_all({&x, &edges, weights}), edges, site);
   check_edges(fixed, site);
   const NodeRef found = compose(Op::Subtract, {make_search(fixed, values, Side::right, nullptr), 1});
   return {add_to_bins(values, fixed, found, weights), fixed};

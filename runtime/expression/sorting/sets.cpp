@@ -8,6 +8,7 @@
 #include <weft/sets.hpp>
 
 #include "runtime/expression/along_axis.hpp"
+#include "runtime/expression/sorting/sets_on_gpu.hpp"
 #include "runtime/expression/sorting/sorting.hpp"
 #include "runtime/gpu/storage.hpp"
 #include "runtime/routines/radix_sort.hpp"
@@ -119,15 +120,28 @@ UniqueAll<NodeRef> unique_of(const NodeRef& x, UniqueParts parts) {
   return found;
 }
 
+UniqueAll<NodeRef> unique_of_nothing(const Argument& x, Device device) {
+  const auto none = [&](DType dtype, const Shape& shape) {
+    return runtime::allocate_on(device, dtype, *runtime::row_major_layout(shape));
+  };
+  const auto positions = [&](const Shape& shape) { return Tensor<std::int64_t>(none(DType::Int64, shape)); };
+  return {none(x.dtype(), 0), positions(0), positions(x.layout->shape), positions(0)};
+}
+
 }  // namespace
 
 UniqueAll<NodeRef> find_unique(const char* caller, const Argument& x, UniqueParts parts, Site site) {
-  runtime::require_host(caller, x);
-  if (x.layout->size == 0) return {allocate(x.dtype(), 0), {}, new_positions(x.layout->shape), {}};
-  const DType work = is_complex(x.dtype()) ? DType::Complex128 : ordered_dtype(caller, x.dtype());
-  const NodeRef elements = runtime::contiguous_elements(x, work, site);
+  const Device device = device_of(x);
+  if (x.layout->size == 0) return unique_of_nothing(x, device);
+  const DType complex_work = device.is_cpu() ? DType::Complex128 : x.dtype();
+  const DType work = is_complex(x.dtype()) ? complex_work : ordered_dtype(caller, x.dtype());
+  const bool is_ready = runtime::is_stored(x) && x.dtype() == work && x.layout->is_contiguous;
+  const NodeRef elements = is_ready ? to_node(x) : evaluate_as(work, x, site);
   UniqueAll<NodeRef> found;
-  if (is_complex(work)) {
+  if (!device.is_cpu()) {
+    // Detached, or the tape would record the steps.
+    found = unique_on_gpu(runtime::detached_window(*elements), parts, site);
+  } else if (is_complex(work)) {
     found = unique_of<Pair>(elements, parts);
   } else {
     visit_order(work, Direction::Ascending,
