@@ -51,7 +51,7 @@ Model::Model(const Checkpoint& checkpoint)
 }
 
 Lazy<float> Model::embed(std::span<const int64_t> tokens) const {
-  // One row is a view. A list of rows would have to be copied to a GPU and checked there, and both make the host wait.
+  // One row is a view. A list of rows would have to be copied to a GPU for each token.
   if (tokens.size() == 1) return token_embedding_[tokens[0]];
   return token_embedding_(tokens);
 }

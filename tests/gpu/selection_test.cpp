@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "tests/gpu/support.hpp"
@@ -50,10 +51,7 @@ TEST_CASE("nonzero") {
   CHECK_ERROR(ShapeError, nonzero(ones<float>({}).to(gpu)), "nonzero", "no axes");
 }
 
-TEST_CASE("a long mask is counted in rows") {
-  CHECK(all_agree(nonzero_of, eval(sample(2 * 4096 + 5) > 1.5)));
-  CHECK(all_agree(nonzero_of, eval(sample({2, 4096}) > 1.5)));
-}
+TEST_CASE("a mask that takes several blocks") { CHECK(all_agree(nonzero_of, eval(sample({3, 7001}) > 1.5))); }
 
 TEST_CASE("reading by a mask") {
   const Tensor x = sample({4, 5});
