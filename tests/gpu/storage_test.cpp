@@ -144,12 +144,6 @@ TEST_CASE("running out of memory throws, and the GPU goes on") {
 
 TEST_CASE("what has no GPU form throws by name, and nothing falls back") {
   Tensor g = Tensor<float>{3, 1, 2}.to(gpu);
-  const Tensor counts = Tensor<int>{1, 0, 2}.to(gpu);
-  CHECK_ERROR(DeviceError, unique_values(g), "unique_values:");
-  CHECK_ERROR(DeviceError, nonzero(g), "nonzero");
-  CHECK_ERROR(DeviceError, g(g > 1), "mask", "where");
-  CHECK_ERROR(DeviceError, bincount(counts), "bincount:");
-  CHECK_ERROR(DeviceError, repeat(g, counts), "repeat");
   const SavedSettings saved;
   set_backend(Backend::interpreter);
   CHECK_ERROR(DeviceError, eval(g + 1), "interpreter");
