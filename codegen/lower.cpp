@@ -10,6 +10,7 @@
 #include "codegen/gpu/choose_dots.hpp"
 #include "codegen/gpu/condense_checks.hpp"
 #include "codegen/gpu/find_attention.hpp"
+#include "codegen/gpu/lessons.hpp"
 #include "codegen/gpu/library_product.hpp"
 #include "codegen/gpu/schedule.hpp"
 #include "codegen/rewrite/lift_concats.hpp"
@@ -66,7 +67,9 @@ LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, PassPri
   verify(sized.graph);
 
   // To stages in groups, and from each group to a nest of loops.
-  Fusion fusion = find_groups(sized, target);
+  Fusion fusion = target.is_gpu() ? find_groups(sized, target, {.pinned = gpu::nodes_for_library(sized, target)},
+                                                gpu::learn_from_groups)
+                                  : find_groups(sized, target);
   LoopPlan plan = schedule_groups(std::move(fusion), graph, target);
   print.after("schedule", plan);
 

@@ -189,7 +189,9 @@ class Fuser {
     const Tiling now(staging_, after, target_);
     const bool is_no_worse =
         !loses_an_axis && now.wanted_tiles() == was.wanted_tiles() && now.most_tiles() >= was.most_tiles();
-    if (now.most_tiles() < now.wanted_tiles() && !is_no_worse && (loses_an_axis || !keeps_its_blocks(stage, now))) {
+    // Tall tiles that are narrower than a request would read each sector in several blocks.
+    const double tiles = loses_an_axis ? now.wide_tiles() : now.most_tiles();
+    if (tiles < now.wanted_tiles() && !is_no_worse && (loses_an_axis || !keeps_its_blocks(stage, now))) {
       return refuse(loses_an_axis ? "each tile of its readers needs its values along a whole axis, which would leave "
                                     "too few tiles for the threads"
                                   : "its readers have too few tiles to share its work among the threads");

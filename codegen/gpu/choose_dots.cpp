@@ -77,7 +77,7 @@ NodeId narrowed(graph::GraphBuilder& builder, NodeId factor) {
   if (!only_moves(node)) return node.inputs[0];
   node.inputs[0] = narrowed(builder, node.inputs[0]);
   node.dtype = builder[node.inputs[0]].dtype;
-  return builder.add_apart(std::move(node));
+  return builder.add(std::move(node));
 }
 
 void choose_dots(SizedGraph& sized, const runtime::Target& target) {
@@ -85,7 +85,7 @@ void choose_dots(SizedGraph& sized, const runtime::Target& target) {
   if (std::ranges::none_of(graph.nodes, is_dot)) return;
   const std::vector<NodeFacts> facts = find_node_facts(sized);
   sized.graph = rebuilt(graph, [&](graph::GraphBuilder& builder, NodeId id, Node node, const auto& /*renamed*/) {
-    if (!is_dot(node) || node.method == DotMethod::Attention) return builder.add_apart(std::move(node));
+    if (!is_dot(node) || node.method == DotMethod::Attention) return builder.add(std::move(node));
     const auto [batch, rows, columns, depth, are_known] = sizes_of(sized, facts, graph[id]);
     const bool is_narrow = suits_tensor_cores(graph, graph[id]);
     if (target.has_tensor_cores() && (is_narrow || (node.dtype == DType::Float32 && target.options.tf32)) &&
@@ -99,7 +99,7 @@ void choose_dots(SizedGraph& sized, const runtime::Target& target) {
     node.is_large = may_be_whole && are_known && std::min({rows, columns, depth}) >= shortest_large_side &&
                     batch * rows * columns * depth >= fewest_large_steps &&
                     (depth <= graph::dot_block_length || batch * rows * columns >= fewest_unsplit_outputs);
-    return builder.add_apart(std::move(node));
+    return builder.add(std::move(node));
   });
 }
 

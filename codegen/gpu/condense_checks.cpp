@@ -1,5 +1,7 @@
 #include "codegen/gpu/condense_checks.hpp"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "codegen/gpu/rebuild.hpp"
@@ -19,7 +21,15 @@ NodeId worst_index(graph::GraphBuilder& builder, NodeId indices, NodeId extent) 
   const auto shifted = [&](NodeId x) { return is_signed(dtype) ? builder.apply(Op::Add, word, {x, limit}) : x; };
   const NodeId is_within = builder.apply(Op::Less, DType::Bool, {shifted(index), shifted(limit)});
   NodeId worst = builder.apply(Op::Where, word, {is_within, builder.constant(word, 0), index});
-  for (graph::Dims shape = builder[worst].shape; !shape.empty();) {
+  graph::Dims shape = builder[worst].shape;
+  if (shape.size() > 1 &&
+      std::ranges::none_of(shape, &graph::Dim::is_symbol)) {  // Each axis would take a launch or two.
+    const Shape extents = shape_of(shape);
+    const graph::AxisGroup all{shape.size(), 1};
+    shape = {graph::Dim{std::reduce(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies())}};
+    worst = builder.add({.kind = NodeKind::Reshape, .dtype = word, .shape = shape, .inputs = {worst}, .groups = {all}});
+  }
+  while (!shape.empty()) {
     shape.pop_back();
     worst = builder.add({.kind = NodeKind::Reduce,
                          .dtype = word,

@@ -159,14 +159,14 @@ class Replacer {
     Node dot = graph_[match_.outer];
     dot.method = graph::DotMethod::Attention;
     dot.inputs = {score, factor(match_.value, domain_), factor(match_.query, deeper), factor(match_.key, deeper)};
-    return builder_.add_apart(std::move(dot));
+    return builder_.add(std::move(dot));
   }
 
  private:
   NodeId spread(NodeId input, const std::vector<int>& loops, const graph::Dims& shape) {
     Node view{.kind = NodeKind::View, .dtype = builder_[input].dtype, .shape = shape, .inputs = {input}};
     for (const int loop : loops) view.reads.push_back({.axis = loop});
-    return builder_.add_apart(std::move(view));
+    return builder_.add(std::move(view));
   }
 
   static DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
@@ -218,6 +218,9 @@ bool drop_needless(const graph::Graph& graph, std::map<NodeId, Match>& matches) 
 void find_attention(SizedGraph& sized) {
   const graph::Graph& graph = sized.graph;
   if (std::ranges::count(graph.nodes, Reducer::Dot, &Node::reducer) < 2) return;
+  // A score that is spelled twice must be one node.
+  sized.graph =
+      rebuilt(graph, [](auto& builder, NodeId, Node node, const auto&) { return builder.add(std::move(node)); });
   const std::vector<NodeFacts> facts = find_node_facts(sized);
   std::map<NodeId, Match> matches;
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -228,7 +231,7 @@ void find_attention(SizedGraph& sized) {
   sized.graph =
       rebuilt(graph, [&](graph::GraphBuilder& builder, NodeId id, Node node, const std::vector<NodeId>& renamed) {
         const auto found = matches.find(id);
-        if (found == matches.end()) return builder.add_apart(std::move(node));
+        if (found == matches.end()) return builder.add(std::move(node));
         return builder.cast(Replacer(graph, found->second, builder, renamed).run(), node.dtype);
       });
 }

@@ -1,7 +1,7 @@
 #include "codegen/gpu/rows.hpp"
 
 #include <algorithm>
-#include <map>
+#include <functional>
 #include <set>
 
 #include "codegen/gpu/limits.hpp"
@@ -19,7 +19,7 @@ constexpr std::int64_t most_values_of_a_row = 64;
 /// Of one thread: those that it needs beside the row, and all.
 constexpr int working_registers = 40, most_registers = 232;
 /// Of all the steps of one thread together.
-constexpr std::int64_t costliest_row = 12'000;
+constexpr std::int64_t costliest_row = 6000;
 constexpr int fewest_threads = 128;
 
 /// The loops of a member that cover the same in every tile.
@@ -55,6 +55,23 @@ bool has_layout(const Stage& stage, const Member& member, const RowLayout& layou
          });
 }
 
+/// Gives a pass the variables that all share. `row_of` has what stands for each tiled axis of the root.
+void share_variables(Stage& stage, const Member& member, const RowLayout& layout, RowVariables variables,
+                     const std::function<Index(int axis)>& row_of) {
+  const Index block = layout.blocks() > 1 ? Index::variable(variables.block) : 0;
+  const Index position = Index::variable(variables.position);
+  for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
+    const int tied = member.ties[axis].axis;
+    substitute(stage, stage.axes[axis].variable,
+               tied != absent                 ? row_of(tied)
+               : stage.axes[axis].extent == 1 ? 0
+               : stage.reduced                ? block
+                                              : block * layout.block_length + position);
+  }
+  if (stage.reduced) substitute(stage, stage.reduced->loop.variable, position);
+  change_accesses(stage, [](Access& access) { access.position.clear(); });
+}
+
 class RowFinder {
  public:
   RowFinder(const Group& group, const Staging& staging) : group_(group), staging_(staging) {}
@@ -62,18 +79,18 @@ class RowFinder {
   std::optional<RowLayout> run(bool is_final) {
     for (const Member& member : group_.members) consider(stage_of(member));
     if (layout_.length < shortest_row) return std::nullopt;
-    int passes = 0;
+    std::vector<const Member*> passes;
     for (const Member& member : group_.members) {
       const Stage& stage = stage_of(member);
       if (stage.is_scan || is_dot(stage) || stage.outputs[0].update || !is_tied_plainly(member)) return std::nullopt;
       if (!passes_over_rows(stage, member)) continue;
       const bool stores_row = member.is_inner && !stage.reduced;
-      if (!has_layout(stage, member, layout_) || !note_loads(stage, member) ||
+      if (!has_layout(stage, member, layout_) || !reads_runs(stage, member) ||
           (stores_row && (is_final || stage.optional_node == absent)))
         return std::nullopt;
-      ++passes;
+      passes.insert(passes.begin(), &member);
     }
-    return passes >= 2 && fits() ? std::optional(layout_) : std::nullopt;
+    return passes.size() >= 2 && fits(passes) ? std::optional(layout_) : std::nullopt;
   }
 
  private:
@@ -101,24 +118,45 @@ class RowFinder {
     return true;
   }
 
-  /// False if the threads of a warp would not read a large array in runs.
-  bool note_loads(const Stage& stage, const Member& member) {
+  /// Whether the threads of a warp would read each array in runs.
+  [[nodiscard]] bool reads_runs(const Stage& stage, const Member& member) const {
     const Variable along = own_loops(stage, member).back().variable;
-    for (const Access& access : accesses_of(stage)) {
-      const Array& array = staging_.arrays[access.array];
-      if (!access.offset.depends_on(along)) continue;
-      if (stride_bytes(access, along, staging_.arrays) >= sector_bytes) return false;
-      if (array.home == Array::Home::Operand && passes_[access.array].insert(member.stage).second &&
-          passes_[access.array].size() == 2)
-        held_words_ += std::max(size_of(array.dtype) / 4, 1);
-    }
-    cost_ += stage.body.cost();
-    return true;
+    return std::ranges::all_of(accesses_of(stage), [&](const Access& access) {
+      return stride_bytes(access, along, staging_.arrays) < sector_bytes;
+    });
   }
 
-  bool fits() {
+  /// The most registers for each element that carry values from one pass to a later one. `all` gets every pass's
+  /// values.
+  [[nodiscard]] int held_words(const std::vector<const Member*>& passes, Body& all) const {
+    const RowVariables variables{-1, -2, -3};
+    std::vector<ValueId> starts;
+    for (const Member* const member : passes) {
+      Stage stage = stage_of(*member);
+      share_variables(stage, *member, layout_, variables, [](int axis) { return Index::variable(-4 - axis); });
+      starts.push_back(all.size());
+      all.append(stage.body, [](Access&) {});
+    }
+    const std::vector<bool> varies = all.dependents_of(variables.position);
+    int most = 1;
+    for (const ValueId start : starts) {
+      std::set<ValueId> held;
+      for (ValueId id = start; id < all.size(); ++id) {
+        for (const ValueId input : all.inputs_of(id)) {
+          if (input < start && varies[input]) held.insert(input);
+        }
+      }
+      int words = 0;
+      for (const ValueId id : held) words += std::max(size_of(all[id].dtype) / 4, 1);
+      most = std::max(most, words);
+    }
+    return most;
+  }
+
+  bool fits(const std::vector<const Member*>& passes) {
+    Body all;
     const std::int64_t steps = (std::min(layout_.length, layout_.block_length) + layout_.lanes - 1) / layout_.lanes;
-    const std::int64_t registers = working_registers + steps * std::max(held_words_, 1);
+    const std::int64_t registers = working_registers + steps * held_words(passes, all);
     const std::int64_t row_threads = layout_.blocks() * layout_.lanes;
     const std::vector<Loop>& axes = stage_of(group_.root()).axes;
     for (int axis = 0; axis < std::ssize(axes); ++axis) {
@@ -128,15 +166,12 @@ class RowFinder {
     while (layout_.threads() < fewest_threads && layout_.rows < rows) layout_.rows *= 2;
     if (layout_.threads() % warp_threads != 0) layout_.rows *= 2;
     return row_threads <= most_threads && layout_.threads() <= most_threads && registers <= most_registers &&
-           registers * layout_.threads() <= registers_of_a_block && steps * cost_ <= costliest_row;
+           registers * layout_.threads() <= registers_of_a_block && steps * all.cost() <= costliest_row;
   }
 
   const Group& group_;
   const Staging& staging_;
   RowLayout layout_{0, 0, warp_threads, 1, absent};
-  std::map<ArrayId, std::set<int>> passes_;
-  int held_words_ = 0;
-  std::int64_t cost_ = 0;
 };
 
 }  // namespace
@@ -151,23 +186,13 @@ bool passes_over_rows(const Stage& stage, const Member& member) {
 
 Sweep hold_rows(Stage stage, const Member& member, const RowLayout& layout, RowVariables variables,
                 const Staging& staging) {
-  const Index block = layout.blocks() > 1 ? Index::variable(variables.block) : 0;
-  const Index position = Index::variable(variables.position);
   Loop rows = make_loop(variables.row, 1);
   for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
-    const Loop loop = stage.axes[axis];
-    const int tied = member.ties[axis].axis;
-    Index replacement = 0;
-    if (tied != absent && tied == layout.axis) {
-      rows = {variables.row, loop.extent, loop.lengths};
-      replacement = Index::variable(variables.row);
-    } else if (tied == absent && loop.extent != 1) {
-      replacement = stage.reduced ? block : block * layout.block_length + position;
-    }
-    substitute(stage, loop.variable, replacement);
+    if (layout.axis != absent && member.ties[axis].axis == layout.axis)
+      rows = {variables.row, stage.axes[axis].extent, stage.axes[axis].lengths};
   }
-  if (stage.reduced) substitute(stage, stage.reduced->loop.variable, position);
-  change_accesses(stage, [](Access& access) { access.position.clear(); });
+  share_variables(stage, member, layout, variables,
+                  [&](int axis) { return axis == layout.axis ? Index::variable(variables.row) : 0; });
   stage.axes = {rows, make_loop(variables.block, layout.blocks())};
   Loop along = make_loop(variables.position, layout.length);
   if (layout.blocks() > 1) along = piece_of(along, variables.block, layout.block_length);

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "codegen/gpu/jam.hpp"
 #include "codegen/gpu/limits.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/sharing.hpp"
@@ -64,13 +65,22 @@ Block schedule_map(Stage stage, Staging& staging, int threads, std::int64_t free
   change_accesses(stage, [&](Access& access) {
     if (const auto found = staged.find(access); found != staged.end()) access = found->second;
   });
-  block.steps.emplace_back(share_map(stage, staging.arrays, threads));
+  if (!staged.empty() || !is_stencil(stage)) {
+    block.steps.emplace_back(share_map(stage, staging.arrays, threads));
+    return block;
+  }
+  for (const Stage& part : jam_rows(stage, threads)) {
+    Sweep sweep = share_map(part, staging.arrays, threads);
+    if (part.axes[part.axes.size() - 2].extent != stage.axes[stage.axes.size() - 2].extent) sweep.unroll = 1;
+    block.steps.emplace_back(std::move(sweep));
+  }
   return block;
 }
 
 Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, Room room,
                      std::int64_t usual_bytes) {
   merge_loops(stage, staging.arrays);
+  jam_short_axis(stage, staging.arrays);
   if (is_collective(stage)) return schedule_collective(stage, staging, target, room);
   if (is_dot(stage)) return schedule_product(std::move(stage), staging, target, room.threads, usual_bytes);
   if (stage.is_scan) return {{}, {share_scan(std::move(stage), room.threads, staging)}};

@@ -32,6 +32,9 @@ int lanes_for(double count, int most) {
   return static_cast<int>(std::min<std::int64_t>(power_of_two_above(count), most));
 }
 
+/// The most threads of a block that can share one output.
+int team_of(int threads) { return 1 << std::countr_zero(static_cast<unsigned>(threads)); }
+
 /// The bytes that a warp fetches for each element, if its threads lie along a variable.
 double traffic_along(const Stage& stage, Variable variable, const std::vector<Array>& arrays) {
   double bytes = 0;
@@ -132,7 +135,7 @@ Sweep share_map(const Stage& stage, const std::vector<Array>& arrays, int thread
 }
 
 Sweep share_reduction(const Stage& stage, int threads, Staging& staging) {
-  const int team = 1 << std::countr_zero(static_cast<unsigned>(threads));  // The most that can share one output.
+  const int team = team_of(threads);
   const Loop& loop = stage.reduced->loop;
   const int prescribed = prescribed_lanes(stage);
   const bool is_across = is_better_across(stage, loop, staging.arrays);
@@ -153,7 +156,7 @@ Sweep share_reduction(const Stage& stage, int threads, Staging& staging) {
 }
 
 Sweep share_scan(Stage stage, int threads, Staging& staging) {
-  const int lanes = scan_lanes(stage, staging.arrays, threads);
+  const int lanes = scan_lanes(stage, staging.arrays, team_of(threads));
   return scan_in_lanes(std::move(stage), lanes, threads, staging);
 }
 

@@ -189,7 +189,8 @@ CollectiveTile collective_tile(const Stage& stage, const runtime::Target& target
   if (stage.reduced->inner) {
     const ProductAxes axes = attention_axes(stage);
     const int rows = attention_rows(stage, axes);
-    const bool fills_gpu = iterations_of(stage.axes).estimate() / length_of(stage, axes.columns) / rows >= target.cores;
+    const bool fills_gpu =
+        iterations_of(stage.axes).estimate() / length_of(stage, axes.columns) / rows >= ample_blocks(target);
     return tile_of(stage, axes, fills_gpu ? rows : warp_side, widest_head, four_warps, bytes_of_deep_pipeline);
   }
   const ProductAxes axes = find_product_axes(stage, target);

@@ -14,9 +14,6 @@ namespace weft::codegen::gpu {
   return stage.reduced && stage.reduced->method != graph::DotMethod::Chains;
 }
 
-/// In shared memory, rows of its sums are padded by so many, so that a warp stores them to different banks.
-inline constexpr int padding_of_sums = 8, shortest_padded_row = 32;
-
 /// What such a dot asks of its group's tiles.
 struct CollectiveTile {
   std::vector<std::int64_t> extents;  ///< On each axis, of the part that it computes at a time.

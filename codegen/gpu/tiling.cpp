@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "codegen/fusion/tiling.hpp"
+#include "codegen/gpu/jam.hpp"
 #include "codegen/gpu/limits.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/rows.hpp"
@@ -58,25 +59,30 @@ void Tiling::find_gpu_extents() {
   }
 }
 
+std::vector<Index> Tiling::shared_extents(const Member& member, const TileShape& tile) const {
+  std::vector<Index> extents = footprint(member, tile);
+  for (Index& extent : extents) extent = extent.upper_bound().value_or(INT32_MAX);
+  // So that a warp of the tensor cores stores its rows of sums to different banks.
+  if (gpu::is_collective(staging_.stages[member.stage]) && extents.back().estimate() >= gpu::warp_threads)
+    extents.back() += 8;
+  return extents;
+}
+
 double Tiling::shared_bytes(const TileShape& tile) const {
   double bytes = 0;
   for (const Member& member : group_.members) {
     const Stage& stage = staging_.stages[member.stage];
-    const std::vector<Index> extents = footprint(member, tile);
+    double elements = 1;
+    for (const Index& extent : shared_extents(member, tile)) elements *= extent.estimate();
     double own = 0;
-    for (const Output& output : member.is_inner ? stage.outputs : std::vector<Output>()) {
-      double elements = 1;
-      for (const Index& extent : extents) elements *= bound_on(extent);
-      const double length = extents.empty() ? 1 : bound_on(extents.back());
-      const double padding =
-          gpu::is_collective(stage) && length >= gpu::shortest_padded_row ? gpu::padding_of_sums / length : 0;
-      own += elements * (1 + padding) * size_of(staging_.arrays[output.access.array].dtype) + gpu::widest_load_bytes;
-    }
+    for (const Output& output : stage.outputs)
+      own +=
+          member.is_inner ? elements * size_of(staging_.arrays[output.access.array].dtype) + gpu::widest_load_bytes : 0;
     if (gpu::is_collective(stage)) {
       const gpu::CollectiveTile part = gpu::collective_tile(stage, target_);
-      const bool is_one_piece = std::ranges::equal(extents, part.extents, [](const Index& extent, std::int64_t most) {
-        return bound_on(extent) <= static_cast<double>(most);
-      });
+      const bool is_one_piece = std::ranges::equal(
+          footprint(member, tile), part.extents,
+          [](const Index& extent, std::int64_t most) { return bound_on(extent) <= static_cast<double>(most); });
       const auto slabs = static_cast<double>(part.least_bytes + gpu::bytes_of_all_banks);
       own = is_one_piece ? std::max(own, slabs) : own + slabs;
     }
@@ -104,10 +110,18 @@ int Tiling::gpu_threads(const TileShape& tile) const {
     if (gpu::is_collective(stage) && (threads == 0 || stage.reduced->inner))
       threads = gpu::collective_tile(stage, target_).threads;
   }
+  if (threads > 0) return threads;
   // Fewer blocks then fit a multiprocessor, so each has to keep more loads on their way.
-  return threads > 0                                         ? threads
-         : shared_bytes(tile) > 1.5 * gpu::usual_fused_bytes ? 2 * gpu::usual_threads
-                                                             : gpu::usual_threads;
+  if (shared_bytes(tile) > 1.5 * gpu::usual_fused_bytes) return 2 * gpu::usual_threads;
+  // With a halo, the rows of a tile are a little longer than a power of two.
+  const auto has_longer_rows = [&](const Member& member) {
+    return !member.ties.empty() && member.ties.back().high > member.ties.back().low &&
+           gpu::is_stencil(staging_.stages[member.stage]);
+  };
+  // A ninth warp leaves each thread a third fewer registers.
+  const auto is_heavy = [](const Stage& stage) { return is_dot(stage) || gpu::copies_of(stage.body, 4) < 4; };
+  const bool takes_another_warp = !has_member(is_heavy) && std::ranges::any_of(group_.members, has_longer_rows);
+  return gpu::usual_threads + (takes_another_warp ? gpu::warp_threads : 0);
 }
 
 bool Tiling::leaves_threads_idle(const TileShape& tile, int elements) const {
@@ -120,10 +134,11 @@ bool Tiling::leaves_threads_idle(const TileShape& tile, int elements) const {
     const Stage& stage = staging_.stages[member.stage];
     const std::vector<Index> extents = footprint(member, tile);
     if (4 * steps_of(member) < most_steps) return false;
-    double threads =
-        stage.reduced || stage.is_scan ? gpu::useful_lanes(stage, staging_.arrays, target_) : 1.0 / elements;
-    for (std::size_t axis = 0; axis < extents.size(); ++axis)
-      threads *= stage.axes[axis].is_ordered ? 1 : extents[axis].estimate();
+    double threads = stage.reduced || stage.is_scan ? gpu::useful_lanes(stage, staging_.arrays, target_)
+                                                    : 1.0 / gpu::copies_of(stage.body, elements);
+    const int jammed = gpu::short_axis_of(stage, staging_.arrays);
+    for (int axis = 0; axis < std::ssize(extents); ++axis)
+      threads *= stage.axes[axis].is_ordered || axis == jammed ? 1 : extents[axis].estimate();
     return threads < gpu::usual_threads;
   });
 }
@@ -141,12 +156,15 @@ TileShape Tiling::choose_for_gpu() const {
   const auto is_ample = [&](const TileShape& tile) {
     return is_generic || tile_count(tile) >= gpu::ample_blocks(target_);
   };
+  const Stage& root = staging_.stages[group_.root().stage];
   TileShape tile = preferred_;
   while ((shared_bytes(tile) > gpu::usual_fused_bytes || !is_ample(tile)) && shrink(tile)) {
   }
   if (shared_bytes(tile) > gpu::usual_fused_bytes) tile = least_;
   for (const std::size_t axis : std::views::reverse(order_)) {
-    constexpr double longest = gpu::usual_threads * elements_per_thread;
+    // Neighbouring rows of a stencil read the same elements, which a block then finds in its cache.
+    const bool wants_rows = gpu::is_stencil(root) && axis + 1 == tile.size();
+    const double longest = gpu::usual_threads * (wants_rows ? 1 : elements_per_thread);
     while (tile[axis] != whole_[axis] && bound_on(tile[axis]) < longest) {
       TileShape larger = tile;
       larger[axis] = min(whole_[axis], power_of_two_above(bound_on(tile[axis]) + 1));
@@ -157,7 +175,6 @@ TileShape Tiling::choose_for_gpu() const {
     }
   }
   // The inner axes of a generic map may turn out short.
-  const Stage& root = staging_.stages[group_.root().stage];
   if (!is_generic || group_.members.size() > 1 || root.reduced || root.is_scan) return tile;
   for (const std::size_t axis : std::views::reverse(order_)) {
     if (tile[axis] == min(whole_[axis], 1) && group_.is_tiled(axis))

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "codegen/fusion/tiling.hpp"
-#include "codegen/gpu/tensor_cores.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/schedule/peel_borders.hpp"
@@ -86,15 +85,8 @@ class TileCutter {
         return std::pair(array.strides[axis].estimate(), array.extents[axis].estimate());
       });
       array.home = Array::Home::Scratch;
-      array.extents = tiling_.footprint(member, tile_);
-      if (target_.is_gpu()) {
-        for (Index& extent : array.extents) extent = extent.upper_bound().value_or(0);
-        if (gpu::is_collective(staging_.stages[member.stage]) &&
-            array.extents.back().estimate() >= gpu::shortest_padded_row)
-          array.extents.back() += gpu::padding_of_sums;
-      } else if (!order.empty()) {
-        pad_rows(array, order.back(), member);
-      }
+      array.extents = target_.is_gpu() ? tiling_.shared_extents(member, tile_) : tiling_.footprint(member, tile_);
+      if (!target_.is_gpu() && !order.empty()) pad_rows(array, order.back(), member);
       array.strides = dense_strides(array.extents, order);
       std::vector<Index>& origin = origins_[output.access.array];
       for (const Tie& tie : member.ties) origin.push_back(origin_of(tie));

@@ -9,9 +9,9 @@
 #include "runtime/aot/precompiled.hpp"
 #include "runtime/aot/recorder.hpp"
 #include "runtime/dispatch/callers.hpp"
+#include "runtime/dispatch/foresight.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/dispatch/shortcut.hpp"
-#include "runtime/gpu/index_checks.hpp"
 #include "runtime/gpu/run.hpp"
 #include "runtime/gpu/storage.hpp"
 #include "runtime/graph/generalize.hpp"
@@ -40,7 +40,7 @@ struct Recent {
   BoundPlan bound;
   std::int64_t calls_until_hot = 0;  ///< Negative if there is nothing to gain.
   Device device{};
-  gpu::Foresight foresight{};
+  Foresight foresight{};
 };
 
 std::uint64_t hash_of(std::span<const std::uint64_t> signature) {
@@ -274,7 +274,7 @@ class Dispatcher {
       return;
     }
     const std::int64_t calls = calls_until_hot(bound, call_.node_count(), settings_);
-    gpu::Foresight foresight = device_.is_cpu() ? gpu::Foresight() : gpu::Foresight(graph);
+    Foresight foresight = device_.is_cpu() ? Foresight() : Foresight(graph);
     // Copied first: a failure after the shift would leave a shortcut to an entry that has no plan.
     std::vector<std::uint64_t> signature(call_.signature().begin(), call_.signature().end());
     std::shift_right(set.begin(), set.end(), 1);

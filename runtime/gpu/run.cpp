@@ -11,10 +11,10 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/gpu/index_checks.hpp"
 #include "runtime/gpu/modules.hpp"
 #include "runtime/gpu/staging.hpp"
 #include "runtime/process/lifetime.hpp"
+#include "runtime/routines/check_index.hpp"
 
 namespace weft::runtime::gpu {
 namespace {
@@ -84,7 +84,8 @@ class Run {
     if (bytes > 0) workspace_ = buffers_.emplace_back(gpu_, bytes).address();
   }
 
-  /// See index_checks.hpp.
+  /// A bad index must throw from its own statement, so the host waits for the last verdict. The kernels that follow are
+  /// queued first: they look at the verdicts themselves before they write a target.
   void queue_and_check(std::size_t checks) {
     const Pinned reports(gpu_, checks * sizeof(IndexReport));
     next_report_ = std::bit_cast<Address>(reports.data());
@@ -97,7 +98,8 @@ class Run {
     for (std::size_t i = 0; i < checks; ++i) {
       IndexReport report{};
       std::memcpy(&report, reports.data() + i * sizeof report, sizeof report);
-      require_good(report);
+      check_indices({report.is_signed != 0 ? DType::Int64 : DType::UInt64, &report.index, 1}, report.extent,
+                    report.axis);
     }
   }
 

@@ -37,14 +37,18 @@ bool is_one_int64(const Rows& array) { return array.dtype == DType::Int64 && arr
 
 }  // namespace
 
-void check_index(std::span<const Rows> inputs, const Rows& output) {
-  const std::int64_t extent = *static_cast<const std::int64_t*>(inputs[1].data);
-  visit_dtype(inputs[0].dtype, [&]<class T>(T) {
+void check_indices(const Rows& indices, std::int64_t extent, std::int64_t axis) {
+  visit_dtype(indices.dtype, [&]<class T>(T) {
     if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-      check_each(std::span(static_cast<const T*>(inputs[0].data), static_cast<std::size_t>(inputs[0].length)),
-                 static_cast<std::uint64_t>(extent), *static_cast<const std::int64_t*>(inputs[2].data));
+      check_each(std::span(static_cast<const T*>(indices.data), static_cast<std::size_t>(indices.length)),
+                 static_cast<std::uint64_t>(extent), axis);
     }
   });
+}
+
+void check_index(std::span<const Rows> inputs, const Rows& output) {
+  const std::int64_t extent = *static_cast<const std::int64_t*>(inputs[1].data);
+  check_indices(inputs[0], extent, *static_cast<const std::int64_t*>(inputs[2].data));
   *static_cast<std::int64_t*>(output.data) = extent;
 }
 

@@ -79,8 +79,8 @@ TEST_CASE("random shapes, layouts and spellings") {
 }
 
 TEST_CASE_TEMPLATE("many heads take larger tiles", T, bfloat16, float) {
-  check_attention(plain, narrow_sample<T>({140, 128, 8}, 0), narrow_sample<T>({140, 33, 8}, 1),
-                  narrow_sample<T>({140, 33, 8}, 2));
+  check_attention(plain, narrow_sample<T>({1, 65600, 2}, 0), narrow_sample<T>({1, 33, 2}, 1),
+                  narrow_sample<T>({1, 33, 2}, 2));
 }
 
 TEST_CASE_TEMPLATE("masks and NaNs act as in the formula", T, bfloat16, float) {

@@ -44,6 +44,15 @@ TEST_CASE("reductions keep the CPU's order along any axis") {
   AGREES((auto& a), count_nonzero(a > 0) + argmax(a), sample({300'001}));
 }
 
+TEST_CASE("a short axis shares what its positions have in common") {
+  const auto forces = [](auto& p) {
+    const auto d = p(newaxis, _, _) - p(_, newaxis, _);
+    return sum(d * rsqrt(sum(d * d, -1, keepdims) + 0.01), 1);
+  };
+  CHECK(agrees(forces, sample({90, 3})));
+  AGREES((auto& a), sum(a(_, newaxis, _) * exp(a(_, _, newaxis)), 0), sample({9000, 2}));
+}
+
 TEST_CASE("the first zero and the first NaN win an extreme") {
   Tensor x = -abs(sample({9, 300})) - 1;
   for (int row = 0; row < 9; ++row) {
@@ -82,6 +91,10 @@ TEST_CASE("stencils") {
     const auto rows = a(slice(_, -2)) + a(slice(1, -1)) + a(slice(2, _));
     return tanh(rows(_, slice(_, -2)) + rows(_, slice(1, -1)) + rows(_, slice(2, _)));
   };
+  const auto cross = [](auto& a) {
+    return a(slice(2, _), slice(1, -1)) + a(slice(_, -2), slice(1, -1)) * a(slice(1, -1), slice(2, _));
+  };
+  CHECK(agrees(cross, sample({1403, 700})));
   AGREES((auto& a), blur(blur(a)), sample({203, 301}));
   AGREES((auto& a), blur(pad(blur(pad(a, 1)), 1)), sample({200, 256}));
 }
@@ -136,7 +149,7 @@ TEST_CASE("products keep the CPU's chains") {
   AGREES((auto& a), vecdot(a, a), sample({9000}));
   AGREES((auto& a), matmul(matmul(a, a), matrix_transpose(a)) + a, sample({200, 6, 6}));
   AGREES((auto& a), matmul(a, transpose(a)), eval(astype<std::int8_t>(sample({40, 50}) * 20)));
-  AGREES((auto& q), matmul(softmax(matmul(q, matrix_transpose(q)), -1), q), sample({2, 70, 24}));
+  AGREES((auto& q), matmul(softmax(matmul(q, matrix_transpose(q)), -1), q), sample<double>({2, 70, 24}));
 }
 
 TEST_CASE("the routines that do not sort") {

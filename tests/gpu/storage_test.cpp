@@ -142,7 +142,7 @@ TEST_CASE("running out of memory throws, and the GPU goes on") {
   CHECK(item(sum(g)) == 10);
 }
 
-TEST_CASE("what has no GPU form throws by name, and nothing falls back") {
+TEST_CASE("nothing falls back to the CPU") {
   Tensor g = Tensor<float>{3, 1, 2}.to(gpu);
   const SavedSettings saved;
   set_backend(Backend::interpreter);

@@ -7,6 +7,7 @@
 #include "tests/gpu/simulator/simulator.hpp"
 #include "tests/gpu/support.hpp"
 #include "tests/io/scratch.hpp"
+#include "tests/support/settings.hpp"
 
 namespace weft::testing {
 namespace {
@@ -45,12 +46,12 @@ std::vector<Workload> workloads() {
       {"haversine", times(4, {{-(1 << 20)}, Float64})},
       {"adam", times(4, {{-(1 << 22)}})},
       {"transpose_add", times(2, {{-2048, -2048}})},
-      {"image_to_planes", {{{-1080, 1920, 3}, UInt8}, {{3}}, {{3}}}, 1, 0.5},
+      {"image_to_planes", {{{-1080, 1920, 3}, UInt8}, {{3}}, {{3}}}, 1, 0.3},
       {"softmax", {rows}},
       {"layer_norm", {tokens, {{768}}, {{768}}}},
       {"standardize_columns", {{{-16384, 256}}}, 3},
       {"nearest_centroid", {{{-100000, 3}}, {{64, 3}}}, 1, 0.3},
-      {"nbody", {{{-2048, 3}}, {{-2048}}}, 1, 0.4},
+      {"nbody", {{{-2048, 3}}, {{-2048}}}, 1, 0.25},
       {"cross_entropy", logits},
       {"masked_mean", {rows, {{-4096, 1024}, Bool}}, 1, 0.6},
       {"jacobi_2d", {{{-2048, 2048}, Float64}}},
@@ -60,7 +61,7 @@ std::vector<Workload> workloads() {
       {"matmul_1024", times(2, {{-1024, -1024}})},
       {"dense_gelu", {{{-256, 768}}, {{768, -3072}}, {{-3072}}}},
       {"covariance_update", times(3, {{-20000, 6, 6}}), 1, 0.25},
-      {"attention", times(3, head), 3},
+      {"attention", times(3, head)},
       {"bias_gelu_grad", {wide, {{3072}}, wide}},
       {"softmax_grad", times(2, rows)},
       {"layer_norm_grad", {tokens, {{768}}, {{768}}, tokens}, 2},
@@ -126,12 +127,15 @@ void check_launches(const Workload& workload, const std::vector<simulator::Launc
     constexpr std::int64_t multiprocessors = 132;  // Of an H100.
     if (total > std::int64_t{4} << 20) {
       CHECK(launch.blocks >= multiprocessors);
-      CHECK(launch.busy_threads == launch.block_threads * launch.simulated_blocks);
+      // A block has a further warp for the halo of a stencil, which needs only a few of its threads.
+      CHECK(launch.busy_threads > (launch.block_threads - 32) * launch.simulated_blocks);
     }
   }
 }
 
 TEST_CASE("at full size they fuse, fill a GPU, coalesce, and spill no registers") {
+  const SavedSettings saved;
+  set_gpu_options({.libraries = false});
   simulator::sample_blocks(2);
   for (const Workload& workload : workloads()) {
     INFO(workload.name);

@@ -19,7 +19,6 @@
 #include "codegen/aot/tool/progress_meter.hpp"
 #include "runtime/aot/kernel_table.hpp"
 #include "runtime/aot/recording.hpp"
-#include "runtime/gpu/forms.hpp"
 #include "runtime/graph/summary.hpp"
 #include "runtime/io/file.hpp"
 
@@ -104,13 +103,6 @@ void compile_recordings(const Options& options) {
   const std::vector<runtime::Target> targets = resolve_targets(options.targets);
   check_output(options);
   const std::vector<runtime::RecordedExpression> expressions = read_all(options.recordings);
-  for (const auto& [id, graph, place] : expressions) {
-    const std::string_view op = targets[0].is_gpu() ? runtime::gpu::op_without_gpu_form(graph) : "";
-    if (op.empty()) continue;
-    throw DeviceError(fmt::format(
-        "expression {}{} uses {}, which has no GPU form; add a CPU to --target to compile it for that alone", id,
-        place.is_known() ? fmt::format(" ({})", to_string(place)) : "", op));
-  }
 
   // Without its folder, so that the object does not depend on where it is built.
   const std::string name = fs::path(options.output == "-" ? options.recordings[0] : options.output).filename();

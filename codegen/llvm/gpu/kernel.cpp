@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/gpu/limits.hpp"
 #include "codegen/llvm/backend.hpp"
 #include "codegen/llvm/gpu/steps.hpp"
 
@@ -17,8 +18,9 @@ void emit_step(KernelContext& context, const Step& step) {
   (sweep.fold->is_scan ? emit_scan : emit_fold)(context, sweep, *sweep.fold);
 }
 
-/// So that the assembler leaves each of them enough registers.
+/// So that the assembler does not give them more registers than a block has. The usual number cannot have too many.
 void declare_threads(llvm::Function& function, int threads) {
+  if (threads <= usual_threads) return;
 #if LLVM_VERSION_MAJOR >= 21
   function.addFnAttr("nvvm.maxntid", std::to_string(threads));
 #else

@@ -61,9 +61,11 @@ void KernelContext::strided_loop(llvm::Value* begin, const Index& end, std::int6
   if (end == step) return body(begin);
   if (end.upper_bound().value_or(INT64_MAX) <= step)
     return when(builder.CreateICmpSLT(begin, index(end)), [&] { body(begin); });
-  loop(begin, index(end), step, {}, [&](llvm::Value* i, const Values&) {
-    body(i);
-    return Values();
+  // Not `loop`, which would keep a part of each address in registers. The assembler knows how many it can spare.
+  const auto is_within = [&](const Values& counter) { return of(counter[0]) < of(end); };
+  repeat_while({begin}, is_within, [&](const Values& counter) {
+    body(counter[0]);
+    return Values{of(counter[0]) + step};
   });
 }
 

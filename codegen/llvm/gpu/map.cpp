@@ -52,13 +52,21 @@ class MapEmitter {
     const Index count = iterations_of(sweep_.loops);
     const std::int64_t apart = std::int64_t{context_.threads()} * length;
     const bool is_whole = count.constant().value_or(1) % (apart * copies) == 0;
+    // Where the copies lie whole rows apart, their addresses differ by constants.
+    const std::int64_t row = sweep_.loops.size() == 2 ? sweep_.loops[1].extent.constant().value_or(0) : 0;
+    const bool are_in_one_column = is_whole && row > 0 && apart % row == 0;
     context_.strided_loop(context_.thread() * length, count, apart * copies, [&](llvm::Value* first) {
       for (int copy = 0; copy < copies; ++copy) {
         const Int number = context_.of(first) + apart * copy;
         llvm::Value* const is_live = copy == 0 || is_whole ? builder_.getTrue() : number < context_.of(count);
-        context_.bind_iteration(sweep_.loops,
-                                is_live == builder_.getTrue() ? number : where(is_live, number, context_.of(first)),
-                                is_narrow(sweep_.loops));
+        llvm::Value* const taken = are_in_one_column               ? first
+                                   : is_live == builder_.getTrue() ? number
+                                                                   : where(is_live, number, context_.of(first));
+        context_.bind_iteration(sweep_.loops, taken, is_narrow(sweep_.loops));
+        if (are_in_one_column) {
+          const Variable rows = sweep_.loops[0].variable;
+          context_.bind(rows, context_.of(Index::variable(rows) + apart / row * copy));
+        }
         take(is_live);
       }
       finish();

@@ -12,6 +12,14 @@ bool is_scratch(const KernelContext& context, const Access& access) {
   return context.plan.arrays[access.array].home == Array::Home::Scratch;
 }
 
+/// Whether a run of a load that takes every second or third element lies within about a sector, which the cache serves.
+bool stays_near(const KernelContext& context, const Access& access, Variable along, int length) {
+  const Array& array = context.plan.arrays[access.array];
+  const std::int64_t stride = access.offset.stride(along).value_or(0).constant().value_or(0);
+  return array.home == Array::Home::Operand && stride > 1 &&
+         stride * length * size_of(array.dtype) <= widest_load_bytes;
+}
+
 /// The accesses that move with the variable, but for those in scratch that jump.
 std::vector<Access> walked_by(const KernelContext& context, const Body& body, std::vector<ValueId> roots,
                               const std::vector<Store>& stores, Variable along) {
@@ -47,7 +55,7 @@ Runs::Runs(KernelContext& context, const Body& body, std::vector<ValueId> roots,
     llvm::Value* const is_aligned = context.is_aligned(access, along_, length);
     if (is_aligned != context.builder.getFalse()) {
       wide_.push_back(access);
-    } else if (is_scratch(context, access) && tolerated-- > 0) {
+    } else if (is_scratch(context, access) ? tolerated-- > 0 : stays_near(context, access, along_, length)) {
       continue;
     }
     condition_ = context.both(condition_, is_aligned);

@@ -83,7 +83,7 @@ struct Kernel {
 
   std::string name;
   std::size_t parameter_bytes = 0, allowed_shared_bytes = 48 << 10;
-  unsigned most_threads = 1024;
+  unsigned most_threads = 256;  ///< Unless it declares more, its registers may leave no room for them.
   int register_count = 2;
   std::map<std::uint64_t, int> constants;
   std::vector<Instruction> code;

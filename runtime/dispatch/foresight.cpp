@@ -1,4 +1,4 @@
-#include "runtime/gpu/index_checks.hpp"
+#include "runtime/dispatch/foresight.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -6,45 +6,34 @@
 
 #include "runtime/routines/check_index.hpp"
 
-namespace weft::runtime::gpu {
+namespace weft::runtime {
 namespace {
-
-using graph::NodeKind;
-
-void check_on_host(const Rows& indices, std::int64_t extent, std::int64_t axis) {
-  std::int64_t result = 0;
-  const Rows inputs[] = {indices, {DType::Int64, &extent, 1}, {DType::Int64, &axis, 1}};
-  check_index(inputs, {DType::Int64, &result, 1});
-}
 
 /// The extent of the axis along which a node's elements are positions, if they are.
 std::optional<std::int64_t> bound_of(const graph::Graph& graph, graph::NodeId id) {
-  while (graph[id].kind == NodeKind::View || graph[id].kind == NodeKind::Reshape) id = graph[id].inputs[0];
+  while (graph[id].kind == graph::NodeKind::View || graph[id].kind == graph::NodeKind::Reshape)
+    id = graph[id].inputs[0];
   const graph::Node& node = graph[id];
-  if (node.kind == NodeKind::Reduce && finds_position(node.reducer) && node.inputs.size() == 1)
+  if (node.kind == graph::NodeKind::Reduce && finds_position(node.reducer) && node.inputs.size() == 1)
     return graph[node.inputs[0]].shape[node.axis].value;
   constexpr Routine orders[] = {Routine::ArgSort, Routine::ArgSortDescending, Routine::ArgLargest, Routine::ArgSmallest,
                                 Routine::Shuffle};
-  if (node.kind == NodeKind::Routine && std::ranges::count(orders, node.routine) > 0)
+  if (node.kind == graph::NodeKind::Routine && std::ranges::count(orders, node.routine) > 0)
     return graph[node.inputs[0]].shape.back().value;
   return std::nullopt;
 }
 
 }  // namespace
 
-void require_good(const IndexReport& report) {
-  std::uint64_t index = report.index;
-  check_on_host({report.is_signed != 0 ? DType::Int64 : DType::UInt64, &index, 1}, report.extent, report.axis);
-}
-
 Foresight::Foresight(const graph::Graph& exact) {
   for (const graph::Node& node : exact.nodes) {
-    if (node.kind != NodeKind::Routine || node.routine != Routine::CheckIndex) continue;
+    if (node.kind != graph::NodeKind::Routine || node.routine != Routine::CheckIndex) continue;
     const graph::Node& indices = exact[node.inputs[0]];
     const graph::Node& extent = exact[node.inputs[1]];
     const graph::Node& axis = exact[node.inputs[2]];
     const std::optional<std::int64_t> bound = bound_of(exact, node.inputs[0]);
-    if ((!bound && indices.kind != NodeKind::Load) || extent.kind != NodeKind::Scalar || axis.kind != NodeKind::Scalar)
+    if ((!bound && indices.kind != graph::NodeKind::Load) || extent.kind != graph::NodeKind::Scalar ||
+        axis.kind != graph::NodeKind::Scalar)
       return;
     checks_.push_back({bound ? graph::absent : indices.memory.address, bound.value_or(0), extent.memory.address,
                        axis.memory.address});
@@ -59,7 +48,7 @@ bool Foresight::clears(Call& call) const {
     for (const auto& [node, slot] : call.operands()) {
       if (std::cmp_not_equal(slot, check.indices) || !record_of(*node).is_literal || !node->layout->is_contiguous)
         continue;
-      check_on_host({node->dtype, data_of(*node), node->layout->size}, value_of(check.extent), value_of(check.axis));
+      check_indices({node->dtype, data_of(*node), node->layout->size}, value_of(check.extent), value_of(check.axis));
       return true;
     }
     return false;
@@ -67,4 +56,4 @@ bool Foresight::clears(Call& call) const {
   return is_complete_ && std::ranges::all_of(checks_, is_cleared);
 }
 
-}  // namespace weft::runtime::gpu
+}  // namespace weft::runtime
