@@ -10,7 +10,9 @@ namespace {
 [[gnu::constructor(101)]] void isolate_from_user() {
   if (std::getenv("WEFT_TEST_IS_CHILD") != nullptr) return;
   setenv("WEFT_CACHE_DIR", "off", 1);
-  for (const char* name : {"WEFT_CACHE_LIMIT", "WEFT_RECORD", "WEFT_FALLBACK"}) unsetenv(name);
+  for (const char* name :
+       {"WEFT_CACHE_LIMIT", "WEFT_RECORD", "WEFT_FALLBACK", "WEFT_TF32", "WEFT_ATOMIC_SUMS", "WEFT_GPU_LIBRARIES"})
+    unsetenv(name);
 }
 
 }  // namespace

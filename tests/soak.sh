@@ -37,7 +37,10 @@ soak_gradients() {
 soak_gpu() {
   export WEFT_TEST_PROGRAMS=${WEFT_TEST_PROGRAMS:-10000} LD_LIBRARY_PATH=$build/release/tests/simulator
   long_form gpu_random_test
+  long_form gpu_products_test
+  long_form gpu_attention_test
   long_form gpu_math_test
+  command_gpu-bundle
 }
 
 # soak [CHECK...]: a check that fails does not stop the others.

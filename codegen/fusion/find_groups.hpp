@@ -18,6 +18,7 @@ using Teacher = bool (*)(const Staging&, const std::vector<Group>&, Lessons&);
 
 /// Finds the stages and fuses them. Which values should be stages depends on what fuses, and which targets need a
 /// temporary on both, so the choice is made again until it teaches nothing new. Expects reductions to be split.
-[[nodiscard]] Fusion find_groups(const SizedGraph& sized, const runtime::Target& target, Lessons lessons = {}, Teacher teach = nullptr);
+[[nodiscard]] Fusion find_groups(const SizedGraph& sized, const runtime::Target& target, Lessons lessons = {},
+                                 Teacher teach = nullptr);
 
 }  // namespace weft::codegen

@@ -41,7 +41,8 @@ class Tiling {
   [[nodiscard]] double scratch_limit() const {
     return target_.is_gpu() ? shared_limit() : scratch_budget() * (products_.empty() ? 1 : 4);
   }
-  /// How many tiles there can be without short runs, how many with runs of the preferred length, and how many the work calls for.
+  /// How many tiles there can be without short runs, how many with runs of the preferred length, and how many the work
+  /// calls for.
   [[nodiscard]] double most_tiles() const { return tile_count(target_.is_gpu() ? least_ : preferred_); }
   [[nodiscard]] double wide_tiles() const { return tile_count(preferred_); }
   [[nodiscard]] double wanted_tiles() const;

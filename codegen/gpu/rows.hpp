@@ -23,7 +23,8 @@ struct RowLayout {
 };
 
 /// With `is_final`, no row may pass through shared memory either. Without, such stages must be optional.
-[[nodiscard]] std::optional<RowLayout> find_row_layout(const Group& group, const Staging& staging, bool is_final = true);
+[[nodiscard]] std::optional<RowLayout> find_row_layout(const Group& group, const Staging& staging,
+                                                       bool is_final = true);
 
 /// Whether a member passes over the rows, rather than over a few values for each.
 [[nodiscard]] bool passes_over_rows(const Stage& stage, const Member& member);

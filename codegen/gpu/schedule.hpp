@@ -8,6 +8,7 @@
 namespace weft::codegen::gpu {
 
 /// The nests of the groups, in order. Most have one. A scatter, a concat, a sort and a long scan may take several.
-[[nodiscard]] std::vector<Nest> schedule(const std::vector<Group>& groups, Staging& staging, const runtime::Target& target);
+[[nodiscard]] std::vector<Nest> schedule(const std::vector<Group>& groups, Staging& staging,
+                                         const runtime::Target& target);
 
 }  // namespace weft::codegen::gpu

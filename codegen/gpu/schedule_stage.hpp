@@ -8,7 +8,7 @@
 namespace weft::codegen::gpu {
 
 /// Gives the nest a block for each stage of a tile, and lays out their shared memory.
-void schedule_stages(std::vector<Stage> stages, const Group& group, const std::optional<RowLayout>& rows, Staging& staging,
-                     const runtime::Target& target, Nest& nest);
+void schedule_stages(std::vector<Stage> stages, const Group& group, const std::optional<RowLayout>& rows,
+                     Staging& staging, const runtime::Target& target, Nest& nest);
 
 }  // namespace weft::codegen::gpu

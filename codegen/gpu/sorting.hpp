@@ -22,15 +22,15 @@ struct SortedRows {
 };
 
 /// Adds the nests of a stable sort of unsigned keys. Only the first `wanted` of each row come out.
-SortedRows sort_rows(const Index& rows, const Index& length, const Index& wanted, const RowElement& key, Staging& staging,
-                     std::vector<Nest>& nests);
+SortedRows sort_rows(const Index& rows, const Index& length, const Index& wanted, const RowElement& key,
+                     Staging& staging, std::vector<Nest>& nests);
 
 /// An unsigned integer in the order of runtime/routines/order.hpp.
 [[nodiscard]] ValueId key_of(Body& body, ValueId element, bool is_descending);
 
 /// Gives a sweep a fold whose state 0 counts the sorted keys below a key, or with `counts_equals` not above it.
-void add_search(Sweep& sweep, const Index& length, const std::function<ValueId(const Index& position)>& sorted, ValueId key,
-                bool counts_equals, Staging& staging);
+void add_search(Sweep& sweep, const Index& length, const std::function<ValueId(const Index& position)>& sorted,
+                ValueId key, bool counts_equals, Staging& staging);
 
 /// The nests of a routine that sorts, selects or searches.
 [[nodiscard]] std::vector<Nest> schedule_sorting(const Stage& routine, Staging& staging);

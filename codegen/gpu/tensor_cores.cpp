@@ -150,7 +150,7 @@ class CollectiveScheduler {
     return lead >= 0;
   }
 
-  Factor factor_of(ValueId value, bool is_along_depth, std::int64_t slabs, int lines, int depth) {
+  SlabbedFactor factor_of(ValueId value, bool is_along_depth, std::int64_t slabs, int lines, int depth) {
     const DType dtype = stage_.body[value].dtype;
     Array array{.home = Array::Home::Scratch,
                 .dtype = dtype,

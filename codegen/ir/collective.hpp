@@ -14,7 +14,7 @@ namespace weft::codegen {
 
 /// A matrix that is a formula of two variables, on its way to the tensor cores. A slab of it is copied to shared
 /// memory while earlier ones are multiplied.
-struct Factor {
+struct SlabbedFactor {
   ValueId value = absent;
   /// Whether a row of the copy runs along the summed axis. It follows the factor's own memory where it can.
   bool is_along_depth = true;
@@ -26,7 +26,7 @@ struct TensorProduct {
   static constexpr int slab_bytes = 128;  ///< Along the summed axis.
 
   Loop rows, columns, depth;
-  std::array<Factor, 2> factors;
+  std::array<SlabbedFactor, 2> factors;
   int tile_rows, tile_columns;
 };
 
@@ -35,7 +35,7 @@ struct TensorProduct {
 /// keys, a row's running maximum, sum of weights and results are scaled to the new maximum.
 struct Attention {
   Loop rows, columns, keys, depth;
-  Factor query, key, value;
+  SlabbedFactor query, key, value;
   ValueId score;
   int tile_rows, slab_keys;
 };

@@ -27,7 +27,7 @@ int most_accumulators(const runtime::Target& target) {
 }
 
 /// The most bytes that a load of the factor moves with a step along a loop.
-double pitch_of(const FactorBody& factor, const Loop& loop, const std::vector<Array>& arrays) {
+double pitch_of(const Factor& factor, const Loop& loop, const std::vector<Array>& arrays) {
   double pitch = 0;
   for (const Value& value : factor.body) {
     if (value.kind == Value::Kind::Load) pitch = std::max(pitch, stride_bytes(value.access, loop.variable, arrays));
@@ -35,7 +35,7 @@ double pitch_of(const FactorBody& factor, const Loop& loop, const std::vector<Ar
   return pitch;
 }
 
-const Access* plain_load_of(const FactorBody& factor) {
+const Access* plain_load_of(const Factor& factor) {
   const Value& value = factor.body[factor.value];
   return value.kind == Value::Kind::Load ? &value.access : nullptr;
 }

@@ -11,7 +11,7 @@
 namespace weft::codegen {
 
 /// One factor, with only the values that it needs.
-struct FactorBody {
+struct Factor {
   Body body;
   ValueId value;
 };
@@ -21,7 +21,7 @@ struct Product {
   DType dtype;
   int lanes;
   Loop rows, columns, depth;
-  FactorBody broadcast, vector;
+  Factor broadcast, vector;
 };
 
 struct Blocking {

@@ -19,8 +19,8 @@ constexpr int unrolled_steps = 4;
 
 constexpr const char* reason_for_a_copy = "holds a block of a factor, in the order in which the product reads it";
 
-FactorBody factor_of(const Stage& stage, ValueId value) {
-  FactorBody factor;
+Factor factor_of(const Stage& stage, ValueId value) {
+  Factor factor;
   factor.value = factor.body.take(stage.body, value);
   return factor;
 }
@@ -93,8 +93,8 @@ class ProductScheduler {
     const auto shift = [&](Access& access) {
       substitute(access, loop.variable, Index::variable(piece) * length + Index::variable(loop.variable));
     };
-    for (FactorBody* factor : {&rest_.broadcast, &rest_.vector}) {
-      FactorBody shifted;
+    for (Factor* factor : {&rest_.broadcast, &rest_.vector}) {
+      Factor shifted;
       shifted.value = shifted.body.append(factor->body, shift)[factor->value];
       *factor = std::move(shifted);
     }

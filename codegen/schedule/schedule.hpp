@@ -11,6 +11,4 @@ namespace weft::codegen {
 /// scratch. Changes the group's stages and their arrays in `staging`.
 [[nodiscard]] Nest schedule(Group group, Staging& staging, const runtime::Target& target);
 
-
-
 }  // namespace weft::codegen

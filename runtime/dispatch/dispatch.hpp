@@ -12,8 +12,10 @@ namespace weft::runtime {
 void dispatch(std::span<const Store> stores, detail::Site site);
 
 /// Runs the graph of a Function: with its own plan, or if that is null with a precompiled one or the interpreter.
-void dispatch(const graph::Graph& generic, std::uint64_t serial, std::shared_ptr<const Plan> plan, std::vector<std::int64_t> symbols,
-              std::vector<std::uint64_t> arguments, detail::Site site, Device device = {});
+/// `serial` tells it from every other Function's.
+void dispatch(const graph::Graph& generic, std::uint64_t serial, std::shared_ptr<const Plan> plan,
+              std::vector<std::int64_t> symbols, std::vector<std::uint64_t> arguments, detail::Site site,
+              Device device = {});
 
 /// Sets up this thread's caches now, so that its first evaluation need not.
 void prepare_to_dispatch();

@@ -8,8 +8,8 @@
 
 namespace weft::runtime {
 
-/// The checks of a call on a GPU whose verdicts the host might know, and so need not wait for: their indices are braces or a range, which live on the
-/// host, or are positions along an axis, as argmax and argsort give.
+/// The checks of a call on a GPU whose verdicts the host might know, and so need not wait for: their indices are braces
+/// or a range, which live on the host, or are positions along an axis, as argmax and argsort give.
 class Foresight {
  public:
   Foresight() = default;

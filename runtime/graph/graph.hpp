@@ -150,7 +150,8 @@ struct Node {
 
   static auto fields(auto& self) {
     return std::tie(self.kind, self.dtype, self.shape, self.inputs, self.memory, self.bits, self.op, self.reads,
-                    self.groups, self.reducer, self.axis, self.part, self.update, self.routine, self.method, self.is_large);
+                    self.groups, self.reducer, self.axis, self.part, self.update, self.routine, self.method,
+                    self.is_large);
   }
 };
 

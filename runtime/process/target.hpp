@@ -37,7 +37,8 @@ struct Target {
 
   friend bool operator==(const Target&, const Target&) = default;
   static auto fields(auto& self) {
-    return std::tie(self.isa, self.is_native, self.cores, self.l2_bytes, self.l3_bytes, self.shared_bytes, self.options.tf32, self.options.atomic_sums, self.options.libraries);
+    return std::tie(self.isa, self.is_native, self.cores, self.l2_bytes, self.l3_bytes, self.shared_bytes,
+                    self.options.tf32, self.options.atomic_sums, self.options.libraries);
   }
 };
 

@@ -121,6 +121,9 @@ const std::vector<std::pair<const char*, std::vector<const char*>>> bad_values =
     {"WEFT_FALLBACK", {"interpreter", "error "}},
     {"WEFT_PROFILE", {"2", "yes", "out.txt", "out.json "}},
     {"WEFT_PERF", {"yes", "2", "1 "}},
+    {"WEFT_TF32", {"on"}},
+    {"WEFT_ATOMIC_SUMS", {"true"}},
+    {"WEFT_GPU_LIBRARIES", {"off"}},
     {"WEFT_PRINT_PASSES", {"all"}}};
 
 /// Whether `call` throws for each bad value, and works once the value is gone.

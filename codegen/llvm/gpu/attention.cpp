@@ -52,7 +52,7 @@ class AttentionEmitter {
   llvm::Value* number(double value) { return llvm::ConstantFP::get(builder_.getFloatTy(), value); }
 
   /// From `first` along the tile's rows or the keys, and the whole of the other axis, which is short.
-  void fill(const Slabs& slabs, const Factor& factor, Int slab, Int first, bool is_ragged, bool is_outer,
+  void fill(const Slabs& slabs, const SlabbedFactor& factor, Int slab, Int first, bool is_ragged, bool is_outer,
             llvm::Value* is_needed) {
     const Loop& other = &factor == &attention_.value ? attention_.columns : attention_.depth;
     const bool is_padded = other.extent != (is_outer ? slabs.row_bytes() / size_of(slabs.dtype()) : slabs.rows());

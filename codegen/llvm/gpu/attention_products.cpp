@@ -11,7 +11,7 @@ constexpr int quad = 4;
 
 int rounded_up(const Loop& loop, int multiple) { return static_cast<int>(round_up(loop.extent, multiple).estimate()); }
 
-Slabs slabs_of(KernelContext& context, const Collective& step, const Factor& factor, const Loop& lines,
+Slabs slabs_of(KernelContext& context, const Collective& step, const SlabbedFactor& factor, const Loop& lines,
                const Loop& depth) {
   return {context, step.body, factor, factor.is_along_depth ? lines : depth, factor.is_along_depth ? depth : lines};
 }

@@ -39,7 +39,7 @@ llvm::Value* gathered_word(KernelContext& context, const Slabs& slabs, Int slab,
   return word;
 }
 
-Values load_sixteen(KernelContext& context, const Slabs& slabs, const Factor& factor, Role role, Int slab,
+Values load_sixteen(KernelContext& context, const Slabs& slabs, const SlabbedFactor& factor, Role role, Int slab,
                     Int first_line, int line_step, int step) {
   const int depth_bytes = step * fragment_depth_bytes;
   if (!factor.is_along_depth && !is_half(slabs.dtype())) {
@@ -66,7 +66,7 @@ Values load_sixteen(KernelContext& context, const Slabs& slabs, const Factor& fa
 
 }  // namespace
 
-Values load_fragments(KernelContext& context, const Slabs& slabs, const Factor& factor, Role role, Int slab,
+Values load_fragments(KernelContext& context, const Slabs& slabs, const SlabbedFactor& factor, Role role, Int slab,
                       Int first_line, int lines, int step) {
   Values words;
   for (int line = 0; line < lines; line += fragment_rows)

@@ -30,8 +30,8 @@ struct Sums {
 enum class Role : std::uint8_t { Rows, Columns };
 
 /// Four words for each 16 of so many lines from `first_line` on, at one step along the summed axis.
-[[nodiscard]] Values load_fragments(KernelContext& context, const Slabs& slabs, const Factor& factor, Role role, Int slab,
-                                    Int first_line, int lines, int step);
+[[nodiscard]] Values load_fragments(KernelContext& context, const Slabs& slabs, const SlabbedFactor& factor, Role role,
+                                    Int slab, Int first_line, int lines, int step);
 
 /// The fragments of 16-bit rows that the sums make, at one step along their columns.
 [[nodiscard]] Values to_fragments(KernelContext& context, Sums& sums, DType dtype, int step);
@@ -41,7 +41,7 @@ void multiply_fragments(KernelContext& context, Sums& sums, const Values& rows, 
                         DType column_dtype);
 
 /// Stores a warp's sums, from `first_row` on. `column_of` gives the place of each of a thread's columns.
-void store_sums(KernelContext& context, Sums& sums, const Access& result, const Loop& rows, Int first_row, int tile_rows,
-                const Loop& columns, llvm::function_ref<Int(int)> column_of, int tile_columns);
+void store_sums(KernelContext& context, Sums& sums, const Access& result, const Loop& rows, Int first_row,
+                int tile_rows, const Loop& columns, llvm::function_ref<Int(int)> column_of, int tile_columns);
 
 }  // namespace weft::codegen::gpu

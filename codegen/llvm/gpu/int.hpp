@@ -21,11 +21,11 @@ class Int {
   [[nodiscard]] Int wide() const { return {*builder_, builder_->CreateSExt(value_, builder_->getInt64Ty())}; }
 
   // NOLINTBEGIN(bugprone-macro-parentheses)
-#define WEFT_OPERATOR(sign, Result, create)                                                                   \
-  template <class A, class B>                                                                                 \
-    requires(std::is_same_v<A, Int> || std::is_same_v<B, Int>)                                                \
-  friend Result operator sign(const A& a, const B& b) {                                                       \
-    return combine(a, b, [](llvm::IRBuilder<>& with, auto* x, auto* y) { return with.create(x, y); });        \
+#define WEFT_OPERATOR(sign, Result, create)                                                            \
+  template <class A, class B>                                                                          \
+    requires(std::is_same_v<A, Int> || std::is_same_v<B, Int>)                                         \
+  friend Result operator sign(const A& a, const B& b) {                                                \
+    return combine(a, b, [](llvm::IRBuilder<>& with, auto* x, auto* y) { return with.create(x, y); }); \
   }
   WEFT_OPERATOR(+, Int, CreateAdd)
   WEFT_OPERATOR(-, Int, CreateSub)

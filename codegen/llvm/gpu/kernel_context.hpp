@@ -44,7 +44,7 @@ class KernelContext final : public FunctionContext {
   /// Ends the kernel. All threads of the block must agree.
   void leave_if(llvm::Value* condition);
 
-  /// PTX, in which $0, $1... are the results and then the operands. 
+  /// PTX, in which $0, $1... are the results and then the operands.
   Values instruction(std::string_view text, llvm::ArrayRef<llvm::Type*> results, const Values& operands,
                      bool touches_memory = false);
   /// Every thread of the block must reach it.

@@ -10,13 +10,14 @@ namespace {
 constexpr int chunk_bytes = widest_load_bytes;
 constexpr int exchanged_rows = 8;
 
-int extent_of(const KernelContext& context, const Factor& factor, std::size_t axis) {
+int extent_of(const KernelContext& context, const SlabbedFactor& factor, std::size_t axis) {
   return static_cast<int>(context.plan.arrays[factor.slabs].extents[axis].estimate());
 }
 
 }  // namespace
 
-Slabs::Slabs(KernelContext& context, const Body& body, const Factor& factor, const Loop& outer, const Loop& inner)
+Slabs::Slabs(KernelContext& context, const Body& body, const SlabbedFactor& factor, const Loop& outer,
+             const Loop& inner)
     : context_(context),
       body_(body),
       factor_(factor),

@@ -4,12 +4,12 @@
 
 namespace weft::codegen::gpu {
 
-/// The copies of a Factor in shared memory. Within a row, the chunks of 16 bytes are exchanged according to the row's
-/// number, so that the same chunk of eight rows lies in eight different banks.
+/// The copies of a SlabbedFactor in shared memory. Within a row, the chunks of 16 bytes are exchanged according to the
+/// row's number, so that the same chunk of eight rows lies in eight different banks.
 class Slabs {
  public:
   /// The rows of a slab are taken along `outer`, and their elements along `inner`.
-  Slabs(KernelContext& context, const Body& body, const Factor& factor, const Loop& outer, const Loop& inner);
+  Slabs(KernelContext& context, const Body& body, const SlabbedFactor& factor, const Loop& outer, const Loop& inner);
 
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] int count() const { return count_; }
@@ -40,7 +40,7 @@ class Slabs {
 
   KernelContext& context_;
   const Body& body_;
-  const Factor& factor_;
+  const SlabbedFactor& factor_;
   const Loop& outer_;
   const Loop& inner_;
   DType dtype_;

@@ -23,9 +23,7 @@ class TensorProductEmitter {
         slab_count_(sides_[0].slabs.count()) {}
 
   void run() {
-    Sums sums = sums_of(context_.branch(
-        context_.both(sides_[0].slabs.is_aligned(), sides_[1].slabs.is_aligned()), [&] { return multiply(true, true); },
-        [&] { return multiply(false, false); }));
+    Sums sums = sums_of(multiply());
     const auto column_of = [&](int column) { return sides_[1].first_line + Sums::column_of(context_, column); };
     store_sums(context_, sums, step_.result, product_.rows, sides_[0].first_line, product_.tile_rows, product_.columns,
                column_of, product_.tile_columns);
@@ -34,7 +32,7 @@ class TensorProductEmitter {
  private:
   struct Side {
     Role role;
-    const Factor& factor;
+    const SlabbedFactor& factor;
     Slabs slabs;
     bool is_ragged;
     int lines;  ///< Of one warp.
@@ -44,7 +42,7 @@ class TensorProductEmitter {
   [[nodiscard]] Int warp() const { return context_.thread().narrow() / warp_threads; }
 
   Side side_of(Role role, const Loop& lines, int length, int warps, Int place) {
-    const Factor& factor = product_.factors[role == Role::Rows ? 0 : 1];
+    const SlabbedFactor& factor = product_.factors[role == Role::Rows ? 0 : 1];
     const Slabs slabs(context_, step_.body, factor, factor.is_along_depth ? lines : product_.depth,
                       factor.is_along_depth ? product_.depth : lines);
     const bool is_padded = !factor.is_along_depth && slabs.row_bytes() > length * size_of(slabs.dtype());
@@ -82,15 +80,14 @@ class TensorProductEmitter {
   }
 
   /// A factor that is known to be misaligned does not hold back the other.
-  Values multiply(bool is_left_aligned, bool is_right_aligned) {
-    const auto is_never = [&](const Side& side) { return side.slabs.is_aligned() == context_.builder.getFalse(); };
-    if (!is_left_aligned && !is_right_aligned && is_never(sides_[0]) != is_never(sides_[1])) {
-      return context_.branch(
-          sides_[is_never(sides_[0]) ? 1 : 0].slabs.is_aligned(),
-          [&] { return multiply(!is_never(sides_[0]), !is_never(sides_[1])); },
-          [&] { return take_slabs({false, false}); });
+  Values multiply() {
+    std::array<bool, 2> may_be_aligned{};
+    llvm::Value* are_so = context_.builder.getTrue();
+    for (std::size_t i = 0; i < sides_.size(); ++i) {
+      may_be_aligned[i] = sides_[i].slabs.is_aligned() != context_.builder.getFalse();
+      if (may_be_aligned[i]) are_so = context_.both(are_so, sides_[i].slabs.is_aligned());
     }
-    return take_slabs({is_left_aligned, is_right_aligned});
+    return context_.branch(are_so, [&] { return take_slabs(may_be_aligned); }, [&] { return take_slabs({}); });
   }
 
   Values take_slabs(std::array<bool, 2> is_aligned) {

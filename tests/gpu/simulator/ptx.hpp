@@ -67,7 +67,7 @@ struct Instruction {
   Opcode opcode = Opcode::Ret;
   Type type{};
   Type source{}, second_source{};  ///< Of a conversion, or the factors of a product.
-  std::string mode{};  ///< The one modifier that says what it does, such as "wide", "ltu", "rzi" or "down".
+  std::string mode{};              ///< The one modifier that says what it does, such as "wide", "ltu", "rzi" or "down".
   Space space = Space::None;
   bool is_read_only = false;  ///< A load of what the kernel does not write.
   /// Registers. Constants have registers too. An access has its address first among the inputs.
