@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codegen/describe/program.hpp"
 #include "codegen/ir/print.hpp"

@@ -1,6 +1,7 @@
 #include "codegen/gpu/choose_dots.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "codegen/gpu/rebuild.hpp"
 #include "codegen/stages/node_facts.hpp"
@@ -55,28 +56,47 @@ NodeId under_views(const graph::Graph& graph, NodeId id) {
   return id;
 }
 
-bool suits_tensor_cores(const graph::Graph& graph, const Node& dot) {
-  const std::optional<DType> left = narrow_dtype(graph, dot.inputs[0]);
-  const std::optional<DType> right = narrow_dtype(graph, dot.inputs[1]);
-  return left && right && (is_integer(dot.dtype) || left == right);
+/// The inputs of a node from which it takes its elements, if it only does that.
+template <class Inputs>
+auto sources_among(const Node& node, Inputs& inputs) {
+  if (node.kind == NodeKind::Elementwise && node.op == Op::Where) return std::span(inputs).subspan(1);
+  if (node.kind == NodeKind::Concat) return std::span(inputs);
+  return std::span(inputs).first(only_moves(node) || node.kind == NodeKind::Gather ? 1 : 0);
+}
+
+bool is_zero(const Node& node) {
+  return node.kind == NodeKind::Constant && node.bits == 0 && node.method == DotMethod::Chains;
+}
+
+/// It gives up after `steps` nodes.
+bool was_of(const graph::Graph& graph, NodeId id, DType dtype, int& steps) {
+  const Node& node = graph[id];
+  if (node.dtype == dtype || is_zero(node)) return true;
+  if (is_cast(node)) return graph[node.inputs[0]].dtype == dtype;
+  const auto sources = sources_among(node, node.inputs);
+  return --steps > 0 && !sources.empty() &&
+         std::ranges::all_of(sources, [&](NodeId source) { return was_of(graph, source, dtype, steps); });
 }
 
 }  // namespace
 
 std::optional<DType> narrow_dtype(const graph::Graph& graph, NodeId factor) {
-  const Node& node = graph[under_views(graph, factor)];
-  const DType source = is_cast(node) && size_of(node.dtype) > 1 ? graph[node.inputs[0]].dtype : node.dtype;
-  const bool is_narrow = is_integer(node.dtype) ? is_integer(source) && size_of(source) == 1
-                                                : is_half(source) && node.dtype == DType::Float32;
-  return is_narrow ? std::optional(source) : std::nullopt;
+  const DType wide = graph[factor].dtype;
+  if (size_of(wide) == 1) return wide;
+  for (const DType dtype : {DType::BFloat16, DType::Float16, DType::Int8, DType::UInt8}) {
+    int steps = 64;
+    if ((is_half(dtype) ? wide == DType::Float32 : is_integer(wide)) && was_of(graph, factor, dtype, steps))
+      return dtype;
+  }
+  return std::nullopt;
 }
 
-NodeId narrowed(graph::GraphBuilder& builder, NodeId factor) {
+NodeId narrowed(graph::GraphBuilder& builder, NodeId factor, DType dtype) {
   Node node = builder[factor];
-  if (size_of(node.dtype) == 1) return factor;
-  if (!only_moves(node)) return node.inputs[0];
-  node.inputs[0] = narrowed(builder, node.inputs[0]);
-  node.dtype = builder[node.inputs[0]].dtype;
+  if (node.dtype == dtype) return factor;
+  if (is_cast(node)) return node.inputs[0];
+  for (NodeId& source : sources_among(node, node.inputs)) source = narrowed(builder, source, dtype);
+  node.dtype = dtype;
   return builder.add(std::move(node));
 }
 
@@ -87,11 +107,14 @@ void choose_dots(SizedGraph& sized, const runtime::Target& target) {
   sized.graph = rebuilt(graph, [&](graph::GraphBuilder& builder, NodeId id, Node node, const auto& /*renamed*/) {
     if (!is_dot(node) || node.method == DotMethod::Attention) return builder.add(std::move(node));
     const auto [batch, rows, columns, depth, are_known] = sizes_of(sized, facts, graph[id]);
-    const bool is_narrow = suits_tensor_cores(graph, graph[id]);
+    const std::optional<DType> left = narrow_dtype(graph, graph[id].inputs[0]);
+    const std::optional<DType> right = narrow_dtype(graph, graph[id].inputs[1]);
+    const bool is_narrow = left && right && (is_integer(node.dtype) || left == right);
     if (target.has_tensor_cores() && (is_narrow || (node.dtype == DType::Float32 && target.options.tf32)) &&
         std::min(rows, columns) >= shortest_side && depth >= shallowest && rows * columns >= fewest_outputs) {
       node.method = DotMethod::TensorCores;
-      for (NodeId& factor : node.inputs) factor = is_narrow ? narrowed(builder, factor) : factor;
+      if (is_narrow)
+        node.inputs = {narrowed(builder, node.inputs[0], *left), narrowed(builder, node.inputs[1], *right)};
     }
     // The tensor cores add integers in 32 bits, which one block of a sum cannot overflow.
     const bool may_be_whole = node.method == DotMethod::TensorCores ? size_of(node.dtype) <= 4

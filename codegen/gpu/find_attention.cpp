@@ -24,9 +24,15 @@ constexpr std::size_t most_score_steps = 64;
 
 /// All is seen from the loops of the second product, and one more for the depth of the first.
 struct Match {
-  NodeId outer;  ///< The second product.
+  NodeId outer;   ///< The second product.
+  NodeId factor;  ///< A scalar that multiplies the softmax, if there is one.
   Seen score, inner, query, key, value;
   std::map<Seen, bool> reaches_inner;  ///< For each step of the score.
+};
+
+struct Quotient {
+  Seen dividend, divisor;
+  NodeId factor = absent;
 };
 
 class Matcher {
@@ -37,18 +43,21 @@ class Matcher {
   /// `id` is the second product, or its quotient by the sum.
   std::optional<Match> at(NodeId id) {
     const Seen root = sight_.whole(id);
-    const bool is_quotient = sight_.is_op(root, Op::Divide);
-    const Seen dot = is_quotient ? sight_.bare(sight_.input(root, 0)) : root;
+    const std::optional<Quotient> quotient = as_quotient(root);
+    const bool is_quotient = quotient.has_value();
+    const Seen dot = is_quotient ? quotient->dividend : root;
     if (!sight_.is_reduction(dot, Reducer::Dot) || sight_[dot].dtype != DType::Float32 || dot.loops != root.loops ||
         sight_[dot].shape != sight_[root].shape)
       return std::nullopt;
     keys_ = sight_[dot].axis;
     for (const std::size_t side : {0, 1}) {
       const Seen weights = sight_.bare(sight_.whole(sight_[dot].inputs[side]));
+      const std::optional<Quotient> softmax = is_quotient ? as_quotient(sight_.whole(id, keys_)) : as_quotient(weights);
       const std::optional<Seen> score =
-          is_quotient ? score_of(weights, operand(sight_.whole(id, keys_), 1)) : score_of(weights);
+          softmax ? score_of(is_quotient ? weights : softmax->dividend, softmax->divisor) : std::nullopt;
       if (!score) continue;
-      Match match{dot.node, *score, {absent, {}}, {}, {}, sight_.whole(sight_[dot].inputs[1 - side]), {}};
+      Match match{dot.node, softmax->factor, *score, {absent, {}}, {}, {}, sight_.whole(sight_[dot].inputs[1 - side]),
+                  {}};
       if (find_inner(match, *score) && is_sound_ && has_suitable_axes(match)) return match;
     }
     return std::nullopt;
@@ -70,11 +79,14 @@ class Matcher {
     return is_shifted ? std::optional(operand(shifted, 0)) : std::nullopt;
   }
 
-  [[nodiscard]] std::optional<Seen> score_of(const Seen& softmax) const {
-    if (sight_.is_op(softmax, Op::Divide)) return score_of(operand(softmax, 0), operand(softmax, 1));
-    for (std::size_t side = 0; side < 2 && sight_.is_op(softmax, Op::Multiply); ++side) {
-      if (sight_.is_op(operand(softmax, side), Op::Reciprocal))
-        return score_of(operand(softmax, 1 - side), operand(operand(softmax, side), 0));
+  /// a / b, a * reciprocal(b), or a * (c / b) for a scalar c.
+  [[nodiscard]] std::optional<Quotient> as_quotient(const Seen& seen) const {
+    if (sight_.is_op(seen, Op::Divide)) return Quotient{operand(seen, 0), operand(seen, 1)};
+    for (std::size_t side = 0; side < 2 && sight_.is_op(seen, Op::Multiply); ++side) {
+      const Seen share = operand(seen, side);
+      if (sight_.is_op(share, Op::Reciprocal)) return Quotient{operand(seen, 1 - side), operand(share, 0)};
+      if (sight_.is_op(share, Op::Divide) && operand(share, 0).loops.empty())
+        return Quotient{operand(seen, 1 - side), operand(share, 1), operand(share, 0).node};
     }
     return std::nullopt;
   }
@@ -150,7 +162,8 @@ class Replacer {
     const bool is_narrow =
         half && narrow_dtype(graph_, match_.query.node) == half && narrow_dtype(graph_, match_.key.node) == half;
     const auto factor = [&](const Seen& seen, const graph::Dims& shape) {
-      return spread(is_narrow ? narrowed(builder_, renamed_[seen.node]) : renamed_[seen.node], seen.loops, shape);
+      return spread(is_narrow ? narrowed(builder_, renamed_[seen.node], *half) : renamed_[seen.node], seen.loops,
+                    shape);
     };
     graph::Dims deeper = domain_;
     deeper.push_back(sight_[match_.key].shape[sight_[match_.inner].axis]);
@@ -159,7 +172,10 @@ class Replacer {
     Node dot = graph_[match_.outer];
     dot.method = graph::DotMethod::Attention;
     dot.inputs = {score, factor(match_.value, domain_), factor(match_.query, deeper), factor(match_.key, deeper)};
-    return builder_.add(std::move(dot));
+    const NodeId result = builder_.add(std::move(dot));
+    if (match_.factor == absent) return result;
+    return builder_.apply(Op::Multiply, DType::Float32,
+                          {result, builder_.cast(renamed_[match_.factor], DType::Float32)});
   }
 
  private:
@@ -208,6 +224,7 @@ bool drop_needless(const graph::Graph& graph, std::map<NodeId, Match>& matches) 
     }
     const Match& match = found->second;
     for (const Seen* const factor : {&match.query, &match.key, &match.value}) is_read[factor->node] = true;
+    if (match.factor != absent) is_read[match.factor] = true;
     for (const auto& [step, reaches] : match.reaches_inner) is_read[step.node] = is_read[step.node] || !reaches;
   }
   return std::erase_if(matches, [&](const auto& entry) { return is_read[entry.second.inner.node]; }) > 0;

@@ -19,11 +19,11 @@ constexpr double fewest_tiles = 4;
 
 std::vector<Nest> cut_long_scan(Stage scan, Staging& staging, const runtime::Target& target) {
   merge_loops(scan, staging.arrays);
-  const auto axis = std::ranges::find(scan.axes, true, &Loop::is_ordered);
-  if (axis == scan.axes.end() || !may_scan_in_any_order(scan)) return {};
-  const Loop whole = *axis;
   std::vector<Loop> rows = scan.axes;
-  rows.erase(rows.begin() + (axis - scan.axes.begin()));
+  const auto axis = std::ranges::find(rows, true, &Loop::is_ordered);
+  if (axis == rows.end() || !may_scan_in_any_order(scan)) return {};
+  const Loop whole = std::move(*axis);
+  rows.erase(axis);
   const int unroll = copies_of(scan.body, elements_of_a_thread);
   const std::int64_t length = std::int64_t{usual_threads} * unroll;
   const Index row_count = iterations_of(rows);

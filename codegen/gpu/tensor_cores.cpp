@@ -129,7 +129,7 @@ class CollectiveScheduler {
   /// The loop over a tile's part of an axis.
   Loop cut(int axis, int length) {
     if (axis == absent) return make_loop(staging_.new_variable(), 1);
-    const Loop whole = stage_.axes[axis];
+    const Loop& whole = stage_.axes[axis];
     if (bound_on(stage_, axis) <= length) return whole;
     const Variable piece = block_.loops.emplace_back(pieces_of(staging_.new_variable(), whole.extent, length)).variable;
     substitute(stage_, whole.variable, Index::variable(piece) * length + Index::variable(whole.variable));

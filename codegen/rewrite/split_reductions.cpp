@@ -76,6 +76,8 @@ class Splitter {
   }
 
   NodeId rewrite(Node node) {
+    // Each block would get a softmax of its own.
+    if (node.method == graph::DotMethod::Attention) return builder_.add(std::move(node));
     const graph::Dim length = builder_[node.inputs[0]].shape[node.axis];
     if (length.is_symbol || length.value > longest_unrolled) take_as_product(node);
     const bool is_dot = node.reducer == Reducer::Dot;

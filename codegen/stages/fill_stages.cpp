@@ -26,7 +26,7 @@ std::string reason_for(const graph::Node& node, bool is_pinned) {
     case graph::NodeKind::Concat: return "holds pieces that are too many or too costly to choose among at each element";
     case graph::NodeKind::Routine: return fmt::format("holds the result of {}", name_of(node.routine));
     default:
-      return is_pinned ? "holds what a routine or a scatter needs whole before it starts"
+      return is_pinned ? "holds what a routine, a library or a scatter needs whole before it starts"
                        : "holds a value that would be costly to compute at each place that reads it";
   }
 }

@@ -2,6 +2,7 @@
 
 #include "tests/gpu/support.hpp"
 #include "tests/support/random/seeds.hpp"
+#include "tests/support/settings.hpp"
 
 namespace weft::testing {
 namespace {
@@ -46,7 +47,7 @@ void check_random_attention(Dice& dice) {
   const Tensor k = narrow_sample<T>({dice.below(2) == 0 ? heads : 1, keys, depth}, 1);
   const Tensor v = narrow_sample<T>({k.shape()[0], keys, columns}, 2);
   const auto transposed = [](const auto& x) { return eval(matrix_transpose(x) + 0).to(cpu); };
-  switch (dice.below(4)) {
+  switch (dice.below(5)) {
     case 0: return check_attention(plain, q, k, v);
     case 1:
       return check_attention(
@@ -57,6 +58,14 @@ void check_random_attention(Dice& dice) {
             return plain(matrix_transpose(x), matrix_transpose(y), matrix_transpose(z));
           },
           transposed(q), transposed(k), transposed(v));
+    case 3:
+      return check_attention(
+          [](auto&& x, auto&& y, auto&& z) {
+            const auto scores = scores_of(x, y);
+            const auto weights = exp(scores - max(scores, -1, keepdims));
+            return matmul(weights * (0.5 / sum(weights, -1, keepdims)), z);
+          },
+          q, k, v);
     default:
       return check_attention(
           [](auto&& x, auto&& y, auto&& z) {
@@ -81,6 +90,15 @@ TEST_CASE("random shapes, layouts and spellings") {
 TEST_CASE_TEMPLATE("many heads take larger tiles", T, bfloat16, float) {
   check_attention(plain, narrow_sample<T>({1, 65600, 2}, 0), narrow_sample<T>({1, 33, 2}, 1),
                   narrow_sample<T>({1, 33, 2}, 2));
+}
+
+TEST_CASE_TEMPLATE("keys beyond one block of a dot share one softmax", T, bfloat16, float) {
+  const SavedSettings saved;
+  for (const Specialization choice : {Specialization::always, Specialization::never}) {
+    set_specialization(choice);
+    check_attention(plain, narrow_sample<T>({16, 4}, 0), narrow_sample<T>({8200, 4}, 1),
+                    narrow_sample<T>({8200, 4}, 2));
+  }
 }
 
 TEST_CASE_TEMPLATE("masks and NaNs act as in the formula", T, bfloat16, float) {

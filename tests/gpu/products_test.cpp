@@ -79,6 +79,19 @@ TEST_CASE("large tiles, thin sides and long sums") {
   CHECK(agrees(product, whole_numbers<bfloat16>({40, 4200}), whole_numbers<bfloat16>({4200, 40})));
 }
 
+TEST_CASE("factors that are moved or chosen after their cast, as in a gradient, are still narrow") {
+  const auto picked = [](auto& a, auto& i) { return matmul(astype<float>(a)(i), transpose(astype<float>(a))); };
+  const auto passed_back = [](auto& a, auto& w, auto& y) { return vjp(matmul(a, w), y, w); };
+  const Tensor a = whole_numbers<bfloat16>({50, 40}), w = whole_numbers<bfloat16>({40, 40});
+  const Tensor ids = sample_indices({60}, 50);
+  CHECK(agrees(picked, a, ids));
+  CHECK(agrees(passed_back, a, w, a));
+  const Tensor x = a.to(gpu), y = w.to(gpu);
+  const Tensor i = ids.to(gpu);
+  CHECK(has(explain(picked(x, i)).loops(), "on tensor cores"));
+  CHECK(has(explain(passed_back(x, y, x)).loops(), "on tensor cores"));
+}
+
 TEST_CASE("products of narrow floats are within their bound, and the same each time") {
   const Tensor a = astype<bfloat16>(sample({70, 500})), b = astype<bfloat16>(sample({500, 90}));
   const auto in_float = [&] { return matmul(astype<float>(a.to(gpu)), astype<float>(b.to(gpu))).to(cpu); };
