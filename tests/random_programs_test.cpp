@@ -19,6 +19,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <weft/weft.hpp>
 
 #include "tests/precompiled/toolchain.hpp"

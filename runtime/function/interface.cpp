@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <weft/detail/formula.hpp>
 #include <weft/error.hpp>

@@ -41,6 +41,17 @@ NodeRef neutral_values(Statistic statistic, const MaskedNodes& x) {
   }
 }
 
+/// The first element that is present and has the extreme. What stands for a masked one may have it too.
+NodeRef position_of_extreme(Statistic statistic, const MaskedNodes& x, const ReductionOptions& options) {
+  const NodeRef values = neutral_values(statistic, x);
+  static_cast<void>(make_statistic(statistic, values, options));  // Bad axes are refused under the caller's name.
+  const Statistic extreme = statistic == Statistic::ArgMin ? Statistic::Min : Statistic::Max;
+  const NodeRef has_it =
+      compose(Op::LogicalOr, {compose(Op::Equal, {values, make_statistic(extreme, values, {options.axes, true})}),
+                              compose(Op::NotEqual, {values, values})});
+  return make_statistic(Statistic::ArgMax, replace_masked(x, has_it, false), options);
+}
+
 /// Means and variances, which divide by the number of elements that are left.
 class Moments {
  public:
@@ -91,7 +102,9 @@ MaskedNodes make_masked_statistic(Statistic statistic, const MaskedNodes& x, con
   if (statistic == Statistic::Mean || statistic == Statistic::Var || statistic == Statistic::StdDev) {
     return moment(statistic, x, options);
   }
-  NodeRef values = make_statistic(statistic, neutral_values(statistic, x), options);
+  NodeRef values = statistic == Statistic::ArgMin || statistic == Statistic::ArgMax
+                       ? position_of_extreme(statistic, x, options)
+                       : make_statistic(statistic, neutral_values(statistic, x), options);
   return {std::move(values),
           statistic == Statistic::Softmax ? x.mask : make_statistic(Statistic::All, x.mask, options)};
 }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "runtime/graph/complex/split_complex.hpp"
 #include "runtime/graph/match.hpp"
 #include "runtime/graph/summary.hpp"
 
@@ -50,14 +51,15 @@ void describe_interpreted(const graph::Graph& exact, std::span<const std::uint64
                           Description& description) {
   description.plan_id = family_of(exact) | std::uint64_t{1} << 63;
   Cost cost{bytes_in(exact, arguments, [](graph::Slot) { return true; })};
-  for (const graph::Node& node : exact.nodes) {
-    const double size = elements_in((node.kind == NodeKind::Reduce ? exact[node.inputs[0]] : node).shape);
+  const graph::Graph real = split_complex(exact);  // Only ops on real numbers have a cost.
+  for (const graph::Node& node : real.nodes) {
+    const double size = elements_in((node.kind == NodeKind::Reduce ? real[node.inputs[0]] : node).shape);
     description.temporary_bytes =
         std::max(description.temporary_bytes, static_cast<std::int64_t>(size * size_of(node.dtype)));
     if (node.kind != NodeKind::Elementwise && node.kind != NodeKind::Reduce) continue;
-    const DType dtype = exact[node.inputs.back()].dtype;
+    const DType dtype = real[node.inputs.back()].dtype;
     const math::Signature signature =
-        node.kind == NodeKind::Reduce ? math::Signature{graph::Op::Add, dtype, dtype} : signature_of(exact, node);
+        node.kind == NodeKind::Reduce ? math::Signature{graph::Op::Add, dtype, dtype} : signature_of(real, node);
     cost.flops += size * math::flops_of(signature);
     cost.operations += size * math::cost_of(signature) * size_of(dtype) / 4;
   }

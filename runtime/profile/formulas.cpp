@@ -44,6 +44,11 @@ struct Facts {
   double largest_operand = 0;
 };
 
+/// An op on complex numbers has no recipe of its own, and counts as two simple ones.
+int cost_of_op(math::Signature signature) {
+  return is_complex(signature.operand) || is_complex(signature.result) ? 2 : math::cost_of(signature);
+}
+
 }  // namespace
 
 std::vector<Fingerprint> fingerprints_of(const runtime::Call& call, const graph::Graph& exact) {
@@ -67,7 +72,7 @@ std::vector<Fingerprint> fingerprints_of(const runtime::Call& call, const graph:
     }
     const double size = elements_in(node.shape);
     facts.fingerprint.has_scalar = node.kind == NodeKind::Scalar;
-    facts.cost = node.kind == NodeKind::Elementwise ? math::cost_of(signature_of(exact, node)) : 0;
+    facts.cost = node.kind == NodeKind::Elementwise ? cost_of_op(signature_of(exact, node)) : 0;
     facts.largest_operand = node.kind == NodeKind::Load || node.kind == NodeKind::Iota ? size : 0;
     for (const graph::NodeId input : node.inputs) {
       hash = mix(hash, all[input].fingerprint.hash);

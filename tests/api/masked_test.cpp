@@ -57,6 +57,9 @@ TEST_CASE("reductions skip masked elements, and a line of them gives a masked re
   CHECK(to_string(all(m > 2, 1)) == "[False -- True]");
   CHECK(to_string(any(m > 5, 1)) == "[False -- True]");
   CHECK(holds(argmax(m, 1), {2, 0, 1}));
+  CHECK(item(argmax(masked(Tensor<std::uint8_t>{9, 0, 0}, {true, false, false}))) == 1);
+  CHECK(item(argmin(masked(Tensor<float>{0, 1, INFINITY}, {true, true, false}))) == 2);
+  CHECK(item(argmin(masked(Tensor<float>{NAN, 1, NAN}, {true, false, false}))) == 2);
   CHECK(holds(count(m, 1), {2, 0, 2}));
   CHECK(item(count_nonzero(m)) == 4);
   CHECK(item(mean(m)) == 4);

@@ -117,6 +117,11 @@ TEST_CASE("permuting an operand moves whole sub-tensors") {
   CHECK(holds(Generator(5).permutation(x, -1), x(_, slice(0, 1)) + order));
 }
 
+TEST_CASE("categorical sees only the differences of its logits") {
+  for (const float huge : {-1e30F, 1e30F})
+    CHECK(std::abs(item(sum(Generator(1).categorical(full({1000, 2}, huge)))) - 500) < 60);
+}
+
 TEST_CASE("categorical follows the softmax of its logits") {
   const Tensor<float> weights = {0.1F, 0, 0.6F, 0.3F};
   const Tensor picks = Generator(6).categorical(broadcast_to(log(weights) + 100, {count, 4}));

@@ -68,6 +68,14 @@ TEST_CASE("small integers add up in 64 bits") {
   CHECK(item(mean(Tensor<std::int8_t>{127, 126})) == 126.5);
 }
 
+TEST_CASE_TEMPLATE("16-bit floats that are cast to integers add up as those", T, float16, bfloat16) {
+  for (const T value : {std::numeric_limits<T>::max(), std::numeric_limits<T>::lowest(), T(-1.5), T(0x1p15)}) {
+    const Tensor x = full({64}, value);
+    CHECK(item(sum(astype<std::int64_t>(x))) == item(sum(eval(astype<std::int64_t>(x)))));
+    CHECK(item(sum(astype<std::uint64_t>(x))) == item(sum(eval(astype<std::uint64_t>(x)))));
+  }
+}
+
 TEST_CASE("the extremes take the first of equals") {
   for (const int size : {5, 100, 5000, 300'000}) {
     CAPTURE(size);

@@ -146,6 +146,8 @@ TEST_CASE("median takes axes as a reduction does") {
   CHECK(median(x, keepdims).shape() == Shape{1, 1, 1});
   CHECK(holds(median(Tensor<float>{{1, nan32, 3}, {3e38F, 3e38F, 0}}, 1), {nan32, 3e38F}));
   CHECK(holds(median(zeros<float>({2, 0}), 1), {nan32, nan32}));
+  CHECK(item(median(Tensor<float>{3e38F, 3e38F})) == 3e38F);
+  CHECK(item(median(Tensor<double>{0x1p-1074, 0x1p-1074})) == 0x1p-1074);
   CHECK(item(median(Tensor<float16>{60000, 60000})) == 60000);
 }
 

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <weft/weft.hpp>
 
 #include "tests/support/data.hpp"

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/ranges.h>
+
 #include "tests/io/scratch.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/child_process.hpp"

@@ -39,6 +39,15 @@ ProfileRow row_of(Work work) {
   return only_row(report_of(work));
 }
 
+TEST_CASE("complex numbers are profiled, compiled and interpreted") {
+  const SavedSettings saved;
+  const Tensor x = ones({100'000});
+  for (const Backend choice : {Backend::jit, Backend::interpreter}) {
+    set_backend(choice);
+    CHECK(row_of([&] { eval(exp(x * std::complex<double>(0, 1))); }).flops > 100'000);
+  }
+}
+
 TEST_CASE("a summary keeps the brackets of a remainder") {
   const Tensor<int> a = {1, 2};
   const Profiler profiler;

@@ -176,8 +176,11 @@ NodeRef draw_categories(RandomState& state, const Argument& logits) {
   // The largest of the logits plus Gumbel noise. In float32 the noise would stop short of rare categories.
   const NodeRef fraction = open_fractions(next_words("categorical", state, shape));
   const NodeRef waiting_time = compose(Op::Negative, {compose(Op::Log, {fraction})});
-  const NodeRef scores = compose(Op::Subtract, {to_node(logits), compose(Op::Log, {waiting_time})});
+  // Beside huge logits the noise would be lost in the rounding, so only their differences meet it.
   const Axes last = -1;
+  const NodeRef wide = to_node(logits, DType::Float64);
+  const NodeRef top = make_statistic(Statistic::Max, wide, {.axes = &last, .keep_dims = true});
+  const NodeRef scores = compose(Op::Subtract, {compose(Op::Subtract, {wide, top}), compose(Op::Log, {waiting_time})});
   return make_statistic(Statistic::ArgMax, scores, {.axes = &last});
 }
 

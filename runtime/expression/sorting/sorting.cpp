@@ -63,7 +63,12 @@ NodeRef median_of_rows(const NodeRef& matrix) {
   const NodeRef middle = convert(make_routine(Routine::Middle, {&matrix, 1}, matrix->dtype, 2), work);
   // Averaging the one middle element with itself could overflow.
   if (shape[1] % 2 == 1) return column_of(middle, 0);
-  return compose(Op::Divide, {compose(Op::Add, {column_of(middle, 0), column_of(middle, 1)}), 2});
+  const NodeRef low = column_of(middle, 0);
+  const NodeRef high = column_of(middle, 1);
+  const auto half_of = [](const NodeRef& x) { return compose(Op::Divide, {x, 2}); };
+  const NodeRef sum = compose(Op::Add, {low, high});
+  // Halving first cannot overflow, but would lose the last bit of a subnormal.
+  return compose(Op::Where, {compose(Op::IsInf, {sum}), compose(Op::Add, {half_of(low), half_of(high)}), half_of(sum)});
 }
 
 NodeRef in_sorted_order(const Argument& x, const Argument* sorter) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <fmt/ranges.h>
+
 #include "tests/support/random/steps.hpp"
 
 namespace weft::testing {
