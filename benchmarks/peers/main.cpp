@@ -24,7 +24,7 @@ Times each workload on FOLDER/WORKLOAD/input0.npy, input1.npy..., and prints a J
 The workload NAME.SUFFIX has the formula of NAME, and the suffix bfloat16 narrows its inputs.
 With - for a workload, their names come from standard input.
 
-  --cuda      run on the first GPU
+  --cuda      run on the first GPU, with and without NVIDIA's libraries
   --save      also write result0.npy... beside the inputs
   --explain   print the loops, and run nothing
   --assembly  print the machine code, and run nothing
@@ -127,6 +127,7 @@ int main(int argc, char** argv) {
   }
   // A first call should compile, not load what an earlier run left.
   weft::set_cache_dir("off");
+  if (is_on_gpu) weft::set_gpu_options({.libraries = true});
   int status = 0;
   const auto run = [&](const std::string& name) {
     try {

@@ -77,15 +77,15 @@ Block schedule_map(Stage stage, Staging& staging, int threads, std::int64_t free
   return block;
 }
 
-Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, Room room,
+Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, int threads, Room room,
                      std::int64_t usual_bytes) {
   merge_loops(stage, staging.arrays);
   jam_short_axis(stage, staging.arrays);
   if (is_collective(stage)) return schedule_collective(stage, staging, target, room);
-  if (is_dot(stage)) return schedule_product(std::move(stage), staging, target, room.threads, usual_bytes);
-  if (stage.is_scan) return {{}, {share_scan(std::move(stage), room.threads, staging)}};
-  if (stage.reduced) return {{}, {share_reduction(stage, room.threads, staging)}};
-  return schedule_map(std::move(stage), staging, room.threads, usual_bytes);
+  if (is_dot(stage)) return schedule_product(std::move(stage), staging, target, threads, usual_bytes);
+  if (stage.is_scan) return {{}, {share_scan(std::move(stage), threads, staging)}};
+  if (stage.reduced) return {{}, {share_reduction(stage, threads, staging)}};
+  return schedule_map(std::move(stage), staging, threads, usual_bytes);
 }
 
 /// Returns where the array ends.
@@ -111,14 +111,15 @@ void schedule_stages(std::vector<Stage> stages, const Group& group, const std::o
     for (const Output& kept : stage.kept) fused_bytes = place(staging.arrays[kept.access.array], fused_bytes);
     for (const Output& output : stage.outputs) fused_bytes = place(staging.arrays[output.access.array], fused_bytes);
     const std::size_t known_arrays = staging.arrays.size();
-    const Room room{nest.threads, target.shared_bytes - aligned(fused_bytes), target.shared_bytes - before};
+    const Room room{target.shared_bytes - aligned(fused_bytes), target.shared_bytes - before};
     const std::int64_t usual_bytes = std::min(
         room.beside_result,
         usual_private_bytes + std::max<std::int64_t>(static_cast<std::int64_t>(usual_fused_bytes) - fused_bytes, 0));
     const bool is_held = rows && passes_over_rows(staging.stages[member->stage], *member);
-    const Block& block = nest.blocks.emplace_back(
-        is_held ? Block{{}, {hold_rows(std::move(stage), *member, *rows, variables, staging)}}
-                : schedule_stage(std::move(stage), staging, target, room, usual_bytes - 2 * widest_load_bytes));
+    const Block& block =
+        nest.blocks.emplace_back(is_held ? Block{{}, {hold_rows(std::move(stage), *member, *rows, variables, staging)}}
+                                         : schedule_stage(std::move(stage), staging, target, nest.threads, room,
+                                                          usual_bytes - 2 * widest_load_bytes));
     const bool lies_over_result = std::holds_alternative<Collective>(block.steps[0]) && block.loops.empty();
     std::int64_t end = lies_over_result ? before : aligned(fused_bytes);
     for (Array& array : std::span(staging.arrays).subspan(known_arrays))

@@ -13,7 +13,6 @@ namespace {
 
 /// A warp multiplies fastest with 64 by 64 sums, which fill half of its registers.
 constexpr int warp_side = 64;
-constexpr int four_warps = 4 * warp_threads;
 constexpr int most_slabs = 6;
 /// Slabs beyond the third are only worth having while a multiprocessor still holds two blocks.
 constexpr std::int64_t bytes_of_deep_pipeline = 96 << 10;
@@ -58,7 +57,7 @@ class CollectiveScheduler {
 
   Block product() && {
     int tile_rows = side_for(stage_, axes_.rows, warp_side, 2 * warp_side);
-    int tile_columns = side_for(stage_, axes_.columns, warp_side, room_.threads);
+    int tile_columns = side_for(stage_, axes_.columns, warp_side, 2 * warp_side);
     const auto slab_bytes = [&] {
       return bytes_of_slab(axes_.broadcast, tile_rows) + bytes_of_slab(axes_.vector, tile_columns);
     };
@@ -86,8 +85,7 @@ class CollectiveScheduler {
 
   Block attention() && {
     const bool are_halves = is_half(stage_.body[output().key].dtype);
-    const int tile_rows =
-        side_for(stage_, axes_.rows, room_.threads / 2, std::max(attention_rows(stage_, axes_), room_.threads / 2));
+    const int tile_rows = side_for(stage_, axes_.rows, warp_side, attention_rows(stage_, axes_));
     const int width = side_for(stage_, axes_.columns, 16, widest_head);
     const Loop depth = *stage_.reduced->inner;
     const auto length = static_cast<int>(std::max<std::int64_t>(power_of_two_above(depth.extent.estimate()), 16));
@@ -175,12 +173,11 @@ class CollectiveScheduler {
   bool is_swapped_ = axes_.broadcast != output().value;
 };
 
-CollectiveTile tile_of(const Stage& stage, const ProductAxes& axes, int rows, int columns, int threads,
-                       std::int64_t bytes) {
+CollectiveTile tile_of(const Stage& stage, const ProductAxes& axes, int rows, int columns, std::int64_t bytes) {
   std::vector<std::int64_t> extents(stage.axes.size(), 1);
   if (axes.rows != absent) extents[axes.rows] = rows;
   if (axes.columns != absent) extents[axes.columns] = columns;
-  return {std::move(extents), threads, bytes};
+  return {std::move(extents), bytes};
 }
 
 }  // namespace
@@ -191,7 +188,7 @@ CollectiveTile collective_tile(const Stage& stage, const runtime::Target& target
     const int rows = attention_rows(stage, axes);
     const bool fills_gpu =
         iterations_of(stage.axes).estimate() / length_of(stage, axes.columns) / rows >= ample_blocks(target);
-    return tile_of(stage, axes, fills_gpu ? rows : warp_side, widest_head, four_warps, bytes_of_deep_pipeline);
+    return tile_of(stage, axes, fills_gpu ? rows : warp_side, widest_head, bytes_of_deep_pipeline);
   }
   const ProductAxes axes = find_product_axes(stage, target);
   const auto tiles_of = [&](int rows, int columns) {
@@ -200,12 +197,8 @@ CollectiveTile collective_tile(const Stage& stage, const runtime::Target& target
            std::ceil(length_of(stage, axes.columns) / columns);
   };
   constexpr std::int64_t two_small_slabs = 64 << 10;
-  const bool is_wide = std::getenv("WEFT_TUNE_WIDE") != nullptr;
-  if (is_wide && target.shared_bytes >= 160 << 10 && length_of(stage, axes.columns) >= 4 * warp_side &&
-      tiles_of(2 * warp_side, 4 * warp_side) >= target.cores)
-    return tile_of(stage, axes, 2 * warp_side, 4 * warp_side, 2 * four_warps, two_small_slabs);
   const int side = tiles_of(2 * warp_side, 2 * warp_side) >= 0.75 * target.cores ? 2 * warp_side : warp_side;
-  return tile_of(stage, axes, side, side, four_warps, two_small_slabs);
+  return tile_of(stage, axes, side, side, two_small_slabs);
 }
 
 Block schedule_collective(const Stage& stage, Staging& staging, const runtime::Target& target, Room room) {

@@ -14,18 +14,19 @@ namespace weft::codegen::gpu {
   return stage.reduced && stage.reduced->method != graph::DotMethod::Chains;
 }
 
+/// Of a block that has one: two warps by two.
+inline constexpr int collective_threads = 128;
+
 /// What such a dot asks of its group's tiles.
 struct CollectiveTile {
   std::vector<std::int64_t> extents;  ///< On each axis, of the part that it computes at a time.
-  int threads;
-  std::int64_t least_bytes;  ///< Of shared memory, for its slabs.
+  std::int64_t least_bytes;           ///< Of shared memory, for its slabs.
 };
 
 [[nodiscard]] CollectiveTile collective_tile(const Stage& stage, const runtime::Target& target);
 
 /// The shared memory that a stage may use for itself. A result that is written in one piece can take the place of that.
 struct Room {
-  int threads;
   std::int64_t beside_result, over_result;
 };
 

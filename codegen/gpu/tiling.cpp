@@ -98,19 +98,13 @@ bool Tiling::has_member(bool (*test)(const Stage&)) const {
 double Tiling::shared_limit() const {
   const auto all = static_cast<double>(target_.shared_bytes);
   // A block of tensor cores has few threads, and so needs little for the exchange between its warps.
-  if (has_member(gpu::is_collective)) return all - 8 * gpu::usual_threads - 2 * gpu::bytes_of_all_banks;
+  if (has_member(gpu::is_collective)) return all - 8 * gpu::collective_threads - 2 * gpu::bytes_of_all_banks;
   return has_member(is_dot) ? gpu::usual_fused_bytes : std::min(all, most_for_two_blocks) - gpu::usual_private_bytes;
 }
 
 int Tiling::gpu_threads(const TileShape& tile) const {
   if (const std::optional<gpu::RowLayout> rows = gpu::find_row_layout(group_, staging_)) return rows->threads();
-  int threads = 0;
-  for (const Member& member : group_.members) {
-    const Stage& stage = staging_.stages[member.stage];
-    if (gpu::is_collective(stage) && (threads == 0 || stage.reduced->inner))
-      threads = gpu::collective_tile(stage, target_).threads;
-  }
-  if (threads > 0) return threads;
+  if (has_member(gpu::is_collective)) return gpu::collective_threads;
   // Fewer blocks then fit a multiprocessor, so each has to keep more loads on their way.
   if (shared_bytes(tile) > 1.5 * gpu::usual_fused_bytes) return 2 * gpu::usual_threads;
   // With a halo, the rows of a tile are a little longer than a power of two.

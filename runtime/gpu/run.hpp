@@ -16,7 +16,7 @@ bool load(const Plan& plan, Gpu& gpu);
 
 struct RunOptions {
   LaunchObserver* observer = nullptr;
-  bool uses_libraries = true;
+  bool uses_libraries = false;
   bool are_indices_good = false;  ///< See Foresight.
 };
 

@@ -82,8 +82,8 @@ std::string checked_profile(std::string_view origin, std::string_view output) {
   throw Error(fmt::format("{}: {:?} is not 0, 1, or a file that ends in .json or .html", origin, output));
 }
 
-bool is_switched_on(const char* name, std::string_view usual = "0") {
-  const std::string_view text = variable(name).value_or(usual);
+bool is_switched_on(const char* name) {
+  const std::string_view text = variable(name).value_or("0");
   if (text != "0" && text != "1") throw Error(fmt::format("{}: {:?} is not 0 or 1", name, text));
   return text == "1";
 }
@@ -109,7 +109,7 @@ Settings from_environment() {
                 .prints_passes = is_switched_on("WEFT_PRINT_PASSES"),
                 .gpu = {.tf32 = is_switched_on("WEFT_TF32"),
                         .atomic_sums = is_switched_on("WEFT_ATOMIC_SUMS"),
-                        .libraries = is_switched_on("WEFT_GPU_LIBRARIES", "1")}};
+                        .libraries = is_switched_on("WEFT_GPU_LIBRARIES")}};
   if (const auto limit = variable("WEFT_CACHE_LIMIT")) read.cache_limit = checked_bytes("WEFT_CACHE_LIMIT", *limit);
   return read;
 }

@@ -18,6 +18,7 @@
 #include "tests/gpu/simulator/simulator.hpp"
 #include "tests/gpu/support.hpp"
 #include "tests/support/child_process.hpp"
+#include "tests/support/settings.hpp"
 
 namespace weft::testing {
 namespace {
@@ -180,6 +181,7 @@ TEST_CASE("a call of several launches that repeats becomes a graph") {
 }
 
 CHILD_CASE("no library") {
+  set_gpu_options({.libraries = true});
   simulator::sample_blocks(1);
   const View x = empty(spec<bfloat16>({1024, 1024}, gpu));
   CHECK(calls_of([&] { eval(matmul(x, x)); }).products == 0);
@@ -189,6 +191,8 @@ CHILD_CASE("no library") {
 
 TEST_CASE("a large product is weft's own where the library is missing, or its factors are misaligned") {
   CHECK(passes_in_child("no library", "SIMULATOR_CUBLAS=0"));
+  const SavedSettings saved;
+  set_gpu_options({.libraries = true});
   simulator::sample_blocks(1);
   const View x = empty(spec<bfloat16>({1024, 1040}, gpu));
   const auto from = [&](int start) { return calls_of([&] { eval(matmul(x(_, slice(start, start + 1024)), x)); }); };

@@ -117,6 +117,8 @@ TEST_CASE("an infinity beside a factor stays out of the product") {
 }
 
 TEST_CASE_TEMPLATE("large products go to the library", T, bfloat16, float, double) {
+  const SavedSettings saved;
+  set_gpu_options({.libraries = true});
   const auto is_for_library = [](const auto& formula) { return has(explain(formula).loops(), "cuBLASLt"); };
   const Tensor a = whole_numbers<T>({2, 520, 528}), b = whole_numbers<T>({2, 528, 536}, 1);
   const auto shifted = [](auto& x, auto& y) { return matmul(x(_, slice(8, _), slice(8, _)), y[1](slice(8, _))); };
@@ -125,7 +127,6 @@ TEST_CASE_TEMPLATE("large products go to the library", T, bfloat16, float, doubl
   CHECK(agrees(transposed, a, b));
   const Tensor x = a.to(gpu), y = b.to(gpu);
   CHECK((is_for_library(shifted(x, y)) && is_for_library(transposed(x, y))));
-  const SavedSettings saved;
   set_gpu_options({.libraries = false});
   CHECK_FALSE(is_for_library(shifted(x, y)));
 }

@@ -17,7 +17,7 @@ TEST_CASE("explain shows the GPU's plan") {
   CHECK(has(plan.loops(), "in shared memory"));
   CHECK(has(plan.assembly(), "shfl.sync"));
   CHECK(has(plan.llvm_ir(), "ptx_kernel"));
-  CHECK(explain(tanh(matmul(x(slice(400)), transpose(x(slice(400)))) + 1)).temporary_bytes == 0);
+  CHECK(explain(tanh(matmul(x, transpose(x)) + 1)).temporary_bytes == 0);
   CHECK(has(explain(sort(x)).loops(), "argsort("));
 }
 

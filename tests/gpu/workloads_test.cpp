@@ -7,7 +7,6 @@
 #include "tests/gpu/simulator/simulator.hpp"
 #include "tests/gpu/support.hpp"
 #include "tests/io/scratch.hpp"
-#include "tests/support/settings.hpp"
 
 namespace weft::testing {
 namespace {
@@ -134,8 +133,6 @@ void check_launches(const Workload& workload, const std::vector<simulator::Launc
 }
 
 TEST_CASE("at full size they fuse, fill a GPU, coalesce, and spill no registers") {
-  const SavedSettings saved;
-  set_gpu_options({.libraries = false});
   simulator::sample_blocks(2);
   for (const Workload& workload : workloads()) {
     INFO(workload.name);

@@ -8,6 +8,7 @@
 namespace weft::codegen::gpu {
 namespace {
 
+constexpr int warps = 2;  ///< Along each side of a tile.
 constexpr int steps_in_a_slab = TensorProduct::slab_bytes / fragment_depth_bytes;
 
 class TensorProductEmitter {
@@ -16,9 +17,8 @@ class TensorProductEmitter {
       : context_(context),
         step_(step),
         product_(product),
-        across_(context.threads() / warp_threads / 2),
-        sides_{side_of(Role::Rows, product.rows, product.tile_rows, 2, warp() / across_),
-               side_of(Role::Columns, product.columns, product.tile_columns, across_, warp() % across_)},
+        sides_{side_of(Role::Rows, product.rows, product.tile_rows, warp() / warps),
+               side_of(Role::Columns, product.columns, product.tile_columns, warp() % warps)},
         slab_depth_(TensorProduct::slab_bytes / size_of(sides_[0].slabs.dtype())),
         slab_count_(sides_[0].slabs.count()) {}
 
@@ -41,7 +41,7 @@ class TensorProductEmitter {
 
   [[nodiscard]] Int warp() const { return context_.thread().narrow() / warp_threads; }
 
-  Side side_of(Role role, const Loop& lines, int length, int warps, Int place) {
+  Side side_of(Role role, const Loop& lines, int length, Int place) {
     const SlabbedFactor& factor = product_.factors[role == Role::Rows ? 0 : 1];
     const Slabs slabs(context_, step_.body, factor, factor.is_along_depth ? lines : product_.depth,
                       factor.is_along_depth ? product_.depth : lines);
@@ -136,7 +136,6 @@ class TensorProductEmitter {
   KernelContext& context_;
   const Collective& step_;
   const TensorProduct& product_;
-  int across_;  ///< The warps lie in two rows of so many.
   std::array<Side, 2> sides_;
   int slab_depth_, slab_count_;
   std::array<bool, 2> is_aligned_{};

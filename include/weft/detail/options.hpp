@@ -30,8 +30,8 @@ class CountOrList {
       : array_(to_node(array)), site_(caller), is_list_(array.ndim() > 0) {}
 
   [[nodiscard]] bool is_list() const { return is_list_; }
-  /// The integers, contiguous and as int64. Throws, in the name of `caller`, unless an array is of integers and has
-  /// one axis at most.
+  /// The integers, contiguous, as int64 and on an array's own device. Throws, in the name of `caller`, unless an array
+  /// is of integers and has one axis at most.
   [[nodiscard]] NodeRef read(const char* caller) const;
 
  private:
