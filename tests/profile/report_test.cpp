@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include <algorithm>
+#include <complex>
 #include <functional>
 #include <optional>
 #include <sstream>
