@@ -193,7 +193,7 @@ auto linspace(Start start, Stop stop, detail::Integer count, Endpoint endpoint =
 
 /// Ones on a diagonal (above the main one if positive), and zeros elsewhere. Lazy.
 template <Element T = double>
-Lazy<T> eye(detail::Integer rows, detail::Bound columns = none, detail::Integer diagonal = 0) {
+Lazy<T> eye(detail::Integer rows, detail::Bound columns = none, detail::Offset diagonal = 0) {
   return Lazy<T>(detail::make_eye(dtype_of<T>, rows.value, columns.given ? columns.value : rows.value, diagonal.value));
 }
 
@@ -203,7 +203,7 @@ AnyLazy arange(detail::Number start, detail::Number stop, DType dtype);
 AnyLazy arange(detail::Number stop, DType dtype);
 AnyLazy linspace(detail::Number start, detail::Number stop, detail::Integer count, DType dtype,
                  Endpoint endpoint = {true});
-AnyLazy eye(detail::Integer rows, detail::Bound columns, detail::Integer diagonal, DType dtype);
+AnyLazy eye(detail::Integer rows, detail::Bound columns, detail::Offset diagonal, DType dtype);
 AnyLazy eye(detail::Integer rows, DType dtype);
 
 }  // namespace weft

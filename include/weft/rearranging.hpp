@@ -13,7 +13,16 @@ namespace detail {
 
 class Shifts : public AxisList<Shifts> {
  public:
-  using AxisList::AxisList;
+  constexpr Shifts(std::initializer_list<Offset> shifts) {
+    for (const Offset shift : shifts) push_back(shift.value);
+  }
+  constexpr Shifts(Integral auto shift) { push_back(Offset(shift).value); }
+
+  template <class Range>
+    requires Integral<range_element_t<const Range>> && (!requires { typename Range::is_axis_list; })
+  constexpr Shifts(const Range& shifts) {
+    for (const Offset shift : shifts) push_back(shift.value);
+  }
 };
 
 NodeRef swap_axes(const Argument& x, std::int64_t first, std::int64_t second);
@@ -48,7 +57,7 @@ auto roll(const X& x, const detail::Shifts& shifts, const Axes& axes) {
 
 /// Rolls through all the elements in row-major order, and keeps the shape.
 template <Expression X>
-auto roll(const X& x, detail::Integer shift) {
+auto roll(const X& x, detail::Offset shift) {
   return detail::rearrange<detail::lazy_t<X>>(x, detail::roll_flat, shift.value);
 }
 

@@ -28,6 +28,20 @@ struct Integer {
   std::int64_t value;
 };
 
+[[noreturn]] void throw_negated_unsigned(std::uint64_t value);
+
+/// An integer that may be negative, and that no range limits: a slice's bound, a shift, the offset of a diagonal. One
+/// such as `-v.size()` throws IndexError, as it would otherwise count as a huge positive number.
+struct Offset {
+  template <Integral I>
+  constexpr Offset(I integer) : value(static_cast<std::int64_t>(integer)) {  // NOLINT(bugprone-signed-char-misuse)
+    if constexpr (std::is_unsigned_v<I> && sizeof(I) >= sizeof(int)) {
+      if (static_cast<std::make_signed_t<I>>(integer) < 0) throw_negated_unsigned(integer);
+    }
+  }
+  std::int64_t value;
+};
+
 template <class R>
 using range_element_t = std::remove_cvref_t<decltype(*std::begin(std::declval<R&>()))>;
 

@@ -28,7 +28,7 @@ namespace detail {
 struct Bound {
   constexpr Bound(None /*left_out*/ = {}) {}
   template <Integral I>
-  constexpr Bound(I integer) : value(Integer(integer).value), given(true) {}
+  constexpr Bound(I integer) : value(Offset(integer).value), given(true) {}
   template <Expression X>
     requires Integral<element_t<X>>
   Bound(const X& tensor) : Bound(item(tensor)) {}
@@ -54,7 +54,7 @@ struct Subscript {
   enum class Type : std::uint8_t { Position, Range, NewAxis, Ellipsis };
 
   template <Integral I>
-  constexpr Subscript(I position) : type(Type::Position), range{position, {}, {}} {}
+  constexpr Subscript(I position) : type(Type::Position), range{Integer(position).value, {}, {}} {}
   constexpr Subscript(Slice slice) : type(Type::Range), range(slice) {}
   constexpr Subscript(None /*whole*/) : type(Type::Range) {}
   constexpr Subscript(NewAxis /*tag*/) : type(Type::NewAxis) {}

@@ -51,12 +51,12 @@ NodeRef make_search(const Argument& sorted, Number needle, Side side, const Argu
 }  // namespace detail
 
 template <Expression X>
-auto sort(const X& x, detail::Integer axis = -1, Descending direction = Descending(false)) {
+[[nodiscard]] auto sort(const X& x, detail::Integer axis = -1, Descending direction = Descending(false)) {
   return detail::lazy_t<X>(detail::make_sort(x, axis.value, direction));
 }
 
 template <Expression X>
-auto sort(const X& x, Descending direction) {
+[[nodiscard]] auto sort(const X& x, Descending direction) {
   return weft::sort(x, -1, direction);
 }
 

@@ -9,6 +9,7 @@
 #include <weft/reduction.hpp>
 
 #include "runtime/expression/compose.hpp"
+#include "runtime/process/float_mode.hpp"
 
 namespace weft::detail {
 
@@ -23,6 +24,7 @@ Argument Source<Dynamic>::for_target(DType target) const {
 }
 
 double read_real_item(const Argument& source, Site site) {
+  const runtime::StandardFloatMode mode;
   const DType dtype = source.dtype();
   if (is_complex(dtype)) throw TypeError(fmt::format("item: {} does not fit a double; use item<T>", name_of(dtype)));
   const long double value = visit_real_dtype(dtype, [&]<class T>(T element) {

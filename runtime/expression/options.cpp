@@ -9,9 +9,9 @@
 
 namespace weft::detail {
 
-CountOrList::CountOrList(std::initializer_list<Integer> list) {
+CountOrList::CountOrList(std::initializer_list<Offset> list) {
   std::int64_t* next = make_room(list.size());
-  for (const Integer value : list) *next++ = value.value;
+  for (const Offset value : list) *next++ = value.value;
 }
 
 std::int64_t* CountOrList::make_room(std::size_t count) {

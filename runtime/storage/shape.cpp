@@ -70,6 +70,13 @@ Shape broadcast_shapes(std::string_view caller, const Shape& a, const Shape& b) 
 
 namespace detail {
 
+void throw_negated_unsigned(std::uint64_t value) {
+  throw IndexError(fmt::format(
+      "the unsigned {} looks like a negative number that wrapped around, as -v.size() does; convert it to a signed "
+      "type first, as with -std::ssize(v), and write _ for an open end",
+      value));
+}
+
 void throw_rank_limit() { throw ShapeError(fmt::format("too many axes: the rank limit is {}", max_rank)); }
 
 void throw_no_such_entry(const std::int64_t* values, std::size_t count, std::int64_t position) {

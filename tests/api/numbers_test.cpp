@@ -151,5 +151,38 @@ TEST_CASE("the bits do not depend on threads, strides, target, specialisation or
   }
 }
 
+TEST_CASE("arange takes a float for the number that was written, and does not drift") {
+  CHECK(arange<float>(0, 1, 0.01f).size() == 100);
+  for (int steps = 1; steps < 300; ++steps) {
+    CHECK(arange(0.f, 1.f, 1.f / static_cast<float>(steps)).size() == steps);
+    CHECK(arange(2.f, 2 - 0.1f * static_cast<float>(steps), -0.1f, DType::Float32).size() == steps);
+  }
+  CHECK(arange(0.f, 1.001f, 0.01f).size() == 101);
+  CHECK(arange<float>(1000, 1001, 0.0001)(-1) == 1000.9999f);
+  CHECK(arange(1e9, 1e9 + 1, 0.0001)(-1) == 1e9 + 0.9999);
+  CHECK(arange<float16>(100, 101, 0.1)(-1) == float16(100.9));
+}
+
+TEST_CASE("a negated unsigned number is refused wherever a negative one has a meaning") {
+  const std::vector<int> v(2);
+  const Tensor x = reshape(arange(9), {3, 3});
+  const auto is_refused = [](auto work) { return fails_with<IndexError>(work, {"-std::ssize(v)"}); };
+  CHECK(is_refused([&] { return roll(x, -v.size()); }));
+  CHECK(is_refused([&] { return roll(x, {-2U}, 0); }));
+  CHECK(is_refused([&] { return roll(x, std::vector{-v.size()}, 0); }));
+  CHECK(is_refused([&] { return x(slice(-v.size(), _)); }));
+  CHECK(is_refused([&] { return tril(x, -v.size()); }));
+  CHECK(is_refused([&] { return eye(3, 3, -v.size()); }));
+  CHECK(is_refused([&] { return split(x, {-v.size()}); }));
+  CHECK(is_refused([&] { return arange(-v.size(), 0); }));
+  CHECK(holds(roll(arange(5), v.size()), {3, 4, 0, 1, 2}));
+}
+
+TEST_CASE("a power of a half and a variance follow the array API at their edges") {
+  CHECK(to_string(pow(Tensor<float>{-inf32, -0.f, 4, -1}, 0.5)) == "[inf  0.  2. nan]");
+  CHECK(holds(var(Tensor<float>{{1, 2}}, 1, Correction{2}), {nan32}));
+  CHECK(holds(stddev(Tensor<float>{{1, 2}}, 1, Correction{3}), {nan32}));
+}
+
 }  // namespace
 }  // namespace weft::testing

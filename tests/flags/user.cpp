@@ -147,6 +147,9 @@ void check_special_values() {
   check(std::bit_cast<std::uint64_t>(least(0)) == std::bit_cast<std::uint64_t>(0x1p-149));
   const Tensor<float> product = ones<float>({1}) * 0x1p-149;
   check(std::bit_cast<std::uint32_t>(product(0)) == 1 && weft::to_string(product) == "[1.e-45]");
+  // Nor in the functions that work on the host.
+  const Tensor<float> tiny = {0x1p-149f, 0x2p-149f, 0x3p-149f};
+  check(unique_values(tiny).size() == 3 && holds(histogram(tiny, tiny).counts, {1, 2}));
 }
 
 void check_scalar_ranges() {

@@ -1,10 +1,13 @@
 #include <doctest/doctest.h>
 
 #include <cstdint>
+#include <limits>
+#include <vector>
 
 #include <weft/weft.hpp>
 
 #include "tests/support/checks.hpp"
+#include "tests/support/settings.hpp"
 #include "tests/support/tiling.hpp"
 
 namespace weft::testing {
@@ -46,6 +49,41 @@ TEST_CASE("a float converts to an integer by truncating and saturating") {
     CHECK(holds(astype<std::int32_t>(x), tile.i32({0, INT32_MAX, INT32_MIN, INT32_MAX, -2})));
     CHECK(holds(astype<std::uint64_t>(x), tile.of<std::uint64_t>({0, UINT64_MAX, 0, 1U << 31, 0})));
   });
+}
+
+TEST_CASE("a reduction of a conversion is that of the stored conversion, for every pair of dtypes at their extremes") {
+  CHECK(item(sum(astype<std::int64_t>(full<bfloat16>({64}, 0x1p30)))) == 68'719'476'736);
+  CHECK(item(sum(astype<std::uint64_t>(full<float16>({9}, -1.5)))) == 0);
+
+  const SavedSettings saved;
+  set_specialization(Specialization::always);
+  std::vector<DType> reals;
+  for (std::size_t i = 0; i < std::size(detail::dtype_table); ++i) {
+    if (!is_complex(static_cast<DType>(i))) reals.push_back(static_cast<DType>(i));
+  }
+  for (const DType from : reals) {
+    // Each row repeats one value, for longer than a block of a reduction.
+    const AnyTensor rows = visit_real_dtype(from, []<class T>(T) {
+      const Tensor<T> extremes = {std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max(), T(-1)};
+      return AnyTensor(eval(broadcast_to(extremes(_, newaxis), {3, 4200})));
+    });
+    const auto reductions = [&] {
+      std::vector<AnyLazy> results;
+      for (const DType to : reals) {
+        const AnyLazy converted = astype(rows, to);
+        results.insert(results.end(), {sum(converted, 1), sum(converted(_, slice(9)), 1), max(converted, 1)});
+      }
+      return eval(results);
+    };
+    set_backend(Backend::interpreter);
+    const std::vector<AnyTensor> expected = reductions();
+    set_backend(Backend::jit);
+    const std::vector<AnyTensor> found = reductions();
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      INFO(from, " to ", reals[i / 3]);
+      CHECK(to_string(found[i]) == to_string(expected[i]));
+    }
+  }
 }
 
 }  // namespace

@@ -108,8 +108,12 @@ def reduction(draw: Draw) -> Case:
     options: dict[str, Any] = {"axis": axes[0] if is_position else tuple(axes), "keepdims": True}
     options |= {"ddof": correction} if name in ("var", "stddev") else {}
     plain = np.sum(np.asarray(x.mask), tuple(axes), keepdims=keepdims)
-    if name == "count" or is_position:
-        return Case(name, arguments, np.reshape(getattr(widened(x), name)(**options), plain.shape))
+    if name == "count":
+        return Case(name, arguments, np.reshape(widened(x).count(**options), plain.shape))
+    if is_position:
+        # numpy.ma picks a masked element that ties with the extreme of the dtype.
+        extreme = getattr(widened(x), name.removeprefix("arg"))(**options)
+        return Case(name, arguments, np.argmax((widened(x) == extreme).filled(False), axes[0], keepdims=keepdims))
     # numpy.ma widens some dtypes. weft keeps those of the plain reductions.
     dtype = np.asarray(reductions.reduce(name, widened(np.asarray(x.data)), None, False, 0)).dtype
     work = np.ma.MaskedArray(most_precise(np.asarray(x.data)), x.mask) if dtype.kind in "fc" else widened(x)

@@ -46,7 +46,9 @@ def reduce(name: str, x: Array, axes: Axes, keepdims: bool, correction: float) -
     if name in ("argmin", "argmax"):
         return arg_extreme(name, x, axes, keepdims)
     if name in ("var", "stddev"):
-        return (np.var if name == "var" else np.std)(x, axes, keepdims=keepdims, ddof=correction)
+        spread = (np.var if name == "var" else np.std)(x, axes, keepdims=keepdims, ddof=correction)
+        # With no degree of freedom left, NumPy divides by zero, and the array API standard says NaN.
+        return np.full_like(spread, np.nan) if x.size <= correction * np.size(spread) else spread
     if name == "norm":
         return np.sqrt(
             np.sum(np.square(np.abs(x if x.dtype.kind in "fc" else x.astype(float))), axes, keepdims=keepdims)

@@ -51,11 +51,13 @@ struct Number {
       imaginary = __builtin_bit_cast(double, double_bits(value.imag()));
     } else {
       dtype = DType::Float64;
+      if constexpr (Element<T>) written_as = dtype_of<T>;
       bits = double_bits(value);
     }
   }
   DType dtype = DType::Bool;
-  std::uint64_t bits = 0;  ///< Of the real part, if it is complex.
+  DType written_as = DType::Float64;  ///< A narrower float was rounded more before it was widened.
+  std::uint64_t bits = 0;             ///< Of the real part, if it is complex.
   double imaginary = 0;
 };
 

@@ -15,15 +15,15 @@ namespace weft::detail {
 class CountOrList {
  public:
   template <Integral I>
-  CountOrList(I count) : CountOrList({Integer(count)}) {
+  CountOrList(I count) : CountOrList({Offset(Integer(count).value)}) {
     is_list_ = false;
   }
-  CountOrList(std::initializer_list<Integer> list);
+  CountOrList(std::initializer_list<Offset> list);
   template <class Range>
     requires(!Expression<Range> && Integral<range_element_t<const Range>>)
   CountOrList(const Range& list) {
     std::int64_t* next = make_room(std::size(list));
-    for (const Integer value : list) *next++ = value.value;
+    for (const Offset value : list) *next++ = value.value;
   }
   template <Expression X>
   CountOrList(const X& array, Site caller = Site::current())

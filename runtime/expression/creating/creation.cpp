@@ -32,7 +32,7 @@ AnyLazy linspace(detail::Number start, detail::Number stop, detail::Integer coun
   return AnyLazy(detail::make_linspace(dtype, start, stop, count.value, endpoint.value));
 }
 
-AnyLazy eye(detail::Integer rows, detail::Bound columns, detail::Integer diagonal, DType dtype) {
+AnyLazy eye(detail::Integer rows, detail::Bound columns, detail::Offset diagonal, DType dtype) {
   return AnyLazy(detail::make_eye(dtype, rows.value, columns.given ? columns.value : rows.value, diagonal.value));
 }
 

@@ -21,6 +21,7 @@
 #include "runtime/expression/primitives.hpp"
 #include "runtime/math/evaluate.hpp"
 #include "runtime/math/random_bits.hpp"
+#include "runtime/process/float_mode.hpp"
 
 namespace weft::detail {
 namespace {
@@ -111,6 +112,7 @@ bool fits(long double integer, DType dtype) {
 }  // namespace
 
 NodeRef draw_uniform(RandomState& state, DType dtype, const Shape& shape, double low, double high) {
+  const runtime::StandardFloatMode mode;
   const DType working = working_dtype(dtype);
   const double first = rounded_to(dtype, low);
   const double past_last = rounded_to(dtype, high);
@@ -123,6 +125,7 @@ NodeRef draw_uniform(RandomState& state, DType dtype, const Shape& shape, double
 }
 
 NodeRef draw_normal(RandomState& state, DType dtype, const Shape& shape, double mean, double stddev) {
+  const runtime::StandardFloatMode mode;
   if (!(stddev >= 0) || !std::isfinite(rounded_to(dtype, stddev)) || !std::isfinite(rounded_to(dtype, mean))) {
     throw Error(
         fmt::format("normal: the mean {} and the standard deviation {} must be finite in {}, and the latter "

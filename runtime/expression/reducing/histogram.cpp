@@ -19,6 +19,7 @@
 #include "runtime/expression/primitives.hpp"
 #include "runtime/expression/sorting/sorting.hpp"
 #include "runtime/gpu/storage.hpp"
+#include "runtime/process/float_mode.hpp"
 #include "runtime/storage/stored.hpp"
 #include "runtime/tape/capture.hpp"
 #include "runtime/tape/tape.hpp"
@@ -158,6 +159,7 @@ void check_edges(const NodeRef& edges, Site site) {
 }  // namespace
 
 NodeRef count_bins(const Argument& x, const Argument* weights, std::int64_t min_length, Site site) {
+  const runtime::StandardFloatMode mode;
   require_vector("bincount", "the operand", x);
   check_weights("bincount", x, weights);
   if (kind_of(x.dtype()) > Kind::Integer) {
@@ -192,6 +194,7 @@ NodeRef count_bins(const Argument& x, const Argument* weights, std::int64_t min_
 
 Histogram<NodeRef, NodeRef> make_histogram(const Argument& x, std::int64_t bins, Bounds range, const Argument* weights,
                                            Site site) {
+  const runtime::StandardFloatMode mode;
   const NodeRef values = to_node(x, edge_dtype(ordered_dtype("histogram", x.dtype())));
   check_weights("histogram", x, weights);
   if (bins < 1 || bins == INT64_MAX) throw ShapeError(fmt::format("histogram: cannot make {} bins", bins));
@@ -208,6 +211,7 @@ Histogram<NodeRef, NodeRef> make_histogram(const Argument& x, std::int64_t bins,
 
 Histogram<NodeRef, NodeRef> make_histogram(const Argument& x, const Argument& edges, const Argument* weights,
                                            Site site) {
+  const runtime::StandardFloatMode mode;
   const NodeRef values = to_node(x, ordered_dtype("histogram", result_type(x.dtype(), edges.dtype())));
   check_weights("histogram", x, weights);
   require_vector("histogram", "the edges", edges);

@@ -11,6 +11,7 @@
 #include "runtime/expression/sorting/sets_on_gpu.hpp"
 #include "runtime/expression/sorting/sorting.hpp"
 #include "runtime/gpu/storage.hpp"
+#include "runtime/process/float_mode.hpp"
 #include "runtime/routines/radix_sort.hpp"
 #include "runtime/routines/sort.hpp"
 #include "runtime/storage/stored.hpp"
@@ -131,6 +132,7 @@ UniqueAll<NodeRef> unique_of_nothing(const Argument& x, Device device) {
 }  // namespace
 
 UniqueAll<NodeRef> find_unique(const char* caller, const Argument& x, UniqueParts parts, Site site) {
+  const runtime::StandardFloatMode mode;
   const Device device = device_of(x);
   if (x.layout->size == 0) return unique_of_nothing(x, device);
   const DType complex_work = device.is_cpu() ? DType::Complex128 : x.dtype();

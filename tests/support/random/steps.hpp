@@ -237,6 +237,11 @@ inline Value reduce(Draft& draft, Value x, bool keep_dims) {
                                    "argmax", "all",  "any",  "count_nonzero", "norm",   "logsumexp", "softmax"};
   Dice& dice = draft.dice;
   auto statistic = dice.percent(30) ? dice.pick({Sum, Sum, Max}) : detail::Statistic(dice.below(std::size(names)));
+  // The compiler looks through a conversion under a reduction, and may work in another width.
+  if (!is_complex(x.dtype()) && dice.percent(25)) {
+    const DType wide = dice.pick({DType::Int32, DType::Int64, DType::UInt64, DType::Float64});
+    x = draft.apply(Op::Cast, {dice.percent(50) ? draft.new_operand(dice.dtype(), x.shape()) : x}, wide);
+  }
   const bool needs_elements = (statistic >= Min && statistic <= ArgMax) || statistic >= LogSumExp;
   if (needs_elements && x.size() == 0) statistic = Sum;
   if (statistic == Prod && is_float(x.dtype())) {  // Factors near 1 keep a long product finite.
