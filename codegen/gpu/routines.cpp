@@ -19,7 +19,7 @@ void add_recurrence(Sweep& sweep, std::span<const Argument> arguments, const Ind
   const DType dtype = arguments[2].dtype;
   const ValueId factor = read(body, arguments[0], row, i);
   const ValueId term = read(body, arguments[1], row, i);
-  const ValueId next = body.apply(Op::Add, term, body.apply(Op::Chain, factor, body.state(dtype, 0)));
+  const ValueId next = body.apply(Op::Add, term, body.apply(Op::Chain, body.state(dtype, 0), factor));
   sweep.fold =
       Fold{.loop = along, .states = {running(dtype, next)}, .stores = {{element_of(arguments[2], row, i), next}}};
 }

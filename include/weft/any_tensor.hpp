@@ -22,24 +22,33 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
   AnyTensor() : Handle(detail::empty_node(DType::Float64)) {}
   /// Shares the tensor's elements.
   template <Element T>
-  AnyTensor(const Tensor<T>& tensor) : Handle(node_of(tensor)) {}
+  AnyTensor(const Tensor<T>& tensor) : AnyTensor(detail::view_of(*node_of(tensor))) {}
   template <Element T>
-  AnyTensor(Tensor<T>&& tensor) : Handle(capture_node(std::move(tensor))) {}
+  AnyTensor(Tensor<T>&& tensor) : AnyTensor(capture_node(std::move(tensor))) {}
   template <Element T>
-  AnyTensor(const View<T>& view) : Handle(node_of(view)) {}
+  AnyTensor(const View<T>& view) : AnyTensor(node_of(view)) {}
   /// Evaluates into new storage. It is explicit where the dtype is known, so that a call with `a + b` prefers an
   /// overload that takes a Tensor.
   template <Expression X>
     requires(!detail::StoredOperand<X>)
   explicit(!detail::DynamicOperand<X>) AnyTensor(const X& expression, detail::Site site = detail::Site::current())
-      : Handle(detail::evaluate_as(expression.dtype(), expression, site)) {}
-  explicit AnyTensor(detail::NodeRef node) : Handle(std::move(node)) {}
+      : AnyTensor(detail::evaluate_as(expression.dtype(), expression, site)) {}
+  explicit AnyTensor(detail::NodeRef node) : Handle(detail::held_by_view(std::move(node))) {}
 
-  // Declaring these leaves out the moves, so that one which was moved from keeps its elements.
-  AnyTensor(const AnyTensor&) = default;
-  /// A named AnyTensor rebinds.
-  AnyTensor& operator=(const AnyTensor&) & = default;
-  ~AnyTensor() = default;
+  AnyTensor(const AnyTensor& other) : AnyTensor(other.node_) {}
+  /// One that was moved from keeps its elements.
+  AnyTensor(AnyTensor&& other) noexcept : Handle(detail::move_view(other.node_)) {}
+  ~AnyTensor() { detail::release_view(node_.leak()); }
+
+  /// A named AnyTensor rebinds. If it was the only name of its storage, its expressions throw from then on.
+  AnyTensor& operator=(const AnyTensor& other) & {  // NOLINT(*unhandled-self-assignment)
+    detail::replace_view(node_, detail::held_by_view(other.node_));
+    return *this;
+  }
+  AnyTensor& operator=(AnyTensor&& other) & noexcept {
+    detail::replace_view(node_, detail::move_view(other.node_));
+    return *this;
+  }
 
   /// One that was just made, as in `a(slice(1, _)) = x`, is written. The right side broadcasts.
   AnyTensor& operator=(const Source& source) && {
@@ -97,6 +106,7 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
 
  private:
   friend Updatable;
+  friend detail::NodeRef capture_node(AnyTensor&& tensor) { return detail::freed_from_view(tensor.take()); }
   void write_update(const Source& result) const { fill(result); }
 };
 

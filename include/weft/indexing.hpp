@@ -69,7 +69,8 @@ std::vector<Tensor<std::int64_t>> find_nonzero(const Argument& x, Site site);
 
 }  // namespace detail
 
-/// Elements that were picked from a tensor or a view: a Lazy that can also be assigned to. The right side broadcasts.
+/// Elements that were picked from a tensor or a view: a Lazy that can also be assigned to, until it is given a name.
+/// The right side broadcasts.
 /// Where an index repeats, the last write wins, and `+=` and `-=` apply them all.
 template <class T>
 class Selection : public detail::lazy_of<T> {
@@ -96,8 +97,8 @@ class Selection : public detail::lazy_of<T> {
   }
 
   using Rebound = void;  // Its compound assignments write, and do not rebind as a Lazy's do.
-  Selection& operator+=(const detail::Source<T>& source) { return write(detail::Change::Add, source); }
-  Selection& operator-=(const detail::Source<T>& source) {
+  Selection& operator+=(const detail::Source<T>& source) && { return write(detail::Change::Add, source); }
+  Selection& operator-=(const detail::Source<T>& source) && {
     const Base values(detail::to_node(source.for_target(target_->dtype), target_->dtype));
     return write(detail::Change::Add, {-values, source.site});
   }
@@ -105,7 +106,7 @@ class Selection : public detail::lazy_of<T> {
   // As in NumPy, these apply once to an element, however often it is picked.
 #define WEFT_COMPOUND(symbol, op)                                                                    \
   template <Operand X>                                                                               \
-  Selection& operator symbol(X && right) {                                                           \
+  Selection& operator symbol(X && right)&& {                                                         \
     const Base& old = *this;                                                                         \
     return std::move(*this) = detail::make_expression<detail::Op::op>(old, static_cast<X&&>(right)); \
   }
@@ -118,6 +119,18 @@ class Selection : public detail::lazy_of<T> {
   WEFT_COMPOUND(|=, BitwiseOr)
   WEFT_COMPOUND(^=, BitwiseXor)
 #undef WEFT_COMPOUND
+
+  // In NumPy, `part = x[ids]` is a copy.
+  WEFT_NAMED_SELECTION_MISTAKE(+=);
+  WEFT_NAMED_SELECTION_MISTAKE(-=);
+  WEFT_NAMED_SELECTION_MISTAKE(*=);
+  WEFT_NAMED_SELECTION_MISTAKE(/=);
+  WEFT_NAMED_SELECTION_MISTAKE(%=);
+  WEFT_NAMED_SELECTION_MISTAKE(<<=);
+  WEFT_NAMED_SELECTION_MISTAKE(>>=);
+  WEFT_NAMED_SELECTION_MISTAKE(&=);
+  WEFT_NAMED_SELECTION_MISTAKE(|=);
+  WEFT_NAMED_SELECTION_MISTAKE(^=);
 
  private:
   Selection& write(detail::Change change, const detail::Source<T>& source) {

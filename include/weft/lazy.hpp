@@ -17,6 +17,10 @@ struct FirstIndex {
   Subscript index;
   Site site;
 };
+/// A computed element. One of a class type is const, or assigning to it would compile, and write nothing.
+template <class T>
+using Computed = std::conditional_t<std::is_class_v<T>, const T, T>;
+
 }  // namespace detail
 
 /// Any operand of `T` behind one type, for loops, members and function boundaries. It shares its operands' storage and
@@ -58,10 +62,10 @@ class Lazy : public detail::Handle, public detail::Unstored {
   }
   /// With one integer for each axis, computes that element now.
   template <detail::Integral... Indices>
-  T operator()(detail::FirstIndex first, Indices... rest) const {
+  detail::Computed<T> operator()(detail::FirstIndex first, Indices... rest) const {
     return read(detail::subscript_element(*this, {first.index, rest...}), first.site);
   }
-  T operator()(detail::Site site = detail::Site::current()) const {
+  detail::Computed<T> operator()(detail::Site site = detail::Site::current()) const {
     return read(detail::subscript_element(*this, {}), site);
   }
   /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/detail/reshaped.hpp>
 #include <weft/tensor.hpp>
 
 namespace weft {
@@ -32,8 +33,20 @@ struct Rearranged<X> {
   using Type = decltype(std::declval<X&>().view());
   using ReadOnly = std::conditional_t<DynamicOperand<X> || MaskedOperand<X>, lazy_t<X>, View<const element_t<X>>>;
 };
+template <IsReshaped X>
+struct Rearranged<X> {
+  using Type = std::remove_cvref_t<X>;
+  using ReadOnly = lazy_t<X>;
+};
+
 template <class X>
 using rearranged_t = typename Rearranged<X>::Type;
+
+/// Whether `x += y` would be expected to write the elements of a tensor.
+template <class X>
+concept LooksWritable =
+    IsReshaped<X> || (StoredOperand<X> && !std::is_same_v<rearranged_t<X>, View<const element_t<X>>> &&
+                      !std::is_same_v<rearranged_t<X>, lazy_t<X>>);
 
 /// `function(x, arguments...)`, for a function that only moves elements, so that a mask moves along with them.
 template <class Result, class X, class Function, class... Arguments>
@@ -119,6 +132,8 @@ auto reshape(X&& x, const Shape& shape) {
   if constexpr (std::is_same_v<std::remove_cvref_t<X>, Tensor<element_t<X>>> ||
                 std::is_same_v<std::remove_cvref_t<X>, Masked<element_t<X>>>) {
     return x.view(shape);
+  } else if constexpr (detail::LooksWritable<X>) {
+    return detail::rearrange<detail::Reshaped<detail::lazy_t<X>>>(x, detail::reshape_node, shape);
   } else {
     return detail::rearrange<detail::lazy_t<X>>(x, detail::reshape_node, shape);
   }

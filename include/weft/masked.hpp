@@ -39,7 +39,7 @@ void assign_masked(MaskedNodes& owner, const MaskedWrite& source);
 
 }  // namespace detail
 
-/// What `m(1, 2)` gives: the element as it was then, and a way to write it.
+/// What `m(1, 2)` gives: the element as it was then, and a way to write it until it is given a name.
 template <class T>
 class MaskedElement : public MaskedValue<T> {
  public:
@@ -49,17 +49,17 @@ class MaskedElement : public MaskedValue<T> {
   ~MaskedElement() = default;
 
   template <Scalar X>
-  MaskedElement& operator=(X value) {
+  MaskedElement& operator=(X value) && {
     return write({detail::to_element<T>(value, "assign"), false}, is_hard_);
   }
-  MaskedElement& operator=(detail::MaskedConstant /*masked*/) { return write({target_, true}, true); }
-  MaskedElement& operator=(const MaskedValue<T>& other) { return write(other, is_hard_); }
-  MaskedElement& operator=(const MaskedElement& other) { return write(other, is_hard_); }
+  MaskedElement& operator=(detail::MaskedConstant /*masked*/) && { return write({target_, true}, true); }
+  MaskedElement& operator=(const MaskedValue<T>& other) && { return write(other, is_hard_); }
+  MaskedElement& operator=(const MaskedElement& other) && { return write(other, is_hard_); }
 
   // Each goes through the op that `m += x` uses, so that no input is undefined.
 #define WEFT_COMPOUND(compound, symbol)                                  \
   template <Scalar X>                                                    \
-  MaskedElement& operator compound(X right) {                            \
+  MaskedElement& operator compound(X right)&& {                          \
     return write({item<T>(Lazy<T>(target_) symbol right), false}, true); \
   }
   WEFT_COMPOUND(+=, +)
@@ -67,6 +67,11 @@ class MaskedElement : public MaskedValue<T> {
   WEFT_COMPOUND(*=, *)
   WEFT_COMPOUND(/=, /)
 #undef WEFT_COMPOUND
+
+  WEFT_NAMED_SELECTION_MISTAKE(+=);
+  WEFT_NAMED_SELECTION_MISTAKE(-=);
+  WEFT_NAMED_SELECTION_MISTAKE(*=);
+  WEFT_NAMED_SELECTION_MISTAKE(/=);
 
  private:
   MaskedElement& write(MaskedValue<T> source, bool is_hard) {
@@ -89,12 +94,21 @@ class MaskedView : public detail::MaskedBase, public detail::Updatable<const Mas
  public:
   using value_type = T;
 
-  explicit MaskedView(detail::MaskedNodes nodes) : MaskedBase(std::move(nodes)) {}
-  MaskedView(const MaskedView&) = default;
-  ~MaskedView() = default;
+  explicit MaskedView(detail::MaskedNodes nodes)
+      : MaskedBase({detail::held_by_view(std::move(nodes.values)), detail::held_by_view(std::move(nodes.mask)),
+                    nodes.is_hard}) {}
+  MaskedView(const MaskedView& other) : MaskedView(other.nodes_) {}
+  ~MaskedView() {
+    detail::release_view(nodes_.values.leak());
+    detail::release_view(nodes_.mask.leak());
+  }
 
   /// A named view rebinds.
-  MaskedView& operator=(const MaskedView&) & = default;
+  MaskedView& operator=(const MaskedView& other) & {  // NOLINT(*unhandled-self-assignment)
+    MaskedView copy(other);
+    std::swap(nodes_, copy.nodes_);
+    return *this;
+  }
   /// One that was just made, as in `m(slice(1, _)) = x`, is written. The right side broadcasts.
   MaskedView& operator=(const detail::MaskedSource<T>& source) && {
     fill(source);
@@ -157,7 +171,7 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
   using value_type = T;
 
   /// Has shape (0,).
-  Masked() : MaskedBase(dtype_of<T>) {}
+  Masked() : MaskedBase({detail::new_empty_node(dtype_of<T>), detail::new_empty_node(DType::Bool)}) {}
   /// Nothing is masked.
   Masked(std::initializer_list<detail::Nested<T>> values) : Masked(Tensor<T>(values)) {}
   /// Evaluates, and converts by the rule of assignment.
@@ -171,7 +185,9 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
 
   Masked(const Masked& other)
       : MaskedBase({detail::clone(*other.nodes_.values), detail::clone(*other.nodes_.mask), other.nodes_.is_hard}) {}
-  Masked(Masked&& other) noexcept : Masked() { std::swap(nodes_, other.nodes_); }
+  Masked(Masked&& other) noexcept
+      : MaskedBase({detail::move_storage(other.nodes_.values), detail::move_storage(other.nodes_.mask),
+                    std::exchange(other.nodes_.is_hard, false)}) {}
   ~Masked() = default;
 
   /// Writes in place when the shape is the same, and otherwise takes the new shape and its mask.
@@ -195,15 +211,17 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
   template <std::same_as<Masked> Self>
   Masked& operator=(Self&& other) noexcept {
     Masked taken(std::forward<Self>(other));
-    std::swap(nodes_, taken.nodes_);
+    detail::replace_storage(nodes_.values, std::move(taken.nodes_.values));
+    detail::replace_storage(nodes_.mask, std::move(taken.nodes_.mask));
+    nodes_.is_hard = taken.nodes_.is_hard;
     return *this;
   }
 
   /// The values, masked or not, and the mask. Writes through these ignore hardness.
   [[nodiscard]] View<T> values() { return view().values(); }
-  [[nodiscard]] View<const T> values() const { return View<const T>(nodes_.values); }
+  [[nodiscard]] View<const T> values() const { return View<const T>(detail::view_of(*nodes_.values)); }
   [[nodiscard]] View<bool> mask() { return view().mask(); }
-  [[nodiscard]] View<const bool> mask() const { return View<const bool>(nodes_.mask); }
+  [[nodiscard]] View<const bool> mask() const { return View<const bool>(detail::view_of(*nodes_.mask)); }
 
   [[nodiscard]] bool has_hard_mask() const { return nodes_.is_hard; }
   void harden_mask() { nodes_.is_hard = true; }
@@ -233,7 +251,9 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
     return view()[index];
   }
 
-  [[nodiscard]] MaskedView<T> view() { return MaskedView<T>(nodes_); }
+  [[nodiscard]] MaskedView<T> view() {
+    return MaskedView<T>({detail::view_of(*nodes_.values), detail::view_of(*nodes_.mask), nodes_.is_hard});
+  }
   [[nodiscard]] MaskedLazy<T> view() const { return MaskedLazy<T>(nodes_); }
   /// The same elements in another shape, of which one extent may be -1.
   [[nodiscard]] MaskedView<T> view(const Shape& shape) { return view().view(shape); }

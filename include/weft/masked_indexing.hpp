@@ -48,23 +48,28 @@ class MaskedSelection : public detail::MaskedBase {
   MaskedSelection& operator=(const Self& other) && {
     return write(detail::Change::Set, detail::MaskedSource<T>(other));
   }
-  MaskedSelection& operator+=(const detail::MaskedSource<T>& source) { return write(detail::Change::Add, source); }
+  MaskedSelection& operator+=(const detail::MaskedSource<T>& source) && { return write(detail::Change::Add, source); }
   template <Operand X>
-  MaskedSelection& operator-=(const X& right) {
+  MaskedSelection& operator-=(const X& right) && {
     if constexpr (detail::MaskedOperand<X>) {
-      return *this += -MaskedLazy<T>(right);
+      return std::move(*this) += -MaskedLazy<T>(right);
     } else {
-      return *this += -Lazy<T>(right);
+      return std::move(*this) += -Lazy<T>(right);
     }
   }
   template <Operand X>
-  MaskedSelection& operator*=(const X& right) {
+  MaskedSelection& operator*=(const X& right) && {
     return scale<detail::Op::Multiply>(right);
   }
   template <Operand X>
-  MaskedSelection& operator/=(const X& right) {
+  MaskedSelection& operator/=(const X& right) && {
     return scale<detail::Op::Divide>(right);
   }
+
+  WEFT_NAMED_SELECTION_MISTAKE(+=);
+  WEFT_NAMED_SELECTION_MISTAKE(-=);
+  WEFT_NAMED_SELECTION_MISTAKE(*=);
+  WEFT_NAMED_SELECTION_MISTAKE(/=);
 
  private:
   /// Values that are masked, or become so, stay as they were.

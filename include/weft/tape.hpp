@@ -12,7 +12,8 @@ void run_backward(const NodeRef& result, const NodeRef& cotangent, Site site);
 }  // namespace detail
 
 /// Adds the gradient of a loss of one element to the `grad()` of each tensor that requires one, and frees the part of
-/// the tape that it used. It throws as `grad` does, and Error if it needs a part that is gone. Nothing changes then.
+/// the tape that it used. It throws as `grad` does, and Error if the loss is not on the tape, or needs a part that
+/// is gone. Nothing changes then.
 template <Expression Loss>
 void backward(const Loss& loss, detail::Site site = detail::Site::current()) {
   detail::run_backward(detail::result_node(loss), {}, site);

@@ -14,7 +14,7 @@ namespace weft {
 using TensorId = std::uint64_t;
 
 /// Owns row-major elements. It is a value: copying copies them, and moving is cheap. Views and expressions see every
-/// write to it, and keep the old storage when it changes shape or is moved into.
+/// write to it. When it changes shape or is moved into, its views keep the old storage, and its expressions throw.
 template <class T>
 class Tensor : public detail::Stored<T, Tensor<T>&> {
   static_assert(!std::is_const_v<T>, "weft: write const Tensor<T> or View<const T>, not Tensor<const T>");
@@ -26,7 +26,7 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   using const_iterator = const T*;
 
   /// Has shape (0,).
-  Tensor() : Base(detail::empty_node(dtype_of<T>)) {}
+  Tensor() : Base(detail::new_empty_node(dtype_of<T>)) {}
   /// Braces are always values, never a shape.
   Tensor(std::initializer_list<detail::Nested<T>> values) : Base(detail::Nested<T>(values).store()) {}
   /// Evaluates, and converts by the rule of assignment.
@@ -38,7 +38,7 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   explicit Tensor(detail::NodeRef node) : Base(std::move(node)) {}
 
   Tensor(const Tensor& other) : Base(detail::clone(*other.node_)) {}
-  Tensor(Tensor&&) noexcept = default;
+  Tensor(Tensor&& other) noexcept : Base(detail::move_storage(other.node_)), identity_(std::move(other.identity_)) {}
   ~Tensor() = default;
 
   template <detail::Integral Extent>
@@ -68,7 +68,7 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   template <std::same_as<Tensor> Self>
   Tensor& operator=(Self&& other) noexcept {
     identity_ = std::move(other.identity_);
-    this->node_ = capture_node(std::forward<Self>(other));
+    detail::replace_storage(this->node_, capture_node(std::forward<Self>(other)));
     return *this;
   }
 
@@ -168,7 +168,7 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   void extend(std::initializer_list<detail::Nested<T>> rows, detail::Site site = detail::Site::current()) {
     extend(Tensor(detail::as_literal(detail::Nested<T>(rows).store())), site);
   }
-  /// Appends that many rows of zeros.
+  /// Appends that many rows of zeros. Throws ShapeError for a vector, where it would look like appending a value.
   template <Scalar Count>
   void extend(Count count) {
     static_assert(detail::Integral<Count>,
@@ -181,6 +181,8 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   void clear() { detail::clear(this->node_); }
 
  private:
+  friend detail::NodeRef capture_node(Tensor&& tensor) { return detail::move_storage(tensor.node_); }
+
   detail::Identity identity_;
 };
 

@@ -25,23 +25,41 @@ class View : public detail::Stored<T, const View<T>&> {
 
   /// Has shape (0,).
   View() : Base(detail::empty_node(dtype_of<T>)) {}
-  View(Tensor<value_type>& tensor) : Base(node_of(tensor)) {}
-  View(Tensor<value_type>&& tensor) : Base(capture_node(std::move(tensor))) {}
+  View(Tensor<value_type>& tensor) : View(detail::view_of(*node_of(tensor))) {}
+  View(Tensor<value_type>&& tensor) : View(capture_node(std::move(tensor))) {}
+
   View(const Tensor<value_type>& tensor)
     requires std::is_const_v<T>
-      : Base(node_of(tensor)) {}
+      : View(detail::view_of(*node_of(tensor))) {}
+
   template <std::same_as<value_type> Mutable>
     requires std::is_const_v<T>
-  View(const View<Mutable>& view) : Base(node_of(view)) {}
-  explicit View(detail::NodeRef node) : Base(std::move(node)) {}
+  View(const View<Mutable>& view) : View(node_of(view)) {}
 
-  View(const View&) = default;
+  explicit View(detail::NodeRef node) : Base(detail::held_by_view(std::move(node))) {}
+
+  View(const View& other) : View(other.node_) {}
   View(View&&) noexcept = default;
-  ~View() = default;
+  ~View() { detail::release_view(this->node_.leak()); }
 
-  /// A named view rebinds, as a name does in Python.
-  View& operator=(const View&) & = default;
-  View& operator=(View&&) & noexcept = default;
+  /// A named view rebinds to another view, as a name does in Python.
+  View& operator=(const View& other) & { return *this = View(other); }  // NOLINT(*unhandled-self-assignment)
+  View& operator=(View&& other) & noexcept {
+    detail::NodeRef held = other.take();
+    detail::release_view(std::exchange(this->node_, std::move(held)).leak());
+    return *this;
+  }
+
+  /// It rebinds to a tensor only where that cannot be taken for a write: if it is empty, or has storage of its own.
+  /// Otherwise this throws Error.
+  template <class Whole>
+    requires(std::is_same_v<std::remove_cvref_t<Whole>, Tensor<value_type>> && std::is_convertible_v<Whole, View>)
+  View& operator=(Whole&& tensor) & {
+    if constexpr (!std::is_const_v<T>) detail::require_no_write_meant(*this->node_);
+    detail::replace_view(this->node_, View(std::forward<Whole>(tensor)).take());
+    return *this;
+  }
+
   template <Operand X>
     requires(!std::is_convertible_v<X, View>)
   View& operator=(X&& /*operand*/) & {
@@ -107,6 +125,9 @@ class View : public detail::Stored<T, const View<T>&> {
   void zero_grad() const { detail::zero_grad(*this->node_); }
 
   void fill(const detail::Source<T>& value) const { detail::evaluate_into(*this->node_, value, value.site); }
+
+ private:
+  friend detail::NodeRef capture_node(View&& view) { return detail::freed_from_view(view.take()); }
 };
 
 template <class T>

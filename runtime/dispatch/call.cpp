@@ -7,6 +7,7 @@
 #include <weft/error.hpp>
 
 #include "runtime/storage/overlap.hpp"
+#include "runtime/storage/replacement.hpp"
 #include "runtime/storage/words.hpp"
 
 namespace weft::runtime {
@@ -78,6 +79,7 @@ inline std::uint32_t Call::add_operand(const Node& node) {
 
 /// Two views of the same elements are one operand, however each was made.
 inline std::uint32_t Call::add_stored(const Node& node) {
+  require_current(node);
   const std::uint64_t layout_and_dtype = record_of(*node.layout).id << 8 | static_cast<std::uint64_t>(node.dtype);
   std::uint32_t& entry = entries_(address_of(node), layout_and_dtype);
   if (entry == IdentityTable::unset) entry = add_operand(node);

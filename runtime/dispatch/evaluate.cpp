@@ -19,6 +19,7 @@
 #include "runtime/gpu/gpu.hpp"
 #include "runtime/gpu/storage.hpp"
 #include "runtime/storage/overlap.hpp"
+#include "runtime/storage/replacement.hpp"
 #include "runtime/storage/strided_copy.hpp"
 #include "runtime/tape/tape.hpp"
 
@@ -54,6 +55,7 @@ Device device_for(const Argument& source, const Node* replaced = nullptr) {
 void write(const Node& target, const Argument& source, Site site) {
   const bool is_on_host = device_for(source, &target).is_cpu();
   if (const Node* const stored = as_plain_copy(source, target)) {
+    runtime::require_current(*stored);
     if (target.layout->size == 0) return;
     const std::size_t bytes = runtime::bytes_for(target.dtype, *target.layout);
     if (is_on_host) return void(std::memmove(data_of(target), data_of(*stored), bytes));
@@ -70,6 +72,12 @@ void write(const Node& target, const Argument& source, Site site) {
   tape::Evaluation taped({&only, 1}, site);
   write(target, source, site);
   taped.commit();
+}
+
+[[gnu::noinline]] void overwrite_on_tape(NodeRef& tensor, const Argument& source, Site site) {
+  tape::Cut cut(tensor, source);
+  write_on_tape(*tensor, source, site);
+  cut.commit();
 }
 
 void store(const Node& target, const Argument& source, Site site) {
@@ -151,7 +159,13 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
     stores.push_back({source, fresh[i].get() != nullptr ? fresh[i].get() : target});
   }
   std::optional<tape::Evaluation> taped;
-  if (tape::is_in_use()) taped.emplace(final_stores({assignments, count}, fresh), site);
+  std::vector<tape::Cut> cuts;
+  if (tape::is_in_use()) {
+    for (const auto& [source, dtype, window, owner] : std::span(assignments, count)) {
+      if (owner != nullptr && has_shape_of(*owner, *source)) cuts.emplace_back(*owner, *source);
+    }
+    taped.emplace(final_stores({assignments, count}, fresh), site);
+  }
   runtime::dispatch(stores, site);
 
   // Sources may refer to a tensor's old node, so the old nodes are released only when this function returns.
@@ -159,11 +173,14 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
     if (fresh[i].get() == nullptr) continue;
     if (const Node* const target = target_in_place(assignments[i])) {
       runtime::copy_in_order(*fresh[i], *target, site);
+    } else if (NodeRef& owner = *assignments[i].owner; owner.get() == nullptr) {
+      owner = std::move(fresh[i]);
     } else {
-      std::swap(*assignments[i].owner, fresh[i]);
+      replace_storage(owner, std::exchange(fresh[i], owner));
     }
   }
   if (taped) taped->commit();
+  for (tape::Cut& cut : cuts) cut.commit();
 }
 
 void evaluate_into(const Node& window, const Argument& source, Site site) {
@@ -178,10 +195,15 @@ void evaluate_into(const Node& window, const Argument& source, Site site) {
 
 void evaluate_into(NodeRef& owner, const Argument& source, Site site) {
   latest_site = site;
-  if (has_shape_of(owner, source)) return store(*owner, source, site);
+  if (has_shape_of(owner, source)) {
+    if (tape::is_in_use()) [[unlikely]] {
+      return overwrite_on_tape(owner, source, site);
+    }
+    return write(*owner, source, site);
+  }
   NodeRef result = runtime::allocate_on(device_for(source, owner.get()), owner->dtype, *source.layout);
   store(*result, source, site);
-  owner = std::move(result);
+  replace_storage(owner, std::move(result));
 }
 
 NodeRef evaluate_as(DType dtype, const Argument& source, Site site) {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "runtime/dispatch/call.hpp"
+#include "runtime/storage/replacement.hpp"
 #include "runtime/storage/words.hpp"
 
 namespace weft::runtime {
@@ -39,7 +40,8 @@ class Shortcut {
         identity = slot.scalar.identity;
         arguments[leaf.slot] = slot.scalar.bits;
       } else {
-        if (!is_stored(*slot.node) || record_of(*slot.node->layout).id != leaf.layout) return false;
+        if (!is_stored(*slot.node) || record_of(*slot.node->layout).id != leaf.layout || is_outdated(*slot.node))
+          return false;
         identity = arguments[leaf.slot] = reinterpret_cast<std::uintptr_t>(data_of(*slot.node));
         const auto distance = static_cast<std::int64_t>(identity - written);
         if (leaf.is_target ? distance != 0 : distance > leaf.clear_below && distance < leaf.clear_above) return false;

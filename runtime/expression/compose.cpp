@@ -11,6 +11,7 @@
 
 #include "runtime/process/check.hpp"
 #include "runtime/storage/node.hpp"
+#include "runtime/storage/replacement.hpp"
 #include "runtime/storage/words.hpp"
 
 namespace weft::detail {
@@ -49,6 +50,13 @@ NodeRef formula_node(const Formula& formula, LayoutRef layout, const Slot* slots
   return result;
 }
 
+/// `sqrt`, but for the two arguments at which a power differs: -0 gives +0, and -infinity gives +infinity.
+NodeRef power_of_a_half(const NodeRef& x) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const NodeRef base = compose(Op::Where, {compose(Op::Equal, {x, -infinity}), infinity, x});
+  return compose(Op::Add, {compose(Op::Sqrt, {base}), 0});
+}
+
 }  // namespace
 
 long double exact(Number number) {
@@ -67,8 +75,11 @@ LayoutRef broadcast_layouts(Op op, const Layout* a, const Layout* b, const Layou
 }
 
 NodeRef to_node(const Argument& argument) {
-  if (argument.formula == nullptr) return NodeRef::share(argument.slots[0].node);
-  return formula_node(*argument.formula, LayoutRef::share(argument.layout), argument.slots);
+  if (argument.formula != nullptr)
+    return formula_node(*argument.formula, LayoutRef::share(argument.layout), argument.slots);
+  // Many callers read a stored node's elements themselves, with no evaluation to check it.
+  runtime::require_current(*argument.slots[0].node);
+  return NodeRef::share(argument.slots[0].node);
 }
 
 NodeRef to_node(const Argument& argument, DType dtype) { return convert(to_node(argument), dtype); }
@@ -141,7 +152,7 @@ NodeRef scalar_power(const Argument& base, Number exponent, DType result) {
   // Rounding the square to 16 bits would cost the cube its last bit.
   if (power == 3 && is_half(result)) return convert(scalar_power(x, exponent, DType::Float32), result);
   if (power == 3) return compose(Op::Multiply, {compose(Op::Multiply, {x, x}), x});
-  if (power == 0.5) return compose(Op::Sqrt, {x});
+  if (power == 0.5) return is_complex(result) ? compose(Op::Sqrt, {x}) : power_of_a_half(x);
   if (power == -1) return compose(Op::Reciprocal, {x});
   return compose(Op::Pow, {x, exponent});
 }

@@ -24,7 +24,9 @@ std::optional<double> constant_value(const NodeRef& x) {
                                        : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
 }
 
-bool is_plain_factor(std::optional<double> value) { return value && std::isnormal(*value); }
+NodeRef stretched_beside(const NodeRef& x, const NodeRef& other) {
+  return stretched(x, runtime::broadcast_shapes("grad", shape_of(x), shape_of(other)));
+}
 
 }  // namespace
 
@@ -42,15 +44,32 @@ NodeRef zeros(DType dtype, const Shape& shape) {
   return stretched(convert(constant(cotangent_dtype(dtype), 0), dtype), shape);
 }
 
+NodeRef marked(const NodeRef& cotangent) {
+  if (constant_value(cotangent).value_or(0) != 0) return cotangent;
+  return negated(compose(Op::Subtract, {constant(cotangent->dtype, 0), cotangent}));
+}
+
+NodeRef unmarked(const NodeRef& cotangent) {
+  // Other kinds seldom keep a mark, and an addition after them could cost a pass of its own.
+  if (record_of(*cotangent).kind != NodeKind::Formula) return cotangent;
+  return compose(Op::Add, {cotangent, constant(cotangent->dtype, 0)});
+}
+
 NodeRef chain(const NodeRef& cotangent, const NodeRef& factor) {
   if (factor->dtype == DType::Bool) return compose(Op::Where, {factor, cotangent, constant(cotangent->dtype, 0)});
-  const std::optional<double> left = constant_value(cotangent);
-  const std::optional<double> right = constant_value(factor);
-  if (left == 1 || right == 1) {
-    return stretched(right == 1 ? cotangent : factor,
-                     runtime::broadcast_shapes("grad", shape_of(cotangent), shape_of(factor)));
-  }
-  return compose(is_plain_factor(left) || is_plain_factor(right) ? Op::Multiply : Op::Chain, {cotangent, factor});
+  const double known = constant_value(factor).value_or(0);
+  if (known == 1) return stretched_beside(cotangent, factor);
+  return compose(known > 0 && std::isfinite(known) ? Op::Multiply : Op::Chain, {cotangent, factor});
+}
+
+NodeRef times(const NodeRef& cotangent, const NodeRef& factor) {
+  if (constant_value(factor) == 1) return stretched_beside(cotangent, factor);
+  if (constant_value(cotangent) == 1) return stretched_beside(factor, cotangent);
+  return compose(Op::Multiply, {cotangent, factor});
+}
+
+NodeRef marked_plus(const NodeRef& total, NodeRef x) {
+  return total.get() == nullptr ? std::move(x) : negated(compose(Op::Subtract, {negated(total), x}));
 }
 
 NodeRef plus(const NodeRef& total, NodeRef x) {

@@ -34,11 +34,13 @@ class Layer {
   std::int64_t end_ = 0;
 };
 
+using Plus = NodeRef (*)(const NodeRef& total, NodeRef x);
+
 /// The sum of pieces that agree on the axes before `axis`, with the whole extent on the others.
-NodeRef assemble(const std::vector<const Piece*>& pieces, const Shape& shape, std::size_t axis) {
+NodeRef assemble(const std::vector<const Piece*>& pieces, const Shape& shape, std::size_t axis, Plus add) {
   NodeRef total;
   if (axis == shape.size()) {
-    for (const Piece* piece : pieces) total = plus(total, piece->values);
+    for (const Piece* piece : pieces) total = add(total, piece->values);
     return total;
   }
   std::map<std::pair<std::int64_t, std::int64_t>, std::vector<const Piece*>> by_interval;
@@ -47,15 +49,15 @@ NodeRef assemble(const std::vector<const Piece*>& pieces, const Shape& shape, st
   for (const auto& [interval, alike] : by_interval) {
     const std::int64_t start = interval.first;
     const auto open = std::ranges::find_if(layers, [start](const Layer& layer) { return layer.end() <= start; });
-    (open != layers.end() ? *open : layers.emplace_back()).add(axis, start, assemble(alike, shape, axis + 1));
+    (open != layers.end() ? *open : layers.emplace_back()).add(axis, start, assemble(alike, shape, axis + 1, add));
   }
-  for (Layer& layer : layers) total = plus(total, layer.finish(axis, shape[axis]));
+  for (Layer& layer : layers) total = add(total, layer.finish(axis, shape[axis]));
   return total;
 }
 
 }  // namespace
 
-void Cotangent::add(NodeRef values) { whole_ = plus(whole_, std::move(values)); }
+void Cotangent::add(NodeRef values) { wholes_.push_back(std::move(values)); }
 
 void Cotangent::add(Piece piece) { pieces_.push_back(std::move(piece)); }
 
@@ -63,14 +65,21 @@ void Cotangent::add_at(const runtime::IndexMap& map, std::vector<NodeRef> indice
   scatters_.push_back({map, std::move(indices), std::move(values)});
 }
 
-NodeRef Cotangent::total(DType dtype, const Shape& shape) const {
+NodeRef Cotangent::total(DType dtype, const Shape& shape, bool keeps_marks) const {
+  const Plus add = keeps_marks ? marked_plus : plus;
   std::vector<const Piece*> pieces(pieces_.size());
   std::ranges::transform(pieces_, pieces.begin(), [](const Piece& piece) { return &piece; });
-  NodeRef sum = pieces.empty() ? whole_ : plus(whole_, assemble(pieces, shape, 0));
+  NodeRef sum;
+  for (const NodeRef& values : wholes_) sum = add(sum, values);
+  if (!pieces.empty()) sum = add(sum, assemble(pieces, shape, 0, add));
   if (sum.get() == nullptr) sum = zeros(dtype, shape);
+  if (scatters_.empty()) return sum;
+
+  const auto signed_to_add = [=](const NodeRef& x) { return keeps_marks ? negated(x) : x; };
+  sum = signed_to_add(sum);
   for (const auto& [map, indices, values] : scatters_)
-    sum = detail::make_scatter(runtime::Update::Add, sum, map, indices, values);
-  return sum;
+    sum = detail::make_scatter(runtime::Update::Add, sum, map, indices, signed_to_add(values));
+  return signed_to_add(sum);
 }
 
 }  // namespace weft::gradient

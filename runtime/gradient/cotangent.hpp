@@ -15,10 +15,10 @@ class Cotangent {
   /// To the elements that a gather of the node reads.
   void add_at(const runtime::IndexMap& map, std::vector<NodeRef> indices, NodeRef values);
 
-  [[nodiscard]] bool is_zero() const { return whole_.get() == nullptr && pieces_.empty() && scatters_.empty(); }
+  [[nodiscard]] bool is_zero() const { return wholes_.empty() && pieces_.empty() && scatters_.empty(); }
   /// Pieces that do not overlap are set side by side, so the slices of a tensor cost no more than the tensor. Each
   /// scatter then adds to the total, with no array of its own.
-  [[nodiscard]] NodeRef total(DType dtype, const Shape& shape) const;
+  [[nodiscard]] NodeRef total(DType dtype, const Shape& shape, bool keeps_marks = false) const;
 
  private:
   struct Scatter {
@@ -27,7 +27,7 @@ class Cotangent {
     NodeRef values;
   };
 
-  NodeRef whole_;
+  std::vector<NodeRef> wholes_;
   std::vector<Piece> pieces_;
   std::vector<Scatter> scatters_;
 };

@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <weft/error.hpp>
 #include <weft/gradient.hpp>
 
 #include "runtime/gpu/storage.hpp"
 #include "runtime/gradient/differentiate.hpp"
+#include "runtime/gradient/uses.hpp"
 #include "runtime/storage/overlap.hpp"
 #include "runtime/tape/tape.hpp"
 
@@ -26,6 +28,18 @@ void check_input(std::string_view caller, std::size_t number, const Node& input)
   throw ShapeError(
       fmt::format("{}: input {} is a view of shape {} whose elements repeat; pass the tensor that it views", caller,
                   number, to_string(input.layout->shape)));
+}
+
+/// An input that the loss does not read is nearly always a copy of the one that it does.
+void require_uses(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs) {
+  const std::vector<bool> uses = find_uses(result, inputs);
+  const auto unused = std::find(uses.begin(), uses.end(), false);
+  if (unused == uses.end()) return;
+  const auto number = static_cast<std::size_t>(unused - uses.begin());
+  throw Error(fmt::format(
+      "{}: input {}, of shape {}, is not used; a Tensor that was copied or stored on the way, as by a parameter that "
+      "is no reference, is another tensor; for a gradient of zeros, add allow_unused",
+      caller, number, to_string(shape_of(inputs[number]))));
 }
 
 }  // namespace
@@ -54,20 +68,23 @@ Seed checked_seed(std::string_view caller, const NodeRef& result, const NodeRef&
 namespace detail {
 
 std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const NodeRef& cotangent,
-                               const std::vector<NodeRef>& inputs) {
+                               const std::vector<NodeRef>& inputs, AllowUnused allows) {
   for (std::size_t i = 0; i < inputs.size(); ++i) gradient::check_input(caller, i, *inputs[i]);
   if (tape::is_in_use()) tape::require_direct_use(caller, result, inputs);
   std::vector<NodeRef> found = differentiate(caller, gradient::checked_seed(caller, result, cotangent), inputs);
+  if (!allows.value && std::ranges::count(found, nullptr, &NodeRef::get) > 0)
+    gradient::require_uses(caller, result, inputs);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     found[i] = found[i].get() != nullptr ? convert(found[i], inputs[i]->dtype)
                                          : gradient::zeros(inputs[i]->dtype, inputs[i]->layout->shape);
-    found[i] = runtime::bound_to(device_of(*inputs[i]), found[i]);
+    found[i] = gradient::as_gradient_of(result, runtime::bound_to(device_of(*inputs[i]), found[i]));
   }
   return found;
 }
 
-std::vector<NodeRef> value_and_gradients(const NodeRef& loss, const std::vector<NodeRef>& inputs, Site site) {
-  std::vector<NodeRef> nodes = gradients("value_and_grad", loss, {}, inputs);
+std::vector<NodeRef> value_and_gradients(const NodeRef& loss, const std::vector<NodeRef>& inputs, AllowUnused allows,
+                                         Site site) {
+  std::vector<NodeRef> nodes = gradients("value_and_grad", loss, {}, inputs, allows);
   nodes.insert(nodes.begin(), loss);
   return evaluate_all(nodes, site);
 }

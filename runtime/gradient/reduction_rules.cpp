@@ -79,7 +79,7 @@ NodeRef reduction_cotangent(const Step& step) {
   NodeRef spread = insert_axes(step.cotangent, axis);
   if (step.word<Reducer>(0) == Reducer::Sum) return stretched(std::move(spread), shape_of(x));
   // The product of the others. Dividing the whole by an element would fail at a zero.
-  return chain(spread, chain(products_before(x, axis), flipped(products_before(flipped(x, axis), axis), axis)));
+  return step.scale(spread, chain(products_before(x, axis), flipped(products_before(flipped(x, axis), axis), axis)));
 }
 
 NodeRef extreme_cotangent(const Step& step, std::span<const TermId> reductions) {
@@ -103,6 +103,7 @@ NodeRef dot_cotangent(const Step& step, std::size_t input) {
   }
   const Labels& result = step.term.factor_axes[input];
   Labelled other{step.input(1 - input), step.term.factor_axes[1 - input]};
+  if (step.is_dense) return contract(cotangent, other, result, Op::Multiply);
   if (is_matrix_product(cotangent.labels, other.labels, result)) other.node = without_unused_nans(other, cotangent);
   return contract(cotangent, other, result, Op::Chain);
 }
@@ -111,8 +112,8 @@ NodeRef scan_cotangent(const Step& step) {
   const auto axis = step.word<std::size_t>(1);
   if (step.word<Reducer>(0) == Reducer::Sum)
     return flipped(make_scan(Reducer::Sum, flipped(step.cotangent, axis), axis), axis);
-  return chain(recur_backwards(step.widened(0), step.cotangent, axis),
-               delayed(convert(step.value, step.cotangent->dtype), axis, 1));
+  return step.scale(recur_backwards(step.widened(0), step.cotangent, axis),
+                    delayed(convert(step.value, step.cotangent->dtype), axis, 1));
 }
 
 void pass_through_routine(const Step& step, std::size_t input, Cotangent& total) {

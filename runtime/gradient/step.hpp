@@ -21,10 +21,16 @@ struct Step {
     return static_cast<T>(term.record().words()[number]);
   }
 
+  /// A product with the cotangent, or with something made from it that has no new zeros.
+  [[nodiscard]] NodeRef scale(const NodeRef& values, const NodeRef& factor) const {
+    return is_dense ? times(values, factor) : chain(values, factor);
+  }
+
   const Terms& terms;
   const Term& term;
   NodeRef value;  ///< The term's node, or a stored copy of its values.
   NodeRef cotangent;
+  bool is_dense;
 };
 
 /// These add to the cotangent of one input, which is a real float and not empty.

@@ -19,6 +19,7 @@ using runtime::words_in;
 // The first word of a key. That of an op is below both.
 constexpr std::uint64_t scalar_key = 1 << 16;
 constexpr std::uint64_t stored_key = 2 << 16;
+constexpr std::uint64_t value_key = 3 << 16;
 
 /// A bit for each axis along which a node only repeats.
 std::uint64_t repeated_axes(const Node& node) {
@@ -62,6 +63,18 @@ std::vector<const Node*> nodes_under(const Node& root, std::unordered_map<const 
 
 bool Term::passes_to(std::size_t input) const {
   return detail::is_inexact(node->dtype) && node->layout->size > 0 && (!op || has_derivative(*op, input));
+}
+
+Terms::Terms(std::span<const NodeRef> inputs) {
+  std::unordered_map<const Node*, int> seen;
+  for (const NodeRef& input : inputs) {
+    for (const Node* node : nodes_under(*input, seen)) {
+      if (record_of(*node).kind != NodeKind::Formula) continue;
+      const std::span scalars = record_of(*node).words().subspan(words_in<Formula>);
+      for (std::size_t word = 0; word < scalars.size(); word += words_in<detail::ScalarValue>)
+        scalars_of_inputs_.insert(runtime::read_words<detail::ScalarValue>(&scalars[word]).bits);
+    }
+  }
 }
 
 TermId Terms::add(const NodeRef& root) {
@@ -111,8 +124,10 @@ TermId Terms::add_formula(const NodeRecord& node) {
     } else if (step.op == Formula::Step::scalar) {
       const auto scalar = runtime::read_words<detail::ScalarValue>(next_scalar);
       next_scalar += words_in<detail::ScalarValue>;
-      stack.push_back(find_or_add({scalar_key, scalar.identity},
-                                  [&] { return Term{to_node(detail::Argument(step.dtype, scalar))}; }));
+      const Key key = scalars_of_inputs_.contains(scalar.bits)
+                          ? Key{value_key | static_cast<std::uint64_t>(step.dtype), scalar.bits}
+                          : Key{scalar_key, scalar.identity};
+      stack.push_back(find_or_add(key, [&] { return Term{to_node(detail::Argument(step.dtype, scalar))}; }));
     } else {
       const std::vector<TermId> inputs(stack.end() - info_of(step.op).arity, stack.end());
       stack.resize(stack.size() - inputs.size());

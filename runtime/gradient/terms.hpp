@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -36,6 +37,10 @@ struct Term {
 
 class Terms {
  public:
+  /// Scalars are told apart by identity, or a new value could change the graph. Those of the inputs of a gradient are
+  /// known by value, so that an input is found where it was spelled again.
+  explicit Terms(std::span<const NodeRef> inputs = {});
+
   TermId add(const NodeRef& root);
 
   /// Each comes after its inputs.
@@ -58,6 +63,7 @@ class Terms {
   std::vector<Term> terms_;
   std::unordered_map<const Node*, TermId> by_address_;
   std::map<Key, TermId> by_key_;
+  std::set<std::uint64_t> scalars_of_inputs_;  ///< Their bits.
 };
 
 }  // namespace weft::gradient

@@ -95,7 +95,7 @@ void verify_constant(const Node& node) {
 }
 
 void verify_elementwise(const Graph& graph, const Node& node) {
-  require(info_of(node.op).reach != detail::Reach::Recipe && node.op != Op::Detach,
+  require(info_of(node.op).reach != detail::Reach::Recipe && node.op != Op::Detach && node.op != Op::DetachZero,
           "an op is one of the compiler's own");
   require(std::ranges::any_of(node.inputs, [&](NodeId input) { return graph[input].shape == node.shape; }),
           "an op has another shape than its inputs");

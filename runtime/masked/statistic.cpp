@@ -6,6 +6,8 @@
 
 #include <weft/masked_lazy.hpp>
 
+#include "runtime/expression/reducing/norm.hpp"
+
 namespace weft::detail {
 namespace {
 
@@ -91,7 +93,7 @@ MaskedNodes moment(Statistic statistic, const MaskedNodes& x, const ReductionOpt
   static_cast<void>(make_statistic(statistic, x.values, options));  // Bad axes are refused under the caller's name.
   const Moments moments(x, options);
   MaskedNodes result = statistic == Statistic::Mean ? moments.mean() : moments.variance();
-  if (statistic == Statistic::StdDev) result.values = compose(Op::Sqrt, {result.values});
+  if (statistic == Statistic::StdDev) result.values = root_flat_at_zero(result.values);
   result.values = convert(result.values, statistic_dtype(statistic, x.values->dtype));
   return result;
 }

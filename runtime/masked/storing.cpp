@@ -55,8 +55,8 @@ void assign_masked(MaskedNodes& owner, const MaskedWrite& source) {
   const std::optional home = runtime::common_home(runtime::home_of(*owner.values), runtime::home_of(*source.values));
   const NodeRef values = runtime::bound_to(home.value_or(Device::cpu()), source.values);
   MaskedNodes stored = evaluate_masked(attach_masks(values, {source.mask}), source.site);
-  stored.is_hard = owner.is_hard;
-  owner = std::move(stored);
+  replace_storage(owner.values, std::move(stored.values));
+  replace_storage(owner.mask, std::move(stored.mask));
 }
 
 }  // namespace weft::detail

@@ -38,10 +38,11 @@ Value define(Signature signature, std::span<const Value> operands) {
     case Op::Pow: return floats ? float_pow(x, y) : integer_pow(x, y);
     case Op::Negative: return -x;
     case Op::Positive:
-    case Op::Detach: return x;
+    case Op::Detach:
+    case Op::DetachZero: return x;
     case Op::Abs: return floats ? fabs(x) : is_signed(x.dtype) ? pick_greater(x, -x) : x;
     case Op::Sign: return floats ? float_sign(x) : integer_sign(x);
-    case Op::Chain: return where((x != 0) & (y != 0), x * y, 0);
+    case Op::Chain: return where(bits_of(x) != 0, -(0 - x * y), 0);
     case Op::Square: return x * x;
     case Op::Reciprocal: return floats ? 1 / x : integer_reciprocal(x);
     case Op::Maximum: return bools ? x | y : extremum(Op::PickGreater, x, y);

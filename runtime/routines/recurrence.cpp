@@ -1,6 +1,7 @@
 #include "runtime/routines/recurrence.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace weft::runtime {
 namespace {
@@ -11,8 +12,10 @@ void recur(std::span<const Rows> inputs, const Rows& output) {
   const auto* const terms = static_cast<const T*>(inputs[1].data);
   auto* const results = static_cast<T*>(output.data);
   T running = 0;
-  for (std::int64_t i = 0; i < output.length; ++i)
-    results[i] = running = terms[i] + (running != 0 && factors[i] != 0 ? factors[i] * running : 0);
+  for (std::int64_t i = 0; i < output.length; ++i) {
+    const bool is_unreached = running == 0 && !std::signbit(running);  // The product is Op::Chain's.
+    results[i] = running = terms[i] + (is_unreached ? 0 : -(0 - running * factors[i]));
+  }
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "runtime/gpu/gpu.hpp"
 #include "runtime/process/lifetime.hpp"
 #include "runtime/storage/memory.hpp"
+#include "runtime/storage/replacement.hpp"
 #include "runtime/tape/tape.hpp"
 
 namespace weft {
@@ -40,8 +41,26 @@ Words words_of_owner(const Node& owner) {
 NodeRef make_stored(Ownership ownership, DType dtype, LayoutRef layout, std::span<const Node* const> inputs,
                     std::span<const std::uint64_t> words, void* data) {
   NodeRef node = make_node(NodeKind::Stored, dtype, std::move(layout), inputs, words, data);
-  const_cast<NodeRecord&>(record_of(*node)).ownership = ownership;
+  auto& record = const_cast<NodeRecord&>(record_of(*node));
+  record.ownership = ownership;
+  record.owner = ownership == Ownership::Prefix ? &record_of(*inputs[0]) : &record;
   return node;
+}
+
+/// A window with no address yet. It holds the node that it is cut from, since a named view keeps its slices readable.
+inline NodeRef cut_from(const NodeRecord& source, LayoutRef layout) {
+  constexpr std::uint8_t most_cuts = 4;  // Or `v = v(slice(1, _))` in a loop would keep every earlier view.
+  const NodeRecord& parent = source.cuts < most_cuts ? source : record_of(*source.inputs()[0]);
+  const Node* const inputs[] = {&parent};
+  NodeRef window =
+      make_node(NodeKind::Stored, source.dtype, std::move(layout), {inputs, source.owner != nullptr ? 1U : 0U});
+  auto& record = const_cast<NodeRecord&>(record_of(*window));
+  record.is_detached = source.is_detached;
+  record.is_literal = source.is_literal;
+  record.owner = source.owner;
+  record.cuts = source.owner != nullptr ? static_cast<std::uint8_t>(parent.cuts + 1) : 0;
+  record.generation = is_outdated(source) && is_viewed(source) ? timeless : source.generation;
+  return window;
 }
 
 void free_elements(const NodeRecord& record) {
@@ -82,7 +101,7 @@ inline NodeRecord* drop(const Node* node) {
   if (record.count.load(std::memory_order_acquire) != 1 && record.count.fetch_sub(1, std::memory_order_acq_rel) != 1) {
     return nullptr;
   }
-  if (record.ownership != Ownership::None) free_elements(record);
+  if (record.owner == &record) free_elements(record);
   return const_cast<NodeRecord*>(&record);
 }
 
@@ -95,6 +114,8 @@ inline NodeRecord* drop(const Node* node) {
     for (const Node* input : record->inputs()) {
       if (NodeRecord* const orphan = drop(input)) orphan->data = std::exchange(dead, orphan);
     }
+    if (NodeRecord* const orphan = record->origin != nullptr ? drop(record->origin) : nullptr)
+      orphan->data = std::exchange(dead, orphan);
     detail::release(record->layout);
     free_bytes(record, record_bytes(record->input_count, record->word_count));
   }
@@ -172,25 +193,20 @@ NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset) {
   // An empty window may start outside the storage.
   const std::uint64_t address =
       address_of(stored) + static_cast<std::uint64_t>(layout->size == 0 ? 0 : offset * size_of(stored.dtype));
-  const Node* const owner = owner_of(stored);
-  NodeRef window =
-      placed(make_node(NodeKind::Stored, stored.dtype, std::move(layout), {&owner, owner != nullptr ? 1U : 0U}),
-             record.device, address);
-  const_cast<NodeRecord&>(record_of(*window)).is_detached = record.is_detached;
-  const_cast<NodeRecord&>(record_of(*window)).is_literal = record.is_literal;
-  return window;
+  return placed(cut_from(record, std::move(layout)), record.device, address);
+}
+
+NodeRef alias_of(const Node& stored) {
+  const NodeRecord& record = record_of(stored);
+  const void* const data = __atomic_load_n(&stored.data, __ATOMIC_ACQUIRE);
+  return placed(cut_from(record, LayoutRef::share(stored.layout)), record.device,
+                record.device.is_cpu() ? reinterpret_cast<std::uintptr_t>(data) : record.device_address);
 }
 
 NodeRef detached_window(const Node& stored) {
   NodeRef window = window_on(stored, LayoutRef::share(stored.layout), 0);
   const_cast<NodeRecord&>(record_of(*window)).is_detached = true;
   return window;
-}
-
-const NodeRecord* owner_of(const Node& stored) {
-  const NodeRecord& record = record_of(stored);
-  if (record.ownership == Ownership::Allocated || record.ownership == Ownership::Foreign) return &record;
-  return record.input_count > 0 ? &record_of(*record.inputs()[0]) : nullptr;
 }
 
 }  // namespace runtime
@@ -203,6 +219,12 @@ void* allocate_at_first_use(const Node& node) {
     throw DeviceError(fmt::format(
         "cannot reach the elements of a tensor on {} from the host; copy it with to(Device::cpu()), or use item",
         to_string(record.device)));
+  }
+  if (record.owner == nullptr) return nullptr;
+  if (record.owner != &record) {  // An alias that was made before the first use.
+    void* const data = data_of(*record.inputs()[0]);
+    runtime::publish(record, data);
+    return data;
   }
   if (record.ownership != runtime::Ownership::Allocated) return nullptr;
   const auto [bytes, resource] = runtime::allocation_of(node);

@@ -42,12 +42,16 @@ enum class NodeKind : std::uint8_t {
 
 /// How a stored node keeps its elements alive.
 enum class Ownership : std::uint8_t {
-  None,       ///< Its input, if it has one, is their owner.
+  None,       ///< Its input, if it has one, is the node that it was cut from, and leads to their owner.
   Allocated,  ///< The words are an Allocation. Until its first use, it may have an input to copy its first elements
               ///< from.
   Foreign,    ///< The words are a Deleter.
   Prefix,     ///< Its input is Allocated, and starts with these elements. It may grow into the rest.
+  Vacated,    ///< A tensor that was moved from. It has no elements, and its input is the node that it had.
 };
+
+/// The generation of a stored node that no replacement outdates. See replacement.hpp.
+inline constexpr std::uint64_t timeless = UINT64_MAX;
 
 /// Every Node is one of these. Its inputs and words follow it in memory.
 struct NodeRecord : Node {
@@ -64,7 +68,15 @@ struct NodeRecord : Node {
   Device device{};
   bool has_operands = false;  ///< Of a lazy node.
   bool is_literal = false;    ///< Stored on the host, and copied to a GPU by each call that needs it there.
+  bool is_successor = false;  ///< It took the place of a tensor's node, over the same elements.
+  std::uint8_t cuts = 0;      ///< How many windows lie between this one and a tensor's node, itself included.
+  mutable std::atomic<std::int32_t> views = 0;  ///< The Views and AnyTensors that hold it.
   std::uint64_t device_address = 0;
+  const NodeRecord* owner = nullptr;  ///< The node that frees its elements. Null if they are borrowed, or it is lazy.
+  std::uint64_t generation = 0;
+  mutable std::atomic<std::uint64_t> first_current = 0;  ///< Of an owner: earlier generations are outdated.
+  mutable std::atomic<std::uint64_t> first_taped = 0;    ///< Of an owner: earlier ones were cut off from the tape.
+  const Node* origin = nullptr;  ///< Of a gradient: what it was taken of, which it keeps alive and does not read.
 
   void place(Device home, std::uint64_t address) {
     device = home;
@@ -137,10 +149,13 @@ struct Deleter {
 /// Another window on a stored node's storage, `offset` elements from its first element. It counts as a use.
 [[nodiscard]] NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset);
 
+/// A window on all of a stored node. It does not count as a use.
+[[nodiscard]] NodeRef alias_of(const Node& stored);
+
 /// The same elements, as a constant. So are the windows on it.
 [[nodiscard]] NodeRef detached_window(const Node& stored);
 /// The node that frees a stored node's elements. Null if they are borrowed.
-[[nodiscard]] const NodeRecord* owner_of(const Node& stored);
+[[nodiscard]] inline const NodeRecord* owner_of(const Node& stored) { return record_of(stored).owner; }
 
 /// The bytes of that many elements. Throws ShapeError if they overflow 63 bits.
 [[nodiscard]] std::size_t bytes_for(DType dtype, const Layout& layout);

@@ -16,6 +16,7 @@
 #include "runtime/gpu/storage.hpp"
 #include "runtime/storage/memory.hpp"
 #include "runtime/storage/node.hpp"
+#include "runtime/storage/replacement.hpp"
 #include "runtime/tape/tape.hpp"
 
 namespace weft::detail {
@@ -75,8 +76,9 @@ NodeRef relocated(const Node& tensor, LayoutRef layout, std::int64_t capacity) {
 void set_layout(NodeRef& tensor, LayoutRef layout) {
   if (has_one_holder(*tensor)) {
     release(std::exchange(const_cast<Node&>(*tensor).layout, layout.leak()));
+    runtime::renew(*tensor);
   } else {
-    tensor = runtime::prefix_of(*allocation_under(*tensor), std::move(layout));
+    replace_storage(tensor, runtime::prefix_of(*allocation_under(*tensor), std::move(layout)));
   }
 }
 
@@ -88,10 +90,8 @@ void resize_to(NodeRef& tensor, LayoutRef layout) {
       is_used(*tensor) || capacity_of(*tensor) * size_of(tensor->dtype) <= most_unused_bytes_kept;
   const bool owns_alone = allocation_under(*tensor) != nullptr && is_unshared(*tensor);
   if (owns_alone && keeps_capacity && size <= capacity_of(*tensor)) return set_layout(tensor, std::move(layout));
-  if (is_on_gpu(*tensor)) {
-    tensor = relocated(*tensor, std::move(layout), std::max(size, capacity_of(*tensor)));
-    return;
-  }
+  if (is_on_gpu(*tensor))
+    return replace_storage(tensor, relocated(*tensor, std::move(layout), std::max(size, capacity_of(*tensor))));
 
   NodeRef earlier = NodeRef::share(size > 0 ? values_of(*tensor) : nullptr);
   if (earlier.get() != nullptr && !owns_alone) {
@@ -100,7 +100,7 @@ void resize_to(NodeRef& tensor, LayoutRef layout) {
     earlier = relocated(*earlier, runtime::passing_layout(kept), kept);
   }
   const std::int64_t capacity = keeps_capacity ? std::max(size, capacity_of(*tensor)) : size;
-  tensor = unused_node(tensor->dtype, std::move(layout), capacity, earlier.get());
+  replace_storage(tensor, unused_node(tensor->dtype, std::move(layout), capacity, earlier.get()));
 }
 
 /// Has `write` fill the new elements, and only then changes the tensor, which they may be computed from.
@@ -116,11 +116,10 @@ void append(NodeRef& tensor, const Shape& shape, Write write) {
     const std::int64_t doubled = 2 * std::min(capacity_of(*tensor), INT64_MAX / 2 / size_of(tensor->dtype));
     NodeRef larger = relocated(*tensor, runtime::passing_layout(shape), std::max(size, doubled));
     write_to(*larger);
-    tensor = std::move(larger);
-    return;
+    return replace_storage(tensor, std::move(larger));
   }
   write_to(*tensor);
-  if (has_one_holder(*tensor) && runtime::try_to_lengthen(*tensor->layout, shape, size)) return;
+  if (has_one_holder(*tensor) && runtime::try_to_lengthen(*tensor->layout, shape, size)) return runtime::renew(*tensor);
   set_layout(tensor, runtime::passing_layout(shape));
 }
 
@@ -164,8 +163,8 @@ Shape cleared_shape(const Shape& shape) { return shape.empty() ? Shape{0} : shru
 
 bool is_unshared(const Node& tensor) {
   const NodeRecord& record = record_of(tensor);
-  const bool has_owner = record.ownership != Ownership::Allocated && record.input_count == 1;
-  return has_one_holder(tensor) && (!has_owner || has_one_holder(*record.inputs()[0]));
+  if (!has_one_holder(tensor)) return false;
+  return record.owner == nullptr || record.owner == &record || is_unshared(*record.inputs()[0]);
 }
 
 std::int64_t capacity_of(const Node& tensor) {
@@ -184,14 +183,14 @@ void reserve(NodeRef& tensor, const Shape& shape) {
   NodeRef roomy =
       capacity > capacity_of(*tensor) ? relocated(*tensor, LayoutRef::share(tensor->layout), capacity) : tensor;
   runtime::address_of(*roomy);
-  tensor = std::move(roomy);
+  if (roomy.get() != tensor.get()) replace_storage(tensor, std::move(roomy));
 }
 
 void shrink_to_fit(NodeRef& tensor) {
   const Layout& layout = *tensor->layout;
   if (capacity_of(*tensor) <= layout.size) return;
   if (tape::is_in_use()) tape::before_resizing("shrink_to_fit", *tensor);
-  tensor = relocated(*tensor, runtime::row_major_layout(layout.shape), layout.size);
+  replace_storage(tensor, relocated(*tensor, runtime::row_major_layout(layout.shape), layout.size));
 }
 
 void extend(NodeRef& tensor, const Argument& rows, Site site) {
@@ -206,10 +205,19 @@ void extend(NodeRef& tensor, const Argument& rows, Site site) {
     tail.place(device, end);
     evaluate_into(tail, rows, site);
   });
-  if (moved.get() != nullptr) tensor = std::move(moved);
+  if (moved.get() != nullptr) replace_storage(tensor, std::move(moved));
+}
+
+void require_count_of_rows(const Shape& shape, std::int64_t count) {
+  if (shape.size() != 1) return;
+  throw ShapeError(
+      fmt::format("extend: on a vector, {0} could be a value or a count; write extend({{x}}) to append a value, or "
+                  "extend(zeros<T>({{{0}}})) for that many zeros",
+                  count));
 }
 
 void extend_with_zeros(NodeRef& tensor, std::int64_t rows) {
+  require_count_of_rows(tensor->layout->shape, rows);
   const auto clear = [size = size_of(tensor->dtype), device = device_of(*tensor)](std::uint64_t end,
                                                                                   std::int64_t count) {
     const auto bytes = static_cast<std::size_t>(count * size);

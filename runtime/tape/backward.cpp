@@ -17,8 +17,9 @@
 
 #include "runtime/gpu/storage.hpp"
 #include "runtime/gradient/differentiate.hpp"
+#include "runtime/gradient/terms.hpp"
 #include "runtime/process/lifetime.hpp"
-#include "runtime/process/warn.hpp"
+#include "runtime/storage/replacement.hpp"
 #include "runtime/tape/capture.hpp"
 #include "runtime/tape/copies.hpp"
 #include "runtime/tape/tape.hpp"
@@ -26,7 +27,6 @@
 namespace weft::tape {
 namespace {
 
-using detail::Op;
 using detail::Site;
 using runtime::Lock;
 
@@ -75,15 +75,29 @@ class Backward {
 
   void pass_back(const Source& source, const gradient::Seed& seed) {
     std::vector<NodeRef> nodes;
-    for (const Source::Read& read : source.reads) nodes.push_back(read.values);
-    nodes = differentiate(caller, seed, nodes);
+    std::vector<bool> goes_on;
+    for (const Source::Read& read : source.reads) {
+      nodes.push_back(read.values);
+      goes_on.push_back(is_passed_on(read.region));
+    }
+    nodes = differentiate(caller, seed, nodes, std::move(goes_on));
     std::vector<const Region*> regions;
     std::vector<NodeRef> wanted;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       if (nodes[i].get() == nullptr) continue;
-      const Region& region = *regions.emplace_back(&source.reads[i].region);
+      const Region& region = source.reads[i].region;
       nodes[i] = runtime::bound_to(region.version->device, nodes[i]);
-      wanted.push_back(is_frame(region) ? gradient::plus(cotangents_[region.version], nodes[i]) : nodes[i]);
+      // A frame may be read through a copy and through stand-ins.
+      const auto twin = std::ranges::find_if(regions, [&](const Region* other) {
+        return other->version == region.version && is_frame(*other) && is_frame(region);
+      });
+      if (twin != regions.end()) {
+        NodeRef& total = wanted[twin - regions.begin()];
+        total = plus(region, total, nodes[i]);
+        continue;
+      }
+      regions.push_back(&region);
+      wanted.push_back(is_frame(region) ? plus(region, cotangents_[region.version], nodes[i]) : nodes[i]);
     }
     wanted = evaluate_all(wanted, source.site.line() != 0 ? source.site : site_);
     for (std::size_t i = 0; i < wanted.size(); ++i) {
@@ -105,7 +119,7 @@ class Backward {
       const Device home = device_of(*source->expression);
       const bool has_value = source->value.get() != nullptr && device_of(*source->value) == home;
       pass_back(*source, {source->expression, runtime::brought_to(home, taken[i], site_),
-                          has_value ? source->value : NodeRef()});
+                          has_value ? source->value : NodeRef(), false});
     }
   }
 
@@ -119,12 +133,18 @@ class Backward {
  private:
   static bool is_frame(const Region& region) { return runtime::same_layout(*region.layout, *region.version->frame); }
 
+  static bool is_passed_on(const Region& region) { return region.version->total == nullptr; }
+
+  static NodeRef plus(const Region& region, const NodeRef& total, const NodeRef& values) {
+    return is_passed_on(region) ? gradient::marked_plus(total, values) : gradient::plus(total, values);
+  }
+
   void add_to_part(const Region& region, const NodeRef& values) {
     NodeRef& cotangent = cotangents_[region.version];
     if (cotangent.get() == nullptr)
       cotangent = runtime::allocate_zeros_on(region.version->device, values->dtype, region.version->frame->shape);
     const NodeRef part = region.within(*cotangent);
-    evaluate_into(*part, detail::compose(Op::Add, {part, values}), site_);
+    evaluate_into(*part, plus(region, part, values), site_);
   }
 
   /// The cotangent of what a write stored, or null for zeros. What it replaced gets none of that.
@@ -175,7 +195,10 @@ class Backward {
     for (std::size_t i = 0; i < old.size(); ++i) {
       if (finished_[i].total->values.get() != old[i].get()) return false;
     }
-    for (std::size_t i = 0; i < old.size(); ++i) finished_[i].total->values = sums[i];
+    for (std::size_t i = 0; i < old.size(); ++i) {
+      if (old[i].get() != nullptr) runtime::retire(*old[i]);
+      finished_[i].total->values = sums[i];
+    }
     return true;
   }
 
@@ -190,12 +213,16 @@ class Backward {
   std::vector<Finished> finished_;
 };
 
-/// Not an error, as the gradient is zero, but it is seldom meant.
-void warn_of_a_constant_loss(Site site) {
-  static constinit std::atomic<bool> has_warned = false;
-  if (has_warned.exchange(true)) return;
-  runtime::warn(fmt::format("the loss of backward at {}:{} depends on no tensor that requires a gradient",
-                            site.file_name(), site.line()));
+/// A loss may read the tape and pass it no gradient, as through `floor` or from an empty batch.
+void require_reads_of_tape(const NodeRef& result) {
+  std::unordered_map<const Node*, int> seen;
+  for (const Node* node : gradient::nodes_under(*result, seen)) {
+    runtime::require_current(*node);
+    if (runtime::is_stored(*node) && detail::requires_grad(*node)) return;
+  }
+  throw Error(
+      "backward: the loss depends on no tensor that requires a gradient; call set_requires_grad(true) before it is "
+      "computed, and again after a tensor is replaced; look for item, an element or NoGrad on the way");
 }
 
 }  // namespace
@@ -232,7 +259,8 @@ void weft::detail::run_backward(const NodeRef& result, const NodeRef& cotangent,
   const gradient::Seed seed = gradient::checked_seed(tape::caller, result, cotangent);
   const NoGrad guard;
   const tape::Captured root = tape::capture_for_now(result);
-  if (root.source.reads.empty()) return tape::warn_of_a_constant_loss(site);
+  tape::require_not_cut(tape::caller, result);
+  if (root.source.reads.empty()) return tape::require_reads_of_tape(result);
   const std::vector<tape::Reached> reached = tape::reach(root.earlier);
   tape::Backward backward(site);
   backward.pass_back(root.source, seed);

@@ -9,6 +9,7 @@
 #include "runtime/gradient/terms.hpp"
 #include "runtime/storage/overlap.hpp"
 #include "runtime/tape/copies.hpp"
+#include "runtime/tape/thinning.hpp"
 
 namespace weft::tape {
 namespace {
@@ -50,7 +51,8 @@ Cover cover_of(const Node& window) {
 
 class Capturer {
  public:
-  Captured copy_operands(const NodeRef& expression) && {
+  Captured copy_operands(const Thinned& thin) && {
+    const NodeRef& expression = thin.expression;
     std::unordered_map<const Node*, int> numbers;
     std::vector<NodeRef> rebuilt;
     std::vector<const Node*> inputs;
@@ -66,6 +68,10 @@ class Capturer {
       for (const Node* input : record.inputs()) inputs.push_back(rebuilt[numbers[input]].get());
       rebuilt.push_back(make_node(record.kind, node->dtype, LayoutRef::share(node->layout), inputs, record.words()));
     }
+    for (const auto& [window, node] : thin.stand_ins) {
+      const History history = history_of(*window).value();
+      add_read(history, {window, frame_of(*window)}, rebuilt[numbers[node.get()]], *window);
+    }
     captured_.source.expression = std::move(rebuilt.back());
     return std::move(captured_);
   }
@@ -74,7 +80,7 @@ class Capturer {
     note_followed(expression);
     for (const auto& [owner, history] : followed_) {
       const NodeRef frame = frame_of(*owner);
-      add_read(history, {frame, frame}, frame);
+      add_read(history, {frame, frame}, frame, *frame);
     }
     captured_.source.expression = expression;
     return std::move(captured_);
@@ -100,7 +106,7 @@ class Capturer {
     const Cover cover = cover_of(window);
     const History* const history = find(window);
     const NodeRef copy = copy_for(cover, history);
-    if (history != nullptr) add_read(*history, cover, copy);
+    if (history != nullptr) add_read(*history, cover, copy, *copy);
     return cover.redirected(window, *copy);
   }
 
@@ -118,14 +124,14 @@ class Capturer {
     return copies_.emplace_back(cover.elements, copy).second;
   }
 
-  void add_read(History history, const Cover& cover, const NodeRef& values) {
+  /// `values` takes the gradient, and `seen` holds the elements as they are now.
+  void add_read(History history, const Cover& cover, const NodeRef& values, const Node& seen) {
     std::vector<Source::Read>& reads = captured_.source.reads;
     if (std::ranges::any_of(reads, [&](const Source::Read& read) { return read.values.get() == values.get(); })) return;
     Region region{history.version, LayoutRef::share(cover.elements->layout),
                   offset_from(*cover.frame, *cover.elements)};
     const NodeRef& expected = history.expected;
-    if (expected.get() != nullptr && expected.get() != values.get() &&
-        !have_same_bits(*values, *region.within(*expected))) {
+    if (expected.get() != nullptr && expected.get() != &seen && !have_same_bits(seen, *region.within(*expected))) {
       history = faulty_history(*cover.frame,
                                "was changed through a reference, a pointer or an iterator, which the tape cannot "
                                "follow; assign to a slice instead");
@@ -149,7 +155,9 @@ bool depends_on_tape(const NodeRef& expression) {
          std::ranges::any_of(gradient::differentiable_operands(expression), is_followed, &NodeRef::get);
 }
 
-Captured capture_for_later(const NodeRef& expression) { return Capturer().copy_operands(expression); }
+Captured capture_for_later(const NodeRef& expression, detail::Site site) {
+  return Capturer().copy_operands(thinned(expression, site));
+}
 
 Captured capture_for_now(const NodeRef& expression) { return Capturer().keep_operands(expression); }
 

@@ -17,7 +17,7 @@ struct Captured {
 [[nodiscard]] bool depends_on_tape(const NodeRef& expression);
 
 /// With copies in place of its operands, so that later writes do not change it.
-[[nodiscard]] Captured capture_for_later(const NodeRef& expression);
+[[nodiscard]] Captured capture_for_later(const NodeRef& expression, detail::Site site = {});
 /// With the operands themselves.
 [[nodiscard]] Captured capture_for_now(const NodeRef& expression);
 

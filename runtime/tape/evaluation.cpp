@@ -12,6 +12,7 @@
 #include "runtime/gradient/algebra.hpp"
 #include "runtime/gradient/stored_window.hpp"
 #include "runtime/process/lasting_site.hpp"
+#include "runtime/process/lifetime.hpp"
 #include "runtime/tape/capture.hpp"
 #include "runtime/tape/copies.hpp"
 #include "runtime/tape/tape.hpp"
@@ -69,7 +70,7 @@ Write write_of(const runtime::Store& store, detail::Site site) {
   const NodeRef expression = to_node(*store.source);
   if (!depends_on_tape(expression)) return {&target, {}};
   require_followable(target);
-  Write write{&target, capture_for_later(fitted(expression, target))};
+  Write write{&target, capture_for_later(fitted(expression, target), site)};
   write.captured.source.site = runtime::lasting(site);
   return write;
 }
@@ -78,9 +79,13 @@ Write write_of(const runtime::Store& store, detail::Site site) {
 
 class Evaluation::Changes {
  public:
-  explicit Changes(std::vector<Write> writes) : writes_(std::move(writes)) { prepare(); }
+  explicit Changes(std::vector<Write> writes) : writes_(std::move(writes)) {
+    const auto held = runtime::lock(runtime::Lock::TapeWrites);
+    prepare();
+  }
 
   void commit() && {
+    const auto held = runtime::lock(runtime::Lock::TapeWrites);
     // Another thread may have written to another part of the storage meanwhile.
     const auto is_overtaken = [](const Write& write) { return last_write_to(*write.target) != write.previous; };
     if (std::ranges::any_of(writes_, is_overtaken)) prepare();
@@ -157,7 +162,9 @@ class Evaluation::Changes {
     if (!record->is_first) record->earlier.push_back(history.last);
     auto source = std::make_shared<Source>(write.captured.source);
     // A later write of the same evaluation may replace these values.
-    if (record->target.is_whole() && &write == &writes_.back())
+    // No rule needs the values of a scatter, and a loop of them would keep the whole tensor for each step.
+    if (record->target.is_whole() && &write == &writes_.back() && !write.is_constant() &&
+        runtime::record_of(*source->expression).kind != runtime::NodeKind::Scatter)
       source->value = record->target.within(*history.expected);
     record->source = std::move(source);
     return record;

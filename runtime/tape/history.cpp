@@ -48,10 +48,12 @@ NodeRef frame_of(const Node& stored) {
   const NodeRecord* const owner = runtime::owner_of(stored);
   if (owner == nullptr || owner->dtype != stored.dtype || !owner->layout->is_contiguous) return {};
   const std::int64_t capacity = detail::capacity_of(*owner);
-  return runtime::window_on(*owner,
-                            capacity > owner->layout->size ? runtime::row_major_layout(capacity)
-                                                           : runtime::row_major_layout(owner->layout->shape),
-                            0);
+  NodeRef frame = runtime::window_on(*owner,
+                                     capacity > owner->layout->size ? runtime::row_major_layout(capacity)
+                                                                    : runtime::row_major_layout(owner->layout->shape),
+                                     0);
+  const_cast<NodeRecord&>(runtime::record_of(*frame)).generation = runtime::timeless;
+  return frame;
 }
 
 bool has_history(const Node& stored) {

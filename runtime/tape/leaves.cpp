@@ -11,6 +11,7 @@
 #include "runtime/gpu/storage.hpp"
 #include "runtime/gradient/stored_window.hpp"
 #include "runtime/process/lifetime.hpp"
+#include "runtime/storage/replacement.hpp"
 #include "runtime/tape/capture.hpp"
 #include "runtime/tape/copies.hpp"
 #include "runtime/tape/tape.hpp"
@@ -23,11 +24,22 @@ std::shared_ptr<tape::Total> total_of(const Node& tensor) {
   return history ? history->version->total : nullptr;
 }
 
-/// A plain copy of a tensor is taken to be a parameter of its own.
+bool is_plain_copy(const tape::Record& write) {
+  const tape::Source& source = *write.source;
+  return write.is_first && write.target.is_whole() && source.reads.size() == 1 &&
+         runtime::is_stored(*source.expression) &&
+         runtime::same_layout(*source.expression->layout, *write.target.layout) &&
+         runtime::same_layout(*source.expression->layout, *source.reads[0].region.version->frame);
+}
+
+/// A plain copy of a parameter, or of such a copy, is taken to be a parameter of its own, as when a model is copied.
 bool passes_on(const tape::Record& last) {
   const auto held = runtime::lock(runtime::Lock::Tape);
-  return last.source != nullptr &&
-         !(last.is_first && last.target.is_whole() && runtime::is_stored(*last.source->expression));
+  for (const tape::Record* write = &last; write->source != nullptr; write = write->earlier[0].get()) {
+    if (!is_plain_copy(*write)) return true;
+    if (write->earlier.empty()) break;
+  }
+  return false;
 }
 
 /// As if the frame had been assigned to itself, so that a new version has a total and still passes its gradient on.
@@ -50,7 +62,7 @@ void set_requires_grad(NodeRef& tensor, bool is_required) {
                                 is_complex(tensor->dtype) ? "complex" : "integer", name_of(tensor->dtype)));
   }
   if (total_of(*tensor) != nullptr) return;
-  if (tape::frame_of(*tensor).get() == nullptr) tensor = tape::copy_of(*tensor);
+  if (tape::frame_of(*tensor).get() == nullptr) replace_storage(tensor, tape::copy_of(*tensor));
   const NodeRef frame = tape::frame_of(*tensor);
   tape::History history;
   history.version = std::make_shared<tape::Version>(
@@ -87,6 +99,7 @@ void zero_grad(const Node& tensor) {
   NodeRef old;  // Released after the lock, which freeing may take too.
   const auto held = runtime::lock(runtime::Lock::Tape);
   std::swap(old, total->values);
+  if (old.get() != nullptr) runtime::retire(*old);
 }
 
 }  // namespace weft::detail

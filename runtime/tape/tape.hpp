@@ -34,6 +34,20 @@ class Evaluation {
   std::unique_ptr<Changes> changes_;  ///< Null if the tape stays as it is.
 };
 
+/// An assignment in place to a whole tensor, which may take it off the tape. Make it before, and commit it after.
+class Cut {
+ public:
+  Cut(detail::NodeRef& tensor, const detail::Argument& source);
+  void commit() noexcept;
+
+ private:
+  detail::NodeRef* tensor_;
+  detail::NodeRef successor_;  ///< Null unless earlier formulas of the tensor would lose their gradients.
+};
+
+/// Throws Error if the result is such a formula.
+void require_not_cut(std::string_view caller, const detail::NodeRef& result);
+
 /// For new tensors that `caller` computed from the operands in a way that has no gradient. `backward` throws if it
 /// needs one.
 void note_opaque(const char* caller, std::span<const detail::NodeRef> operands,

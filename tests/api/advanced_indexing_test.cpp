@@ -17,11 +17,11 @@ Ints counted(const Shape& shape) {
   return reshape(arange(size), shape);
 }
 
-TEST_CASE("a named selection writes with every compound assignment") {
+TEST_CASE("a selection writes with every compound assignment") {
   Tensor<int> a = {1, 2, 3};
-  auto picked = a(Tensor<int>{0, 2});
-  picked *= 10;
-  picked += 1;
+  const Tensor<int> ids = {0, 2};
+  a(ids) *= 10;
+  a(ids) += 1;
   CHECK(holds(a, {11, 2, 31}));
 }
 

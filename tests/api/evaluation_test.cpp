@@ -58,10 +58,10 @@ TEST_CASE("an expression reads its operands each time") {
   CHECK(holds(kept, {4, 5}));
 }
 
-TEST_CASE("views and expressions see writes, and keep the old storage when the tensor leaves it") {
+TEST_CASE("views and their expressions see writes, and keep the old storage when the tensor leaves it") {
   Tensor<int> t = {1, 2};
   const View<int> view = t;
-  const auto doubled = 2 * t;
+  const auto doubled = 2 * view;
   t += 1;
   SUBCASE("a new shape") { t = counting({3}) + 0; }
   SUBCASE("moved into") { t = full({2}, 0); }

@@ -80,18 +80,18 @@ TEST_CASE("resize keeps the first elements and the capacity") {
   CHECK(t() == 0);
 }
 
-TEST_CASE("views and expressions keep their values when the tensor is resized or shrunk") {
+TEST_CASE("views and their expressions keep their values when the tensor is resized or shrunk") {
   void (*const changes[])(Tensor<int>&) = {[](Tensor<int>& t) { t.resize({2}); }, [](Tensor<int>& t) { t.resize({9}); },
                                            [](Tensor<int>& t) { t.shrink(1); }, [](Tensor<int>& t) { t.clear(); }};
   for (const auto change : changes) {
     Tensor t = counting({4});
     const View<int> tail = t(slice(2, _));
-    const auto doubled = t * 2;
+    const auto doubled = tail * 2;
     change(t);
     t.extend({8, 9});
     t.fill(-1);
     CHECK(holds(tail, {2, 3}));
-    CHECK(holds(doubled, {0, 2, 4, 6}));
+    CHECK(holds(doubled, {4, 6}));
   }
   Tensor t = counting({2});
   const View<int> old = t;
@@ -188,7 +188,7 @@ TEST_CASE("an id outlasts writes, changes of shape and moves, and a copy has its
   const std::map<TensorId, int> numbers = {{list[0].id(), 0}, {id, 1}};
   CHECK(numbers.size() == 2);
   list[1] = counting({3}) + 1;
-  list[1].extend(5);
+  list[1].extend({5});
   list.resize(50);
   list.erase(list.begin());
   CHECK(list[0].id() == id);

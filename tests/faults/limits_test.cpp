@@ -119,7 +119,7 @@ TEST_CASE("a result that does not fit in memory") {
   CHECK_DOES_NOT_FIT(empty<float>({too_many}).data());
   CHECK_DOES_NOT_FIT(zeros<std::string>({too_many}));
   CHECK_DOES_NOT_FIT(Tensor<float>().reserve(too_many));
-  CHECK_DOES_NOT_FIT(Tensor<float>().extend(too_many));
+  CHECK_DOES_NOT_FIT(empty<float>({0, 1}).extend(too_many));
   CHECK_DOES_NOT_FIT(eval(square));
   CHECK_DOES_NOT_FIT(eval(line(_, newaxis) + line));
   CHECK_DOES_NOT_FIT(eval(sum(line), square * 2));

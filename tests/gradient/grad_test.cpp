@@ -72,10 +72,10 @@ TEST_CASE("an input may be a view or an expression") {
   CHECK(holds(dw, eval(8 * w)));
 }
 
-TEST_CASE("an input that the loss does not use gets zeros") {
+TEST_CASE("an input that no gradient reaches gets zeros") {
   const Doubles x = {1, 2};
   const Doubles copy = x(ellipsis);
-  CHECK(holds(grad(sum(copy), x), {0, 0}));
+  CHECK(holds(grad(sum(copy), x, allow_unused), {0, 0}));
   CHECK(holds(grad(sum(floor(x) + astype<int>(x) + (x > 0)), x), {0, 0}));
   CHECK(holds(grad(sum(x(slice(0, 0))), x), {0, 0}));
   CHECK(holds(grad(sum(x * detach(x) + detach(x * x)), x), {1, 2}));

@@ -61,7 +61,7 @@ struct Outcome {
 std::vector<Value> gradients_of(const Value& loss, const Draft& draft) {
   std::vector<Value> inputs;
   for (const Input& input : draft.inputs()) inputs.push_back(input.value);
-  std::vector<Value> gradients = grad(loss, inputs);
+  std::vector<Value> gradients = grad(loss, inputs, allow_unused);
   for (std::size_t i = 0; i < inputs.size(); ++i) require_shape(gradients.at(i), inputs[i].shape());
   return gradients;
 }
@@ -86,7 +86,8 @@ Outcome differentiate_on_tape(std::uint64_t seed) {
   Draft draft(seed, Style::Assignments, {}, true);
   const Value lazy_loss = write_program(draft);
   const Tensor<double> loss = lazy_loss;
-  backward(draft.dice.percent(50) ? Value(loss) : lazy_loss);
+  const Value chosen = draft.dice.percent(50) ? Value(loss) : lazy_loss;
+  if (loss.requires_grad()) backward(chosen);
   std::vector<View<double>> gradients;
   for (const Tensor<double>& leaf : draft.leaves()) {
     require_shape(gradients.emplace_back(leaf.grad()), leaf.shape());

@@ -123,7 +123,7 @@ TEST_CASE("a write that the tape cannot follow is an error, which changes nothin
   CHECK_ERROR(Error, wrap(memory).fill(2 * w), "borrowed");
   CHECK_ERROR(Error, Doubles().extend(w), "extend", "concat");
   CHECK_ERROR(Error, h.resize(3), "resize", "NoGrad");
-  CHECK_ERROR(Error, w.extend(1), "extend", "set_requires_grad(false)");
+  CHECK_ERROR(Error, w.extend({1}), "extend", "set_requires_grad(false)");
   CHECK_ERROR(Error, backward(sum(unique_values(w))), "unique_values");
   const Function twice = compile([](const auto& x) { return 2 * x; }, spec<double>({2}));
   CHECK_ERROR(Error, backward(sum(twice(w))), "compiled Function");

@@ -29,7 +29,7 @@ class Program {
   /// Some of the value, the loss and the gradients, in any order.
   std::vector<Value> results() {
     const Value loss = dice_.percent(50) ? sum(square(value_)) : sum(value_ * noise(value_.shape(), 99));
-    std::vector<Value> all = grad(loss, inputs_);
+    std::vector<Value> all = grad(loss, inputs_, allow_unused);
     for (const Value& extra : {value_, loss}) {
       if (dice_.percent(60)) all.insert(all.begin() + dice_.below(all.size() + 1), extra);
     }

@@ -155,9 +155,9 @@ Arrays write_masked(const Values& v) {
     } else if (symbol == "set") {
       std::move(part) = masked_array(v.at(3));
     } else if (symbol == "add") {
-      part += masked_array(v.at(3));
+      std::move(part) += masked_array(v.at(3));
     } else {
-      part *= masked_array(v.at(3));
+      std::move(part) *= masked_array(v.at(3));
     }
   };
   if (std::all_of(v.begin() + 4, v.end(), holds<Slice>)) {

@@ -105,10 +105,10 @@ class Elementwise : public Shaped {
     return Lazy<value_type>(*this)(indices...);
   }
   template <Integral... Indices>
-  value_type operator()(FirstIndex first, Indices... rest) const {
+  Computed<value_type> operator()(FirstIndex first, Indices... rest) const {
     return Lazy<value_type>(*this)(first, rest...);
   }
-  value_type operator()(Site site = Site::current()) const { return Lazy<value_type>(*this)(site); }
+  Computed<value_type> operator()(Site site = Site::current()) const { return Lazy<value_type>(*this)(site); }
   template <class... Indices>
     requires PickingIndices<Indices...>
   auto operator()(const Indices&... indices) const {

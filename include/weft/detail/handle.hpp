@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <weft/detail/node.hpp>
+#include <weft/detail/replacement.hpp>
 #include <weft/operand.hpp>
 
 namespace weft::detail {
@@ -34,11 +35,11 @@ class Handle : public ExpressionBase {
   }
   ~Handle() = default;
 
+  NodeRef take() noexcept { return std::exchange(node_, empty_node(node_->dtype)); }
+
   NodeRef node_;
 
  private:
-  NodeRef take() noexcept { return std::exchange(node_, empty_node(node_->dtype)); }
-
   friend const NodeRef& node_of(const Handle& handle) { return handle.node_; }
   friend NodeRef& mutable_node_of(Handle& handle) { return handle.node_; }
   friend NodeRef capture_node(const Handle& handle) { return handle.node_; }

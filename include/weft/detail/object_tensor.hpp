@@ -55,6 +55,13 @@ class View<T> : public detail::ObjectArray {
   View& operator=(const View&) & = default;
   ~View() = default;
 
+  template <class Whole>
+    requires(std::is_same_v<std::remove_cvref_t<Whole>, Tensor<value_type>> && !std::is_const_v<T>)
+  View& operator=(Whole&& tensor) & {
+    detail::require_no_write_meant(*node_);
+    return *this = View(std::forward<Whole>(tensor));
+  }
+
   View& operator=(const detail::ObjectSource<value_type>& source) && {
     fill(source);
     return *this;
@@ -193,6 +200,8 @@ class Tensor<T> : public detail::ObjectArray {
   /// New elements are value-initialised, here and in `extend(count)`.
   void resize(const Shape& new_shape) { change("resize", new_shape, detail::is_unshared(*node_), add_default); }
   void extend(detail::Integral auto count) {
+    if constexpr (std::is_convertible_v<decltype(count), T>)
+      detail::require_count_of_rows(shape(), detail::Integer(count).value);
     change("extend", detail::lengthened_shape(shape(), detail::Integer(count).value), true, add_default);
   }
   void extend(const detail::ObjectSource<T>& rows) {

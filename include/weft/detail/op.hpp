@@ -96,10 +96,12 @@ enum class Op : std::uint8_t {
   // Conversions.
   Cast,
   Saturate,
-  // For gradients: a product in which zero times anything is zero, and a value through which none passes. The second is
-  // gone by the time that there is a graph.
+  // For gradients: the product of the chain rule (see runtime/gradient/algebra.hpp), a value through which none passes,
+  // and one through which none passes where it is zero. The last two are gone by the time that there is a graph.
   Chain,
   Detach,
+  DetachZero,
+
   // Building blocks of the ops above, which users cannot name. runtime/math/recipe.hpp gives their meaning.
   Bitcast,
   ConvertInRange,
@@ -216,7 +218,7 @@ inline constexpr OpInfo op_table[] = {
     {Op::LogAddExp, "logaddexp", 2, TypeRule::Floating, Accepts::Reals,
      "where(logical_and(isinf(x), equal(x, y)), 0.5, sigmoid(x - y)); "
      "where(logical_and(isinf(x), equal(x, y)), 0.5, sigmoid(y - x))"},
-    {Op::Sigmoid, "sigmoid", 1, TypeRule::Floating, Accepts::Reals, "r * (1 - r)"},
+    {Op::Sigmoid, "sigmoid", 1, TypeRule::Floating, Accepts::Reals, "r * sigmoid(-x)"},
     {Op::Erf, "erf", 1, TypeRule::Floating, Accepts::Reals, "1.1283791670955126 * exp(-x * x)"},
     {Op::Sin, "sin", 1, TypeRule::Floating, Accepts::Any, "cos(x)"},
     {Op::Cos, "cos", 1, TypeRule::Floating, Accepts::Any, "-sin(x)"},
@@ -228,7 +230,9 @@ inline constexpr OpInfo op_table[] = {
      "y / hypot(x, y) / hypot(x, y); -x / hypot(x, y) / hypot(x, y)"},
     {Op::Sinh, "sinh", 1, TypeRule::Floating, Accepts::Any, "cosh(x)"},
     {Op::Cosh, "cosh", 1, TypeRule::Floating, Accepts::Any, "sinh(x)"},
-    {Op::Tanh, "tanh", 1, TypeRule::Floating, Accepts::Any, "1 - r * r"},
+    // 1 - r * r would cancel to zero in the tails. `abs` in place of `where` would spoil the third derivative at 0.
+    {Op::Tanh, "tanh", 1, TypeRule::Floating, Accepts::Any,
+     "4 * exp(2 * where(less(x, 0), x, -x)) / square(1 + exp(2 * where(less(x, 0), x, -x)))"},
     {Op::Asinh, "asinh", 1, TypeRule::Floating, Accepts::Any, "1 / hypot(x, 1)"},
     {Op::Acosh, "acosh", 1, TypeRule::Floating, Accepts::Any, "rsqrt(x - 1) * rsqrt(x + 1)"},
     {Op::Atanh, "atanh", 1, TypeRule::Floating, Accepts::Any, "1 / ((1 - x) * (1 + x))"},
@@ -241,6 +245,7 @@ inline constexpr OpInfo op_table[] = {
     {Op::Saturate, "saturate", 1, TypeRule::Conversion, Accepts::Reals, "1"},
     {Op::Chain, "chain", 2, TypeRule::Floating, Accepts::Reals, "y; x", nullptr, Reach::Graph},
     {Op::Detach, "detach", 1, TypeRule::Promoted, Accepts::Any, ""},
+    {Op::DetachZero, "detach_zero", 1, TypeRule::Promoted, Accepts::Reals, "not_equal(x, 0)", nullptr, Reach::Graph},
     {Op::Bitcast, "bitcast", 1, TypeRule::Conversion, Accepts::Any, "", nullptr, Reach::Recipe},
     {Op::ConvertInRange, "convert_in_range", 1, TypeRule::Conversion, Accepts::Any, "", nullptr, Reach::Recipe},
     {Op::ShiftLeftInRange, "shift_left_in_range", 2, TypeRule::Promoted, Accepts::Bits, "", nullptr, Reach::Recipe},

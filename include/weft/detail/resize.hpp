@@ -18,6 +18,9 @@ void extend_with_zeros(NodeRef& tensor, std::int64_t rows);
 void shrink(NodeRef& tensor, std::int64_t rows);
 void clear(NodeRef& tensor);
 
+/// Throws ShapeError for a vector, on which `extend(count)` would look like appending a value.
+void require_count_of_rows(const Shape& shape, std::int64_t count);
+
 /// The shapes that those leave. They throw ShapeError if there is none.
 Shape extended_shape(const Shape& shape, const Shape& rows);
 Shape lengthened_shape(const Shape& shape, std::int64_t rows);

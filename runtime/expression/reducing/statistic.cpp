@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <string_view>
 
@@ -19,6 +20,7 @@
 #include "runtime/expression/creating/sequence.hpp"
 #include "runtime/expression/index_map.hpp"
 #include "runtime/expression/primitives.hpp"
+#include "runtime/expression/reducing/norm.hpp"
 #include "runtime/gpu/storage.hpp"
 
 namespace weft::detail {
@@ -87,12 +89,22 @@ class Reduction {
   [[nodiscard]] NodeRef mean(const NodeRef& x, double correction = 0) const {
     // A complex division would round twice, and let an infinity in one part spoil the other.
     if (is_complex(x->dtype)) return compose(Op::Complex, {mean(real_of(x)), mean(imaginary_of(x))});
-    return compose(Op::Divide, {fold(Reducer::Sum, x), std::max(static_cast<double>(count_) - correction, 0.0)});
+    const double divisor = static_cast<double>(count_) - correction;
+    return compose(Op::Divide, {fold(Reducer::Sum, x), divisor > 0 ? divisor : std::nan("")});
   }
 
   /// Centred, since the mean square less the squared mean cancels.
   [[nodiscard]] NodeRef variance(const NodeRef& x, double correction) const {
     return mean(squared_modulus(compose(Op::Subtract, {x, keep_dims(mean(x))})), correction);
+  }
+
+  /// The squares of integers always fit a double.
+  [[nodiscard]] NodeRef norm(const NodeRef& x, bool may_leave_range) const {
+    const auto add_up = [this](NodeRef squares) { return fold(Reducer::Sum, std::move(squares)); };
+    if (!may_leave_range) return root_flat_at_zero(add_up(squared_modulus(x)));
+    if (!is_complex(x->dtype)) return root_of_squares({&x, 1}, add_up);
+    const NodeRef parts[] = {real_of(x), imaginary_of(x)};
+    return root_of_squares(parts, add_up);
   }
 
   [[nodiscard]] NodeRef extreme(Reducer reducer, const NodeRef& x) const {
@@ -159,7 +171,7 @@ NodeRef without_reduced_axes(Statistic statistic, const Reduction& reduction, co
     case Statistic::Prod: return reduction.fold(Reducer::Prod, widened());
     case Statistic::Mean: return reduction.mean(widened());
     case Statistic::Var: return reduction.variance(widened(), correction);
-    case Statistic::StdDev: return compose(Op::Sqrt, {reduction.variance(widened(), correction)});
+    case Statistic::StdDev: return root_flat_at_zero(reduction.variance(widened(), correction));
     case Statistic::Min: return reduction.extreme(Reducer::Min, x);
     case Statistic::Max: return reduction.extreme(Reducer::Max, x);
     case Statistic::ArgMin: return reduction.position(Reducer::ArgMin, Reducer::Min, x);
@@ -167,7 +179,7 @@ NodeRef without_reduced_axes(Statistic statistic, const Reduction& reduction, co
     case Statistic::All: return reduction.fold(Reducer::Min, widened());
     case Statistic::Any: return reduction.fold(Reducer::Max, widened());
     case Statistic::CountNonzero: return reduction.fold(Reducer::Sum, convert(convert(x, DType::Bool), result));
-    case Statistic::Norm: return compose(Op::Sqrt, {reduction.fold(Reducer::Sum, squared_modulus(widened()))});
+    case Statistic::Norm: return reduction.norm(widened(), is_inexact(x->dtype));
     case Statistic::LogSumExp: return reduction.log_sum_exp(widened());
     case Statistic::Softmax: break;
   }

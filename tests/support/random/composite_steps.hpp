@@ -214,8 +214,8 @@ inline void add_gradient(Draft& draft, const Value& x) {
   }
   const Value cotangent = draft.new_operand(result.dtype(), result.shape());
   try {
-    draft.add(vjp(result.lazy(), cotangent.lazy(), input.lazy()),
-              fmt::format("vjp({}, {}, {})", result, cotangent, input));
+    draft.add(vjp(result.lazy(), cotangent.lazy(), input.lazy(), allow_unused),
+              fmt::format("vjp({}, {}, {}, allow_unused)", result, cotangent, input));
   } catch (const ShapeError&) {
     combine(draft, result, cotangent);  // The input is a view whose elements repeat.
   }
