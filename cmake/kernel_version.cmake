@@ -4,7 +4,7 @@
 block(PROPAGATE weft_kernel_version)
   file(GLOB sources CONFIGURE_DEPENDS
     include/weft/detail/op.hpp include/weft/dtype.hpp runtime/graph/*.?pp runtime/dispatch/plan.hpp runtime/aot/*.hpp
-    runtime/gpu/code.?pp runtime/math/*.?pp runtime/process/target.hpp)
+    runtime/function/interface.hpp runtime/gpu/code.?pp runtime/math/*.?pp runtime/process/target.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
   set(hashes "")
   foreach(source IN LISTS sources)

@@ -132,7 +132,11 @@ void reshape(detail::SomeExpression x, detail::Integer rows, detail::Integer col
 template <class X>
   requires requires(const X& x) { x.ndim(); }
 void require_shape(const X& x, const Shape& shape) {
-  detail::check_shape(x.shape(), shape);
+  if constexpr (detail::IsHandle<X>) {
+    detail::check_shape(node_of(x)->layout->shape, shape);  // `compile` would take `shape()` for a use of the extents.
+  } else {
+    detail::check_shape(x.shape(), shape);
+  }
 }
 
 }  // namespace weft

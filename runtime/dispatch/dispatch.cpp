@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "runtime/aot/fallback.hpp"
-#include "runtime/aot/precompiled.hpp"
 #include "runtime/aot/recorder.hpp"
 #include "runtime/dispatch/callers.hpp"
 #include "runtime/dispatch/foresight.hpp"
@@ -94,26 +93,25 @@ class Dispatcher {
     flatten_and_run(stores, site, &known);
   }
 
-  void dispatch(const graph::Graph& generic, std::uint64_t serial, std::shared_ptr<const Plan> plan,
-                std::vector<std::int64_t> symbols, std::vector<std::uint64_t> arguments, detail::Site site,
-                Device device) {
+  void dispatch(const FunctionGraph& function, std::vector<std::int64_t> symbols, std::vector<std::uint64_t> arguments,
+                detail::Site site, Device device) {
     const StandardFloatMode mode;
     const Caller::Busy busy(caller_, epoch_);
     begin();
     device_ = device;
-    if (!device.is_cpu()) return run_function_on_gpu(generic, serial, symbols, arguments, site);
-    const bool uses_kernels = settings_.backend == Backend::jit;
-    const bool is_plain = uses_kernels && plan != nullptr && meter_ == nullptr && settings_.record_file.empty();
+    const graph::Graph& generic = function.graph;
+    if (!device.is_cpu()) return run_function_on_gpu(generic, function.serial, symbols, arguments, site);
+    const bool uses_own_plan = settings_.backend == Backend::jit && function.plan != nullptr;
+    BoundPlan own{uses_own_plan ? function.plan : nullptr, {}, generic.symbol_count > 0};
+    const BoundPlan& bound = uses_own_plan ? own : plan_of_function(generic, function.serial, symbols, site);
+    const bool is_plain = bound.plan != nullptr && meter_ == nullptr && settings_.record_file.empty();
     const graph::Graph exact = is_plain ? graph::Graph() : instantiate(generic, symbols);
-    record(exact, settings_, false, site);
-    BoundPlan bound;
-    if (uses_kernels && plan != nullptr) {
-      compute_sizes(plan->program, symbols);
-      bound = {std::move(plan), std::move(symbols), generic.symbol_count > 0};
-    } else if (uses_kernels) {
-      bound = find_precompiled(exact, settings_);
+    if (uses_own_plan) {
+      record(exact, settings_, false, site);
+      own.sizes = std::move(symbols);
+      compute_sizes(own.plan->program, own.sizes);
     }
-    if (bound.plan == nullptr) report_fallback(exact, settings_, site);
+    if (bound.plan == nullptr && !function.has_empty_shape) report_fallback(exact, settings_, site);
     if (meter_ != nullptr) meter_->describe(0, site, nullptr, exact, arguments, bound, device, profile::now());
     run_or_interpret(bound, exact, arguments);
   }
@@ -172,24 +170,30 @@ class Dispatcher {
     return settings;
   }
 
-  /// A function is compiled for a GPU as an expression is, by the shapes that it meets there.
-  void run_function_on_gpu(const graph::Graph& generic, std::uint64_t serial, const std::vector<std::int64_t>& symbols,
-                           std::vector<std::uint64_t>& arguments, detail::Site site) {
+  /// A function without a plan of its own gets plans as an expression does, by the shapes that it meets.
+  const BoundPlan& plan_of_function(const graph::Graph& generic, std::uint64_t serial,
+                                    const std::vector<std::int64_t>& symbols, detail::Site site) {
     std::vector<std::uint64_t> signature(symbols.begin(), symbols.end());
     signature.push_back(serial);
     Recent& recent = functions_[hash_of(signature) % functions_.size()];
     const bool is_known = recent.device == device_ && recent.signature == signature;
     if (!is_known || --recent.calls_until_hot == 0) {
-      BoundPlan bound = plan_of(instantiate(generic, symbols), is_known, site);
-      if (bound.plan == nullptr) throw_no_gpu_kernel(settings_here(), site);
+      const bool is_huge = generic.nodes.size() > most_compiled_nodes && device_.is_cpu();
+      BoundPlan bound = is_huge ? BoundPlan() : plan_of(instantiate(generic, symbols), is_known, site);
       const std::int64_t calls = is_known ? -1 : calls_until_hot(bound, generic.nodes.size(), settings_);
       recent = {0, 0, std::move(signature), std::move(bound), calls, device_};
     }
-    touch(*recent.bound.plan);
+    if (recent.bound.plan != nullptr) touch(*recent.bound.plan);
+    return recent.bound;
+  }
+
+  void run_function_on_gpu(const graph::Graph& generic, std::uint64_t serial, const std::vector<std::int64_t>& symbols,
+                           std::vector<std::uint64_t>& arguments, detail::Site site) {
+    const BoundPlan& bound = plan_of_function(generic, serial, symbols, site);
+    if (bound.plan == nullptr) throw_no_gpu_kernel(settings_here(), site);
     if (meter_ != nullptr)
-      meter_->describe(0, site, nullptr, instantiate(generic, symbols), arguments, recent.bound, device_,
-                       profile::now());
-    gpu::run(recent.bound, arguments, gpu::Gpu::of(device_), {runner_.observer, settings_.gpu.libraries});
+      meter_->describe(0, site, nullptr, instantiate(generic, symbols), arguments, bound, device_, profile::now());
+    gpu::run(bound, arguments, gpu::Gpu::of(device_), {runner_.observer, settings_.gpu.libraries});
     if (meter_ != nullptr) meter_->finish();
   }
 
@@ -291,18 +295,16 @@ class Dispatcher {
   Call call_;
   std::array<Set, 128> sets_;
   std::array<Known, 128> known_;
-  std::array<Recent, 61> functions_;  ///< Calls of compiled functions on a GPU.
+  std::array<Recent, 61> functions_;  ///< Calls of compiled functions that have no plan of their own.
 };
 
 }  // namespace
 
 void dispatch(std::span<const Store> stores, detail::Site site) { per_thread<Dispatcher>().dispatch(stores, site); }
 
-void dispatch(const graph::Graph& generic, std::uint64_t serial, std::shared_ptr<const Plan> plan,
-              std::vector<std::int64_t> symbols, std::vector<std::uint64_t> arguments, detail::Site site,
-              Device device) {
-  per_thread<Dispatcher>().dispatch(generic, serial, std::move(plan), std::move(symbols), std::move(arguments), site,
-                                    device);
+void dispatch(const FunctionGraph& function, std::vector<std::int64_t> symbols, std::vector<std::uint64_t> arguments,
+              detail::Site site, Device device) {
+  per_thread<Dispatcher>().dispatch(function, std::move(symbols), std::move(arguments), site, device);
 }
 
 void prepare_to_dispatch() { per_thread<Dispatcher>(); }

@@ -11,11 +11,16 @@ namespace weft::runtime {
 /// themselves. A call like one of this thread's recent ones takes no lock and allocates nothing.
 void dispatch(std::span<const Store> stores, detail::Site site);
 
-/// Runs the graph of a Function: with its own plan, or if that is null with a precompiled one or the interpreter.
-/// `serial` tells it from every other Function's.
-void dispatch(const graph::Graph& generic, std::uint64_t serial, std::shared_ptr<const Plan> plan,
-              std::vector<std::int64_t> symbols, std::vector<std::uint64_t> arguments, detail::Site site,
-              Device device = {});
+/// What a Function computes, for one shape or for many.
+struct FunctionGraph {
+  graph::Graph graph;
+  std::shared_ptr<const Plan> plan{};  ///< For the CPU. Without one, a plan is found as for any evaluation.
+  bool has_empty_shape = false;
+  std::uint64_t serial = new_serial();
+};
+
+void dispatch(const FunctionGraph& function, std::vector<std::int64_t> symbols, std::vector<std::uint64_t> arguments,
+              detail::Site site, Device device);
 
 /// Sets up this thread's caches now, so that its first evaluation need not.
 void prepare_to_dispatch();

@@ -108,7 +108,7 @@ void call(const LoadedFunction& function, const CArray* const* arrays, int threa
     interface.bind(name, i, input.dtype, input.layout->shape, unknowns);
     addresses.inputs.push_back(input.data);
   }
-  const bool has_work = interface.has_work(name, unknowns);
+  interface.check_range(name, unknowns);
 
   // The plan was compiled for arrays that are apart, so an output that is not goes through a buffer.
   std::vector<std::pair<NodeRef, NodeRef>> copies;
@@ -123,7 +123,7 @@ void call(const LoadedFunction& function, const CArray* const* arrays, int threa
                  : output->data);
     nodes.push_back(output);
   }
-  if (!has_work) return;
+  if (!interface.has_work(unknowns)) return;
 
   for (std::size_t i = 0; i < function.captured.size(); ++i)
     addresses.captured.push_back(function.captured[i].data() + function.traced.captured[i].first);

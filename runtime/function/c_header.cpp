@@ -108,7 +108,8 @@ std::string declaration_of(const TracedFunction& function) {
   add(interface.inputs, "weft_input", "in");
   add(interface.outputs, "weft_output", "out");
   for (std::size_t unknown = 0; unknown < interface.least.size(); ++unknown) {
-    comment += fmt::format(" * n{} is any extent from {} up.\n", unknown, interface.least[unknown]);
+    comment += fmt::format(" * n{} is any extent from {} up to {}.\n", unknown, interface.least[unknown],
+                           interface.most[unknown]);
   }
   return fmt::format("\n/* {0}\n{1} */\nint {0}({2});\n", function.name, comment, fmt::join(parameters, ", "));
 }

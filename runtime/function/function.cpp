@@ -9,7 +9,6 @@
 #include <weft/function.hpp>
 
 #include "runtime/dispatch/dispatch.hpp"
-#include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/function/compiled_function.hpp"
 #include "runtime/gpu/storage.hpp"
 #include "runtime/storage/strided_copy.hpp"
@@ -18,24 +17,14 @@
 namespace weft {
 namespace detail {
 
-void retain(const CompiledFunction* function) noexcept { function->count.fetch_add(1, std::memory_order_relaxed); }
-
-void release(const CompiledFunction* function) noexcept {
-  if (function->count.fetch_sub(1, std::memory_order_acq_rel) == 1) delete function;
-}
-
-Function compile_function(Traceable function, const std::vector<Spec>& specs) {
+Function compile_function(const Traceable& function, const std::vector<Spec>& specs) {
   for (const Spec& spec : specs) {
     if (spec.is_row_major()) continue;
     throw ShapeError(fmt::format(
         "compile: spec {} is not row-major; give its extents in memory order, and use permute_dims in the function",
         to_string(spec)));
   }
-  runtime::Trace trace = runtime::trace(function, specs);
-  const runtime::Settings settings = runtime::current_settings();
-  const bool needs_plan = settings.backend == Backend::jit && !trace.graph.results.empty();
-  std::shared_ptr<const runtime::Plan> plan = needs_plan ? plan_for(trace.graph, settings, Site()) : nullptr;
-  return Function(Ref(new CompiledFunction{std::move(trace), std::move(plan)}));
+  return Function(Ref(new CompiledFunction(function, specs)));
 }
 
 }  // namespace detail
@@ -61,31 +50,14 @@ void note_on_tape(std::initializer_list<detail::FunctionArgument> arguments, std
   tape::note_opaque("a compiled Function", operands, nodes);
 }
 
-std::vector<Spec> specs_of(const std::vector<runtime::Parameter>& parameters) {
-  std::vector<Spec> specs;
-  for (const runtime::Parameter& parameter : parameters) specs.push_back(parameter.spec());
-  return specs;
-}
-
 }  // namespace
 
 std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgument> arguments) const {
-  constexpr std::string_view caller = "Function";
-  const runtime::Interface& interface = compiled_->trace.interface;
-  if (arguments.size() != interface.inputs.size()) {
-    throw TypeError(
-        fmt::format("{}: it takes {} inputs, and got {}", caller, interface.inputs.size(), arguments.size()));
-  }
-  runtime::Unknowns unknowns(interface.least.size(), -1);
-  for (std::size_t i = 0; const detail::FunctionArgument& argument : arguments) {
-    interface.bind(caller, i++, argument.node->dtype, argument.node->layout->shape, unknowns);
-  }
-  const bool has_work = interface.has_work(caller, unknowns);
-
   std::optional<Device> home;
   for (const auto& [node, site] : arguments) home = runtime::common_home(home, runtime::home_of(*node));
-  for (const NodeRef& captured : compiled_->trace.captured)
-    home = runtime::common_home(home, runtime::home_of(*captured));
+  const auto [trace, unknowns] = compiled_->trace_for(arguments, home.value_or(Device::cpu()));
+  const runtime::Interface& interface = trace->interface;
+  for (const NodeRef& captured : trace->captured) home = runtime::common_home(home, runtime::home_of(*captured));
   const Device device = home.value_or(Device::cpu());
   const auto address_of = [](const NodeRef& node) { return std::bit_cast<void*>(runtime::address_of(*node)); };
 
@@ -96,15 +68,15 @@ std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgu
         runtime::allocate_on(device, output.dtype, *runtime::row_major_layout(output.shape_at(unknowns)));
     addresses.outputs.push_back(address_of(node_of(results.emplace_back(result))));
   }
-  if (!has_work) return results;
+  if (!interface.has_work(unknowns)) return results;
   std::vector<NodeRef> inputs;
   for (const auto& [node, site] : arguments)
     addresses.inputs.push_back(address_of(inputs.emplace_back(row_major(node, device, site))));
-  for (const NodeRef& captured : compiled_->trace.captured)
+  for (const NodeRef& captured : trace->captured)
     addresses.captured.push_back(address_of(inputs.emplace_back(runtime::mirrored(device, *captured))));
-  runtime::dispatch(compiled_->trace.graph, compiled_->serial, compiled_->plan, interface.symbols_at(unknowns),
-                    interface.arguments_at(unknowns, addresses), arguments.begin()->site, device);
-  if (tape::is_in_use()) note_on_tape(arguments, compiled_->trace.captured, results);
+  runtime::dispatch(*trace->code, interface.symbols_at(unknowns), interface.arguments_at(unknowns, addresses),
+                    arguments.begin()->site, device);
+  if (tape::is_in_use()) note_on_tape(arguments, trace->captured, results);
   return results;
 }
 
@@ -114,7 +86,7 @@ AnyTensor Function::only_result(const std::vector<AnyTensor>& results) {
   return results[0];
 }
 
-std::vector<Spec> Function::input_specs() const { return specs_of(compiled_->trace.interface.inputs); }
-std::vector<Spec> Function::output_specs() const { return specs_of(compiled_->trace.interface.outputs); }
+std::vector<Spec> Function::input_specs() const { return compiled_->input_specs(); }
+std::vector<Spec> Function::output_specs() const { return compiled_->output_specs(); }
 
 }  // namespace weft

@@ -10,6 +10,8 @@
 #include <weft/detail/formula.hpp>
 #include <weft/error.hpp>
 
+#include "runtime/storage/layout.hpp"
+
 namespace weft::runtime {
 
 std::int64_t Polynomial::at(const Unknowns& values) const {
@@ -51,6 +53,17 @@ Spec Parameter::spec() const {
   return {dtype, shape};
 }
 
+std::vector<Parameter> parameters_of(std::span<const Spec> specs, std::span<const std::size_t> unknowns) {
+  std::vector<Parameter> parameters;
+  auto unknown = unknowns.begin();
+  for (const Spec& spec : specs) {
+    Parameter& parameter = parameters.emplace_back(Parameter{spec.dtype(), {}});
+    for (const std::int64_t extent : spec.shape())
+      parameter.extents.push_back(extent == -1 ? Polynomial{{{1U << *unknown++, 1}}} : Polynomial::constant(extent));
+  }
+  return parameters;
+}
+
 std::string to_string(const Parameter& parameter) {
   std::vector<std::string> extents;
   for (const Polynomial& extent : parameter.extents) extents.push_back(to_string(extent));
@@ -63,38 +76,56 @@ std::uint64_t SlotSource::word_at(const Unknowns& values) const {
   return detail::capture_scalar(number, dtype, "a compiled function").bits;
 }
 
-void Interface::bind(std::string_view caller, std::size_t input, DType dtype, const Shape& shape,
-                     Unknowns& values) const {
+bool Interface::fits(std::size_t input, DType dtype, const Shape& shape, Unknowns& values) const {
   const Parameter& parameter = inputs[input];
-  const auto describe = [&] {
-    return fmt::format("{}: input {} is {} {}, and must be {}", caller, input, name_of(dtype), to_string(shape),
-                       to_string(parameter));
-  };
-  if (dtype != parameter.dtype) throw TypeError(describe());
-  if (shape.size() != parameter.extents.size()) throw ShapeError(describe());
+  if (dtype != parameter.dtype || shape.size() != parameter.extents.size()) return false;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const Polynomial& extent = parameter.extents[axis];
-    if (shape[axis] < 0 || (extent.is_constant() && shape[axis] != extent.at({}))) throw ShapeError(describe());
-    if (extent.is_constant()) continue;
-    std::int64_t& value = values[static_cast<std::size_t>(std::countr_zero(extent.terms[0].unknowns))];
-    if (value == -1) value = shape[axis];
-    if (value != shape[axis]) throw ShapeError(fmt::format("{} with {} = {}", describe(), to_string(extent), value));
+    if (!extent.is_constant()) {
+      std::int64_t& value = values[static_cast<std::size_t>(std::countr_zero(extent.terms[0].unknowns))];
+      if (value == -1) value = shape[axis];
+    }
+    if (shape[axis] != extent.at(values)) return false;
   }
+  return true;
 }
 
-bool Interface::has_work(std::string_view caller, const Unknowns& values) const {
-  const auto is_empty = [&](const Parameter& output) {
+void Interface::bind(std::string_view caller, std::size_t input, DType dtype, const Shape& shape,
+                     Unknowns& values) const {
+  if (fits(input, dtype, shape, values)) return;
+  const Parameter& parameter = inputs[input];
+  const std::string message = fmt::format("{}: input {} is {} {}, and must be {}", caller, input, name_of(dtype),
+                                          to_string(shape), to_string(parameter));
+  if (dtype != parameter.dtype) throw TypeError(message);
+  if (!fits_pattern(shape, parameter.spec().shape())) throw ShapeError(message);
+  std::size_t axis = 0;
+  while (shape[axis] == parameter.extents[axis].at(values)) ++axis;
+  const Polynomial& tied = parameter.extents[axis];
+  throw ShapeError(fmt::format("{} with {} = {}", message, to_string(tied), tied.at(values)));
+}
+
+std::optional<std::size_t> Interface::out_of_range(const Unknowns& values) const {
+  for (std::size_t unknown = 0; unknown < values.size(); ++unknown) {
+    if (values[unknown] >= least[unknown] && values[unknown] <= most[unknown]) continue;
+    const bool is_empty_batch = takes_empty_batch && values[unknown] == 0 && least[unknown] == 1 && !has_work(values);
+    if (!is_empty_batch) return unknown;
+  }
+  return std::nullopt;
+}
+
+void Interface::check_range(std::string_view caller, const Unknowns& values) const {
+  const std::optional<std::size_t> unknown = out_of_range(values);
+  if (!unknown) return;
+  const bool is_below = values[*unknown] < least[*unknown];
+  throw ShapeError(fmt::format("{}: the extent n{} is {}, and must be at {} {}", caller, *unknown, values[*unknown],
+                               is_below ? "least" : "most", (is_below ? least : most)[*unknown]));
+}
+
+bool Interface::has_work(const Unknowns& values) const {
+  return !std::ranges::all_of(outputs, [&](const Parameter& output) {
     const Shape shape = output.shape_at(values);
     return std::ranges::count(shape, 0) > 0 && std::ranges::min(shape) == 0;
-  };
-  // An empty batch is a formula that holds down to 1, with no results.
-  const bool has_no_results = std::ranges::all_of(outputs, is_empty);
-  for (std::size_t unknown = 0; unknown < values.size(); ++unknown) {
-    if (values[unknown] >= least[unknown] || (has_no_results && least[unknown] == 1)) continue;
-    throw ShapeError(fmt::format("{}: the extent n{} is {}, and must be at least {}", caller, unknown, values[unknown],
-                                 least[unknown]));
-  }
-  return !has_no_results;
+  });
 }
 
 std::vector<std::int64_t> Interface::symbols_at(const Unknowns& values) const {

@@ -3,6 +3,7 @@
 // How a compiled function's arguments become its plan's slots and symbols.
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,6 +29,10 @@ struct Polynomial {
     static auto fields(auto& self) { return std::tie(self.unknowns, self.coefficient); }
   };
 
+  [[nodiscard]] static Polynomial constant(std::int64_t value) {
+    return value == 0 ? Polynomial() : Polynomial{{{0, value}}};
+  }
+
   /// Throws ShapeError if it overflows.
   [[nodiscard]] std::int64_t at(const Unknowns& values) const;
   [[nodiscard]] bool is_constant() const { return terms.empty() || (terms.size() == 1 && terms[0].unknowns == 0); }
@@ -51,6 +56,10 @@ struct Parameter {
 
   static auto fields(auto& self) { return std::tie(self.dtype, self.extents); }
 };
+
+/// `unknowns` has the number of the unknown for each extent of -1, in order.
+[[nodiscard]] std::vector<Parameter> parameters_of(std::span<const Spec> specs,
+                                                   std::span<const std::size_t> unknowns = {});
 
 /// As "float32 (n0, 768)".
 [[nodiscard]] std::string to_string(const Parameter& parameter);
@@ -80,20 +89,29 @@ struct Addresses {
 };
 
 struct Interface {
-  /// Checks an input against its parameter, and takes from it the unknowns that are still -1. Throws ShapeError or
-  /// TypeError, which name `caller`.
+  /// Whether an input fits its parameter. It gives their values to the unknowns that are still -1.
+  [[nodiscard]] bool fits(std::size_t input, DType dtype, const Shape& shape, Unknowns& values) const;
+  /// The same, but it throws ShapeError or TypeError, which name `caller`.
   void bind(std::string_view caller, std::size_t input, DType dtype, const Shape& shape, Unknowns& values) const;
-  /// Whether there is anything to compute. Throws ShapeError if an unknown is below its least value.
-  [[nodiscard]] bool has_work(std::string_view caller, const Unknowns& values) const;
+  /// The first unknown whose value is outside the range for which the function is this formula.
+  [[nodiscard]] std::optional<std::size_t> out_of_range(const Unknowns& values) const;
+  /// Throws ShapeError, which names `caller`, if there is one.
+  void check_range(std::string_view caller, const Unknowns& values) const;
+  /// Whether any output has an element.
+  [[nodiscard]] bool has_work(const Unknowns& values) const;
   [[nodiscard]] std::vector<std::int64_t> symbols_at(const Unknowns& values) const;
   [[nodiscard]] std::vector<std::uint64_t> arguments_at(const Unknowns& values, const Addresses& addresses) const;
 
-  Unknowns least;  ///< Below these, the function is another formula or none.
+  Unknowns least, most;  ///< Outside these, the function is another formula, or none, or is not known.
+  /// Whether an unknown whose least value is 1 may be 0 as well, if that leaves no work.
+  bool takes_empty_batch = false;
   std::vector<Parameter> inputs, outputs;
   std::vector<Polynomial> symbols;
   std::vector<SlotSource> slots;
 
-  static auto fields(auto& self) { return std::tie(self.least, self.inputs, self.outputs, self.symbols, self.slots); }
+  static auto fields(auto& self) {
+    return std::tie(self.least, self.most, self.takes_empty_batch, self.inputs, self.outputs, self.symbols, self.slots);
+  }
 };
 
 /// A copy of the memory that a captured tensor spans.

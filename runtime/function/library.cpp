@@ -40,9 +40,9 @@ void Library::write(const detail::Path& stem, const std::vector<std::string>& ta
     io::throw_unwritable(stem.text, "Library::write takes a file's name without its ending, such as out/kernels");
   std::vector<runtime::TracedFunction> functions;
   for (const auto& [name, function] : functions_) {
-    const runtime::Trace& trace = function.compiled_->trace;
+    const runtime::Trace trace = function.compiled_->formula_to_export(name);
     runtime::TracedFunction& traced =
-        functions.emplace_back(runtime::TracedFunction{name, trace.interface, {}, trace.graph});
+        functions.emplace_back(runtime::TracedFunction{name, trace.interface, {}, trace.code->graph});
     for (const detail::NodeRef& captured : trace.captured) {
       if (const Device device = device_of(*captured); !device.is_cpu())
         throw DeviceError(fmt::format("Library::write: {} holds a tensor on {}, and a library is for the CPU", name,

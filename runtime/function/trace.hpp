@@ -1,23 +1,29 @@
 #pragma once
 
+#include <memory>
+#include <span>
 #include <vector>
 
-#include "runtime/function/sample.hpp"
+#include "runtime/dispatch/dispatch.hpp"
+#include "runtime/function/formula.hpp"
 
 namespace weft::runtime {
 
+/// All that a call needs, for one shape or for a range of them.
 struct Trace {
-  graph::Graph graph;  ///< Its symbols are the interface's.
+  std::shared_ptr<const FunctionGraph> code;
   Interface interface;
   std::vector<NodeRef> captured;
+  std::vector<NodeRef> sources;  ///< It is out of date once the tensor of one of these has been replaced.
 };
 
-/// Finds one graph for all the extents that fit the specs.
-///
-/// Expressions check and compute shapes as they are built, with numbers, so the function is sampled. Extents that can
-/// only grow together become one unknown. Each size, slice start and scalar is then fitted as a polynomial of the
-/// unknowns, such as the count that `mean` divides by, and the fit is checked on other extents, small and large.
-/// Throws ShapeError if the function depends on an unknown in some other way.
-[[nodiscard]] Trace trace(detail::Traceable function, const std::vector<Spec>& specs);
+/// `plan` is for the formula's graph, and may be null.
+[[nodiscard]] Trace trace_of(Formula formula, std::shared_ptr<const Plan> plan = nullptr);
+
+/// The trace for just this sample's shapes. It shares `likely`, which may be null, if that computes the same.
+[[nodiscard]] Trace trace_of(const Sample& sample, const std::shared_ptr<const FunctionGraph>& likely);
+
+/// Whether a Tensor has given up the storage of one of these stored nodes.
+[[nodiscard]] bool is_any_replaced(std::span<const NodeRef> sources);
 
 }  // namespace weft::runtime

@@ -27,6 +27,7 @@ enum class Lock : std::uint8_t {
   Devices,
   Sites,
   Callers,
+  Functions,
   Count
 };
 

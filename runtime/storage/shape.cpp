@@ -86,7 +86,9 @@ std::ostream& print_tuple(std::ostream& out, const std::int64_t* values, std::si
 }
 
 std::int64_t extent_of(const Layout& layout, std::int64_t axis) {
-  return layout.shape[runtime::resolve_axis("shape", axis, layout.shape)];
+  const std::int64_t& extent = layout.shape[runtime::resolve_axis("shape", axis, layout.shape)];
+  if (is_any_traced()) report_extents(&extent, 1);
+  return extent;
 }
 
 Shape resolve_shape(const char* caller, const Shape& shape, std::int64_t size) {

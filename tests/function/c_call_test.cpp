@@ -19,7 +19,7 @@ namespace {
 /// Its weights are a transposed view and one that runs backwards with gaps.
 auto make_layer() {
   return [weights = noise({5, 8}, 1), bias = noise({10}, 2)](const auto& x) {
-    return tanh(sum(x(_, _, newaxis) * transpose(weights), 1) + bias(slice(_, _, -2)));
+    return tanh(matmul(x, transpose(weights)) + bias(slice(_, _, -2)));
   };
 }
 

@@ -1,7 +1,8 @@
-// A compiled function gives the bits of its lambda, at every extent that fits, and compiles nothing more.
+// A compiled function gives the bits of its lambda, at every extent that fits.
 
 #include <doctest/doctest.h>
 
+#include <cmath>
 #include <cstdint>
 #include <tuple>
 
@@ -32,6 +33,21 @@ void check_on_matrices(const Formula& formula, std::int64_t least = 1) {
       CAPTURE(columns);
       check_call(function, formula, noise({rows, columns}));
     }
+  }
+}
+
+/// For a function of one matrix that may need a trace and a plan for each shape.
+template <class Formula>
+void check_on_any_rows(const Formula& formula, const Spec& open = spec<float>({-1, -1})) {
+  const Function function = compile(formula, spec<float>(open.shape()));
+  for (const std::int64_t rows : {7, 100, 0, 1, 2, 101, 7}) {
+    CAPTURE(rows);
+    const Tensor x = noise({rows, 16});
+    const AnyTensor actual = function(x);
+    const SavedSettings saved;
+    set_backend(Backend::interpreter);
+    const Tensor expected = formula(x);
+    CHECK(holds(actual.as<element_t<decltype(expected)>>(), expected));
   }
 }
 
@@ -80,6 +96,46 @@ TEST_CASE("reshapes and transposes follow the extents") {
 TEST_CASE("a reshape that changes nothing in a square does not tie the extents") {
   check_on_matrices([](const auto& x) { return reshape(x + 1, {x.shape(1), x.shape(0)}); });
   check_on_matrices([](const auto& x) { return reshape(transpose(x), {x.shape(0), x.shape(1)}) - x; });
+}
+
+TEST_CASE("a function may branch on an extent") {
+  const Function f = compile([](auto x) { return x * (x.shape(0) == 100 ? 2.F : 1.F); }, spec<float>({-1}));
+  for (const int size : {99, 100, 101})
+    CHECK(holds(f(ones<float>({size})).as<float>(), full({size}, size == 100 ? 2.F : 1.F)));
+  // Each way to learn an extent.
+  check_on_any_rows([](const auto& x) { return x * (x.shape()[0] == 100 ? 2 : 1); });
+  check_on_any_rows([](const auto& x) { return x * (x.size() == 1600 ? 2 : 1); });
+  check_on_any_rows([](const auto& x) { return x * ((x + 1).shape(0) == 100 ? 2 : 1); });
+  check_on_any_rows([](const auto& x) { return x * ((x + 1).shape()[0] == 100 ? 2 : 1); });
+  check_on_any_rows([](const auto& x) { return x * ((x + 1).size() == 1600 ? 2 : 1); });
+  check_on_any_rows([](const auto& x) { return x * (spec_of(x).shape()[0] == 100 ? 2 : 1); });
+  check_on_any_rows([](const auto& x) { return x * (masked(x, x > 0).size() == 1600 ? 2 : 1); });
+  check_on_any_rows([](const auto& x) { return x.shape(0) == 100 ? Lazy(sum(x, 0)) : Lazy(x - 1); });
+}
+
+TEST_CASE("sizes and scalars may be any function of the extents") {
+  check_on_any_rows([](const auto& x) { return x(slice(_, _, 2)) + 1; });
+  check_on_any_rows([](const auto& x) { return x(slice(_, _, 64)) + 1; });
+  check_on_any_rows([](const auto& x) { return x + zeros_like(x); });
+  check_on_any_rows([](const auto& x) { return where(x > 0, x, ones_like(x)); });
+  check_on_any_rows([](const auto& x) { return x / std::sqrt(x.shape(1)); });
+  check_on_any_rows([](const auto& x) { return x * (x.shape(0) % 2); });
+  check_on_any_rows([](const auto& x) { return diagonal(x) + 1; });
+  check_on_any_rows([](const auto& x) { return sum(x(slice(3, 50)), 0); });
+  check_on_any_rows([](const auto& x) { return diff(x, 0); });
+}
+
+TEST_CASE("captured tensors may be multiplied and sliced by open extents") {
+  const Tensor w = noise({16, 8}, 1), positions = noise({128, 16}, 2);
+  const auto project = [&](const auto& x) { return matmul(x, w); };
+  check_on_any_rows(project, spec<float>({-1, 16}));
+  const Function function = compile(project, spec<float>({-1, 16}));
+  CHECK(function.output_specs() == std::vector<Spec>{spec<float>({-1, 8})});
+  for (const std::int64_t batch : {1, 2, 300}) check_call(function, project, noise({batch, 16}));
+
+  check_on_any_rows([&](const auto& x) { return x + positions(slice(x.shape(0))); }, spec<float>({-1, 16}));
+  check_on_any_rows([&](const auto& x) { return reshape(matmul(x, w), {x.shape(0), 2, 4}); }, spec<float>({-1, 16}));
+  check_on_any_rows([&](const auto& x) { return matmul(x, w) + 1; });
 }
 
 TEST_CASE("a function may return its input, as a copy") {

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 #include <elf.h>
 
+#include <cmath>
 #include <cstring>
 #include <string>
 #include <vector>
@@ -99,6 +100,30 @@ TEST_CASE("the targets choose the architecture") {
   CHECK(contents_of(scratch / "arm.a").starts_with("!<arch>\n"));
   CHECK(machine_of(contents_of(scratch / "arm.a")) == EM_AARCH64);
   CHECK(machine_of(contents_of(scratch / "x86.a")) == EM_X86_64);
+}
+
+TEST_CASE("what is not one formula for all its shapes is refused, with the cause") {
+  const Scratch scratch;
+  const auto write = [&](const auto& function, const Shape& shape) {
+    Library library;
+    library.add("candidate", compile(function, spec<float>(shape)));
+    library.write(scratch / "kernels");
+  };
+  const auto refuses = [&](const auto& function, const Shape& shape, std::string_view cause) {
+    CHECK_ERROR(ShapeError, write(function, shape), "Library::write: candidate", cause, "in the spec");
+  };
+  const std::string_view reads = "reads an extent that is not known";
+  refuses([](const auto& x) { return x * (x.shape(0) == 100 ? 2 : 1); }, {-1}, reads);
+  refuses([](const auto& x) { return x + zeros_like(x); }, {-1}, reads);
+  refuses([](const auto& x) { return x(slice(_, _, 2)) + 1; }, {-1}, "a slice with a step");
+  refuses([](const auto& x) { return sliding_window(x, 3, Step{2}) + 1; }, {-1}, "sliding_window with a step");
+  refuses([](const auto& x) { return trace(x); }, {-1, -1}, "diagonal or trace");
+  refuses([](const auto& x) { return reshape(x, {-1, 4}); }, {-1}, "reshape");
+  refuses([](const auto& x) { return split(x, 2)[0]; }, {-1}, "split");
+  CHECK(scratch.entries() == 0);
+
+  write([](const auto& x) { return x(_, slice(_, _, 2)) / std::sqrt(x.shape(1)); }, {-1, 4});
+  CHECK_MENTIONS(contents_of(scratch / "kernels.h"), "float32 (n0, 2)");
 }
 
 TEST_CASE("bad targets and paths are refused, and nothing is written") {

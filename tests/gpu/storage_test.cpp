@@ -60,6 +60,16 @@ TEST_CASE("a call that repeats sees new values, scalars and addresses") {
   }
 }
 
+TEST_CASE("a function that is traced for each shape makes its tensors where its arguments live") {
+  const auto formula = [](auto a) { return (a + ones_like(a))(slice(_, _, 2)); };
+  const Function function = compile(formula, spec<float>({-1, 8}));
+  for (const int rows : {3, 10}) {
+    const Tensor x = sample({rows, 8});
+    CHECK(holds(function(x.to(gpu)).as<float>().to(cpu), eval(formula(x))));
+    CHECK(holds(function(x).as<float>(), eval(formula(x))));
+  }
+}
+
 TEST_CASE("a tensor is a value there too") {
   Tensor g = square_of_four();
   const Tensor copy = g;

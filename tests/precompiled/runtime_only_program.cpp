@@ -55,6 +55,13 @@ void empty_extents() {
   show(sum(empty<float>({2, 0}), 1));
 }
 
+void functions(std::int64_t size) {
+  const Function centred = compile([](const auto& x) { return x - mean(x); }, spec<float>({-1}));
+  const Function evens = compile([](const auto& x) { return x(slice(_, _, 2)) + x.size(); }, spec<float>({-1}));
+  show(centred(ramp(size)).as<float>());
+  show(evens(ramp(size)).as<float>());
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -64,6 +71,8 @@ int main(int argc, char** argv) {
   if (scene == "single") recorded(1);
   if (scene == "overlapping") overlapping();
   if (scene == "unrecorded") unrecorded();
+  if (scene == "functions") functions(4);
+  if (scene == "longer_functions") functions(5);
   if (scene == "empty") empty_extents();
   std::printf("compiler %d, interpreted %d\n", static_cast<int>(has_compiler()), static_cast<int>(stats().interpreted));
 }

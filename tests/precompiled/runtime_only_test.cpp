@@ -33,7 +33,7 @@ class Deployed {
     build(fmt::format("c++ -std=c++20 -I{} -c {} -o {}", quote(WEFT_SOURCE_DIR "/include"), quote(source), object));
     link("with_jit", "-lweft");
     const fs::path recording = scratch_ / "program.weft";
-    run("recorded", "WEFT_RECORD=" + quote(recording), "with_jit");
+    for (const char* scene : {"recorded", "functions"}) run(scene, "WEFT_RECORD=" + quote(recording), "with_jit");
 
     Graphs graphs;
     for (const auto& found : runtime::read_recording(recording.string())) graphs.push_back(found.graph);
@@ -73,6 +73,11 @@ TEST_SUITE("without the compiler" * doctest::skip(WEFT_TEST_HAS_ASAN != 0)) {
     CHECK(deployed().run("recorded") == "1 3 5 7 \ncompiler 0, interpreted 0\n");
     CHECK(deployed().run("longer") == "1 3 5 7 9 11 \ncompiler 0, interpreted 0\n");
     CHECK(deployed().run("single") == "1 \ncompiler 0, interpreted 0\n");
+  }
+
+  TEST_CASE("a Function finds the recorded kernels, whether it is one formula or is traced for each shape") {
+    CHECK(deployed().run("longer_functions", "WEFT_FALLBACK=error") ==
+          "-2 -1 0 1 2 \n5 7 9 \ncompiler 0, interpreted 0\n");
   }
 
   TEST_CASE("a target that newly overlaps an operand still gets the kernel, and the right result") {

@@ -47,10 +47,10 @@ struct GatherLeaves {
 /// The shape of an expression, which is found as it is built so that errors come from the line at fault.
 class Shaped : public ExpressionBase, public Unstored {
  public:
-  [[nodiscard]] Shape shape() const { return layout_->shape; }
+  [[nodiscard]] Shape shape() const { return told_shape(*layout_); }
   [[nodiscard]] std::int64_t shape(Integer axis) const { return extent_of(*layout_, axis.value); }
   [[nodiscard]] int ndim() const { return static_cast<int>(layout_->shape.size()); }
-  [[nodiscard]] std::int64_t size() const { return layout_->size; }
+  [[nodiscard]] std::int64_t size() const { return told_size(*layout_); }
   [[nodiscard]] const Layout* layout() const { return layout_.get(); }
 
   template <Operand X>

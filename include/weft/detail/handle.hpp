@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <weft/detail/node.hpp>
+#include <weft/detail/watch.hpp>
 #include <weft/operand.hpp>
 
 namespace weft::detail {
@@ -11,12 +12,12 @@ namespace weft::detail {
 /// What Tensor, View and Lazy have in common: one node, which is never null.
 class Handle : public ExpressionBase {
  public:
-  [[nodiscard]] Shape shape() const { return node_->layout->shape; }
+  [[nodiscard]] Shape shape() const { return told_shape(*node_->layout); }
   /// The extent of one axis. Negative axes count from the end.
   [[nodiscard]] std::int64_t shape(Integer axis) const { return extent_of(*node_->layout, axis.value); }
   [[nodiscard]] int ndim() const { return static_cast<int>(node_->layout->shape.size()); }
   /// The number of elements.
-  [[nodiscard]] std::int64_t size() const { return node_->layout->size; }
+  [[nodiscard]] std::int64_t size() const { return told_size(*node_->layout); }
   [[nodiscard]] DType dtype() const { return node_->dtype; }
   /// Where the elements live, or an expression runs.
   [[nodiscard]] Device device() const { return device_of(*node_); }
@@ -32,16 +33,16 @@ class Handle : public ExpressionBase {
     node_ = other.take();
     return *this;
   }
-  ~Handle() = default;
+  ~Handle() { note_end(this); }
 
   NodeRef node_;
 
  private:
   NodeRef take() noexcept { return std::exchange(node_, empty_node(node_->dtype)); }
 
-  friend const NodeRef& node_of(const Handle& handle) { return handle.node_; }
+  friend const NodeRef& node_of(const Handle& handle) { return used(&handle, handle.node_); }
   friend NodeRef& mutable_node_of(Handle& handle) { return handle.node_; }
-  friend NodeRef capture_node(const Handle& handle) { return handle.node_; }
+  friend NodeRef capture_node(const Handle& handle) { return used(&handle, handle.node_); }
   friend NodeRef capture_node(Handle&& handle) { return handle.take(); }
 };
 

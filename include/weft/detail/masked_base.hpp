@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <weft/detail/node.hpp>
+#include <weft/detail/watch.hpp>
 #include <weft/operand.hpp>
 
 namespace weft::detail {
@@ -21,11 +22,11 @@ struct MaskedNodes {
 /// What Masked, MaskedView and MaskedLazy have in common. The nodes are never null.
 class MaskedBase : public ExpressionBase {
  public:
-  [[nodiscard]] Shape shape() const { return layout().shape; }
+  [[nodiscard]] Shape shape() const { return told_shape(layout()); }
   [[nodiscard]] std::int64_t shape(Integer axis) const { return extent_of(layout(), axis.value); }
   [[nodiscard]] int ndim() const { return static_cast<int>(layout().shape.size()); }
   /// The number of elements, masked or not.
-  [[nodiscard]] std::int64_t size() const { return layout().size; }
+  [[nodiscard]] std::int64_t size() const { return told_size(layout()); }
   [[nodiscard]] DType dtype() const { return nodes_.values->dtype; }
   [[nodiscard]] Device device() const { return device_of(*nodes_.values); }
   [[nodiscard]] bool is_host_accessible() const { return device().is_cpu(); }

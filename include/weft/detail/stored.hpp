@@ -20,6 +20,8 @@ class Stored : public Handle {
   static_assert(Element<T>, "weft: tensors of a type that has no dtype need <weft/objects.hpp>");
 
  public:
+  /// Without the hook in Handle::size, which would keep a loop up to `size()` from being vectorised.
+  [[nodiscard]] std::int64_t size() const { return node_->layout->size; }
   /// In elements.
   [[nodiscard]] Strides strides() const { return node_->layout->strides; }
   [[nodiscard]] std::int64_t nbytes() const { return size() * static_cast<std::int64_t>(sizeof(T)); }

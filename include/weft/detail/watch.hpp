@@ -1,0 +1,50 @@
+#pragma once
+
+// How `compile` learns what a function looks at while it is traced, and that a tensor which it refers to has died.
+// Each hook costs one load and one branch where there is nothing to tell.
+
+#include <cstddef>
+#include <cstdint>
+
+#include <weft/detail/node.hpp>
+
+namespace weft::detail {
+
+/// How many functions are being traced, on any thread.
+extern int trace_count;
+
+/// How many tensors, views and Lazy values are watched, by a hash of their addresses.
+inline constexpr std::size_t watch_bucket_count = 1024;
+extern int watch_counts[watch_bucket_count];
+
+inline int& watch_count_of(const void* handle) {
+  return watch_counts[reinterpret_cast<std::uintptr_t>(handle) / sizeof(void*) % watch_bucket_count];
+}
+
+[[gnu::cold]] void report_extents(const std::int64_t* extents, std::size_t count) noexcept;
+[[gnu::cold]] void report_use(const void* handle, const Node& node) noexcept;
+[[gnu::cold]] void report_end(const void* handle) noexcept;
+
+inline bool is_any_traced() { return __atomic_load_n(&trace_count, __ATOMIC_RELAXED) != 0; }
+
+/// The shape and the size, on their way to the user's code.
+inline const Shape& told_shape(const Layout& layout) {
+  if (is_any_traced()) report_extents(layout.shape.data(), layout.shape.size());
+  return layout.shape;
+}
+inline std::int64_t told_size(const Layout& layout) {
+  if (is_any_traced()) report_extents(&layout.size, 1);
+  return layout.size;
+}
+
+/// A handle's node, on its way into an expression.
+inline const NodeRef& used(const void* handle, const NodeRef& node) {
+  if (is_any_traced()) report_use(handle, *node);
+  return node;
+}
+
+inline void note_end(const void* handle) {
+  if (__atomic_load_n(&watch_count_of(handle), __ATOMIC_RELAXED) != 0) report_end(handle);
+}
+
+}  // namespace weft::detail
