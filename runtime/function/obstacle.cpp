@@ -22,6 +22,8 @@ std::string_view operation_at(const graph::Graph& a, const graph::Graph& b, grap
   const graph::Node& input = a[node.inputs[0]];
   const graph::Dims& other_shape = b[node.inputs[0]].shape;
   if (input.shape.size() != other_shape.size()) return {};
+  const bool finds_middle = node.kind == graph::NodeKind::Routine && node.routine == Routine::Middle;
+  if (finds_middle && input.shape.back() != other_shape.back()) return "median";
   for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
     const graph::AxisRead& read = node.reads[axis];
     if (read.axis == graph::absent || input.shape[axis] == other_shape[axis]) continue;
@@ -46,7 +48,7 @@ std::string obstacle_in(const Callable& function, const std::vector<Spec>& specs
   if (graphs[0].size() != graphs[1].size())
     return "it has an operation for each position along an extent that is not known, as unstack gives";
   for (graph::NodeId id = 0; id < graphs[0].size(); ++id) {
-    if (const std::string_view name = operation_at(graphs[0], graphs[1], id); !name.empty())
+    if (const std::string_view name = operation_at(graphs[1], graphs[0], id); !name.empty())
       return fmt::format("it applies {} to an extent that is not known", name);
   }
   return "it divides or compares an extent that is not known, as array_split, convolve and the order of an einsum do";

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <exception>
 #include <new>
 #include <optional>
 #include <set>
-#include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
@@ -147,7 +147,7 @@ Sample take_first_sample(const Callable& function, const std::vector<Spec>& spec
     if (!sample) sample = first_of(large_extents);
     if (!sample) throw ShapeError(fmt::format("compile: with each -1 as {}, {}", small_extents[0], error.what()));
     return std::move(*sample);
-  } catch (const std::logic_error&) {  // The function's own check of its arguments.
+  } catch (const std::exception&) {  // The function's own check of its arguments.
     std::optional<Sample> sample = first_of(small_extents);
     if (!sample) throw;
     return std::move(*sample);

@@ -118,6 +118,7 @@ TEST_CASE("what is not one formula for all its shapes is refused, with the cause
   refuses([](const auto& x) { return x(slice(_, _, 2)) + 1; }, {-1}, "a slice with a step");
   refuses([](const auto& x) { return sliding_window(x, 3, Step{2}) + 1; }, {-1}, "sliding_window with a step");
   refuses([](const auto& x) { return trace(x); }, {-1, -1}, "diagonal or trace");
+  refuses([](const auto& x) { return median(x); }, {-1}, "median");
   refuses([](const auto& x) { return reshape(x, {-1, 4}); }, {-1}, "reshape");
   refuses([](const auto& x) { return split(x, 2)[0]; }, {-1}, "split");
   CHECK(scratch.entries() == 0);
