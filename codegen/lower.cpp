@@ -18,6 +18,7 @@
 #include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/schedule/schedule.hpp"
 #include "runtime/graph/complex/split_complex.hpp"
+#include "runtime/graph/narrow.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -47,8 +48,10 @@ LoopPlan schedule_groups(Fusion fusion, const graph::Graph& graph, const runtime
 LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, PassPrinter print) {
   // From a graph to a graph. Reductions are split last, as condensing a check adds some.
   print.after("capture", graph);
-  SizedGraph sized(split_complex(graph));
-  print.after("split_complex", sized.graph);
+  graph::Graph real = split_complex(graph);
+  print.after("split_complex", real);
+  SizedGraph sized(narrow(std::move(real), graph::Narrowing::OfReductions));
+  print.after("narrow", sized.graph);
   if (target.is_gpu()) {
     sized.graph = gpu::condense_checks(sized.graph);
     print.after("condense_checks", sized.graph);

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "runtime/graph/complex/split_complex.hpp"
+#include "runtime/graph/narrow.hpp"
 #include "runtime/graph/reduction_order.hpp"
 #include "runtime/interpreter/rearrange.hpp"
 #include "runtime/interpreter/reduce.hpp"
+#include "runtime/interpreter/slabs.hpp"
 #include "runtime/math/evaluate.hpp"
 #include "runtime/process/settings.hpp"
 #include "runtime/storage/strided_copy.hpp"
@@ -28,22 +32,20 @@ Strides strides_of(const graph::Memory& memory) {
 class Interpreter {
  public:
   Interpreter(const graph::Graph& graph, std::span<const std::uint64_t> arguments, bool has_fma)
-      : graph_(graph), arguments_(arguments), has_fma_(has_fma), values_(graph.nodes.size()) {}
+      : graph_(graph),
+        arguments_(arguments),
+        has_fma_(has_fma),
+        plans_(plan_slabs(graph)),
+        values_(graph.nodes.size()) {}
 
   void run() {
-    std::vector<int> readers(graph_.nodes.size());
-    for (const graph::Node& node : graph_.nodes) {
-      for (const NodeId input : node.inputs) ++readers[input];
-    }
-    for (const graph::Result& result : graph_.results) ++readers[result.node];
-    std::vector<Array> inputs;
+    std::vector<NodeId> by_last_use(graph_.nodes.size());
+    std::iota(by_last_use.begin(), by_last_use.end(), 0);
+    std::ranges::sort(by_last_use, {}, [this](NodeId id) { return plans_[id].last_use; });
+    auto next_to_free = by_last_use.begin();
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      for (const NodeId input : graph_[id].inputs) {
-        inputs.push_back(*values_[input]);
-        if (--readers[input] == 0) values_[input].reset();
-      }
-      values_[id] = std::make_unique<Array>(compute(graph_[id], inputs));
-      inputs.clear();
+      if (!plans_[id].is_deferred) values_[id] = std::make_unique<Array>(compute_whole(id));
+      for (; plans_[*next_to_free].last_use <= id; ++next_to_free) values_[*next_to_free].reset();
     }
     for (const graph::Result& result : graph_.results) {
       const Array& values = *values_[result.node];
@@ -53,6 +55,62 @@ class Interpreter {
   }
 
  private:
+  /// The boxes of deferred nodes that have been computed for one slab.
+  using Slab = std::map<NodeId, std::vector<std::pair<Box, Array>>>;
+
+  [[nodiscard]] Array compute_whole(NodeId id) const {
+    if (plans_[id].reads_deferred) return compute_in_slabs(id, Box::around(graph_[id]));
+    std::vector<Array> inputs;
+    for (const NodeId input : graph_[id].inputs) inputs.push_back(*values_[input]);
+    return compute(graph_[id], inputs);
+  }
+
+  [[nodiscard]] bool needs_slabs(NodeId id, const Box& box) const {
+    const std::int64_t size = std::accumulate(box.shape.begin(), box.shape.end(), std::int64_t{1}, std::multiplies());
+    return size > 1 && size > slab_size / plans_[id].weight;
+  }
+
+  /// Cuts the box along its first long axis, and those pieces along the next if they are still too large.
+  [[nodiscard]] Array compute_in_slabs(NodeId id, const Box& box) const {
+    if (Slab slab; !needs_slabs(id, box)) return compute_box(id, box, slab);
+    Array result = Array::allocate(graph_[id].dtype, box.shape);
+    std::size_t axis = 0;
+    while (box.shape[axis] == 1) ++axis;
+    const std::int64_t step = std::max<std::int64_t>(slab_size / plans_[id].weight / result.strides[axis], 1);
+    for (std::int64_t done = 0; done < box.shape[axis]; done += step) {
+      Box piece = box;
+      piece.start[axis] += done;
+      piece.shape[axis] = std::min(step, box.shape[axis] - done);
+      const Array values = compute_in_slabs(id, piece);
+      strided_copy(piece.shape, size_of(values.dtype), values.data, values.strides,
+                   result.element(done * result.strides[axis]), result.strides);
+    }
+    return result;
+  }
+
+  [[nodiscard]] Array compute_box(NodeId id, const Box& box, Slab& slab) const {
+    const BoxedNode part = boxed(graph_, id, box, arguments_);
+    std::vector<Array> inputs;
+    for (std::size_t i = 0; i < part.inputs.size(); ++i)
+      inputs.push_back(find_box(part.node.inputs[i], part.inputs[i], slab));
+    return compute(part.node, inputs);
+  }
+
+  [[nodiscard]] Array find_box(NodeId id, const Box& box, Slab& slab) const {
+    if (!plans_[id].is_deferred) {
+      Array window = *values_[id];
+      window.data = window.element(window.offset_of(box.start));
+      window.shape = box.shape;
+      return window;
+    }
+    auto& computed = slab[id];
+    for (const auto& [known, values] : computed) {
+      if (known == box) return values;
+    }
+    const bool is_split = graph_[id].kind == Kind::Reduce && needs_slabs(id, box);
+    return computed.emplace_back(box, is_split ? compute_in_slabs(id, box) : compute_box(id, box, slab)).second;
+  }
+
   [[nodiscard]] std::byte* address_of(const graph::Memory& memory, DType dtype) const {
     return std::bit_cast<std::byte*>(arguments_[memory.address]) + memory.part_offset() * size_of(dtype);
   }
@@ -140,14 +198,18 @@ class Interpreter {
   const graph::Graph& graph_;
   std::span<const std::uint64_t> arguments_;
   bool has_fma_;
-  std::vector<std::unique_ptr<Array>> values_;  ///< Freed after their last reader.
+  std::vector<SlabPlan> plans_;
+  std::vector<std::unique_ptr<Array>> values_;  ///< Freed after their last use.
 };
 
 }  // namespace
 
 void interpret(const graph::Graph& graph, std::span<const std::uint64_t> arguments, bool has_fma) {
   ++counters.interpreted;
-  Interpreter(split_complex(graph), arguments, has_fma).run();
+  graph::Graph real = split_complex(graph);
+  // A small graph runs as it was written, so that the random programs check the compiler's narrowing against it.
+  if (std::ranges::any_of(real.nodes, is_large)) real = narrow(std::move(real), graph::Narrowing::OfAnyNode);
+  Interpreter(real, arguments, has_fma).run();
 }
 
 }  // namespace weft::runtime

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <numeric>
 #include <ostream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -69,36 +69,43 @@ Words format_together(DType dtype, const Elements& elements, const PrintOptions&
   return format_integers(dtype, elements);
 }
 
-/// A view of the elements that are shown. An axis with a gap becomes two: which end, and the position within that.
+/// A view of the elements that are shown. An axis with a gap starts at its last few, and wraps around to its first.
 NodeRef without_gaps(const Argument& array, const io::Selection& selection, std::int64_t edge_items) {
   const Shape& shape = array.layout->shape;
   runtime::IndexMap map;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const auto ends = static_cast<std::int32_t>(map.shape.size());
-    if (selection.has_gap(axis)) {
-      map.axes[axis] = {.axis = ends, .step = shape[axis] - edge_items, .start = 0, .window = ends + 1};
-      map.shape.push_back(2);
-      map.shape.push_back(edge_items);
-    } else {
-      map.keep(shape, axis);
-    }
+    map.keep(shape, axis);
+    if (!selection.has_gap(axis)) continue;
+    map.shape[axis] = 2 * edge_items;
+    map.axes[axis].start = shape[axis] - edge_items;
+    map.axes[axis].edge = runtime::Edge::Wrap;
   }
   return runtime::remap(array, map);
+}
+
+/// Where each shown element lies in a row-major copy of that view.
+std::vector<std::int64_t> offsets_without_gaps(const Shape& shape, const io::Selection& selection) {
+  std::vector<std::int64_t> offsets = {0};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t extent = shape[axis];
+    const std::int64_t first = selection.has_gap(axis) ? extent / 2 : 0;
+    for (const std::int64_t outer : std::exchange(offsets, {})) {
+      for (std::int64_t i = 0; i < extent; ++i) offsets.push_back(outer * extent + (first + i) % extent);
+    }
+  }
+  return offsets;
 }
 
 /// The elements that are shown, in order. `storage` keeps them alive.
 Elements find_shown(const Argument& array, const io::Selection& selection, const PrintOptions& options, Site site,
                     NodeRef& storage) {
-  const std::size_t gaps = selection.count_gaps();
   std::vector<std::int64_t> offsets;
-  if ((runtime::is_stored(array) && device_of(array).is_cpu()) || gaps == 0 ||
-      array.layout->shape.size() + gaps > max_rank) {
+  if ((runtime::is_stored(array) && device_of(array).is_cpu()) || selection.count_gaps() == 0) {
     storage = runtime::stored_elements(array, site);
     offsets = selection.offsets(storage->layout->strides);
   } else {
     storage = runtime::contiguous_elements(without_gaps(array, selection, options.edge_items), array.dtype(), site);
-    offsets.resize(static_cast<std::size_t>(storage->layout->size));
-    std::iota(offsets.begin(), offsets.end(), 0);
+    offsets = offsets_without_gaps(storage->layout->shape, selection);
   }
   const auto* const data = static_cast<const std::byte*>(runtime::data_of(*storage));
   Elements elements;
