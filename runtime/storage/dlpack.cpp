@@ -1,5 +1,3 @@
-#include <dlpack/dlpack.h>
-
 #include <cstring>
 #include <span>
 #include <utility>
@@ -10,7 +8,10 @@
 #include <weft/error.hpp>
 
 #include "runtime/gpu/gpu.hpp"
+#include "runtime/gpu/storage.hpp"
 #include "runtime/storage/borrow.hpp"
+#include "runtime/storage/dlpack_versioned.hpp"
+#include "runtime/storage/strided_copy.hpp"
 
 namespace weft {
 namespace {
@@ -40,7 +41,8 @@ Device device_for(const DLDevice& device) {
   // Later versions of DLPack have devices beyond the range of this one's enum.
   std::int32_t type = 0;
   std::memcpy(&type, &device.device_type, sizeof type);
-  if (type == kDLCPU) return Device::cpu();
+  // The host reaches pinned and managed memory by its address.
+  if (type == kDLCPU || type == kDLCUDAHost || type == kDLROCMHost || type == kDLCUDAManaged) return Device::cpu();
   if (type == kDLCUDA) return runtime::gpu::Gpu::of(Device::cuda(device.device_id)).device();
   throw DeviceError(
       fmt::format("from_dlpack: the tensor is on a device of type {}, not on the CPU or a CUDA GPU", type));
@@ -54,53 +56,30 @@ std::size_t rank_of(const DLTensor& tensor) {
   return static_cast<std::size_t>(tensor.ndim);
 }
 
+template <class Managed>
 void call_deleter(void* context) {
-  auto* const managed = static_cast<DLManagedTensor*>(context);
+  auto* const managed = static_cast<Managed*>(context);
   if (managed->deleter != nullptr) managed->deleter(managed);
 }
 
 /// The owner may reuse the memory at once, on any stream.
+template <class Managed>
 void wait_and_call_deleter(void* context) {
   try {
-    synchronize(Device::cuda(static_cast<DLManagedTensor*>(context)->dl_tensor.device.device_id));
+    synchronize(Device::cuda(static_cast<Managed*>(context)->dl_tensor.device.device_id));
   } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): no work is left running then.
   }
-  call_deleter(context);
+  call_deleter<Managed>(context);
 }
 
-/// The receiver may write to the shape and strides, so they are copies.
-struct Exported {
-  NodeRef node;
-  Shape shape = node->layout->shape;
-  Strides strides = node->layout->strides;
-  DLManagedTensor managed{};
-};
-
-}  // namespace
-
-DLManagedTensor* detail::export_node(NodeRef node, Site site) {
-  if (!runtime::is_stored(*node)) node = evaluate_as(node->dtype, node, site);
-  const DLDataType type{code_of(node->dtype), static_cast<std::uint8_t>(8 * size_of(node->dtype)), 1};
-  void* const data = std::bit_cast<void*>(runtime::address_of(*node));
-  const Device device = device_of(*node);
-  synchronize(device);
-  auto* const exported = new Exported{std::move(node)};
-  const auto rank = static_cast<int>(exported->shape.size());
-  exported->managed = {{data,
-                        {device.is_cpu() ? kDLCPU : kDLCUDA, device.index()},
-                        rank,
-                        type,
-                        exported->shape.begin(),
-                        exported->strides.begin(),
-                        0},
-                       exported,
-                       [](DLManagedTensor* self) { delete static_cast<Exported*>(self->manager_ctx); }};
-  return &exported->managed;
+template <class Managed>
+runtime::Deleter deleter_of(Managed* managed) {
+  return {device_for(managed->dl_tensor.device).is_cpu() ? call_deleter<Managed> : wait_and_call_deleter<Managed>,
+          managed};
 }
 
-AnyTensor from_dlpack(DLManagedTensor* managed) {
-  if (managed == nullptr) throw Error("from_dlpack: the tensor is null");
-  const DLTensor& tensor = managed->dl_tensor;
+/// If this throws, it does not call the deleter.
+NodeRef share(const DLTensor& tensor, runtime::Deleter deleter) {
   const Device device = device_for(tensor.device);
   const DType dtype = dtype_for(tensor.dtype);
   const std::size_t rank = rank_of(tensor);
@@ -110,9 +89,81 @@ AnyTensor from_dlpack(DLManagedTensor* managed) {
   void* const data = tensor.data != nullptr ? static_cast<std::byte*>(tensor.data) + tensor.byte_offset : nullptr;
   detail::LayoutRef layout =
       runtime::foreign_layout("from_dlpack", dtype, data, shape, has_strides ? &strides : nullptr);
-  const runtime::Deleter deleter{device.is_cpu() ? call_deleter : wait_and_call_deleter, managed};
-  return AnyTensor(runtime::placed(runtime::foreign_node(dtype, std::move(layout), nullptr, deleter), device,
-                                   std::bit_cast<std::uint64_t>(data)));
+  return runtime::placed(runtime::foreign_node(dtype, std::move(layout), nullptr, deleter), device,
+                         std::bit_cast<std::uint64_t>(data));
+}
+
+NodeRef copy_of(const DLTensor& tensor, detail::Site site) {
+  const NodeRef borrowed = share(tensor, {[](void* /*context*/) {}, nullptr});
+  NodeRef copy = runtime::allocate_on(device_of(*borrowed), borrowed->dtype, *borrowed->layout);
+  runtime::copy_in_order(*borrowed, *copy, site);
+  return copy;
+}
+
+/// The receiver may write to the shape and strides, so they are copies.
+template <class Managed>
+struct Exported {
+  NodeRef node;
+  Shape shape = node->layout->shape;
+  Strides strides = node->layout->strides;
+  Managed managed{};
+};
+
+template <class Managed>
+Managed* export_as(NodeRef node, detail::Site site) {
+  if (!runtime::is_stored(*node)) node = evaluate_as(node->dtype, node, site);
+  const DLDataType type{code_of(node->dtype), static_cast<std::uint8_t>(8 * size_of(node->dtype)), 1};
+  void* const data = std::bit_cast<void*>(runtime::address_of(*node));
+  const Device device = device_of(*node);
+  synchronize(device);
+  auto* const exported = new Exported<Managed>{std::move(node)};
+  Managed& managed = exported->managed;
+  managed.dl_tensor = {data,
+                       {device.is_cpu() ? kDLCPU : kDLCUDA, device.index()},
+                       static_cast<int>(exported->shape.size()),
+                       type,
+                       exported->shape.begin(),
+                       exported->strides.begin(),
+                       0};
+  managed.manager_ctx = exported;
+  managed.deleter = [](Managed* self) { delete static_cast<Exported<Managed>*>(self->manager_ctx); };
+  return &managed;
+}
+
+}  // namespace
+
+DLManagedTensor* detail::export_node(NodeRef node, Site site) {
+  return export_as<DLManagedTensor>(std::move(node), site);
+}
+
+DLManagedTensorVersioned* detail::export_versioned(NodeRef node, bool is_read_only, Site site) {
+  const bool is_shared = runtime::is_stored(*node);
+  auto* const managed = export_as<DLManagedTensorVersioned>(std::move(node), site);
+  managed->version = {1, 0};
+  if (!is_shared) managed->flags = runtime::dlpack_is_copied;
+  if (is_shared && is_read_only) managed->flags = runtime::dlpack_read_only;
+  return managed;
+}
+
+NodeRef detail::import_versioned(DLManagedTensorVersioned* managed, const DType* dtype, bool is_writable, Site site) {
+  if (managed == nullptr) throw Error("from_dlpack: the tensor is null");
+  // Another major version may have other fields.
+  if (managed->version.major != 1) {
+    throw Error(fmt::format("from_dlpack: the tensor is of DLPack {}.{}, and weft reads version 1",
+                            managed->version.major, managed->version.minor));
+  }
+  if (const DType held = dtype_for(managed->dl_tensor.dtype); dtype != nullptr && held != *dtype)
+    throw TypeError(fmt::format("from_dlpack: the tensor holds {}, not {}", name_of(held), name_of(*dtype)));
+  const runtime::Deleter deleter = deleter_of(managed);
+  if (!is_writable || (managed->flags & runtime::dlpack_read_only) == 0) return share(managed->dl_tensor, deleter);
+  NodeRef copy = copy_of(managed->dl_tensor, site);
+  deleter.function(deleter.context);
+  return copy;
+}
+
+AnyTensor from_dlpack(DLManagedTensor* managed) {
+  if (managed == nullptr) throw Error("from_dlpack: the tensor is null");
+  return AnyTensor(share(managed->dl_tensor, deleter_of(managed)));
 }
 
 }  // namespace weft

@@ -7,10 +7,12 @@
 #include <memory>
 #include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <weft/weft.hpp>
 
+#include "runtime/storage/dlpack_versioned.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/data.hpp"
 
@@ -104,6 +106,51 @@ TEST_CASE("DLPack shares elements of every dtype") {
   DLManagedTensor* const managed = to_dlpack(zeros<bfloat16>({1}));
   CHECK(managed->dl_tensor.dtype.code == kDLBfloat);
   managed->deleter(managed);
+}
+
+TEST_CASE("a versioned tensor says whether it may be written to") {
+  const auto flags_of = [](DLManagedTensorVersioned* managed) {
+    CHECK(managed->version.major == 1);
+    const std::uint64_t flags = managed->flags;
+    managed->deleter(managed);
+    return flags;
+  };
+  Tensor t = counting({2, 3});
+  CHECK(flags_of(to_dlpack_versioned(t)) == 0);
+  CHECK(flags_of(to_dlpack_versioned(AnyTensor(t))) == 0);
+  CHECK(flags_of(to_dlpack_versioned(std::as_const(t))) == runtime::dlpack_read_only);
+  CHECK(flags_of(to_dlpack_versioned(std::as_const(t)[0])) == runtime::dlpack_read_only);
+  CHECK(flags_of(to_dlpack_versioned(t + 1)) == runtime::dlpack_is_copied);
+  from_dlpack<int>(to_dlpack_versioned(flip(t)))(0, 0) = 9;
+  CHECK(t(1, 2) == 9);
+}
+
+TEST_CASE("read-only, pinned and managed memory come through DLPack") {
+  int values[] = {1, 2};
+  std::int64_t extent = 2;
+  int calls = 0;
+  DLManagedTensorVersioned managed{{1, 7},
+                                   &calls,
+                                   [](DLManagedTensorVersioned* self) { ++*static_cast<int*>(self->manager_ctx); },
+                                   runtime::dlpack_read_only,
+                                   {values, {kDLCPU, 0}, 1, {kDLInt, 32, 1}, &extent, nullptr, 0}};
+  for (const DLDeviceType type : {kDLCPU, kDLCUDAHost, kDLCUDAManaged}) {
+    calls = 0;
+    managed.dl_tensor.device.device_type = type;
+    const AnyTensor copy = from_dlpack(&managed);
+    CHECK(calls == 1);
+    copy += 10;
+    CHECK(holds(copy.as<int>(), {11, 12}));
+    from_dlpack<int> (&managed)(0) = 5;
+    CHECK(values[0] == 1);
+    const View<const int> shared = from_dlpack<const int>(&managed);
+    CHECK(shared.data() == values);
+    CHECK(calls == 2);
+  }
+  CHECK_ERROR(TypeError, from_dlpack<const float>(&managed), "int32", "float32");
+  managed.version.major = 2;
+  CHECK_ERROR(Error, from_dlpack(&managed), "DLPack 2.7");
+  CHECK(calls == 3);
 }
 
 TEST_CASE("from_dlpack takes over only what it accepts") {

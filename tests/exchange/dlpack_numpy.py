@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 # A capsule keeps the pointer to its name.
 FRESH, USED = b"dltensor", b"used_dltensor"
+FRESH_VERSIONED, USED_VERSIONED = b"dltensor_versioned", b"used_dltensor_versioned"
 
 python = ctypes.pythonapi
 python.PyCapsule_GetPointer.restype = ctypes.c_void_p
 python.PyCapsule_New.restype = ctypes.py_object
 bridge = ctypes.CDLL(sys.argv[1])
 bridge.transposed.restype = bridge.counted_matrix.restype = ctypes.c_void_p
+bridge.incremented.restype = bridge.viewed_as_const.restype = ctypes.c_void_p
 
 
 def give(array: NDArray[Any]) -> ctypes.c_void_p:
@@ -26,14 +28,22 @@ def give(array: NDArray[Any]) -> ctypes.c_void_p:
     return ctypes.c_void_p(pointer)
 
 
-class Exported:
-    """A DLManagedTensor from weft, as numpy.from_dlpack wants it."""
+def give_versioned(array: NDArray[Any]) -> ctypes.c_void_p:
+    capsule = ctypes.py_object(array.__dlpack__(max_version=(1, 0)))
+    pointer = python.PyCapsule_GetPointer(capsule, FRESH_VERSIONED)
+    python.PyCapsule_SetName(capsule, USED_VERSIONED)
+    return ctypes.c_void_p(pointer)
 
-    def __init__(self, pointer: int) -> None:
+
+class Exported:
+    """A tensor from weft, as numpy.from_dlpack wants it."""
+
+    def __init__(self, pointer: int, name: bytes = FRESH) -> None:
         self.pointer = pointer
+        self.name = name
 
     def __dlpack__(self, /, **_options: object) -> Any:
-        return python.PyCapsule_New(ctypes.c_void_p(self.pointer), FRESH, None)
+        return python.PyCapsule_New(ctypes.c_void_p(self.pointer), self.name, None)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (1, 0)
@@ -67,7 +77,22 @@ def check_weft_to_numpy() -> None:
     assert bridge.deletion_count() == 1
 
 
+def check_versioned() -> None:
+    array = np.arange(6.0).reshape(2, 3)
+    back = np.from_dlpack(Exported(bridge.incremented(give_versioned(array.T)), FRESH_VERSIONED))
+    back[0, 1] = 9
+    assert array.tolist() == [[1, 2, 3], [9, 5, 6]]
+
+    array.flags.writeable = False
+    back = np.from_dlpack(Exported(bridge.incremented(give_versioned(array[::-1])), FRESH_VERSIONED))
+    assert back.tolist() == [[10, 6, 7], [2, 3, 4]] and array.tolist() == [[1, 2, 3], [9, 5, 6]]
+
+    back = np.from_dlpack(Exported(bridge.viewed_as_const(give_versioned(array)), FRESH_VERSIONED))
+    assert back.ctypes.data == array.ctypes.data and not back.flags.writeable
+
+
 if __name__ == "__main__":
     check_round_trips()
     check_numpy_to_weft()
     check_weft_to_numpy()
+    check_versioned()
