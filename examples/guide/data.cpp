@@ -90,14 +90,20 @@ void files() {
   auto model = load_all(folder / "model.safetensors", mapped);  // a std::map from name to AnyTensor
   View weight = model.at("weight").as<float>();
 
+  save(folder / "model.safetensors", model, Metadata{{"format", "pt"}});
+  Metadata notes = load_metadata(folder / "model.safetensors");
+  std::vector<FileEntry> entries = list_entries(folder / "model.safetensors");  // names, dtypes and shapes
+
   std::filesystem::remove_all(folder);
+  check(notes.at("format") == "pt");
+  check(entries.at(0).name == "steps" && entries.at(0).dtype == DType::Int16);
   check(model.size() == 2);
   check(weight, {0, 1, 2, 3, 4, 5});
 }
 
 void dlpack() {
   Tensor<float> t = {1, 2, 3};
-  DLManagedTensor* exported = to_dlpack(t);  // for another library, which calls its deleter
+  DLManagedTensorVersioned* exported = to_dlpack_versioned(t);  // for another library, which calls its deleter
   AnyTensor imported = from_dlpack(exported);
   imported(0) = 10;  // t is now [10, 2, 3]
 

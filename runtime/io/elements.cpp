@@ -48,6 +48,17 @@ NodeRef share(const Mapping& mapping, DType dtype, const Shape& shape) {
   return detail::adopt_node(dtype, mapping.get(), shape, nullptr, release, new Mapping(mapping));
 }
 
+NodeRef read_float8(Reader& reader, const Float8Values& values, const Shape& shape) {
+  constexpr std::size_t chunk_size = 1 << 18;
+  static_cast<void>(bytes_claimed(DType::Float32, shape, reader.path()));
+  NodeRef array = detail::allocate(DType::Float32, shape);
+  auto* next = static_cast<float*>(runtime::data_of(*array));
+  for (auto left = static_cast<std::size_t>(array->layout->size); left > 0; left -= std::min(left, chunk_size)) {
+    for (const char byte : reader.read(std::min(left, chunk_size))) *next++ = values[static_cast<unsigned char>(byte)];
+  }
+  return array;
+}
+
 }  // namespace
 
 std::int64_t bytes_claimed(DType dtype, const Shape& shape, std::string_view path) {
@@ -62,6 +73,7 @@ std::int64_t bytes_claimed(DType dtype, const Shape& shape, std::string_view pat
 }
 
 NodeRef read_elements(Reader& reader, Encoding encoding, const Shape& shape) {
+  if (encoding.float8 != nullptr) return read_float8(reader, *encoding.float8, shape);
   const DType dtype = encoding.dtype;
   const auto size = static_cast<std::size_t>(bytes_claimed(dtype, shape, reader.path()));
   const Mapping mapping = reader.mapping();

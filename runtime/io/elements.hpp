@@ -7,6 +7,7 @@
 
 #include <weft/detail/node.hpp>
 
+#include "runtime/io/float8.hpp"
 #include "runtime/io/reader.hpp"
 
 namespace weft::io {
@@ -14,7 +15,8 @@ namespace weft::io {
 /// How elements lie in a file.
 struct Encoding {
   DType dtype = DType::Bool;
-  bool is_swapped = false;  ///< The byte order is not this CPU's.
+  bool is_swapped = false;               ///< The byte order is not this CPU's.
+  const Float8Values* float8 = nullptr;  ///< If set, each element is one byte, which stands for one of these floats.
 };
 
 /// The size of the elements that a header describes. Throws an IoError about `path` if it overflows.

@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
 #include <system_error>
 
@@ -112,6 +114,16 @@ bool is_regular(const Descriptor& file) {
   return ::fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
+/// A file's time advances in ticks of up to 10 ms, or of 2 seconds on a file system that keeps no fractions.
+std::optional<FileVersion> version_of(const struct stat& status, std::chrono::system_clock::time_point now) {
+  using namespace std::chrono_literals;
+  const timespec changed = status.st_ctim;
+  const std::chrono::duration<double> since_epoch(static_cast<double>(changed.tv_sec) +
+                                                  static_cast<double>(changed.tv_nsec) * 1e-9);
+  if (now.time_since_epoch() - since_epoch < (changed.tv_nsec == 0 ? 2030ms : 30ms)) return std::nullopt;
+  return FileVersion{status.st_dev, status.st_ino, status.st_size, changed.tv_sec, changed.tv_nsec};
+}
+
 }  // namespace
 
 void throw_unreadable(std::string_view path, std::string_view cause) { throw_about("read", path, cause); }
@@ -123,6 +135,15 @@ void throw_unwritable(std::string_view path, int error) {
 std::string excerpt(std::string_view text) {
   constexpr std::size_t max_length = 40;
   return fmt::format("\"{}\"{}", escape(text.substr(0, max_length), false), text.size() > max_length ? "..." : "");
+}
+
+std::string printable(std::string_view text) { return escape(text, true); }
+
+bool has_extension(std::string_view path, std::string_view extension) {
+  // Not std::tolower, which follows the locale.
+  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
+  return path.size() >= extension.size() &&
+         std::ranges::equal(path.substr(path.size() - extension.size()), extension, {}, lower);
 }
 
 std::string entry_path(std::string_view path, std::string_view name) {
@@ -137,11 +158,13 @@ Descriptor::~Descriptor() {
 // Without O_NONBLOCK, opening a pipe would wait for a writer before it could be refused.
 InputFile::InputFile(std::string_view path)
     : path_(checked_path("read", path)), descriptor_(::open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
+  const auto now = std::chrono::system_clock::now();
   struct stat status{};
   if (!descriptor_.is_open() || ::fstat(descriptor_.get(), &status) != 0) throw_unreadable(path_, last_error());
   if (S_ISDIR(status.st_mode)) throw_unreadable(path_, "it is a directory");
   if (!S_ISREG(status.st_mode)) throw_unreadable(path_, "it is a pipe or a device, not a regular file");
   size_ = status.st_size;
+  version_ = version_of(status, now);
 }
 
 std::size_t InputFile::read_at(std::int64_t offset, void* buffer, std::size_t size) const {

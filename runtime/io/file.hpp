@@ -7,6 +7,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,8 +22,13 @@ namespace weft::io {
 
 /// Text from a file, fit for a message: in quotes, cut short, and with only printable ASCII.
 [[nodiscard]] std::string excerpt(std::string_view text);
+/// A path or a name, fit for a message: with no control characters.
+[[nodiscard]] std::string printable(std::string_view text);
 /// What messages call one entry of a file that holds several: PATH["NAME"].
 [[nodiscard]] std::string entry_path(std::string_view path, std::string_view name);
+
+/// In any case of letters. The extension is in lower case, with its dot.
+[[nodiscard]] bool has_extension(std::string_view path, std::string_view extension);
 
 /// Owns a file descriptor. A negative one is none.
 class Descriptor {
@@ -39,6 +45,14 @@ class Descriptor {
   int number_;
 };
 
+/// Differs after any write to a file, and between two files.
+struct FileVersion {
+  std::uint64_t device, inode;
+  std::int64_t size, seconds, nanoseconds;  ///< The time is of the last change, which no program can set.
+
+  friend bool operator==(const FileVersion&, const FileVersion&) = default;
+};
+
 /// A regular file. Its size is known, so a reader can check a header before trusting it.
 class InputFile {
  public:
@@ -46,6 +60,8 @@ class InputFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::int64_t size() const { return size_; }
+  /// As it was opened. Nothing if it had changed so lately that another write might get the same time.
+  [[nodiscard]] const std::optional<FileVersion>& version() const { return version_; }
 
   /// Reads `size` bytes, or fewer if the file ends first.
   std::size_t read_at(std::int64_t offset, void* buffer, std::size_t size) const;
@@ -59,6 +75,7 @@ class InputFile {
   std::string path_;
   Descriptor descriptor_;
   std::int64_t size_ = 0;
+  std::optional<FileVersion> version_;
   std::shared_ptr<std::byte> mapping_;
 };
 

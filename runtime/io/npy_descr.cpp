@@ -46,7 +46,7 @@ bool spells(std::string_view code, const Spellings& spellings) {
 /// What to call a dtype that weft lacks, or nothing if NumPy has no such dtype either.
 std::string_view foreign_name(std::string_view code) {
   if (code.empty()) return {};
-  if (code.find(',') != std::string_view::npos) return "structured";
+  if (code.find_first_of(",({") != std::string_view::npos) return "structured";
   if (code == "f12" || code == "f16" || code == "g") return "long double";
   switch (code.front()) {
     case 'c':
@@ -62,17 +62,24 @@ std::string_view foreign_name(std::string_view code) {
   }
 }
 
+std::string_view without_order(std::string_view descr) {
+  return descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
+}
+
 }  // namespace
 
-Encoding parse_descr(std::string_view descr, std::string_view path) {
-  const std::string_view code = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
-  const bool is_swapped = descr.starts_with(swapped_order);
+std::optional<Encoding> parse_descr(std::string_view descr) {
   for (const Spellings& spellings : spellings_table) {
-    if (spells(code, spellings)) return {.dtype = spellings.dtype, .is_swapped = is_swapped};
+    if (spells(without_order(descr), spellings))
+      return Encoding{.dtype = spellings.dtype, .is_swapped = descr.starts_with(swapped_order)};
   }
-  const std::string_view name = foreign_name(code);
-  if (name.empty()) throw_unreadable(path, fmt::format("the dtype {} is unknown", excerpt(descr)));
-  throw_unreadable(path, fmt::format("the dtype {} ({}) is not supported", excerpt(descr), name));
+  return std::nullopt;
+}
+
+std::string refusal_of_descr(std::string_view descr) {
+  const std::string_view name = foreign_name(without_order(descr));
+  if (name.empty()) return fmt::format("the dtype {} is unknown", excerpt(descr));
+  return fmt::format("the dtype {} ({}) is not supported", excerpt(descr), name);
 }
 
 std::string format_descr(DType dtype) {

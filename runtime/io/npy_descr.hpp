@@ -2,6 +2,7 @@
 
 // The strings by which NumPy names a dtype and its byte order, such as "<f4".
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,9 +10,10 @@
 
 namespace weft::io {
 
-/// Takes the spellings of numpy.dtype: "<i4", "=i4", "i4", "i", "int32". For any other dtype it throws an
-/// IoError about `path` that names it.
-[[nodiscard]] Encoding parse_descr(std::string_view descr, std::string_view path);
+/// Takes the spellings of numpy.dtype: "<i4", "=i4", "i4", "i", "int32". Nothing if weft lacks the dtype.
+[[nodiscard]] std::optional<Encoding> parse_descr(std::string_view descr);
+/// What a message says of such a dtype.
+[[nodiscard]] std::string refusal_of_descr(std::string_view descr);
 
 /// As NumPy writes it.
 [[nodiscard]] std::string format_descr(DType dtype);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -16,7 +17,7 @@ class DictParser {
   DictParser(std::string_view text, std::string_view path) : rest_(text), path_(path) {}
 
   NpyHeader parse() {
-    std::optional<Encoding> encoding;
+    std::optional<std::string_view> descr;
     std::optional<bool> is_column_major;
     std::optional<Shape> shape;
     expect("{");
@@ -24,7 +25,7 @@ class DictParser {
       const std::string_view key = parse_string();
       expect(":");
       if (key == "descr") {
-        encoding = parse_encoding();
+        descr = is_next("[") || is_next("(") || is_next("{") ? parse_fields() : parse_string();
       } else if (key == "fortran_order") {
         is_column_major = parse_bool();
       } else if (key == "shape") {
@@ -36,10 +37,10 @@ class DictParser {
     }
     skip_space();
     if (!rest_.empty()) fail_expecting("only padding after the dict");
-    if (!encoding) fail("the header lacks 'descr'");
+    if (!descr) fail("the header lacks 'descr'");
     if (!is_column_major) fail("the header lacks 'fortran_order'");
     if (!shape) fail("the header lacks 'shape'");
-    return {*encoding, *is_column_major, *shape};
+    return {std::string(*descr), parse_descr(*descr), *is_column_major, *shape};
   }
 
  private:
@@ -92,11 +93,24 @@ class DictParser {
     fail_expecting("a string");
   }
 
-  Encoding parse_encoding() {
-    if (is_next("[") || is_next("(") || is_next("{")) {
-      fail(fmt::format("the dtype {} (structured) is not supported", excerpt(rest_)));
+  /// The text of a structured dtype, up to its closing bracket. The names of its fields may hold brackets and escapes.
+  std::string_view parse_fields() {
+    std::int64_t depth = 0;
+    char quote = '\0';
+    for (std::size_t end = 0; end < rest_.size(); ++end) {
+      const char next = rest_[end];
+      if (quote != '\0') {
+        if (next == '\\') ++end;
+        if (next == quote) quote = '\0';
+      } else if (next == '\'' || next == '"') {
+        quote = next;
+      } else if (next == '[' || next == '(' || next == '{') {
+        ++depth;
+      } else if ((next == ']' || next == ')' || next == '}') && --depth == 0) {
+        return std::exchange(rest_, rest_.substr(end + 1)).substr(0, end + 1);
+      }
     }
-    return parse_descr(parse_string(), path_);
+    fail_expecting("a structured dtype whose brackets close");
   }
 
   bool parse_bool() {

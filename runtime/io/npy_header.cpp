@@ -10,7 +10,8 @@ void read_magic(Reader& reader) {
   if (start.empty()) throw_unreadable(reader.path(), "the file is empty");
   if (start.starts_with("PK"))
     throw_unreadable(reader.path(), "it is a zip archive such as .npz, not a .npy file; use load_all");
-  if (reader.path().ends_with(".safetensors") && start != npy_magic)
+  if ((has_extension(reader.path(), ".safetensors") || has_extension(reader.path(), ".index.json")) &&
+      start != npy_magic)
     throw_unreadable(reader.path(), "it is not a .npy file; use load_all");
   if (start.starts_with('\x80')) throw_unreadable(reader.path(), "it looks like a Python pickle, not a .npy file");
   // If the file ends within the magic string, the next read says so.
@@ -34,12 +35,13 @@ std::uint64_t read_dict_length(Reader& reader) {
 
 NpyHeader read_npy_header(Reader& reader) {
   read_magic(reader);
-  const NpyHeader header = parse_npy_dict(reader.read_header(read_dict_length(reader)), reader.path());
-  const std::int64_t bytes = bytes_claimed(header.encoding.dtype, header.shape, reader.path());
+  NpyHeader header = parse_npy_dict(reader.read_header(read_dict_length(reader)), reader.path());
+  if (!header.encoding) return header;
+  const std::int64_t bytes = bytes_claimed(header.encoding->dtype, header.shape, reader.path());
   if (bytes > reader.remaining()) {
     throw_unreadable(reader.path(),
                      fmt::format("the file is truncated: shape {} of {} needs {} bytes, and {} follow the header",
-                                 to_string(header.shape), name_of(header.encoding.dtype), bytes, reader.remaining()));
+                                 to_string(header.shape), name_of(header.encoding->dtype), bytes, reader.remaining()));
   }
   return header;
 }

@@ -3,6 +3,7 @@
 // The start of a .npy file: a magic string, a version, a length, and a Python dict that describes the array.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,15 +13,16 @@
 
 namespace weft::io {
 
-inline constexpr std::string_view npy_magic = "\x93NUMPY";
+inline constexpr std::string_view npy_magic = "\x93NUMPY", npy_extension = ".npy";
 
 struct NpyHeader {
-  Encoding encoding;
+  std::string descr;
+  std::optional<Encoding> encoding;  ///< Nothing if weft lacks the dtype.
   bool is_column_major = false;
   Shape shape;
 };
 
-/// Leaves the reader at the first element, having checked that all the elements are there.
+/// Leaves the reader at the first element, having checked that all the elements are there if it has an encoding.
 [[nodiscard]] NpyHeader read_npy_header(Reader& reader);
 
 /// Parses the dict, in any spelling that a writer is likely to use. `path` is for messages.

@@ -1,14 +1,13 @@
 #include "runtime/io/safetensors_header.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <tuple>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
-
-#include "runtime/io/elements.hpp"
 
 namespace weft::io {
 namespace {
@@ -36,9 +35,9 @@ class HeaderParser final : public Json::json_sax_t {
  public:
   explicit HeaderParser(std::string_view path) : path_(path) {}
 
-  std::vector<SafetensorsEntry> parse(const std::string& text) && {
+  SafetensorsHeader parse(const std::string& text) && {
     Json::sax_parse(text, this);
-    return std::move(entries_);
+    return std::move(header_);
   }
 
   bool start_object(std::size_t /*size*/) override {
@@ -59,8 +58,9 @@ class HeaderParser final : public Json::json_sax_t {
     if (depth_ == Depth::names) {
       name_ = std::move(text);
       fields_ = {};
-    } else if (depth_ == Depth::fields && name_ != metadata_key) {
+    } else if (depth_ == Depth::fields) {
       key_ = std::move(text);
+      if (name_ == metadata_key) return true;
       if (key_ == "dtype") start_field(fields_.code);
       if (key_ == "shape") start_field(fields_.shape);
       if (key_ == "data_offsets") start_field(fields_.offsets);
@@ -69,6 +69,7 @@ class HeaderParser final : public Json::json_sax_t {
   }
 
   bool string(std::string& text) override {
+    if (depth_ == Depth::fields && name_ == metadata_key) header_.metadata[key_] = text;
     if (is_ignored()) return true;
     if (depth_ != Depth::fields || key_ != "dtype") return unexpected("a string");
     fields_.code = std::move(text);
@@ -80,8 +81,7 @@ class HeaderParser final : public Json::json_sax_t {
     if (depth_ != Depth::list) return unexpected("a number");
     if (number > INT64_MAX) fail(fmt::format("the number {} overflows 63 bits", number));
     std::vector<std::int64_t>& list = key_ == "shape" ? *fields_.shape : *fields_.offsets;
-    if (list.size() == max_rank) fail(fmt::format("\"{}\" is longer than the limit on rank of {}", key_, max_rank));
-    list.push_back(static_cast<std::int64_t>(number));
+    if (std::ssize(list) <= max_rank) list.push_back(static_cast<std::int64_t>(number));
     return true;
   }
 
@@ -140,27 +140,34 @@ class HeaderParser final : public Json::json_sax_t {
     if (!fields_.code) fail("the header lacks \"dtype\"");
     if (!fields_.shape) fail("the header lacks \"shape\"");
     if (!fields_.offsets || fields_.offsets->size() != 2) fail("the header lacks the two \"data_offsets\"");
-    const Spelling* const spelling = std::ranges::find(spellings, *fields_.code, &Spelling::code);
-    if (spelling == std::end(spellings)) fail(fmt::format("the dtype {} is not supported", excerpt(*fields_.code)));
-    entries_.push_back({name_, spelling->dtype, *fields_.shape, fields_.offsets->front(), fields_.offsets->back()});
+    header_.entries.push_back(
+        {name_, *fields_.code, *fields_.shape, fields_.offsets->front(), fields_.offsets->back()});
   }
 
   std::string_view path_;
-  std::vector<SafetensorsEntry> entries_;
+  SafetensorsHeader header_;
   std::int64_t depth_ = 0;
   std::string name_, key_;
   Fields fields_;
 };
 
+/// An entry that weft cannot hold is never read, so it may have any size.
+void check_size(const SafetensorsEntry& entry, std::string_view path) {
+  const std::int64_t size = entry.end - entry.begin;
+  if (const std::optional<Encoding> encoding = encoding_of(entry); encoding && std::ssize(entry.shape) <= max_rank) {
+    const Shape shape(entry.shape);
+    const std::int64_t bytes = bytes_claimed(encoding->float8 != nullptr ? DType::UInt8 : encoding->dtype, shape, path);
+    if (size == bytes) return;
+    throw_unreadable(path, fmt::format("shape {} of {} needs {} bytes, and its offsets are {} and {}", to_string(shape),
+                                       entry.code, bytes, entry.begin, entry.end));
+  }
+  if (size < 0) throw_unreadable(path, fmt::format("its offsets are {} and {}", entry.begin, entry.end));
+}
+
 /// `expected_begin` is where the entry before it ends.
 void check_place(const SafetensorsEntry& entry, std::int64_t expected_begin, const Reader& reader) {
   const std::string path = entry_path(reader.path(), entry.name);
-  const Shape shape(entry.shape);
-  const std::int64_t bytes = bytes_claimed(entry.dtype, shape, path);
-  if (entry.end - entry.begin != bytes) {
-    throw_unreadable(path, fmt::format("shape {} of {} needs {} bytes, and its offsets are {} and {}", to_string(shape),
-                                       name_of(entry.dtype), bytes, entry.begin, entry.end));
-  }
+  check_size(entry, path);
   if (entry.end > reader.remaining()) {
     throw_unreadable(path, fmt::format("the file is truncated: the entry ends at byte {}, and {} follow the header",
                                        entry.end, reader.remaining()));
@@ -171,33 +178,56 @@ void check_place(const SafetensorsEntry& entry, std::int64_t expected_begin, con
   }
 }
 
+std::string format_metadata(const std::map<std::string, std::string>& metadata, std::string_view path) {
+  std::vector<std::string> members;
+  for (const auto& [key, value] : metadata) {
+    if (!is_utf8(key) || !is_utf8(value))
+      throw_unwritable(path, fmt::format("the metadata under {} is not UTF-8", excerpt(key)));
+    members.push_back(fmt::format("{}:{}", Json(key).dump(), Json(value).dump()));
+  }
+  return fmt::format(R"("{}":{{{}}})", metadata_key, fmt::join(members, ","));
+}
+
 }  // namespace
 
-std::vector<SafetensorsEntry> read_safetensors_header(Reader& reader) {
+std::optional<Encoding> encoding_of(const SafetensorsEntry& entry) {
+  if (const Float8Values* const values = float8_values(entry.code)) return Encoding{DType::Float32, false, values};
+  const Spelling* const spelling = std::ranges::find(spellings, entry.code, &Spelling::code);
+  if (spelling == std::end(spellings)) return std::nullopt;
+  return Encoding{spelling->dtype, std::endian::native != std::endian::little};
+}
+
+std::string safetensors_code(DType dtype, std::string_view path) {
+  const Spelling* const spelling = std::ranges::find(spellings, dtype, &Spelling::dtype);
+  if (spelling == std::end(spellings))
+    throw_unwritable(path, fmt::format("the format has no dtype {}", name_of(dtype)));
+  return std::string(spelling->code);
+}
+
+SafetensorsHeader read_safetensors_header(Reader& reader) {
   const std::string text = reader.read_header(little_endian(reader.read(length_size)));
-  std::vector<SafetensorsEntry> entries = HeaderParser(reader.path()).parse(text);
-  std::ranges::sort(entries, {}, [](const SafetensorsEntry& entry) { return std::tie(entry.begin, entry.end); });
+  SafetensorsHeader header = HeaderParser(reader.path()).parse(text);
+  std::ranges::sort(header.entries, {}, [](const SafetensorsEntry& entry) { return std::tie(entry.begin, entry.end); });
   std::int64_t end = 0;
-  for (const SafetensorsEntry& entry : entries) {
+  for (SafetensorsEntry& entry : header.entries) {
     check_place(entry, end, reader);
     end = entry.end;
+    entry.begin += length_size + std::ssize(text);
+    entry.end += length_size + std::ssize(text);
   }
   if (end != reader.remaining()) {
     throw_unreadable(reader.path(), fmt::format("its last {} bytes belong to no entry", reader.remaining() - end));
   }
-  return entries;
+  return header;
 }
 
-std::string format_safetensors_header(const std::vector<SafetensorsEntry>& entries, std::string_view path) {
+std::string format_safetensors_header(const SafetensorsHeader& header, std::string_view path) {
   std::vector<std::string> members;
-  for (const SafetensorsEntry& entry : entries) {
+  if (!header.metadata.empty()) members.push_back(format_metadata(header.metadata, path));
+  for (const SafetensorsEntry& entry : header.entries) {
     if (entry.name == metadata_key) throw_unwritable(entry_path(path, entry.name), "the format reserves that name");
-    const Spelling* const spelling = std::ranges::find(spellings, entry.dtype, &Spelling::dtype);
-    if (spelling == std::end(spellings)) {
-      throw_unwritable(entry_path(path, entry.name), fmt::format("the format has no dtype {}", name_of(entry.dtype)));
-    }
     members.push_back(fmt::format(R"({}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", Json(entry.name).dump(),
-                                  spelling->code, fmt::join(entry.shape, ","), entry.begin, entry.end));
+                                  entry.code, fmt::join(entry.shape, ","), entry.begin, entry.end));
   }
   std::string text = fmt::format("{{{}}}", fmt::join(members, ","));
   text.append(-text.size() % 8, ' ');

@@ -3,6 +3,7 @@
 #include <functional>
 #include <set>
 #include <span>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -63,7 +64,7 @@ void save_npz(std::string_view path, std::span<const Named> entries, io::zip::Me
   });
 }
 
-void save_safetensors(std::string_view path, std::span<const Named> entries, Site site) {
+void save_safetensors(std::string_view path, std::span<const Named> entries, const Metadata& metadata, Site site) {
   static_assert(std::endian::native == std::endian::little);
   // With the widest elements first, each entry is aligned and so can be mapped.
   std::vector<const Named*> order;
@@ -77,9 +78,13 @@ void save_safetensors(std::string_view path, std::span<const Named> entries, Sit
     if (__builtin_add_overflow(begin, runtime::bytes_for(array.dtype, *array.layout), &end)) {
       io::throw_unwritable(path, "its size overflows the limit of 63 bits");
     }
-    places.push_back({entry->name, array.dtype, {array.layout->shape.begin(), array.layout->shape.end()}, begin, end});
+    places.push_back({entry->name,
+                      io::safetensors_code(array.dtype, io::entry_path(path, entry->name)),
+                      {array.layout->shape.begin(), array.layout->shape.end()},
+                      begin,
+                      end});
   }
-  const std::string header = io::format_safetensors_header(places, path);
+  const std::string header = io::format_safetensors_header({std::move(places), metadata}, path);
   io::stream_file(path, [&](io::Output& output) {
     output.write(header);
     for (const Named* entry : order) {
@@ -93,7 +98,7 @@ void save_safetensors(std::string_view path, std::span<const Named> entries, Sit
 void save_array(Path path, const Argument& array, Site site) {
   // Other programs go by the name, and would find such a file damaged.
   for (const std::string_view suffix : {".npz", ".safetensors"}) {
-    if (path.text.ends_with(suffix)) {
+    if (io::has_extension(path.text, suffix)) {
       io::throw_unwritable(path.text,
                            fmt::format(R"({} files hold named arrays; use save(path, {{{{"name", x}}}}))", suffix));
     }
@@ -102,17 +107,19 @@ void save_array(Path path, const Argument& array, Site site) {
   io::write_file(path.text, {npy.header, runtime::bytes_of(*npy.stored)});
 }
 
-void save_arrays(Path path, const Named* entries, std::size_t count, Compressed compression, Site site) {
+void save_arrays(Path path, const Named* entries, std::size_t count, Compressed compression, const Metadata& metadata,
+                 Site site) {
   check_names(path.text, {entries, count});
-  if (path.text.ends_with(".npz")) {
+  if (io::has_extension(path.text, ".npz")) {
+    if (!metadata.empty()) io::throw_unwritable(path.text, "only .safetensors files hold metadata");
     using io::zip::Method;
     return save_npz(path.text, {entries, count}, compression.value ? Method::Deflated : Method::Stored, site);
   }
-  if (!path.text.ends_with(".safetensors")) {
+  if (!io::has_extension(path.text, ".safetensors")) {
     io::throw_unwritable(path.text, "the name of a file of named arrays must end in .npz or .safetensors");
   }
   if (compression.value) io::throw_unwritable(path.text, "only .npz files can be compressed");
-  save_safetensors(path.text, {entries, count}, site);
+  save_safetensors(path.text, {entries, count}, metadata, site);
 }
 
 }  // namespace weft::detail

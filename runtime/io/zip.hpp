@@ -27,6 +27,7 @@ inline constexpr std::uint64_t zip64_field = 1;
 struct Member {
   std::string name;
   Method method = Method::Stored;
+  bool is_encrypted = false;
   std::uint64_t checksum = 0;
   std::uint64_t size = 0;
   std::uint64_t packed_size = 0;
@@ -34,12 +35,17 @@ struct Member {
   std::uint64_t data_offset = 0;
 };
 
-/// Every member, having checked that they lie apart within the file, and could unpack to the sizes that they claim.
+/// Every member, having checked that they lie apart within the file.
 [[nodiscard]] std::vector<Member> list_members(const InputFile& file);
 
 /// Has `read` read from the unpacked member, and then checks its checksum, unless it was left where it is mapped.
+/// First it checks that the member could unpack to the size that it claims.
 void read_member(const InputFile& file, const Member& member, const std::string& path,
                  const std::function<void(Reader&)>& read);
+
+/// The same without the checksum, so that only what `read` asks for is unpacked.
+void peek_at_member(const InputFile& file, const Member& member, const std::string& path,
+                    const std::function<void(Reader&)>& read);
 
 /// Writes an archive from start to end. The same members give the same bytes.
 class Writer {

@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::size_t end_record_size = 22, end_record64_size = 56, end_locator64_size = 20, local_header_size = 30;
 constexpr std::size_t shortest_directory_entry = 46, longest_comment = 0xFFFF;
-/// Deflate needs two bits at least to repeat 258 bytes.
-constexpr std::uint64_t best_ratio = 1032;
 
 [[noreturn]] void throw_damaged(std::string_view path, std::string_view cause) {
   throw_unreadable(path, fmt::format("the archive is damaged: {}", cause));
@@ -90,7 +88,7 @@ Member read_entry(Fields& fields, std::string_view path) {
   Member member;
   fields.expect(directory_entry);
   fields.skip(4);  // The versions.
-  const bool is_encrypted = (fields.number(2) & 1) != 0;
+  member.is_encrypted = (fields.number(2) & 1) != 0;
   member.method = static_cast<Method>(fields.number(2));
   fields.skip(4);  // The time.
   member.checksum = fields.number(4);
@@ -104,7 +102,6 @@ Member read_entry(Fields& fields, std::string_view path) {
   member.name = fields.bytes(name_size);
   read_zip64_field({fields.bytes(extras_size), path}, member, path);
   fields.skip(comment_size);
-  if (is_encrypted) throw_unreadable(entry_path(path, member.name), "it is encrypted");
   return member;
 }
 
@@ -122,18 +119,6 @@ std::vector<Member> read_directory(const InputFile& file, const Directory& direc
     throw_damaged(file.path(), fmt::format("its directory lists {} members, not {}", members.size(), directory.count));
   }
   return members;
-}
-
-void check_packing(const Member& member, std::string_view path) {
-  const bool is_stored = member.method == Method::Stored;
-  if (!is_stored && member.method != Method::Deflated) {
-    throw_unreadable(path, fmt::format("compression method {} is not supported; weft reads stored and deflated members",
-                                       static_cast<int>(member.method)));
-  }
-  if (member.size > INT64_MAX ||
-      (is_stored ? member.size != member.packed_size : member.size / best_ratio > member.packed_size)) {
-    throw_damaged(path, fmt::format("{} bytes cannot unpack to {}", member.packed_size, member.size));
-  }
 }
 
 /// Only the directory's sizes count, since a writer that cannot seek leaves them out of the local header.
@@ -160,7 +145,6 @@ std::vector<Member> list_members(const InputFile& file) {
   for (std::size_t i = 0; i < members.size(); ++i) {
     Member& member = members[i];
     const std::string path = entry_path(file.path(), member.name);
-    check_packing(member, path);
     member.data_offset = find_data(file, member);
     const std::uint64_t limit = i + 1 < members.size() ? members[i + 1].header_offset : directory.offset;
     if (member.data_offset > limit || member.packed_size > limit - member.data_offset) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <new>
 
+#include <fmt/format.h>
+
 #include "runtime/io/zip.hpp"
 
 namespace weft::io::zip {
@@ -12,6 +14,22 @@ namespace {
 
 /// Small enough to be still in the cache when its checksum is taken.
 constexpr std::size_t chunk_size = std::size_t{1} << 18;
+/// Deflate needs two bits at least to repeat 258 bytes.
+constexpr std::uint64_t best_ratio = 1032;
+
+void check_packing(const Member& member, std::string_view path) {
+  if (member.is_encrypted) throw_unreadable(path, "it is encrypted");
+  const bool is_stored = member.method == Method::Stored;
+  if (!is_stored && member.method != Method::Deflated) {
+    throw_unreadable(path, fmt::format("compression method {} is not supported; weft reads stored and deflated members",
+                                       static_cast<int>(member.method)));
+  }
+  if (member.size > INT64_MAX ||
+      (is_stored ? member.size != member.packed_size : member.size / best_ratio > member.packed_size)) {
+    throw_unreadable(
+        path, fmt::format("the archive is damaged: {} bytes cannot unpack to {}", member.packed_size, member.size));
+  }
+}
 
 class MemberReader final : public Reader {
  public:
@@ -19,6 +37,7 @@ class MemberReader final : public Reader {
       : Reader(path, static_cast<std::int64_t>(member.size)),
         packed_(file, path, member.data_offset, member.packed_size),
         is_deflated_(member.method == Method::Deflated) {
+    check_packing(member, path);
     // A negative window size asks for bare deflate, without zlib's own header.
     if (is_deflated_ && inflateInit2(&stream_, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
@@ -83,6 +102,12 @@ void read_member(const InputFile& file, const Member& member, const std::string&
   // Checking a member that is used where it is mapped would read it after all.
   if (reader.mapping() != nullptr && reader.remaining() > 0) return;
   if (reader.checksum() != member.checksum) throw_unreadable(path, "the archive is damaged: the checksum is wrong");
+}
+
+void peek_at_member(const InputFile& file, const Member& member, const std::string& path,
+                    const std::function<void(Reader&)>& read) {
+  MemberReader reader(file, member, path);
+  read(reader);
 }
 
 }  // namespace weft::io::zip

@@ -58,6 +58,17 @@ inline void check_tensor_file(const MemoryFile& file, const std::string& input) 
     if (!read) return;
     require(in_place && are_same(*read, *in_place), "mapping gives what reading does");
   }
+  if (!path.ends_with(".npy")) {
+    std::size_t loadable = 0;
+    for (const FileEntry& entry : list_entries(path)) {
+      if (!entry.dtype) continue;
+      ++loadable;
+      const auto array = read->find(entry.name);
+      require(array != read->end() && array->second.dtype() == entry.dtype && array->second.shape() == entry.shape,
+              "an entry is listed as it is loaded");
+    }
+    require(loadable == read->size(), "every entry that is loaded is listed");
+  }
   if (!can_be_saved(*read, path)) return;
   if (path.ends_with(".npy")) {
     save(path, read->at(""));
@@ -123,7 +134,8 @@ inline Texts safetensors_seeds() {
 }
 
 inline Texts safetensors_words() {
-  return {"BOOL", "I8", "U8", "I16", "U32", "I64", "F16", "BF16", "F32", "F64", "C64", "dtype", "shape", "null"};
+  return {"BOOL", "I8",  "U8",  "I16",     "U32", "I64",   "F16",   "BF16",
+          "F32",  "F64", "C64", "F8_E4M3", "F4",  "dtype", "shape", "null"};
 }
 
 }  // namespace weft::testing::fuzz

@@ -1,14 +1,18 @@
 // .npz and .safetensors files, and mapping. interop.py compares them with those of other programs.
 
+#include <chrono>
 #include <complex>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <new>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include <fmt/ranges.h>
 
+#include "runtime/io/file.hpp"
 #include "tests/io/scratch.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/child_process.hpp"
@@ -66,6 +70,28 @@ bool is_mapped(const fs::path& path) {
   return contents_of("/proc/self/maps").find(fs::canonical(path).native()) != std::string::npos;
 }
 
+void write(const fs::path& path, const std::string& bytes) { std::ofstream(path, std::ios::binary) << bytes; }
+
+/// Until the file is old enough for weft to remember what it holds.
+void let_settle(const fs::path& path) {
+  while (!io::InputFile(path.native()).version()) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+}
+
+/// What this process has read from files so far.
+std::int64_t bytes_read() {
+  std::string label;
+  std::int64_t count = 0;
+  std::ifstream("/proc/self/io") >> label >> count;
+  return count;
+}
+
+/// Entries of one element, named by their numbers from `first`.
+std::map<std::string, Tensor<int>> numbered(int first, int count) {
+  std::map<std::string, Tensor<int>> entries;
+  for (int i = first; i < first + count; ++i) entries.emplace(std::to_string(i), full({1}, i));
+  return entries;
+}
+
 }  // namespace
 
 TEST_CASE("any operands of any dtypes are saved and loaded") {
@@ -113,6 +139,163 @@ TEST_CASE("one entry is loaded by its name") {
     CHECK_ERROR(IoError, load(path, "y"), name, "y", "no such entry");
     CHECK_ERROR(TypeError, load<int>(path, "x"), name, "float32");
   }
+}
+
+TEST_CASE("loading every entry by its name reads the file about once") {
+  const Scratch scratch;
+  const auto entries = numbered(0, 2000);
+  std::vector<std::string> places;
+  for (const auto& [name, array] : entries) places.push_back(fmt::format(R"("{}":"a.safetensors")", name));
+  write(scratch / "index.json", fmt::format(R"({{"weight_map":{{{}}}}})", fmt::join(places, ",")));
+  for (const char* name : both_formats) save(scratch / name, entries);
+  for (const char* name : {"index.json", "a.npz", "a.safetensors"}) let_settle(scratch / name);
+  for (const char* name : {"index.json", "a.npz", "a.safetensors"}) {
+    const std::int64_t before = bytes_read();
+    for (int i = 0; i < 2000; ++i) REQUIRE(load<int>(scratch / name, std::to_string(i))(0) == i);
+    const std::int64_t bytes = bytes_read() - before;
+    CHECK(bytes >= 2000 * 4);
+    CHECK(bytes < 2000 * 1000);
+  }
+}
+
+TEST_CASE("an entry comes from the file as it is now, however that was changed") {
+  const Scratch scratch;
+  for (const char* name : both_formats) {
+    const fs::path path = scratch / name;
+    // Both are of one size, and have the entry "119" in different places.
+    save(path, numbered(110, 20));
+    const std::string second = contents_of(path);
+    save(path, numbered(100, 20));
+    const std::string first = contents_of(path);
+    const fs::file_time_type time = fs::last_write_time(path);
+    for (const bool waits : {true, true, false, false, false, false}) {
+      for (const std::string* bytes : {&second, &first}) {
+        std::fstream(path, std::ios::binary | std::ios::in | std::ios::out) << *bytes;
+        fs::last_write_time(path, time);
+        if (waits) let_settle(path);
+        CHECK(load<int>(path, "119")(0) == 119);
+      }
+    }
+    let_settle(path);
+    CHECK(load<int>(path, "100")(0) == 100);
+    save(path, numbered(110, 20));
+    CHECK_ERROR(IoError, load(path, "100"), "no such entry");
+  }
+}
+
+TEST_CASE("an integer is loaded as another type only if it fits") {
+  const Scratch scratch;
+  save(scratch / "a.npy", Tensor<std::int64_t>{1, 3'000'000'000});
+  CHECK_ERROR(TypeError, load<int>(scratch / "a.npy"), "a.npy", "3000000000", "does not fit int32");
+  CHECK_ERROR(TypeError, load<int>(scratch / "a.npy", mapped), "3000000000");
+  CHECK(holds(load<std::uint32_t>(scratch / "a.npy"), {1, 3'000'000'000}));
+  save(scratch / "columns.npy", transpose(Tensor<std::int16_t>{{1, 2}, {3, -129}}));
+  CHECK_ERROR(TypeError, load<std::int8_t>(scratch / "columns.npy"), "-129");
+  CHECK_ERROR(TypeError, load<int>(scratch.holding(npy(dict(">u4", "(1,)"), "\x80\0\0\0"s))), "2147483648");
+  for (const char* name : both_formats) {
+    const fs::path path = scratch / name;
+    save(path, {{"huge", Tensor<std::uint64_t>{std::numeric_limits<std::uint64_t>::max()}},
+                {"ends", Tensor<std::int64_t>{-128, 127}}});
+    for (const bool maps : {false, true}) {
+      CHECK_ERROR(TypeError, load<std::int64_t>(path, "huge", Mapped(maps)), "huge", "18446744073709551615");
+      CHECK_ERROR(TypeError, load<std::uint64_t>(path, "ends", Mapped(maps)), "-128");
+      CHECK(holds(load<std::int8_t>(path, "ends", Mapped(maps)), {-128, 127}));
+    }
+  }
+}
+
+TEST_CASE("floats of 8 bits are widened, and an entry that cannot be read stops no other") {
+  const Scratch scratch;
+  const std::string too_many_axes = fmt::to_string(fmt::join(std::vector(40, 1), ","));
+  const fs::path path =
+      scratch.holding(safetensors("{" + entry("a", "U8", "1", "0,1") + "," + entry("b", "F8_E4M3", "1,3", "1,4") + "," +
+                                      entry("c", "F4", "2", "4,5") + "," + entry("d", "U8", too_many_axes, "5,6") + "}",
+                                  "\7\x38\xFE\1\0\0"s));
+  CHECK(holds(load<int>(path, "a"), {7}));
+  CHECK(holds(load(path, "b", mapped).as<float>(), {{1, -448, 0x1p-9F}}));
+  CHECK(load<bfloat16>(path, "b")(0, 1) == -448);
+  CHECK_ERROR(IoError, load(path, "c"), "[\"c\"]", "\"F4\" is not supported");
+  CHECK_ERROR(IoError, load(path, "d"), "[\"d\"]", "rank");
+  const std::vector<FileEntry> entries = list_entries(path);
+  REQUIRE(entries.size() == 4);
+  CHECK((entries[1].name == "b" && entries[1].dtype == DType::Float32 && entries[1].stored_as == "F8_E4M3"));
+  CHECK(entries[1].shape == Shape{1, 3});
+  CHECK((!entries[2].dtype && entries[2].stored_as == "F4" && !entries[3].dtype));
+
+  std::string archive = contents_of(samples / "savez.npz");
+  archive[archive.find("PK\1\2") + 10] = 12;  // The first member is packed with bzip2.
+  CHECK(holds(load<double>(scratch.holding(archive), "b"), {1, 1}));
+  CHECK(!list_entries(scratch.holding(archive)).at(0).dtype);
+}
+
+TEST_CASE("a sharded checkpoint is read through its index") {
+  const Scratch scratch;
+  const fs::path index = scratch / "model/model.safetensors.index.json";
+  fs::create_directories(scratch / "model/more");
+  save(scratch / "model/1.safetensors", {{"a", Tensor<int>{1}}, {"c", Tensor<int>{3}}, {"unlisted", Tensor<int>{4}}});
+  save(scratch / "blob.safetensors", {{"b", Tensor<float>{2}}});
+  fs::create_symlink("../../blob.safetensors", scratch / "model/more/2.safetensors");
+  write(index, R"({"metadata": {"total_size": 12, "deep": {"x": [1]}},
+                   "weight_map": {"a": "1.safetensors", "b": "more/2.safetensors", "c": "1.safetensors"}})");
+  for (const bool maps : {false, true}) {
+    const auto all = load_all(index, Mapped(maps));
+    CHECK(all.size() == 3);
+    CHECK(holds(all.at("b").as<float>(), {2}));
+    CHECK(holds(all.at("c").as<int>(), {3}));
+    CHECK(is_mapped(scratch / "blob.safetensors") == maps);
+    CHECK(holds(load<double>(index, "a", Mapped(maps)), {1}));
+  }
+  CHECK(list_entries(index).at(1).dtype == DType::Float32);
+  CHECK(load_metadata(index) == Metadata{{"total_size", "12"}});
+  CHECK_ERROR(IoError, load(index, "unlisted"), "no such entry");
+  CHECK_ERROR(IoError, load(index), "load_all");
+
+  const auto with_b_in = [&](const std::string& shard) {
+    write(index, R"({"weight_map": {"a": "1.safetensors", "b": )" + shard + "}}");
+    return index;
+  };
+  for (const std::string& outside :
+       {"../blob.safetensors"s, "more/../../blob.safetensors"s, ""s, (scratch / "blob.safetensors").string()}) {
+    CHECK_ERROR(IoError, load_all(with_b_in('"' + outside + '"')), "[\"b\"]", "within the index's folder");
+    CHECK_ERROR(IoError, load(index, "b"), "within the index's folder");
+  }
+  CHECK_ERROR(IoError, load_all(with_b_in(R"("missing.safetensors")")), "missing.safetensors", "No such file");
+  CHECK(holds(load<int>(index, "a"), {1}));
+  CHECK_ERROR(IoError, load_all(with_b_in(R"("1.safetensors")")), "1.safetensors[\"b\"]", "no such entry");
+  CHECK_ERROR(IoError, load(with_b_in(R"("model.safetensors.index.json")"), "b"), "must be a .safetensors file");
+  CHECK_ERROR(IoError, load_all(with_b_in(R"("more/2.safetensors", "a": "1.safetensors")")), "two entries");
+  for (const char* value : {"3", "null", "[]", "{}"}) CHECK_ERROR(IoError, load_all(with_b_in(value)), "weight_map");
+  CHECK_ERROR(IoError, load_all(with_b_in("")), "not valid JSON");
+  check_refused(R"({"vocab_size": 3})", "no \"weight_map\"");
+}
+
+TEST_CASE("an extension may be in any case") {
+  const Scratch scratch;
+  const Tensor<int> x = {1};
+  for (const auto& [name, lower] : {std::pair("OUT.NPZ", "b.npz"), std::pair("out.SafeTensors", "b.safetensors")}) {
+    save(scratch / name, {{"x", x}});
+    save(scratch / lower, {{"x", x}});
+    CHECK(contents_of(scratch / name) == contents_of(scratch / lower));
+    CHECK(holds(load<int>(scratch / name, "x"), x));
+    CHECK_ERROR(IoError, save(scratch / name, x), "named arrays");
+    CHECK_ERROR(IoError, load(scratch / name), "load_all");
+  }
+}
+
+TEST_CASE("metadata is saved and loaded") {
+  const Scratch scratch;
+  const fs::path path = scratch / "a.safetensors";
+  const Tensor<int> x = {1};
+  save(path, {{"x", x}}, {{"format", "pt"}});
+  CHECK(load_metadata(path) == Metadata{{"format", "pt"}});
+  const Metadata metadata = {{"dtype", "\"\n\0ä"s}, {"", ""}};
+  save(path, load_all(path), metadata);
+  CHECK(load_metadata(path) == metadata);
+  CHECK(holds(load<int>(path, "x"), x));
+  CHECK(load_metadata(samples / "model.safetensors").empty());
+  CHECK(load_metadata(samples / "stored.npz").empty());
+  CHECK_ERROR(IoError, save(scratch / "a.npz", {{"x", x}}, metadata), "only .safetensors");
+  CHECK_ERROR(IoError, save(path, {{"x", x}}, Metadata{{"key", "\xFF"}}), "key", "UTF-8");
 }
 
 TEST_CASE("compressed members are smaller, even at deflate's best ratio") {
@@ -195,12 +378,13 @@ TEST_CASE("a damaged .safetensors header") {
            {entry("a", "U8", "1000000000000000", "0,1000000000000000"), "truncated"},
            {entry("a", "U8", "0,4294967296,4294967296", "0,0"), "overflows 63 bits"},
            {entry("a", "U8", "9223372036854775808", "0,4"), "overflows 63 bits"},
-           {entry("a", "U8", fmt::to_string(fmt::join(std::vector(33, 1), ",")), "0,1"), "rank of 32"},
+           {entry("a", "U8", fmt::to_string(fmt::join(std::vector(33, 1), ",")), "0,4"), "rank of 32"},
            {entry("a", "U8", "-4", "0,4"), "negative"},
            {entry("a", "U8", "4.0", "0,4"), "\"4.0\" out of place"},
            {entry("a", "U8", "[4]", "0,4"), "list out of place"},
            {entry("a", "U8", "4", "0"), "data_offsets"},
-           {entry("a", "F8_E5M2", "4", "0,4"), "[\"a\"]': the dtype \"F8_E5M2\" is not supported"},
+           {entry("a", "F8_E5M2", "3", "0,4"), "needs 3 bytes"},
+           {entry("a", "F4", "8", "4,0"), "offsets are 4 and 0"},
            {R"("a":{"shape":[],"shape":[]})", "twice"},
            {R"("a":{})", "lacks \"dtype\""},
            {R"("a":3)", "number out of place"},

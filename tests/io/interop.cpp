@@ -17,9 +17,19 @@ void copy(std::istream& arguments) {
   arguments >> from >> to >> is_mapped >> is_compressed;
   if (from.ends_with(".npy")) {
     weft::save(to, weft::load(from, weft::Mapped(is_mapped)));
+  } else if (from.ends_with(".safetensors") && to.ends_with(".safetensors")) {
+    weft::save(to, weft::load_all(from, weft::Mapped(is_mapped)), weft::load_metadata(from));
   } else {
     weft::save(to, weft::load_all(from, weft::Mapped(is_mapped)), weft::Compressed(is_compressed));
   }
+}
+
+/// FILE
+void list(std::istream& arguments) {
+  std::string path;
+  arguments >> path;
+  for (const auto& [name, dtype, stored_as, shape] : weft::list_entries(path))
+    std::cout << name << ' ' << (dtype ? name_of(*dtype) : "none") << ' ' << stored_as << ' ' << shape << '\n';
 }
 
 /// FILE PRECISION THRESHOLD EDGE_ITEMS LINE_WIDTH SUPPRESS
@@ -39,7 +49,9 @@ int main() {
     std::string command;
     arguments >> command;
     try {
-      (command == "copy" ? copy : print)(arguments);
+      if (command == "copy") copy(arguments);
+      if (command == "list") list(arguments);
+      if (command == "print") print(arguments);
     } catch (const weft::IoError& error) {
       std::cout << error.what();
     }

@@ -16,6 +16,7 @@ import ml_dtypes
 import numpy as np
 import safetensors
 import safetensors.numpy
+import scipy.sparse
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -28,8 +29,10 @@ rng = np.random.default_rng(0)
 
 
 def ask(*words: object) -> str:
+    """The driver's warnings, and then its answer."""
     line = " ".join(str(int(word) if isinstance(word, bool) else word) for word in words)
-    return subprocess.run([DRIVER], input=line.encode(), stdout=subprocess.PIPE, check=True).stdout.decode()[:-1]
+    done = subprocess.run([DRIVER], input=line.encode(), capture_output=True, check=True)
+    return done.stderr.decode() + done.stdout.decode()[:-1]
 
 
 def copy(source: str, target: str, mapped: bool = False, compressed: bool = False) -> None:
@@ -123,11 +126,59 @@ def check_safetensors() -> None:
             check_same({name: file.get_tensor(name) for name in file.offset_keys()}, arrays)
 
 
+def check_metadata() -> None:
+    metadata = {"format": "np", 'quote"\n': "äß漢"}
+    safetensors.numpy.save_file({"x": np.arange(3)}, "in.safetensors", metadata)
+    copy("in.safetensors", "out.safetensors")
+    with safetensors.safe_open("out.safetensors", "np") as file:  # type: ignore[no-untyped-call, unused-ignore]
+        assert file.metadata() == metadata
+
+
+def check_float8() -> None:
+    names = ["float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu"]
+    arrays = {name: np.arange(256, dtype=np.uint8).view(getattr(ml_dtypes, name)) for name in names}
+    arrays["long"] = random_array(np.dtype(ml_dtypes.float8_e5m2), (3, 100_000))
+    safetensors.numpy.save_file(arrays, "in.safetensors")
+    for mapped in (False, True):
+        copy("in.safetensors", "out.npz", mapped)
+        loaded = load_npz("out.npz")
+        for name, x in arrays.items():
+            np.testing.assert_array_equal(loaded[name], x.astype(np.float32), name, strict=True)
+            assert (np.signbit(loaded[name]) == np.signbit(x.astype(np.float32)))[~np.isnan(loaded[name])].all(), name
+
+
+def check_other_entries() -> None:
+    matrix = scipy.sparse.csr_array(np.eye(3))
+    scipy.sparse.save_npz("in.npz", matrix)
+    assert "warning: load_all: of 'in.npz' it leaves out \"format\", since" in ask("copy", "in.npz", "out.npz")
+    loaded = load_npz("out.npz")
+    assert "format" not in loaded and loaded["indptr"].tolist() == matrix.indptr.tolist()
+
+    fields = np.dtype([("a]'\"", "<f4"), ("b", "<i2", (2,))])
+    others: Arrays = {
+        "dates": np.zeros(1, "M8[s]"),
+        "labels": np.array([["a", "bc"]]),
+        "objects": np.array([None]),
+        "records": np.zeros(4, fields),
+    }
+    np.savez("in.npz", allow_pickle=True, fine=np.arange(3.0), **others)
+    with zipfile.ZipFile("in.npz", "a") as archive:
+        archive.writestr("notes.txt", "text")
+    for mapped in (False, True):
+        warning = ask("copy", "in.npz", "out.npz", mapped)
+        assert all(f'"{name}"' in warning for name in [*others, "notes.txt"]), warning
+        check_same(load_npz("out.npz"), {"fine": np.arange(3.0)})
+    assert ask("list", "in.npz").splitlines() == [
+        "dates none <M8[s] (1,)",
+        "fine float64 <f8 (3,)",
+        "labels none <U2 (1, 2)",
+        "notes.txt none  ()",
+        "objects none |O (1,)",
+        f"records none {fields.descr} (4,)",
+    ]
+
+
 def check_refusals() -> None:
-    np.savez("in.npz", fine=np.arange(3), labels=np.array(["a"]))
-    assert 'in.npz["labels"]\': the dtype "<U1" (string)' in ask("copy", "in.npz", "out.npz")
-    safetensors.numpy.save_file({"scales": np.zeros(2, ml_dtypes.float8_e4m3fn)}, "in.safetensors")
-    assert '["scales"]\': the dtype "F8_E4M3"' in ask("copy", "in.safetensors", "out.npz")
     with zipfile.ZipFile("in.npz", "w") as archive:
         archive.writestr("notes.txt", "text")
     assert '["notes.txt"]\': it is not a .npy file' in ask("copy", "in.npz", "out.npz")
@@ -164,5 +215,15 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", RuntimeWarning)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for check in (check_npy, check_npz, check_other_archives, check_safetensors, check_refusals, check_printing):
+        for check in (
+            check_npy,
+            check_npz,
+            check_other_archives,
+            check_safetensors,
+            check_metadata,
+            check_float8,
+            check_other_entries,
+            check_refusals,
+            check_printing,
+        ):
             check()

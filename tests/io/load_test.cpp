@@ -109,7 +109,8 @@ TEST_CASE("load<T> converts by the rule of assignment") {
 
   save(scratch / "whole.npy", Tensor<std::int64_t>{-1, 258});
   CHECK(holds(load<double>(scratch / "whole.npy"), {2}, {-1, 258}));
-  CHECK(holds(load<std::uint8_t>(scratch / "whole.npy"), {2}, {255, 2}));
+  CHECK(holds(load<std::int16_t>(scratch / "whole.npy"), {2}, {-1, 258}));
+  CHECK_THROWS_AS(void(load<std::uint8_t>(scratch / "whole.npy")), TypeError);
   CHECK_THROWS_AS(void(load<bool>(scratch / "whole.npy")), TypeError);
 }
 
