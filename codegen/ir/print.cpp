@@ -12,6 +12,7 @@
 #include <fmt/ranges.h>
 
 #include "codegen/ir/print_index.hpp"
+#include "codegen/ir/subscripts.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -63,13 +64,8 @@ class Printer {
   }
 
   std::string text_of(const Access& access) {
-    const auto longest = [this](Variable variable) {
-      const auto loop = std::ranges::find(scope_, variable, &Loop::variable);
-      return loop == scope_.end() ? 1 : (*loop)->extent.estimate();
-    };
     const std::string name = name_of_array(plan_, access.array);
-    const std::optional<std::vector<Index>> position =
-        subscripts_of(access.offset, plan_.arrays[access.array], longest);
+    const std::optional<std::vector<Index>> position = subscripts_of(access.offset, plan_.arrays[access.array], scope_);
     if (!position) return fmt::format("{}.flat[{}]", name, text_of(access.offset));
     std::vector<std::string> texts;
     for (const Index& index : *position) texts.push_back(text_of(index));

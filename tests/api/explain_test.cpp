@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <regex>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -55,6 +56,24 @@ TEST_CASE("explain runs nothing") {
 
   const auto too_large_to_run = broadcast_to(a, {1 << 20, 1 << 20, 2}) + 1;
   CHECK(explain(too_large_to_run).kernels == 1);
+}
+
+TEST_CASE("a convolution's indices are within the shapes") {
+  const Tensor planes = noise({2, 64, 28, 28}), pixels = noise({30, 30, 64});
+  const Tensor filters = noise({64, 64, 3, 3}), taps = noise({3, 3, 64, 32});
+  const auto windows = [](const auto& x, const Axes& axes) { return sliding_window(x, {3, 3}, axes); };
+  const Explanation convolutions[] = {
+      explain(einsum("nchwij,ocij->nohw", windows(pad(planes, {{0, 0}, {0, 0}, {1, 1}, {1, 1}}), {2, 3}), filters)),
+      explain(einsum("hwcij,ijco->hwo", windows(pad(pixels, {{1, 1}, {1, 1}, {0, 0}}), {0, 1}), taps)),
+      explain(einsum("hwcij,ijco->hwo", windows(pixels, {0, 1}), taps))};
+  for (const Explanation& why : convolutions) {
+    const std::string loops = why.loops();
+    INFO(loops);
+    // A quotient is a channel or a row of the window, or else is taken three times from a finer one.
+    CHECK(mentions(loops, " - 3*(("));
+    CHECK(!std::regex_search(std::regex_replace(loops, std::regex(R"( - 3\*\(\()"), ""), std::regex(R"(\*\(\()")));
+    CHECK(!mentions(loops, ".flat["));
+  }
 }
 
 TEST_CASE("an explanation prints its loops, its IR and its assembly") {
