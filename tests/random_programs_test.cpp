@@ -9,6 +9,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <deque>
 #include <iostream>
@@ -165,6 +166,41 @@ TEST_CASE("random programs match the interpreter") {
   for (std::size_t i = 0; const std::string& wanted : features) {
     CHECK_MESSAGE(tally->by_feature.at(i++) > 0, "no program had: ", wanted);
   }
+}
+
+/// The first fault in running a seed's program under a profiler, or nothing.
+std::string fault_while_profiled(std::uint64_t seed, const Way& way) {
+  const Program program = generate_program(seed);
+  const Outcome expected = expected_of(program, target_of(seed));
+  const Profiler profiler;
+  std::string difference = first_difference(expected, outcome_of(program, way, target_of(seed)));
+  if (!difference.empty()) return difference;
+  const Report report = profiler.report();
+  const auto is_sound = [](const ProfileRow& row) {
+    return std::isfinite(row.gigabytes_per_second + row.gigaflops) && row.bytes > 0 && row.flops >= 0 &&
+           !row.expression.empty() && !row.shapes.empty();
+  };
+  if (!std::ranges::all_of(report.rows, is_sound)) return to_string(report);
+  const Scratch scratch;
+  profiler.save_trace(scratch / "trace.json");
+  if (seed % 8 == 0) profiler.save_html(scratch / "page.html");  // It compiles each kernel again.
+  return {};
+}
+
+TEST_CASE("random programs give the same under the profiler") {
+  static_cast<void>(machine_limits());  // Or else each child would measure them.
+  Batches batches;
+  batches.check_seed = [](Ending& ending) {
+    for (const Way& way : ways_of(ending.seed)) {
+      if (way.growth != 0 || (way.backend == Backend::jit && way.threads == 1)) continue;
+      const std::string fault = fault_while_profiled(ending.seed, way);
+      if (!fault.empty()) return ending.set(Ending::Kind::Differed, fault);
+    }
+  };
+  batches.on_failure = [](const Ending& ending) {
+    FAIL_CHECK("seed ", ending.seed, ": ", std::string(ending.message));
+  };
+  batches.run(first_seed(), (program_count() + 19) / 20);
 }
 
 TEST_CASE("a seed that crashes, hangs or throws is reported, and the rest still run" *

@@ -1,6 +1,10 @@
 #include "runtime/graph/summary.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -92,6 +96,36 @@ class Summariser {
   std::vector<int> operand_numbers_;
 };
 
+constexpr std::size_t most_listed_arrays = 6;
+
+bool is_broadcast(const Node& load, std::size_t axis) {
+  return load.shape[axis].value > 1 && load.memory.strides[axis].dim.value == 0;
+}
+
+/// The extents of an operand, without the axes along which it is only repeated. `factor` is its place in a dot.
+std::vector<std::int64_t> given_extents(const Node& load, int factor) {
+  const std::size_t rank = load.shape.size();
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (!is_broadcast(load, axis)) axes.push_back(axis);
+  }
+  // A matrix product spreads its factors over (rows, columns, depth). The first lacks columns, and the second rows.
+  const std::size_t lacking = rank - (factor == 0 ? 2 : 3);
+  const bool is_matrix = factor != absent && rank >= 3 &&
+                         (is_broadcast(load, lacking) || load.shape[lacking].value == 1) &&
+                         !is_broadcast(load, rank - (factor == 0 ? 3 : 2)) && !is_broadcast(load, rank - 1);
+  if (is_matrix) {
+    std::erase(axes, lacking);
+    if (factor == 1) std::swap(axes[axes.size() - 2], axes.back());
+  } else if (axes.size() < rank) {  // An einsum may have moved the rest about.
+    std::ranges::stable_sort(axes, std::greater(),
+                             [&](std::size_t axis) { return std::abs(load.memory.strides[axis].dim.value); });
+  }
+  std::vector<std::int64_t> extents;
+  for (const std::size_t axis : axes) extents.push_back(load.shape[axis].value);
+  return extents;
+}
+
 }  // namespace
 
 std::string summary_of(const Graph& graph, std::size_t longest) {
@@ -106,25 +140,60 @@ std::string summary_of(const Graph& graph, std::size_t longest) {
   return best.size() <= longest ? best : best.substr(0, longest - 3) + "...";
 }
 
-std::string shapes_of(const Graph& exact) {
-  constexpr int most_listed = 6;
-  std::string text;
-  std::optional<DType> last;
-  int listed = 0;
-  const auto add = [&](const Node& node) {
-    if (listed > 0 && listed <= most_listed) text += listed < most_listed ? ", " : ", ...";
-    if (listed++ >= most_listed) return;
-    if (last != node.dtype) text += fmt::format("{} ", name_of(node.dtype));
-    last = node.dtype;
-    text += to_string(shape_of(node.shape));
-  };
+ShapeRanges::ShapeRanges(const Graph& exact) {
+  std::vector<int> factors(exact.nodes.size(), absent);
   for (const Node& node : exact.nodes) {
-    if (node.kind == NodeKind::Load) add(node);
+    if (node.kind != NodeKind::Reduce || node.reducer != Reducer::Dot) continue;
+    for (const int factor : {0, 1}) factors[node.inputs[factor]] = factor;
   }
-  text += text.empty() ? "-> " : " -> ";
-  listed = 0;
-  for (const Result& result : exact.results) add(exact[result.node]);
-  return text;
+  // One more than is listed, which stands for the rest.
+  const auto add_to = [](std::vector<Array>& arrays, DType dtype, const std::vector<std::int64_t>& extents) {
+    if (arrays.size() <= most_listed_arrays) arrays.push_back({dtype, extents, extents});
+  };
+  for (NodeId id = 0; id < exact.size(); ++id) {
+    if (exact[id].kind == NodeKind::Load) add_to(operands_, exact[id].dtype, given_extents(exact[id], factors[id]));
+  }
+  for (const Result& result : exact.results) {
+    const Shape shape = shape_of(exact[result.node].shape);
+    add_to(results_, exact[result.node].dtype, {shape.begin(), shape.end()});
+  }
 }
+
+void ShapeRanges::add(const ShapeRanges& other) {
+  const auto widen = [](std::vector<Array>& arrays, const std::vector<Array>& others) {
+    for (std::size_t i = 0; i < std::min(arrays.size(), others.size()); ++i) {
+      if (arrays[i].least.size() != others[i].least.size()) continue;
+      for (std::size_t axis = 0; axis < arrays[i].least.size(); ++axis) {
+        arrays[i].least[axis] = std::min(arrays[i].least[axis], others[i].least[axis]);
+        arrays[i].most[axis] = std::max(arrays[i].most[axis], others[i].most[axis]);
+      }
+    }
+  };
+  widen(operands_, other.operands_);
+  widen(results_, other.results_);
+}
+
+std::string ShapeRanges::text() const {
+  std::optional<DType> last;
+  const auto list = [&](const std::vector<Array>& arrays) {
+    std::vector<std::string> texts;
+    for (const auto& [dtype, least, most] : std::span(arrays).first(std::min(arrays.size(), most_listed_arrays))) {
+      std::vector<std::string> extents;
+      for (std::size_t axis = 0; axis < least.size(); ++axis) {
+        extents.push_back(least[axis] == most[axis] ? fmt::to_string(least[axis])
+                                                    : fmt::format("{}..{}", least[axis], most[axis]));
+      }
+      const std::string name = std::exchange(last, dtype) != dtype ? fmt::format("{} ", name_of(dtype)) : "";
+      texts.push_back(fmt::format("{}({}{})", name, fmt::join(extents, ", "), extents.size() == 1 ? "," : ""));
+    }
+    if (arrays.size() > most_listed_arrays) texts.emplace_back("...");
+    return fmt::format("{}", fmt::join(texts, ", "));
+  };
+  if (results_.empty()) return {};
+  const std::string operands = list(operands_);
+  return fmt::format("{}{}-> {}", operands, operands.empty() ? "" : " ", list(results_));
+}
+
+std::string shapes_of(const Graph& exact) { return ShapeRanges(exact).text(); }
 
 }  // namespace weft::graph

@@ -19,7 +19,7 @@ constexpr std::size_t most_listings = 40;
 double limit_on(int threads, double on_one, double on_all) { return 1e9 * std::min(on_one * threads, on_all); }
 
 /// The bottleneck is the limit that the kernel would meet first, and the share is that time over the measured one.
-void set_against(const MachineLimits& limits, double operations, ProfileRow& row) {
+void set_against(const MachineLimits& limits, double operations, double lookup_seconds, ProfileRow& row) {
   const auto memory_seconds = [&](const MachineLimits::Level& level) {
     return row.bytes / limit_on(row.threads, level.gigabytes_per_second, level.threaded_gigabytes_per_second);
   };
@@ -36,10 +36,18 @@ void set_against(const MachineLimits& limits, double operations, ProfileRow& row
   const double arithmetic_seconds =
       std::max(operations / limit_on(row.threads, limits.gigaops, limits.threaded_gigaops),
                row.flops / limit_on(row.threads, limits.gigaflops, limits.threaded_gigaflops));
-  const double seconds[] = {memory_seconds(*level), arithmetic_seconds, row.kernel == 0 ? limits.call_seconds : 0};
+  const double overhead_seconds = row.kernel == 0 ? std::max(limits.call_seconds, lookup_seconds) : 0;
+  const double seconds[] = {memory_seconds(*level), arithmetic_seconds, overhead_seconds};
   const double* const longest = std::ranges::max_element(seconds);
   row.bottleneck = static_cast<Bottleneck>(longest - seconds);
   row.share_of_limit = std::min(*longest / row.median_seconds, 1.0);
+}
+
+/// What the usual call spends on finding its plan. The first few calls of any line do, so they say nothing.
+double lookup_seconds_of(const Tally& tally) {
+  constexpr std::int64_t fewest_lookups = 8;
+  const bool is_usual = tally.lookups >= fewest_lookups && 2 * tally.lookups > tally.calls;
+  return is_usual ? 1e-9 * static_cast<double>(tally.least_lookup_nanoseconds) : 0;
 }
 
 ProfileRow row_of(const Tally& tally, const MachineLimits& limits) {
@@ -48,7 +56,7 @@ ProfileRow row_of(const Tally& tally, const MachineLimits& limits) {
   ProfileRow row;
   std::tie(row.file, row.line) = tally.place;
   row.expression = description.expression;
-  row.shapes = description.shapes;
+  row.shapes = description.shapes.text();
   row.kernel = tally.kernel;
   row.kernel_count = static_cast<int>(description.kernels.size());
   row.origin = description.origin;
@@ -64,7 +72,8 @@ ProfileRow row_of(const Tally& tally, const MachineLimits& limits) {
   row.gigabytes_per_second = 1e-9 * row.bytes / row.median_seconds;
   row.gigaflops = 1e-9 * row.flops / row.median_seconds;
   row.device = description.device;
-  set_against(row.device.is_cpu() ? limits : gpu_limits(row.device), tally.cost.operations / calls, row);
+  set_against(row.device.is_cpu() ? limits : gpu_limits(row.device), tally.cost.operations / calls,
+              lookup_seconds_of(tally), row);
   if (tally.counted_calls > 0) {
     const auto [cycles, instructions, misses] = tally.counts;
     row.cycles = static_cast<double>(cycles) / static_cast<double>(tally.counted_calls);

@@ -6,7 +6,7 @@
 
 #include "runtime/graph/complex/split_complex.hpp"
 #include "runtime/graph/match.hpp"
-#include "runtime/graph/summary.hpp"
+#include "runtime/profile/traffic.hpp"
 
 namespace weft::profile {
 namespace {
@@ -17,6 +17,31 @@ constexpr std::size_t longest_expression = 72;
 constexpr std::size_t largest_kept_graph = 16384;
 /// Below this many elements, a kernel is too quick for its strides to matter.
 constexpr double fewest_strided_elements = 4096;
+
+/// An operand or a target, with its address.
+struct Region {
+  /// The evaluation touches at most that many elements.
+  Region(const graph::Node& node, const graph::Memory& memory, std::span<const std::uint64_t> arguments, double touched)
+      : begin(static_cast<std::intptr_t>(arguments[memory.address])), end(begin + size_of(node.dtype)) {
+    double distinct = 1;
+    for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
+      const std::int64_t stride = memory.strides[axis].dim.value;
+      (stride < 0 ? begin : end) += (node.shape[axis].value - 1) * stride * size_of(node.dtype);
+      if (stride != 0) distinct *= static_cast<double>(node.shape[axis].value);
+    }
+    bytes = std::min(distinct, touched) * size_of(node.dtype);
+  }
+
+  std::intptr_t begin, end;
+  double bytes;  ///< Of the distinct elements that are touched.
+};
+
+/// A graph, with the addresses of one call.
+struct Evaluation {
+  const graph::Graph& exact;
+  std::span<const std::uint64_t> arguments;
+  Traffic traffic{exact};
+};
 
 /// Windows on one array, as in a stencil, count once.
 double distinct_bytes(std::vector<Region> regions) {
@@ -35,23 +60,28 @@ double distinct_bytes(std::vector<Region> regions) {
 
 /// The bytes of the caller's arrays among some slots.
 template <class Predicate>
-double bytes_in(const graph::Graph& exact, std::span<const std::uint64_t> arguments, const Predicate& has_slot) {
+double bytes_in(const Evaluation& evaluation, const Predicate& has_slot) {
+  const auto& [exact, arguments, traffic] = evaluation;
   std::vector<Region> read;
   std::vector<Region> written;
-  for (const graph::Node& node : exact.nodes) {
-    if (node.kind == NodeKind::Load && has_slot(node.memory.address)) read.emplace_back(node, node.memory, arguments);
+  for (graph::NodeId id = 0; id < exact.size(); ++id) {
+    const graph::Node& node = exact[id];
+    if (node.kind == NodeKind::Load && has_slot(node.memory.address))
+      read.emplace_back(node, node.memory, arguments, traffic.needed[id]);
   }
-  for (const graph::Result& result : exact.results) {
-    if (has_slot(result.memory.address)) written.emplace_back(exact[result.node], result.memory, arguments);
+  for (std::size_t i = 0; i < exact.results.size(); ++i) {
+    const graph::Result& result = exact.results[i];
+    if (!has_slot(result.memory.address)) continue;
+    written.emplace_back(exact[result.node], result.memory, arguments, traffic.written[i]);
+    if (traffic.updated[i] > 0) read.emplace_back(exact[result.node], result.memory, arguments, traffic.updated[i]);
   }
   return distinct_bytes(std::move(read)) + distinct_bytes(std::move(written));
 }
 
-void describe_interpreted(const graph::Graph& exact, std::span<const std::uint64_t> arguments,
-                          Description& description) {
-  description.plan_id = family_of(exact) | std::uint64_t{1} << 63;
-  Cost cost{bytes_in(exact, arguments, [](graph::Slot) { return true; })};
-  const graph::Graph real = split_complex(exact);  // Only ops on real numbers have a cost.
+void describe_interpreted(const Evaluation& evaluation, Description& description) {
+  description.plan_id = description.family | std::uint64_t{1} << 63;
+  Cost cost{bytes_in(evaluation, [](graph::Slot) { return true; })};
+  const graph::Graph real = split_complex(evaluation.exact);  // Only ops on real numbers have a cost.
   for (const graph::Node& node : real.nodes) {
     const double size = elements_in((node.kind == NodeKind::Reduce ? real[node.inputs[0]] : node).shape);
     description.temporary_bytes =
@@ -66,8 +96,7 @@ void describe_interpreted(const graph::Graph& exact, std::span<const std::uint64
   description.kernels = {cost};
 }
 
-void describe_plan(const graph::Graph& exact, std::span<const std::uint64_t> arguments, const runtime::BoundPlan& bound,
-                   Description& description) {
+void describe_plan(const Evaluation& evaluation, const runtime::BoundPlan& bound, Description& description) {
   const runtime::Plan& plan = *bound.plan;
   description.plan_id = plan.id;
   description.origin = plan.origin;
@@ -88,7 +117,7 @@ void describe_plan(const graph::Graph& exact, std::span<const std::uint64_t> arg
   }
   for (std::size_t kernel = 0; kernel < slots.size(); ++kernel) {
     description.kernels[kernel].bytes +=
-        bytes_in(exact, arguments, [&](graph::Slot slot) { return std::ranges::count(slots[kernel], slot) > 0; });
+        bytes_in(evaluation, [&](graph::Slot slot) { return std::ranges::count(slots[kernel], slot) > 0; });
   }
   for (const runtime::Temporary& temporary : plan.program.temporaries) {
     if (temporary.is_for_overlap) description.symptoms.overlap_bytes += bound.sizes[temporary.bytes];
@@ -97,21 +126,24 @@ void describe_plan(const graph::Graph& exact, std::span<const std::uint64_t> arg
 
 /// The least stride of a large array that has gaps along every axis. Arrays that fill each other's gaps, as the
 /// channels of an image do, waste nothing.
-std::int64_t widest_stride_of(const graph::Graph& exact, std::span<const std::uint64_t> arguments) {
+std::int64_t widest_stride_of(const Evaluation& evaluation) {
+  const graph::Graph& exact = evaluation.exact;
   std::multimap<std::int64_t, Region> gapped;
-  const auto consider = [&](const graph::Node& node, const graph::Memory& memory) {
+  const auto consider = [&](const graph::Node& node, const graph::Memory& memory, double touched) {
+    if (touched < elements_in(node.shape) / 2) return;  // Picking a few elements costs the same in any layout.
     std::int64_t least = INT64_MAX;
     for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
       const std::int64_t stride = std::abs(memory.strides[axis].dim.value);
       if (node.shape[axis].value > 1 && stride != 0) least = std::min(least, stride);
     }
-    const Region region(node, memory, arguments);
+    const Region region(node, memory, evaluation.arguments, touched);
     if (least > 1 && region.bytes >= fewest_strided_elements * size_of(node.dtype)) gapped.emplace(least, region);
   };
-  for (const graph::Node& node : exact.nodes) {
-    if (node.kind == NodeKind::Load) consider(node, node.memory);
+  for (graph::NodeId id = 0; id < exact.size(); ++id) {
+    if (exact[id].kind == NodeKind::Load) consider(exact[id], exact[id].memory, evaluation.traffic.needed[id]);
   }
-  for (const graph::Result& result : exact.results) consider(exact[result.node], result.memory);
+  for (std::size_t i = 0; const graph::Result& result : exact.results)
+    consider(exact[result.node], result.memory, evaluation.traffic.written[i++]);
   std::int64_t widest = 0;
   for (const auto& [stride, region] : gapped) {
     const auto is_neighbour = [&, &own = region](const auto& other) {
@@ -124,37 +156,23 @@ std::int64_t widest_stride_of(const graph::Graph& exact, std::span<const std::ui
 
 }  // namespace
 
-double elements_in(const graph::Dims& shape) {
-  double size = 1;
-  for (const graph::Dim extent : shape) size *= static_cast<double>(extent.value);
-  return size;
-}
-
-Region::Region(const graph::Node& node, const graph::Memory& memory, std::span<const std::uint64_t> arguments)
-    : begin(static_cast<std::intptr_t>(arguments[memory.address])),
-      end(begin + size_of(node.dtype)),
-      bytes(size_of(node.dtype)) {
-  for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
-    const std::int64_t stride = memory.strides[axis].dim.value;
-    (stride < 0 ? begin : end) += (node.shape[axis].value - 1) * stride * size_of(node.dtype);
-    if (stride != 0) bytes *= static_cast<double>(node.shape[axis].value);
-  }
-}
-
 Description describe(const graph::Graph& exact, std::span<const std::uint64_t> arguments,
                      const runtime::BoundPlan& bound) {
+  const Evaluation evaluation{exact, arguments};
   Description description;
+  description.family = family_of(exact);
+  description.nodes = exact.size();
   description.expression = summary_of(exact, longest_expression);
   description.is_copy = exact.nodes.size() == 1;
-  description.shapes = shapes_of(exact);
+  description.shapes = graph::ShapeRanges(exact);
   description.graph = bound.plan != nullptr ? bound.plan->graph : encode(exact);
   if (description.graph.size() > largest_kept_graph) description.graph = std::string();
   if (bound.plan != nullptr) {
-    describe_plan(exact, arguments, bound, description);
+    describe_plan(evaluation, bound, description);
   } else {
-    describe_interpreted(exact, arguments, description);
+    describe_interpreted(evaluation, description);
   }
-  description.symptoms.widest_stride = widest_stride_of(exact, arguments);
+  description.symptoms.widest_stride = widest_stride_of(evaluation);
   return description;
 }
 

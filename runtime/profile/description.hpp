@@ -11,6 +11,7 @@
 
 #include "runtime/dispatch/plan.hpp"
 #include "runtime/graph/graph.hpp"
+#include "runtime/graph/summary.hpp"
 
 namespace weft::profile {
 
@@ -31,7 +32,10 @@ struct Symptoms {
 
 struct Description {
   std::uint64_t plan_id = 0;
-  std::string expression, shapes;
+  std::string expression;
+  graph::ShapeRanges shapes;
+  std::uint64_t family = 0;  ///< The same for all shapes of an expression.
+  int nodes = 0;
   std::string graph;  ///< The plan's, encoded. Empty if it is huge.
   runtime::Target target;
   Device device;
@@ -46,15 +50,5 @@ struct Description {
 /// `bound` has no plan if the graph is interpreted.
 [[nodiscard]] Description describe(const graph::Graph& exact, std::span<const std::uint64_t> arguments,
                                    const runtime::BoundPlan& bound);
-
-[[nodiscard]] double elements_in(const graph::Dims& shape);
-
-/// An operand or a target, with its address.
-struct Region {
-  Region(const graph::Node& node, const graph::Memory& memory, std::span<const std::uint64_t> arguments);
-
-  std::intptr_t begin, end;
-  double bytes;  ///< Of its distinct elements.
-};
 
 }  // namespace weft::profile

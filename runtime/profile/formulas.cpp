@@ -8,7 +8,7 @@
 
 #include "runtime/dispatch/plan.hpp"
 #include "runtime/process/bytes.hpp"
-#include "runtime/profile/description.hpp"
+#include "runtime/profile/traffic.hpp"
 
 namespace weft::profile {
 namespace {

@@ -22,6 +22,7 @@ void add_to(Cost& sum, const Cost& cost) {
 }
 
 void add_to(Description& first, const Description& later) {
+  first.shapes.add(later.shapes);
   first.temporary_bytes = std::max(first.temporary_bytes, later.temporary_bytes);
   first.symptoms.overlap_bytes = std::max(first.symptoms.overlap_bytes, later.symptoms.overlap_bytes);
   first.symptoms.widest_stride = std::max(first.symptoms.widest_stride, later.symptoms.widest_stride);
@@ -60,6 +61,8 @@ void Tally::add(const Tally& other) {
   nanoseconds += other.nanoseconds;
   build_nanoseconds += other.build_nanoseconds;
   builds += other.builds;
+  lookups += other.lookups;
+  least_lookup_nanoseconds = std::min(least_lookup_nanoseconds, other.least_lookup_nanoseconds);
   threads = std::max(threads, other.threads);
   add_to(cost, other.cost);
   std::ranges::transform(counts, other.counts, counts.begin(), std::plus());
@@ -129,6 +132,12 @@ void Log::add_call(const Probe& probe, std::span<const Timing> timings, std::spa
     }
     add_span(span);
   }
+}
+
+void Log::add_lookup(const Probe& probe, std::int64_t nanoseconds) {
+  Tally& tally = tallies[static_cast<std::size_t>(probe.kernels[0].first)];
+  ++tally.lookups;
+  tally.least_lookup_nanoseconds = std::min(tally.least_lookup_nanoseconds, nanoseconds);
 }
 
 bool Log::wants_formulas(const Probe& probe) const {

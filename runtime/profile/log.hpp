@@ -39,12 +39,14 @@ struct Tally {
   void add(const Tally& other);
 
   Place place;
-  Description description;  ///< Of the first call, with the symptoms of all.
+  Description description;  ///< Of the first call, with the shapes and symptoms of all.
   int kernel = 0;
   std::int64_t calls = 0;
   std::int64_t nanoseconds = 0;
   std::int64_t build_nanoseconds = 0;
   int builds = 0;
+  /// The calls that had to look for their plan, as their shapes were not among the recent ones, and the quickest look.
+  std::int64_t lookups = 0, least_lookup_nanoseconds = INT64_MAX;
   int threads = 1;
   Cost cost;
   Counts counts{};
@@ -87,6 +89,7 @@ class Log {
 
   /// `others` are the workers' and the compiler's, each with a kernel's number as its row.
   void add_call(const Probe& probe, std::span<const Timing> timings, std::span<const Span> others, std::int32_t thread);
+  void add_lookup(const Probe& probe, std::int64_t nanoseconds);
 
   /// Whether the call is large, and among its line's first few.
   [[nodiscard]] bool wants_formulas(const Probe& probe) const;

@@ -111,6 +111,7 @@ void Meter::finish() try {
   for (std::size_t i = 0; i < logs_.size(); ++i) {
     const std::lock_guard writing(logs_[i]->mutex);
     logs_[i]->add_call(*probes_[i], timings_, spans_, thread_);
+    if (lookup_nanoseconds_ > 0) logs_[i]->add_lookup(*probes_[i], lookup_nanoseconds_);
   }
 } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the targets are written, so the call has succeeded.
 }

@@ -20,10 +20,13 @@ class Meter final : public runtime::LaunchObserver {
   void start() {
     timings_.clear();
     spans_.clear();
+    lookup_nanoseconds_ = 0;
     start_ = now();
   }
   /// The time since `from` went into compiling or loading the plan.
   void count_as_build(std::int64_t from);
+  /// The time so far went into finding a plan for shapes that were not among the recent ones.
+  void count_as_lookup() { lookup_nanoseconds_ = now() - start_; }
 
   /// Whether the logs know all that they want about this line's calls with these shapes.
   [[nodiscard]] bool knows(std::uint64_t number, detail::Site site);
@@ -53,6 +56,7 @@ class Meter final : public runtime::LaunchObserver {
   std::int32_t thread_;
   bool has_counters_;
   std::int64_t start_ = 0;
+  std::int64_t lookup_nanoseconds_ = 0;
   std::vector<Timing> timings_;  ///< By kernel.
   std::vector<Span> spans_;
   std::vector<Share> shares_;

@@ -67,6 +67,39 @@ TEST_CASE("recompiling: not for many shapes that settle on a generic plan") {
   }));
 }
 
+TEST_CASE("recompiling: not for a loop that has reached its generic kernels, however many plans that took") {
+  const Tensor x = noise({40, 40});
+  const Profiler profiler;
+  const auto sweep = [&] {
+    for (int size = 1; size < 900; ++size) eval(sqrt(x(slice(1 + size % 30), slice(1 + size / 30))) - 2);
+  };
+  CHECK(plans_compiled_by(sweep) >= 6);
+  CHECK(profiler.report().advice.empty());
+}
+
+TEST_CASE("recompiling: not for a line that runs many formulas") {
+  const Tensor x = noise({8});
+  const Lazy<float> formulas[] = {-x, x * x + x, abs(x), x / x - x, sin(x), x * x * x, floor(x), cos(x) + x};
+  CHECK(gets_no_advice([&] {
+    for (const Lazy<float>& formula : formulas) eval(formula);
+  }));
+}
+
+TEST_CASE("advice that holds for several lines is given once, and names them") {
+  Tensor table = noise({large, 16});
+  const Profiler profiler;
+  const int first_line = __LINE__ + 1;
+  table(_, 0) *= 2;
+  table(_, 1) += 1;
+  table(_, 2) -= 1;
+  const Report report = profiler.report();
+  REQUIRE(report.advice.size() == 1);
+  const Advice& advice = report.advice[0];
+  const int lower = advice.line == first_line ? first_line + 1 : first_line;
+  const int higher = advice.line == first_line + 2 ? first_line + 1 : first_line + 2;
+  CHECK_MESSAGE(advice.text.ends_with(fmt::format("Likewise at advice_test.cpp:{}, {}.", lower, higher)), advice.text);
+}
+
 TEST_CASE("overlap: a target that is read at other elements") {
   Tensor a = noise({large});
   const Profiler profiler;
@@ -107,6 +140,7 @@ TEST_CASE("strides: not where every cache line is used whole, or for a few eleme
   CHECK(gets_no_advice([&] { out = flip(a) + 1; }));
   CHECK(gets_no_advice([&] { out = 0.3 * image(_, _, 0) + 0.6 * image(_, _, 1) + 0.1 * image(_, _, 2); }));
   CHECK(gets_no_advice([&] { out = a(_, 3) * 2; }));
+  CHECK(gets_no_advice([&] { out = image(_, _, 0)(std::vector{1, 2}); }));
 }
 
 TEST_CASE("double: a float operand that another one promotes") {

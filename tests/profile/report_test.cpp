@@ -144,6 +144,63 @@ TEST_CASE("memory that is read in several places counts once") {
   CHECK(row_of([&] { out = grid + bias; }).bytes == (1000 + 20 + 1000) * sizeof(float));
 }
 
+TEST_CASE("an operand that is read in part counts that part") {
+  const SavedSettings saved;
+  const Tensor x = ones<float>({1'000'000}), table = ones<float>({1000, 50});
+  const Tensor<std::int64_t> ids = {5, 900};
+  Tensor<float> out;
+  for (const Backend choice : {Backend::jit, Backend::interpreter}) {
+    set_backend(choice);
+    const auto bytes_of = [](const auto& work) {
+      double bytes = 0;
+      for (const ProfileRow& row : report_of(work).rows) bytes += row.bytes;
+      return bytes;
+    };
+    // The check of the indices leaves a word in a temporary.
+    const auto is_about = [&](double bytes, int floats) {
+      const double least = floats * 4.0 + static_cast<double>(ids.nbytes());
+      return bytes >= least && bytes <= least + 32;
+    };
+    CHECK(is_about(bytes_of([&] { out = sum(x(ids)); }), 2 + 1));
+    CHECK(is_about(bytes_of([&] { out = (x * x + x)(ids); }), 2 + 2));
+    CHECK(is_about(bytes_of([&] { out = table(ids); }), 100 + 100));
+    CHECK(is_about(bytes_of([&] { out = transpose(table)(_, ids); }), 100 + 100));
+    CHECK(bytes_of([&] { out = (table * 2)[7]; }) == (50 + 50) * 4);
+    CHECK(bytes_of([&] { out = (x + 1)(slice(_, _, 1000)); }) == (1000 + 1000) * 4);
+    CHECK(bytes_of([&] { eval(searchsorted(x, table(0, slice(2)))); }) == (2 * 20 + 2) * 4 + 2 * 8);
+
+    Tensor target = table;
+    CHECK(is_about(bytes_of([&] { target(ids) = 1.0f; }), 100));
+    CHECK(is_about(bytes_of([&] { target = at(target, ids).add(1.0f); }), 100 + 100));
+  }
+}
+
+TEST_CASE("a product has the shapes of its factors") {
+  const auto shapes_of_product = [](const Shape& left, const Shape& right) {
+    const Tensor a = ones<float>(left), b = ones<float>(right);
+    return report_of([&] { eval(matmul(a, b)); }).rows.at(0).shapes;
+  };
+  CHECK(shapes_of_product({8, 256}, {256, 512}) == "float32 (8, 256), (256, 512) -> (8, 512)");
+  CHECK(shapes_of_product({1, 20}, {20, 30}) == "float32 (1, 20), (20, 30) -> (1, 30)");
+  CHECK(shapes_of_product({10, 20}, {20, 1}) == "float32 (10, 20), (20, 1) -> (10, 1)");
+  CHECK(shapes_of_product({4, 10, 20}, {20, 30}) == "float32 (4, 10, 20), (20, 30) -> (4, 10, 30)");
+  CHECK(shapes_of_product({4, 10, 20}, {4, 20, 30}) == "float32 (4, 10, 20), (4, 20, 30) -> (4, 10, 30)");
+  const Tensor u = ones<float>({10}), v = ones<float>({20});
+  CHECK(row_of([&] { eval(einsum("i,j->ij", u, v)); }).shapes == "float32 (10,), (20,) -> (10, 20)");
+}
+
+TEST_CASE("small calls of changing size have a range of shapes, and are bound by their overhead") {
+  Tensor a = ones<float>({2000});
+  const Tensor b = a;
+  const Report report = report_of([&] {
+    for (int k = 5; k < 2000; ++k) a(slice(k)) += 0.5f * b(slice(k));
+  });
+  const ProfileRow row = std::ranges::max(report.rows, {}, &ProfileRow::calls);
+  CHECK(row.shapes == "float32 (8..1999,), (8..1999,) -> (8..1999,)");
+  CHECK(name_of(row.bottleneck) == "call overhead");
+  CHECK(report.advice.empty());
+}
+
 TEST_CASE("integer work has no flops") {
   Tensor counts = ones<int>({100});
   CHECK(row_of([&] { counts += 1; }).flops == 0);
