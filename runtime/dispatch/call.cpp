@@ -39,6 +39,16 @@ std::uint32_t& IdentityTable::grow_and_add(std::uint64_t first, std::uint64_t se
 }
 
 void Call::flatten(std::span<const Store> stores) {
+  shares_operands_ = true;
+  add_stores(stores);
+}
+
+void Call::flatten_unshared(std::span<const Store> stores) {
+  shares_operands_ = false;
+  add_stores(stores);
+}
+
+void Call::add_stores(std::span<const Store> stores) {
   signature_.clear();
   arguments_.clear();
   layouts_.clear();
@@ -96,7 +106,7 @@ inline std::uint32_t Call::add_scalar(DType dtype, ScalarValue value) {
 
 /// Adds the lazy nodes under `root`, inputs first. The stack is on the heap, since a chain may be a million long.
 inline std::uint32_t Call::entry_of(const Node* root) {
-  if (is_stored(*root)) return add_stored(*root);
+  if (is_stored(*root)) return shares_operands_ ? add_stored(*root) : add_operand(*root);
   const auto entry = [this](const Node* node) -> std::uint32_t& { return entries_(identity_of(node), lazy_key); };
   if (entry(root) != IdentityTable::unset) return entry(root);
   pending_.push_back(root);

@@ -78,6 +78,8 @@ class Call {
 
   /// Each source broadcasts to its target. Throws ShapeError past the limit on nodes.
   void flatten(std::span<const Store> stores);
+  /// The same, but each read of a stored node is an operand of its own, so it does not matter which of them coincide.
+  void flatten_unshared(std::span<const Store> stores);
 
   /// The wiring, dtypes, layouts, sharing and overlap.
   [[nodiscard]] std::span<const std::uint64_t> signature() const { return signature_; }
@@ -108,6 +110,7 @@ class Call {
     Alias,   ///< The slot of an operand that the last result overlaps, and the Overlap. It is not numbered.
   };
 
+  void add_stores(std::span<const Store> stores);
   std::uint32_t begin_entry(Tag tag, DType dtype);
   void add_layout(const Layout& layout);
   std::uint32_t entry_of(const Node* root);
@@ -130,6 +133,7 @@ class Call {
   std::uint32_t entry_count_ = 0;
   std::size_t node_count_ = 0;
   bool is_tracing_ = false;
+  bool shares_operands_ = true;
 };
 
 }  // namespace weft::runtime

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "runtime/aot/fallback.hpp"
@@ -10,8 +11,10 @@
 #include "runtime/aot/recorder.hpp"
 #include "runtime/dispatch/callers.hpp"
 #include "runtime/dispatch/foresight.hpp"
+#include "runtime/dispatch/piecewise.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/dispatch/shortcut.hpp"
+#include "runtime/dispatch/variants.hpp"
 #include "runtime/gpu/run.hpp"
 #include "runtime/gpu/storage.hpp"
 #include "runtime/graph/generalize.hpp"
@@ -121,6 +124,9 @@ class Dispatcher {
  private:
   using Set = std::array<Recent, 4>;  ///< Newest first.
 
+  /// Whether a call is the user's, or one of the small ones that stand in for it. See Piecewise.
+  enum class Role : std::uint8_t { Whole, Part };
+
   /// A shortcut to a recent call, for as long as that entry holds the same one.
   struct Known {
     Shortcut shortcut;
@@ -128,8 +134,9 @@ class Dispatcher {
     std::uint64_t serial = 0;
   };
 
-  [[gnu::noinline]] void flatten_and_run(std::span<const Store> stores, detail::Site site, Known* known) {
-    call_.flatten(stores);
+  [[gnu::noinline]] void flatten_and_run(std::span<const Store> stores, detail::Site site, Known* known,
+                                         Role role = Role::Whole) {
+    role == Role::Whole ? call_.flatten(stores) : call_.flatten_unshared(stores);
     const std::uint64_t hash = hash_of(call_.signature());
     Set& set = sets_[hash % sets_.size()];
     for (Recent& recent : set) {
@@ -144,7 +151,7 @@ class Dispatcher {
       }
       return run_recent(recent, site);
     }
-    miss(stores, site, set, hash);
+    miss(stores, site, set, hash, role);
   }
 
   void begin() {
@@ -228,11 +235,11 @@ class Dispatcher {
     if (meter_ != nullptr) meter_->finish();
   }
 
-  BoundPlan plan_of(const graph::Graph& graph, bool is_hot, detail::Site site) {
+  BoundPlan plan_of(const graph::Graph& graph, bool is_hot, detail::Site site, const ChooseEffort& choose_effort = {}) {
     record(graph, settings_, is_hot, site);
     if (settings_.backend != Backend::jit) return {};
     const std::int64_t since = meter_ != nullptr ? profile::now() : 0;
-    BoundPlan bound = find_plan(graph, settings_here(), is_hot, site);
+    BoundPlan bound = find_plan(graph, settings_here(), is_hot, site, choose_effort);
     if (bound.plan != nullptr && !device_.is_cpu()) bound.is_new |= gpu::load(*bound.plan, gpu::Gpu::of(device_));
     if (meter_ != nullptr && bound.is_new) meter_->count_as_build(since);
     return bound;
@@ -258,11 +265,37 @@ class Dispatcher {
     for (std::size_t i = 0; i < stores.size(); ++i) copy_in_order(*buffers[i], *stores[i].target, site);
   }
 
-  void miss(std::span<const Store> stores, detail::Site site, Set& set, std::uint64_t hash) {
+  /// Sets `instead` if the call is not to be compiled.
+  Effort choose_effort(std::span<const Store> stores, const graph::Graph& graph, detail::Site site,
+                       std::uint64_t family, std::optional<Piecewise>& instead) const {
+    // A recording must hold the graphs that a precompiled program will look for.
+    if (!settings_.record_file.empty()) return Effort::Usual;
+    Piecewise parts(stores, std::ranges::any_of(graph.results, [](const auto& of) { return !of.aliases.empty(); }));
+    const std::uint64_t line = mix(mix(parts.outline(), site.line()), std::hash<std::string_view>()(site.file_name()));
+    const Effort effort = effort_for_variant(line, family, cost_of_piecewise(graph.nodes.size(), parts.stored_bytes()));
+    if (effort != Effort::None) return effort;
+    if (!parts.is_useful()) return Effort::Generic;
+    instead = std::move(parts);
+    return Effort::None;
+  }
+
+  void run_piecewise(const Piecewise& parts, detail::Site site) {
+    parts.run(device_, [&](std::span<const Store> part) {
+      flatten_and_run(part, site, nullptr, Role::Part);
+      if (meter_ != nullptr) meter_->start();
+    });
+  }
+
+  void miss(std::span<const Store> stores, detail::Site site, Set& set, std::uint64_t hash, Role role) {
     const graph::Graph graph = call_.to_graph();
     if (graph.results.empty()) return;
     const bool is_huge = call_.node_count() > most_compiled_nodes;
-    BoundPlan bound = is_huge ? BoundPlan() : plan_of(graph, false, site);
+    std::optional<Piecewise> parts;
+    const auto effort = [&](std::uint64_t family) {
+      return role == Role::Part ? Effort::Generic : choose_effort(stores, graph, site, family, parts);
+    };
+    BoundPlan bound = is_huge ? BoundPlan() : plan_of(graph, false, site, std::cref(effort));
+    if (bound.plan == nullptr && parts) return run_piecewise(*parts, site);
     if (bound.lacks_overlap) return run_apart(stores, site);
     if (bound.plan == nullptr && !device_.is_cpu()) throw_no_gpu_kernel(settings_here(), site);
     if (bound.plan == nullptr) {
@@ -279,6 +312,7 @@ class Dispatcher {
     std::vector<std::uint64_t> signature(call_.signature().begin(), call_.signature().end());
     std::shift_right(set.begin(), set.end(), 1);
     set[0] = {new_serial(), hash, std::move(signature), std::move(bound), calls, device_, std::move(foresight)};
+    if (meter_ != nullptr && !set[0].bound.is_new) meter_->count_as_lookup();
     run_recent(set[0], site);
   }
 

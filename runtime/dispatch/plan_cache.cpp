@@ -1,7 +1,9 @@
 #include "runtime/dispatch/plan_cache.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -121,17 +123,38 @@ class Candidate {
   std::shared_ptr<const Plan> plan_;
 };
 
-/// Counts one more plan of a sort, unless the family has its share already. Threads that ask for the same plan at once
-/// count as one.
-bool admit(const Candidate& candidate, const Candidate& structure, Family::Keys Family::* sort, std::size_t most) {
-  const std::size_t key = std::hash<std::string>()(candidate.key());
-  const auto held = lock(Lock::Plans);
-  Family::Keys& admitted = immortal<PlanCache>().family(structure.key()).*sort;
-  if (std::ranges::count(admitted, key) > 0) return true;
-  if (admitted.size() == most) return false;
-  admitted.push_back(key);
-  return true;
-}
+/// Decides whether a family gets one more plan, for one call.
+class Admission {
+ public:
+  Admission(const Candidate& structure, const ChooseEffort& choose_effort)
+      : structure_(structure), choose_effort_(choose_effort) {}
+
+  bool allows(Effort needed) {
+    if (!effort_) effort_ = choose_effort_ ? choose_effort_(std::hash<std::string>()(structure_.key())) : Effort::Usual;
+    return *effort_ >= needed;
+  }
+
+  /// Counts one more plan of a sort, unless the family has its share already. Threads that ask for the same plan at
+  /// once count as one.
+  bool admit(const Candidate& candidate, Family::Keys Family::* sort, std::size_t most, Effort needed) {
+    const std::size_t key = std::hash<std::string>()(candidate.key());
+    const auto has_room = [&](bool takes_it) {
+      const auto held = lock(Lock::Plans);
+      Family::Keys& admitted = immortal<PlanCache>().family(structure_.key()).*sort;
+      if (std::ranges::count(admitted, key) > 0) return true;
+      if (admitted.size() == most) return false;
+      if (takes_it) admitted.push_back(key);
+      return true;
+    };
+    // Choosing the effort walks the whole call and takes the same lock, so it is done between two looks.
+    return has_room(false) && allows(needed) && has_room(true);
+  }
+
+ private:
+  const Candidate& structure_;
+  const ChooseEffort& choose_effort_;
+  std::optional<Effort> effort_;
+};
 
 }  // namespace
 
@@ -139,7 +162,8 @@ std::shared_ptr<const Plan> plan_for(const graph::Graph& graph, const Settings& 
   return Candidate(graph, {}, settings, site).plan();
 }
 
-BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site site) {
+BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site site,
+                    const ChooseEffort& choose_effort) {
   const bool may_specialise = settings.specialization != Specialization::never;
   const bool must_specialise = may_specialise && (is_hot || settings.specialization == Specialization::always);
   BoundPlan precompiled = find_precompiled(exact, settings);
@@ -150,17 +174,18 @@ BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is
   if (must_specialise || (may_specialise && specialised.is_cached())) return specialised.bind(false);
   graph::Generic loosest = generalize(exact, Assume::Nothing);
   Candidate any_strides(loosest.graph, std::move(loosest.symbols), settings, site);
-  if (may_specialise && admit(specialised, any_strides, &Family::specialised, most_specialised))
+  Admission admission(any_strides, choose_effort);
+  if (may_specialise && admission.admit(specialised, &Family::specialised, most_specialised, Effort::Usual))
     return specialised.bind(false);
 
-  for (const auto& [assume, sort] :
-       {std::pair(Assume::ShortAxes, &Family::short_axes), {Assume::Order, &Family::ordered}}) {
+  for (const auto& [assume, sort, needed] : {std::tuple(Assume::ShortAxes, &Family::short_axes, Effort::Usual),
+                                             {Assume::Order, &Family::ordered, Effort::Generic}}) {
     graph::Generic generic = generalize(exact, assume);
     if (generic.symbols.empty() && assume == Assume::ShortAxes) continue;
     Candidate candidate(generic.graph, std::move(generic.symbols), settings, site);
-    if (candidate.is_cached() || admit(candidate, any_strides, sort, most_generic)) return candidate.bind(true);
+    if (candidate.is_cached() || admission.admit(candidate, sort, most_generic, needed)) return candidate.bind(true);
   }
-  return any_strides.bind(true);
+  return any_strides.is_cached() || admission.allows(Effort::Generic) ? any_strides.bind(true) : BoundPlan();
 }
 
 }  // namespace weft::runtime

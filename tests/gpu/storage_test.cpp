@@ -60,6 +60,25 @@ TEST_CASE("a call that repeats sees new values, scalars and addresses") {
   }
 }
 
+TEST_CASE("a join whose pieces keep changing takes a few plans") {
+  const Tensor table = sample({6, 5}), moved = table.to(gpu);
+  const auto joined = [](const Tensor<float>& rows, int pattern) {
+    std::vector<Lazy<float>> pieces;
+    for (int i = 0; i < 6; ++i) {
+      const int border = pattern >> i & 1;
+      pieces.emplace_back(pad(rows((i * pattern) % 6, slice(5 - border)), {{0, border}}, 7));
+    }
+    return eval(stack(pieces) * 2);
+  };
+  int wrong = 0;
+  const std::int64_t plans = plans_compiled_by([&] {
+    for (int pattern = 0; pattern < 64; ++pattern)
+      wrong += array_equal(joined(moved, pattern).to(cpu), joined(table, pattern)) ? 0 : 1;
+  });
+  CHECK(wrong == 0);
+  CHECK(plans <= 24);
+}
+
 TEST_CASE("a tensor is a value there too") {
   Tensor g = square_of_four();
   const Tensor copy = g;
