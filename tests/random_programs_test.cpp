@@ -189,18 +189,22 @@ std::string fault_while_profiled(std::uint64_t seed, const Way& way) {
 
 TEST_CASE("random programs give the same under the profiler") {
   static_cast<void>(machine_limits());  // Or else each child would measure them.
+  const auto tally = share_with_children<Tally>();
+  const std::uint64_t count = (program_count() + 19) / 20;
   Batches batches;
-  batches.check_seed = [](Ending& ending) {
+  batches.check_seed = [&](Ending& ending) {
     for (const Way& way : ways_of(ending.seed)) {
       if (way.growth != 0 || (way.backend == Backend::jit && way.threads == 1)) continue;
       const std::string fault = fault_while_profiled(ending.seed, way);
       if (!fault.empty()) return ending.set(Ending::Kind::Differed, fault);
     }
+    ++tally->programs;
   };
   batches.on_failure = [](const Ending& ending) {
     FAIL_CHECK("seed ", ending.seed, ": ", std::string(ending.message));
   };
-  batches.run(first_seed(), (program_count() + 19) / 20);
+  batches.run(first_seed(), count);
+  CHECK(tally->programs == count);
 }
 
 TEST_CASE("a seed that crashes, hangs or throws is reported, and the rest still run" *

@@ -23,7 +23,7 @@ struct ProfileRow {
   std::string file;
   int line = 0;
   std::string expression;  ///< In short. Operands are a, b, c..., and k is a scalar.
-  std::string shapes;      ///< Of the operands and results, in the first call.
+  std::string shapes;      ///< Of the operands and results. An extent that changes is a range, as in "4..6000".
   int kernel = 0;          ///< Which of the evaluation's kernels this is, from 0.
   int kernel_count = 1;
   Origin origin = Origin::compiled;
