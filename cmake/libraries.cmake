@@ -12,6 +12,11 @@ find_package(ZLIB 1.2.9 REQUIRED)
 # SLEEF 3.5 has no CMake package.
 find_path(SLEEF_INCLUDE_DIR sleef.h REQUIRED)
 find_library(SLEEF_LIBRARY sleef REQUIRED)
+include("${CMAKE_CURRENT_LIST_DIR}/sleef.cmake")
+weft_check_sleef(weft_sleef_problem "${SLEEF_LIBRARY}")
+if(weft_sleef_problem)
+  message(FATAL_ERROR "${weft_sleef_problem}")
+endif()
 add_library(weft::sleef UNKNOWN IMPORTED)
 set_target_properties(weft::sleef PROPERTIES
   IMPORTED_LOCATION "${SLEEF_LIBRARY}"

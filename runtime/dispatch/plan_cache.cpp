@@ -9,6 +9,7 @@
 #include "runtime/dispatch/compiler.hpp"
 #include "runtime/graph/generalize.hpp"
 #include "runtime/process/bytes.hpp"
+#include "runtime/process/executable_memory.hpp"
 #include "runtime/process/lifetime.hpp"
 
 namespace weft::runtime {
@@ -105,6 +106,7 @@ class Candidate {
     const auto compiling = lock(Lock::Compiler);
     Compiler* const jit = compiler();
     if (jit == nullptr || is_cached()) return;  // Another thread may have compiled it while this one waited.
+    if (!settings_.target.is_gpu()) require_executable_memory();
     plan_ = jit->compile(graph_, settings_, site_);
     is_new_ = true;
     const auto held = lock(Lock::Plans);
@@ -145,6 +147,8 @@ BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is
   BoundPlan precompiled = find_precompiled(exact, settings);
   const bool is_good_enough = precompiled.plan != nullptr && !(precompiled.is_generic && must_specialise);
   if (is_good_enough || compiler() == nullptr) return precompiled;
+  // A hot call already has a generic kernel, and must not fail for want of a faster one.
+  if (is_hot && !settings.target.is_gpu() && is_executable_memory_forbidden()) return precompiled;
 
   Candidate specialised(exact, {}, settings, site);
   if (must_specialise || (may_specialise && specialised.is_cached())) return specialised.bind(false);

@@ -10,6 +10,7 @@
 
 #include <weft/error.hpp>
 
+#include "runtime/process/cpu_level.hpp"
 #include "runtime/process/lifetime.hpp"
 
 namespace weft {
@@ -97,7 +98,18 @@ std::string resolved_cache_dir(std::string_view given) {
   return home[0] == '/' ? std::string(home) + "/.cache/weft" : "";
 }
 
+/// Every evaluation reads the settings before it runs a kernel, so this comes before any illegal instruction.
+void refuse_old_cpu() {
+  const std::string lacking = cpu_level().lacking;
+  if (lacking.empty()) return;
+  throw DeviceError(fmt::format(
+      "weft needs a CPU of x86-64-v2 or later, and this one lacks {}. In a virtual machine, choose a newer CPU model, "
+      "such as QEMU's `-cpu host`",
+      lacking));
+}
+
 Settings from_environment() {
+  refuse_old_cpu();
   Settings read{.threads = checked_threads("WEFT_NUM_THREADS", variable("WEFT_NUM_THREADS").value_or("0")),
                 .target = checked_target("WEFT_TARGET", variable("WEFT_TARGET").value_or("native")),
                 .backend = checked_backend(variable("WEFT_BACKEND").value_or("jit")),

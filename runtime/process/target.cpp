@@ -12,6 +12,7 @@
 
 #include <weft/error.hpp>
 
+#include "runtime/process/cpu_level.hpp"
 #include "runtime/process/cpu_quota.hpp"
 #include "runtime/process/lifetime.hpp"
 
@@ -26,13 +27,7 @@ constexpr std::array<std::string_view, 7> isa_names = {"x86-64-v2", "x86-64-v3",
                                                        "sm_75",     "sm_80",     "sm_90"};
 
 Target probe_cpu() {
-  Target target{.isa = Target::Isa::AArch64, .is_native = true};
-#ifdef __x86_64__
-  __builtin_cpu_init();
-  target.isa = __builtin_cpu_supports("x86-64-v4")   ? Target::Isa::X86V4
-               : __builtin_cpu_supports("x86-64-v3") ? Target::Isa::X86V3
-                                                     : Target::Isa::X86V2;
-#endif
+  Target target{.isa = cpu_level().isa, .is_native = true};
   target.cores = static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_CONF), 1L));
   if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
   // Beyond the default, a last-level cache is split into slices or shared with many other cores.

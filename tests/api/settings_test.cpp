@@ -9,10 +9,12 @@
 
 #include <weft/weft.hpp>
 
+#include "runtime/process/cpu_level.hpp"
 #include "tests/io/scratch.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/data.hpp"
+#include "tests/support/forbid_code.hpp"
 #include "tests/support/settings.hpp"
 
 namespace weft::testing {
@@ -110,6 +112,41 @@ TEST_CASE("settings start from the environment") {
   CHECK(passes_in_child("five threads", "WEFT_NUM_THREADS=5"));
   CHECK(passes_in_child("the interpreter", "WEFT_BACKEND=interpreter"));
   if (available_targets().front() == "x86-64-v2") CHECK(passes_in_child("the oldest target", "WEFT_TARGET=x86-64-v2"));
+}
+
+// QEMU has no AVX-512 and saves every register, so tests/deploy/older_cpus.sh cannot reach these.
+TEST_CASE("a level of x86-64 needs its features, and an operating system that saves its registers") {
+  using Isa = runtime::Target::Isa;
+  const auto isa_of = [](std::uint32_t structured, std::uint32_t saved) {
+    return runtime::level_of({.basic = ~0U, .structured = structured, .extended = ~0U, .saved = saved}).isa;
+  };
+  CHECK(isa_of(~0U, 0xE7) == Isa::X86V4);
+  CHECK(isa_of(~0U, 0x67) == Isa::X86V3);
+  CHECK(isa_of(~0U, 0x07) == Isa::X86V3);
+  CHECK(isa_of(~0U, 0xE3) == Isa::X86V2);
+  CHECK(isa_of(~0U, 0) == Isa::X86V2);
+  CHECK(isa_of(0x1C0D'23A9, 0xE7) == Isa::X86V3);  // A Xeon Phi, whose AVX-512 lacks BW, DQ and VL.
+  CHECK(isa_of(~(1U << 8), 0xE7) == Isa::X86V2);   // AVX-512 without BMI2.
+}
+
+CHILD_CASE("executable memory is given up") {
+  const auto doubles = [](std::int64_t size) { return eval(ones<float>({size}) * 2)(size - 1) == 2; };
+  // The last of these shapes runs on a generic plan, and would be specialised once it is hot.
+  for (const std::int64_t size : {50, 60, 70, 80}) CHECK(doubles(size));
+  const std::int64_t compiled = stats().compiled;
+  REQUIRE(forbid_code_by_seccomp());
+
+  int right = 0;
+  while (right < 10'000 && doubles(80)) ++right;
+  CHECK(right == 10'000);
+  CHECK_ERROR(Error, eval(sqrt(ones<float>({3}))), "executable memory", "weft-aot", "WEFT_BACKEND=interpreter");
+  CHECK(stats().compiled == compiled);
+  set_backend(Backend::interpreter);
+  evaluate_something();
+}
+
+TEST_CASE("a process that gives up executable memory keeps its kernels, and is told why it gets no more") {
+  CHECK(passes_in_child("executable memory is given up"));
 }
 
 /// Every variable that is checked as it is read. The others are paths.

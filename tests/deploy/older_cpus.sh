@@ -1,4 +1,5 @@
-# An object picks kernels that the CPU can run. QEMU raises SIGILL for an instruction that its model lacks.
+# weft picks kernels that the CPU can run, or says that it has none. QEMU raises SIGILL for an instruction that its model
+# lacks.
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 if [[ -z $TEST_QEMU ]]; then
@@ -25,3 +26,22 @@ for cpu in Nehalem Haswell; do
   expect 0 'right: 0 precompiled' "$TEST_QEMU" -cpu $cpu ./only_v4
   WEFT_FALLBACK=error expect 1 'error: .*x86-64-v' "$TEST_QEMU" -cpu $cpu ./only_v4
 done
+
+# The level follows from the features, whoever made the CPU.
+for cpu in Dhyana Haswell,vendor=CentaurHauls; do
+  WEFT_FALLBACK=error expect 0 "$all_precompiled" "$TEST_QEMU" -cpu $cpu ./only_v3
+done
+WEFT_TARGET=x86-64-v3 expect 0 'right: 0 precompiled, 0 interpreted' "$TEST_QEMU" -cpu Dhyana "$with_jit"
+expect 0 'right: 0 precompiled, 0 interpreted' "$TEST_QEMU" -cpu Dhyana "$with_jit"
+for feature in xsave avx avx2 fma f16c movbe bmi2 abm; do
+  WEFT_TARGET=x86-64-v3 expect 1 'cannot run x86-64-v3; it is x86-64-v2' "$TEST_QEMU" -cpu Haswell,-$feature ./every_level
+done
+
+# Below x86-64-v2, each way to evaluate gets the message.
+too_old='weft needs a CPU of x86-64-v2 or later, and this one lacks'
+for program in "$with_jit" ./every_level "$TEST_C_LIBRARY"; do
+  expect 1 "$too_old SSSE3, SSE4.1, SSE4.2, POPCNT" "$TEST_QEMU" -cpu qemu64 "$program"
+done
+WEFT_BACKEND=interpreter expect 1 "$too_old" "$TEST_QEMU" -cpu qemu64 "$with_jit"
+WEFT_TARGET=x86-64-v2 expect 1 "$too_old" "$TEST_QEMU" -cpu qemu64 ./every_level
+expect 1 "$too_old SSE4.2, POPCNT\\." "$TEST_QEMU" -cpu Penryn ./every_level

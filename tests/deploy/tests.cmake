@@ -61,3 +61,5 @@ add_executable(deploy_version1 $<TARGET_OBJECTS:deploy_probe_objects>)
 weft_precompile(deploy_version1 MANIFEST recording/data/version1.weft)
 add_test(NAME deploy_version1 COMMAND deploy_version1)
 set_tests_properties(deploy_version1 PROPERTIES FAIL_REGULAR_EXPRESSION " 0 precompiled")
+
+include("${CMAKE_CURRENT_LIST_DIR}/machines.cmake")
