@@ -22,4 +22,15 @@ if(NOT LLVM_FOUND OR LLVM_VERSION_MAJOR LESS 19 OR LLVM_VERSION_MAJOR GREATER 22
 endif()
 message(STATUS "weft: using LLVM ${LLVM_PACKAGE_VERSION} from ${LLVM_DIR}")
 
+# Debian's package names a link that belongs to llvm-19-dev. Through it, a static link would need that package, and
+# dpkg-shlibdeps would follow libweft's run path there and miss that it depends on libllvm19.
+block()
+  get_target_property(configurations LLVM IMPORTED_CONFIGURATIONS)
+  foreach(configuration IN LISTS configurations)
+    get_target_property(library LLVM IMPORTED_LOCATION_${configuration})
+    file(REAL_PATH "${library}" library)
+    set_property(TARGET LLVM PROPERTY IMPORTED_LOCATION_${configuration} "${library}")
+  endforeach()
+endblock()
+
 separate_arguments(weft_llvm_definitions NATIVE_COMMAND "${LLVM_DEFINITIONS}")
