@@ -1,0 +1,5 @@
+# What builds recipe.yaml.
+channels:
+  - conda-forge
+dependencies:
+  - rattler-build

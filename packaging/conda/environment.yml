@@ -1,0 +1,24 @@
+# What builds weft and its tests: the newest of each that weft accepts.
+channels:
+  - conda-forge
+dependencies:
+  - gcc
+  - gxx
+  - cmake
+  - ninja
+  - pkg-config
+  - python  # For WEFT_UNITY.
+  - cli11
+  - dlpack
+  - fmt
+  - libboost-devel
+  - llvmdev <23
+  - nlohmann_json
+  - sleef <4
+  - tbb-devel
+  - zlib
+  # For the tests and examples.
+  - doctest
+  - eigen
+  - mpfr
+  - pcre2
