@@ -29,6 +29,8 @@ function(weft_compile_in_groups target)
     set_source_files_properties(${members} PROPERTIES UNITY_GROUP ${name})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes each file of a group for a header, where a class should not use a type of an anonymous namespace.
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>")
 endfunction()
 
 foreach(target IN ITEMS weft-runtime weft-llvm weft)

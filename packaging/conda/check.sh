@@ -41,13 +41,14 @@ configure() {
   micromamba list --prefix "$prefix" | awk '$1 ~ /^(gxx|fmt|libboost-devel|tbb|sleef|llvmdev)$/ { print "conda:", $1, $2 }'
   # CMake must not fall back on the system's libraries, or this would prove nothing.
   in_environment cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE="$1" \
-    -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DWEFT_WERROR=ON -DWEFT_UNITY=ON -DCMAKE_PREFIX_PATH="$prefix" \
-    -DCMAKE_FIND_ROOT_PATH="$prefix" -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY "${@:2}" >&2
+    -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DWEFT_WERROR=ON -DWEFT_UNITY=ON -DWEFT_UNITY_FILES=48 \
+    -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_FIND_ROOT_PATH="$prefix" \
+    -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY "${@:2}" >&2
 }
 
 check_compile() {
   configure Debug -DBUILD_TESTING=OFF
-  in_environment cmake --build "$build" --parallel "$jobs" --target weft-aot demo >&2
+  in_environment cmake --build "$build" --parallel "$jobs" --target weft-aot demo -- -k 0 >&2
   local strangers
   strangers=$(ldd "$build/examples/demo" | grep -E 'lib(LLVM|fmt|sleef|stdc\+\+|tbb)' | grep -vF "=> $scratch/" || true)
   [[ -z $strangers ]] || fail "the example loads libraries that are not conda-forge's: $strangers"

@@ -13,7 +13,7 @@ build:
   script:
     - >-
       cmake -S . -B build/conda -G Ninja ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="${PREFIX}"
-      -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_TESTING=OFF -DWEFT_BUILD_EXAMPLES=OFF -DWEFT_UNITY=ON
+      -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_TESTING=OFF -DWEFT_BUILD_EXAMPLES=OFF -DWEFT_UNITY=ON -DWEFT_UNITY_FILES=48
       -DPython3_EXECUTABLE="${BUILD_PREFIX}/bin/python"
     - cmake --build build/conda --parallel "${CPU_COUNT}"
     - cmake --install build/conda --strip
