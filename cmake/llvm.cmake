@@ -1,4 +1,5 @@
-# Finds a shared LLVM of version 19 to 22, the oldest first. LLVM_DIR chooses another.
+# Finds a shared LLVM of version 19 to 22, the oldest first. One in CMAKE_PREFIX_PATH, such as that of a conda
+# environment, comes before any of the system's. LLVM_DIR chooses another.
 
 # LLVM's package probes for its own dependencies with C programs.
 enable_language(C)
@@ -6,9 +7,13 @@ enable_language(C)
 # The package accepts only its exact major and minor version, so a range cannot be asked for.
 if(NOT LLVM_DIR)
   foreach(major RANGE 19 22)
-    find_package(LLVM ${major}.1 CONFIG QUIET PATHS /usr/lib/llvm-${major} /usr/lib64/llvm${major})
-    if(LLVM_FOUND)
-      break()
+    if(NOT LLVM_DIR)
+      find_package(LLVM ${major}.1 CONFIG QUIET NO_SYSTEM_ENVIRONMENT_PATH NO_CMAKE_SYSTEM_PATH)
+    endif()
+  endforeach()
+  foreach(major RANGE 19 22)
+    if(NOT LLVM_DIR)
+      find_package(LLVM ${major}.1 CONFIG QUIET PATHS /usr/lib/llvm-${major} /usr/lib64/llvm${major})
     endif()
   endforeach()
 else()

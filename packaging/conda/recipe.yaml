@@ -14,7 +14,7 @@ build:
     - >-
       cmake -S . -B build/conda -G Ninja ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="${PREFIX}"
       -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_TESTING=OFF -DWEFT_BUILD_EXAMPLES=OFF -DWEFT_UNITY=ON -DWEFT_UNITY_FILES=48
-      -DPython3_EXECUTABLE="${BUILD_PREFIX}/bin/python"
+      -DCMAKE_PREFIX_PATH="${PREFIX}" -DPython3_EXECUTABLE="${BUILD_PREFIX}/bin/python"
     - cmake --build build/conda --parallel "${CPU_COUNT}"
     - cmake --install build/conda --strip
 
@@ -31,7 +31,7 @@ requirements:
     - dlpack
     - fmt
     - libboost-devel
-    - llvmdev >=19,<23
+    - llvmdev 22.*
     - nlohmann_json
     - sleef >=3.5,<4
     - tbb-devel
@@ -39,6 +39,8 @@ requirements:
   run:
     # The headers include Boost.Hana, and the CMake package asks for Boost's.
     - libboost-devel
+    # llvmdev does not pass this on to the packages that are built with it.
+    - libllvm22
   run_exports:
     # A precompiled object runs only with the version that made it.
     - ${{ pin_subpackage('weft', upper_bound='x.x.x') }}
