@@ -2,4 +2,4 @@
 c_stdlib:
   - sysroot
 c_stdlib_version:
-  - "2.28"
+  - "2.34"
