@@ -37,7 +37,7 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   }
   explicit Tensor(detail::NodeRef node) : Base(std::move(node)) {}
 
-  Tensor(const Tensor& other) : Base(detail::clone(*other.node_)) {}
+  Tensor(const Tensor& other) : Base(detail::clone(*node_of(other))) {}
   Tensor(Tensor&& other) noexcept : Base(detail::move_storage(other.node_)), identity_(std::move(other.identity_)) {}
   ~Tensor() = default;
 

@@ -5,13 +5,9 @@
 #include <utility>
 
 #include "runtime/graph/match.hpp"
+#include "runtime/storage/replacement.hpp"
 
 namespace weft::runtime {
-namespace {
-
-bool is_replaced(const Node& /*stored*/) { return false; }
-
-}  // namespace
 
 Trace trace_of(Formula formula, std::shared_ptr<const Plan> plan) {
   return {std::make_shared<const FunctionGraph>(FunctionGraph{std::move(formula.graph), std::move(plan)}),
@@ -32,7 +28,7 @@ Trace trace_of(const Sample& sample, const std::shared_ptr<const FunctionGraph>&
 }
 
 bool is_any_replaced(std::span<const NodeRef> sources) {
-  return std::ranges::any_of(sources, [](const NodeRef& source) { return is_replaced(*source); });
+  return std::ranges::any_of(sources, [](const NodeRef& source) { return is_stale(*source); });
 }
 
 }  // namespace weft::runtime
