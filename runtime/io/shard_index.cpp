@@ -34,8 +34,7 @@ class IndexParser final : public Json::json_sax_t {
   bool end_array() override { return ascend(); }
 
   bool key(std::string& text) override {
-    if (depth_ == 1) section_ = std::move(text);
-    if (depth_ == 2) name_ = std::move(text);
+    (depth_ == 1 ? section_ : name_) = std::move(text);
     return true;
   }
 

@@ -250,7 +250,7 @@ TEST_CASE("a sharded checkpoint is read through its index") {
   CHECK_ERROR(IoError, load(index, "unlisted"), "no such entry");
   CHECK_ERROR(IoError, load(index), "load_all");
 
-  const auto with_b_in = [&](const std::string& shard) {
+  const auto with_b_in = [&](const std::string& shard) -> const fs::path& {
     write(index, R"({"weight_map": {"a": "1.safetensors", "b": )" + shard + "}}");
     return index;
   };
