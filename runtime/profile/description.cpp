@@ -6,6 +6,7 @@
 
 #include "runtime/graph/complex/split_complex.hpp"
 #include "runtime/graph/match.hpp"
+#include "runtime/graph/narrow.hpp"
 #include "runtime/profile/traffic.hpp"
 
 namespace weft::profile {
@@ -81,7 +82,8 @@ double bytes_in(const Evaluation& evaluation, const Predicate& has_slot) {
 void describe_interpreted(const Evaluation& evaluation, Description& description) {
   description.plan_id = description.family | std::uint64_t{1} << 63;
   Cost cost{bytes_in(evaluation, [](graph::Slot) { return true; })};
-  const graph::Graph real = split_complex(evaluation.exact);  // Only ops on real numbers have a cost.
+  // As the interpreter runs it. Only ops on real numbers have a cost.
+  const graph::Graph real = narrow(split_complex(evaluation.exact), graph::Narrowing::OfAnyNode);
   for (const graph::Node& node : real.nodes) {
     const double size = elements_in((node.kind == NodeKind::Reduce ? real[node.inputs[0]] : node).shape);
     description.temporary_bytes =

@@ -82,7 +82,8 @@ def expect_rounded(name: str, dtype: DType, arguments: tuple[Any, ...]) -> Near:
     wide = [np.asarray(argument).astype(dtype).astype(np.longdouble) for argument in arguments]
     function = NOT_IN_NUMPY.get(name) or getattr(np, name)
     if name == "pow" and not is_array(arguments[1]) and arguments[1] == 0.5:
-        reference = np.sqrt(wide[0])  # As in NumPy. It differs from C's pow at -0 and -inf.
+        # NumPy takes the square root here, which differs from the standard at -0 and -inf.
+        reference = np.pow(wide[0], np.full_like(wide[0], 0.5))
     else:
         reference = function(*np.broadcast_arrays(*wide))
         if name == "pow":  # glibc's long double pow(-inf, -2**63) is inf, not 0.

@@ -14,6 +14,8 @@ SHAPES = [(), (0,), (7,), (1, 5), (3, 0, 2), (2, 3, 4)]
 def expect_assigned(x: Array, dtype: DType) -> Array | Refusal:
     """Assignment converts within a kind, and upwards. Unlike for NumPy, signed and unsigned are one kind."""
     rank = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
+    if x.dtype.kind in "iu" and dtype.kind in "iu" and x.astype(dtype).tolist() != x.tolist():
+        return Refusal("TypeError", "does not fit")
     return x.astype(dtype) if rank[x.dtype.kind] <= rank[dtype.kind] else Refusal("TypeError", dtype.name)
 
 

@@ -113,7 +113,8 @@ def reduction(draw: Draw) -> Case:
     if is_position:
         # numpy.ma picks a masked element that ties with the extreme of the dtype.
         extreme = getattr(widened(x), name.removeprefix("arg"))(**options)
-        return Case(name, arguments, np.argmax((widened(x) == extreme).filled(False), axes[0], keepdims=keepdims))
+        is_extreme = (widened(x) == extreme).filled(False)
+        return Case(name, arguments, np.asarray(np.argmax(is_extreme, axes[0], keepdims=keepdims)))
     # numpy.ma widens some dtypes. weft keeps those of the plain reductions.
     dtype = np.asarray(reductions.reduce(name, widened(np.asarray(x.data)), None, False, 0)).dtype
     work = np.ma.MaskedArray(most_precise(np.asarray(x.data)), x.mask) if dtype.kind in "fc" else widened(x)
