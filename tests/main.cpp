@@ -1,7 +1,9 @@
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
 #include <cstdlib>
+
+#include "tests/support/skip.hpp"
 
 namespace {
 
@@ -16,3 +18,9 @@ namespace {
 }
 
 }  // namespace
+
+int main(int argc, char** argv) {
+  constexpr int skipped = 77;  // CTest's SKIP_RETURN_CODE.
+  const int status = doctest::Context(argc, argv).run();
+  return status == 0 && weft::testing::has_skipped ? skipped : status;
+}

@@ -10,6 +10,7 @@
 #include "tests/support/checks.hpp"
 #include "tests/support/data.hpp"
 #include "tests/support/settings.hpp"
+#include "tests/support/skip.hpp"
 
 namespace weft::testing {
 namespace {
@@ -135,7 +136,7 @@ TEST_CASE("the bits do not depend on threads, strides, target, specialisation or
     CHECK(holds(program(flip(reversed)), expected));
   }
   SUBCASE("targets with FMA") {
-    if (target() == "x86-64-v2") return;
+    if (target() == "x86-64-v2") return skip_because("this target has no FMA");
     for (const std::string& name : available_targets()) {
       set_target(name);
       if (name != "x86-64-v2") CHECK_MESSAGE(holds(program(x), expected), name);

@@ -17,6 +17,7 @@
 #include "tests/support/data.hpp"
 #include "tests/support/sanitizer.hpp"
 #include "tests/support/settings.hpp"
+#include "tests/support/skip.hpp"
 #include "tests/support/soak.hpp"
 
 namespace weft::testing {
@@ -177,10 +178,7 @@ CHILD_CASE("weft first") {
 
 TEST_CASE("another LLVM may be loaded before or after weft") {
   const std::string name = other_llvm();
-  if (name.empty()) {
-    MESSAGE("skipped: no other version of libLLVM is installed");
-    return;
-  }
+  if (name.empty()) return skip_for_want_of("a second version of libLLVM");
   const std::string environment = "WEFT_TEST_LLVM=" + name;
   CHECK(passes_in_child("another LLVM first", environment));
   CHECK(passes_in_child("weft first", environment));

@@ -10,6 +10,7 @@
 #include "tests/precompiled/kernels.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/data.hpp"
+#include "tests/support/skip.hpp"
 
 namespace weft::testing {
 namespace {
@@ -91,7 +92,7 @@ TEST_CASE("a hot shape that was not recorded is specialised, and a recorded one 
 }
 
 TEST_CASE("kernels for a newer CPU than the target are passed over") {
-  if (!this_level().is_x86() || !this_level().has_fma()) return;
+  if (!this_level().is_x86() || !this_level().has_fma()) return skip_because("it takes x86-64-v3 or later");
   const SavedSettings saved;
   const Tensor a = noise({70});
   const auto formula = [&] { return tanh(a) * a + a; };

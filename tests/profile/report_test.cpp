@@ -19,6 +19,7 @@
 #include "tests/io/scratch.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/settings.hpp"
+#include "tests/support/skip.hpp"
 
 namespace weft::testing {
 namespace {
@@ -312,9 +313,8 @@ TEST_CASE("a group of counters reads its events in order") {
                                     {PERF_COUNT_SW_TASK_CLOCK, PERF_COUNT_SW_DUMMY, PERF_COUNT_SW_CPU_CLOCK});
   const profile::Counts before = group.read();
   if (!group.why_missing().empty()) {
-    MESSAGE("not counted: ", group.why_missing());
     CHECK(before == profile::Counts{});
-    return;
+    return skip_because(std::string(group.why_missing()));
   }
   const Tensor x = sqrt(ones<float>({1 << 20}));
   const profile::Counts after = group.read();

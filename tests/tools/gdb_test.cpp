@@ -13,6 +13,7 @@
 #include "tests/precompiled/kernels.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/sanitizer.hpp"
+#include "tests/support/skip.hpp"
 #include "tests/tools/perf_support.hpp"
 
 namespace weft::testing {
@@ -71,9 +72,9 @@ CHILD_CASE("run a precompiled kernel") {
 /// Stops in the kernel, once it has changed the stack, and then lets the program finish.
 void check_backtrace(std::string_view child_case, const std::string& kernel) {
   const std::string gdb = fmt::format("timeout {} gdb -nx -batch -iex 'set debuginfod enabled off'", hang_seconds);
-  if (WEFT_TEST_HAS_ASAN || occurrences(run_command(gdb + " -ex run /bin/true").output, "exited normally") == 0) {
-    MESSAGE("Skipped: gdb is absent, or cannot trace this program");
-    return;
+  if (run_command("command -v gdb").output.empty()) return skip_for_want_of("gdb");
+  if (occurrences(run_command(gdb + " -ex run /bin/true").output, "exited normally") == 0) {
+    return skip_because("this system does not let gdb trace a program");
   }
   const Finished finished = run_command(
       fmt::format("WEFT_CACHE_DIR=off WEFT_NUM_THREADS=1 {} -ex 'set breakpoint pending on' -ex 'break {}' -ex run "
@@ -88,11 +89,12 @@ void check_backtrace(std::string_view child_case, const std::string& kernel) {
   CHECK(occurrences(backtrace, "exited normally") == 1);
 }
 
-TEST_CASE("gdb names a compiled kernel, and finds its caller") {
+// LeakSanitizer cannot work under a debugger.
+TEST_CASE("gdb names a compiled kernel, and finds its caller" * doctest::skip(WEFT_TEST_HAS_ASAN)) {
   check_backtrace("run a compiled kernel", fmt::format("weft_gdb_test_cpp_{}_exp_a_0", evaluating_line));
 }
 
-TEST_CASE("gdb names a precompiled kernel, and finds its caller") {
+TEST_CASE("gdb names a precompiled kernel, and finds its caller" * doctest::skip(WEFT_TEST_HAS_ASAN)) {
   std::string level(this_level().name());
   std::ranges::replace(level, '-', '_');
   check_backtrace("run a precompiled kernel", fmt::format("weft_gdb_test_cpp_{}_exp_a_{}_0", evaluating_line, level));
