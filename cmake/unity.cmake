@@ -29,6 +29,8 @@ function(weft_compile_in_groups target)
     set_source_files_properties(${members} PROPERTIES UNITY_GROUP ${name})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes every file of a group for a header, in which a member of a private type would be a mistake.
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>")
 endfunction()
 
 foreach(target IN ITEMS weft-runtime weft-llvm weft)
@@ -37,5 +39,7 @@ endforeach()
 
 if(WEFT_UNITY)
   file(GLOB_RECURSE weft_headers include/*.hpp runtime/*.hpp codegen/*.hpp jit/*.hpp)
+  # version.cmake has named it by another path, and Ninja refuses a file that is named twice.
+  list(FILTER weft_headers EXCLUDE REGEX "/weft/version\\.hpp$")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${weft_headers})
 endif()

@@ -10,6 +10,7 @@ target_compile_options(test_settings INTERFACE -O0)
 target_link_libraries(test_settings INTERFACE weft::weft doctest::doctest fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(test_main OBJECT main.cpp)
+target_include_directories(test_main PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_main PRIVATE doctest::doctest)
 target_compile_options(test_main PRIVATE -O0)
 
@@ -31,6 +32,7 @@ foreach(source IN LISTS sources)
     target_link_libraries(${name} PRIVATE "${MPFR_LIBRARY}" weft::sleef)
   endif()
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 include(math/tests.cmake)
@@ -64,8 +66,11 @@ if(TARGET weft-aot AND WEFT_BUILD_EXAMPLES)
 endif()
 
 find_program(WEFT_PYTHON NAMES python3 python DOC "A Python with NumPy 2, JAX, scikit-learn, pillow, safetensors and ml_dtypes, for the tests")
-execute_process(
-  COMMAND "${WEFT_PYTHON}" -c "import numpy, jax, sklearn, PIL, safetensors, ml_dtypes; assert int(numpy.__version__.split('.')[0]) >= 2"
+# Importing them would add seconds to each run of CMake.
+execute_process(COMMAND "${WEFT_PYTHON}" -c [[
+from importlib import metadata, util
+assert all(map(util.find_spec, ["jax", "sklearn", "PIL", "safetensors", "ml_dtypes"]))
+assert int(metadata.version("numpy").split(".")[0]) >= 2]]
   RESULT_VARIABLE python_is_lacking OUTPUT_QUIET ERROR_QUIET)
 set(lacking "no Python with NumPy 2, JAX, scikit-learn, pillow, safetensors and ml_dtypes (set WEFT_PYTHON, or run ./dev test)")
 if(python_is_lacking)
@@ -86,6 +91,7 @@ file(GLOB sources CONFIGURE_DEPENDS numpy/*.cpp)
 if(sources)
   add_executable(numpy_driver ${sources})
   target_link_libraries(numpy_driver PRIVATE test_settings)
+  weft_compile_in_groups(numpy_driver)
   add_python_test(numpy_differential tests/numpy/differential.py numpy_driver)
   add_python_test(jax_gradients tests/numpy/against_jax.py numpy_driver)
 endif()
@@ -103,6 +109,9 @@ foreach(example IN ITEMS cavity gpt2 image kmeans spmv train)
     add_python_test(example_${example} examples/${example}/check.py ${example})
   endif()
 endforeach()
+
+# Deferred, like the last of the tests that it names.
+cmake_language(DEFER CALL include "${CMAKE_CURRENT_SOURCE_DIR}/slow_tests.cmake")
 
 # No test may touch the user's cache or recording.
 get_directory_property(tests TESTS)

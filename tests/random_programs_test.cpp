@@ -42,7 +42,7 @@ std::uint64_t program_count() {
 }
 bool is_replay() { return program_count() == 1; }
 /// Whether only the programs are to run, and not the tests of their tools.
-bool has_chosen_seeds() { return is_soak() || program_count_or(0) != 0; }
+bool has_chosen_seeds() { return is_soak() || is_brief() || program_count_or(0) != 0; }
 
 /// What the children have done between them.
 struct Tally {

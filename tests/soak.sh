@@ -1,6 +1,6 @@
 # The long forms of the checks, as a part of ./dev. docs/testing.md says what each covers, and how long it takes.
 
-soak_checks=(math load growth large allocation fuzz aarch64 gradients gpu programs)
+soak_checks=(math load growth large allocation fuzz aarch64 gradients gpu conda bench programs)
 
 # long_form PROGRAM [ARGUMENT...]
 long_form() {
@@ -41,6 +41,17 @@ soak_gpu() {
   long_form gpu_attention_test
   long_form gpu_math_test
   command_gpu-bundle
+}
+
+soak_conda() {
+  check_with_conda test
+  check_with_conda recipe
+}
+
+# Each in a shell of its own, which it ends.
+soak_bench() {
+  (command_bench softmax/weft)
+  (command_bench --peers '^softmax$')
 }
 
 # soak [CHECK...]: a check that fails does not stop the others.

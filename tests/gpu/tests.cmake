@@ -3,6 +3,7 @@
 file(GLOB sources CONFIGURE_DEPENDS gpu/simulator/*.cpp)
 add_library(gpu_simulator SHARED ${sources})
 target_include_directories(gpu_simulator PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+weft_compile_in_groups(gpu_simulator)
 target_compile_features(gpu_simulator PRIVATE cxx_std_20)
 target_compile_options(gpu_simulator PRIVATE -O2 -ffp-contract=off)
 set_target_properties(gpu_simulator PROPERTIES

@@ -14,6 +14,12 @@ inline std::uint64_t from_environment(const char* name, std::uint64_t fallback) 
 }
 
 inline std::uint64_t first_seed() { return from_environment("WEFT_TEST_SEED", 0); }
-inline std::uint64_t program_count_or(std::uint64_t usual) { return from_environment("WEFT_TEST_PROGRAMS", usual); }
+
+/// Whether this is `./dev check`, which has time for a tenth of the programs.
+inline bool is_brief() { return from_environment("WEFT_TEST_BRIEF", 0) != 0; }
+
+inline std::uint64_t program_count_or(std::uint64_t usual) {
+  return from_environment("WEFT_TEST_PROGRAMS", is_brief() ? usual / 10 : usual);
+}
 
 }  // namespace weft::testing
