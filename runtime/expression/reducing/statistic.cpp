@@ -98,10 +98,8 @@ class Reduction {
     return mean(squared_modulus(compose(Op::Subtract, {x, keep_dims(mean(x))})), correction);
   }
 
-  /// The squares of integers always fit a double.
-  [[nodiscard]] NodeRef norm(const NodeRef& x, bool may_leave_range) const {
+  [[nodiscard]] NodeRef norm(const NodeRef& x) const {
     const auto add_up = [this](NodeRef squares) { return fold(Reducer::Sum, std::move(squares)); };
-    if (!may_leave_range) return root_flat_at_zero(add_up(squared_modulus(x)));
     if (!is_complex(x->dtype)) return root_of_squares({&x, 1}, add_up);
     const NodeRef parts[] = {real_of(x), imaginary_of(x)};
     return root_of_squares(parts, add_up);
@@ -179,7 +177,7 @@ NodeRef without_reduced_axes(Statistic statistic, const Reduction& reduction, co
     case Statistic::All: return reduction.fold(Reducer::Min, widened());
     case Statistic::Any: return reduction.fold(Reducer::Max, widened());
     case Statistic::CountNonzero: return reduction.fold(Reducer::Sum, convert(convert(x, DType::Bool), result));
-    case Statistic::Norm: return reduction.norm(widened(), is_inexact(x->dtype));
+    case Statistic::Norm: return reduction.norm(x);
     case Statistic::LogSumExp: return reduction.log_sum_exp(widened());
     case Statistic::Softmax: break;
   }
