@@ -19,6 +19,6 @@ dependencies:
   - zlib
   # For the tests and examples.
   - doctest
-  - eigen
+  - eigen 3.4.*
   - mpfr
   - pcre2
