@@ -29,7 +29,7 @@ function(weft_compile_in_groups target)
     set_source_files_properties(${members} PROPERTIES UNITY_GROUP ${name})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  # GCC takes every file of a group for a header, in which a member of a private type would be a mistake.
+  # GCC takes each file of a group for a header, where a class should not use a type of an anonymous namespace.
   target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>")
 endfunction()
 
@@ -39,7 +39,5 @@ endforeach()
 
 if(WEFT_UNITY)
   file(GLOB_RECURSE weft_headers include/*.hpp runtime/*.hpp codegen/*.hpp jit/*.hpp)
-  # version.cmake has named it by another path, and Ninja refuses a file that is named twice.
-  list(FILTER weft_headers EXCLUDE REGEX "/weft/version\\.hpp$")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${weft_headers})
 endif()

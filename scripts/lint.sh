@@ -6,8 +6,8 @@ select_files() {
   if (($#)); then
     mapfile -t files < <(realpath --relative-to="$root" "$@")
   else
-    mapfile -t files < <(cd "$root" && find include runtime codegen jit tests benchmarks examples cmake scripts -type f |
-      sort)
+    mapfile -t files < <(cd "$root" &&
+      find include runtime codegen jit tests benchmarks examples cmake scripts -type f | sort)
   fi
   cpp_files=() python_files=()
   for file in "${files[@]}"; do
@@ -29,8 +29,8 @@ lint_cpp() {
   compile lint build.ninja # Takes in the files that were added since.
   # They stand for the system's headers. Without them, no earlier result can be trusted.
   versions=$(dpkg-query -W "${packages[@]}" 2>/dev/null) || versions=$(date)
-  PYTHONPATH=$root/cmake python3 -B "$root/scripts/tidy.py" --build "$build/lint" --jobs "$jobs" --versions "$versions" \
-    --passed "${XDG_CACHE_HOME:-$HOME/.cache}/weft-dev/tidy" "$@" || failed+=(clang-tidy)
+  PYTHONPATH=$root/cmake python3 -B "$root/scripts/tidy.py" --build "$build/lint" --jobs "$jobs" \
+    --versions "$versions" --passed "${XDG_CACHE_HOME:-$HOME/.cache}/weft-dev/tidy" "$@" || failed+=(clang-tidy)
 }
 
 lint_python() {
