@@ -69,7 +69,19 @@ function(weft_use_as_runtime target linkage)
 endfunction()
 
 file(GLOB_RECURSE weft_runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
-weft_add_library(weft-runtime runtime ${weft_runtime_sources})
+
+# Code that runs once for a plan or a report is compiled for size, since every shipped program carries it.
+set(weft_cold_sources ${weft_runtime_sources})
+list(FILTER weft_cold_sources INCLUDE REGEX "/runtime/(math|graph/complex|profile)/")
+list(FILTER weft_cold_sources EXCLUDE REGEX "/(evaluate|primitives|library|limits|peak_loops|meter|session|log)\\.cpp$")
+list(REMOVE_ITEM weft_runtime_sources ${weft_cold_sources})
+add_library(weft-cold OBJECT ${weft_cold_sources})
+weft_compile_for_library(weft-cold)
+target_compile_options(weft-cold PRIVATE $<$<CONFIG:Release>:-Os>)
+target_include_directories(weft-cold PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(weft-cold PRIVATE Boost::headers nlohmann_json::nlohmann_json weft::sleef)
+
+weft_add_library(weft-runtime runtime ${weft_runtime_sources} $<TARGET_OBJECTS:weft-cold>)
 weft_use_as_runtime(weft-runtime shared)
 target_include_directories(weft-runtime SYSTEM PRIVATE "${DLPACK_INCLUDE_DIR}")
 target_link_libraries(weft-runtime PRIVATE TBB::tbb weft::sleef ${CMAKE_DL_LIBS})

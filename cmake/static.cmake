@@ -9,7 +9,7 @@ function(weft_add_archive target export_name shared)
   target_link_options(${target} INTERFACE "LINKER:--exclude-libs=lib${shared}.a")
 endfunction()
 
-weft_add_archive(weft-runtime-static runtime_static weft-runtime)
+weft_add_archive(weft-runtime-static runtime_static weft-runtime $<TARGET_OBJECTS:weft-cold>)
 weft_use_as_runtime(weft-runtime-static static)
 target_link_libraries(weft-runtime-static PRIVATE fmt::fmt TBB::tbb ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(weft-runtime-static INTERFACE LINKER:-z,nodelete)

@@ -33,7 +33,7 @@ function(weft_compile_in_groups target)
   target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>")
 endfunction()
 
-foreach(target IN ITEMS weft-runtime weft-llvm weft)
+foreach(target IN ITEMS weft-runtime weft-cold weft-llvm weft)
   weft_compile_in_groups(${target})
 endforeach()
 

@@ -56,15 +56,16 @@ def with_headers(file: Path, root: Path) -> list[Path]:
 class Source:
     path: Path
     private: set[str]
-    visible: set[str]
+    visible: dict[str, set[Path]]  # The files that declare each name.
     imports: dict[str, str]  # For `using graph::Node;`, "Node" to "graph::".
     stands_alone: bool
 
     def disturbs(self, other: "Source") -> bool:
         return (
             self.stands_alone
-            or not self.private.isdisjoint(other.visible | other.imports.keys())
+            or not self.private.isdisjoint(other.visible.keys() | other.imports.keys())
             or any(other.imports.get(name, origin) != origin for name, origin in self.imports.items())
+            or any(other.visible.get(name, set()) - self.visible.get(name, set()) for name in self.imports)
         )
 
 
@@ -72,7 +73,10 @@ def read_source(path: Path, root: Path) -> Source:
     text = path.read_text(encoding="utf-8")
     imports = {name: origin for origin, name in IMPORT.findall(text)}
     private = declared_in("\n".join(PRIVATE_PART.findall(text)))
-    visible = {name for file in with_headers(path, root) for name in scan(file, root)[0]}
+    visible: dict[str, set[Path]] = {}
+    for file in with_headers(path, root):
+        for name in scan(file, root)[0]:
+            visible.setdefault(name, set()).add(file)
     return Source(path, private, visible, imports, LEAKS.search(text) is not None)
 
 

@@ -5,6 +5,9 @@ set -euo pipefail
 
 root=${BASH_SOURCE[0]%/scripts/*}
 
+# CMake learns the compiler's own include folders from this, and would not know them by ccache's relative paths.
+[[ " $* " != *" -v "* ]] || exec "$@"
+
 # A precompiled header holds absolute paths, so each build makes its own. ccache knows it by the file beside it, which
 # has a hash of its text without those paths.
 if [[ " $* " == *" -x c++-header "* ]]; then
