@@ -68,11 +68,11 @@ function(weft_use_as_runtime target linkage)
   set_target_properties(${target} PROPERTIES INTERFACE_WEFT_LINKAGE ${linkage} COMPATIBLE_INTERFACE_STRING WEFT_LINKAGE)
 endfunction()
 
-file(GLOB_RECURSE weft_runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
+file(GLOB_RECURSE weft_runtime_sources CONFIGURE_DEPENDS core/*.cpp graph/*.cpp runtime/*.cpp frontend/*.cpp)
 
 # Code that runs once for a plan or a report is compiled for size, since every shipped program carries it.
 set(weft_cold_sources ${weft_runtime_sources})
-list(FILTER weft_cold_sources INCLUDE REGEX "/runtime/(math|graph/complex|profile)/")
+list(FILTER weft_cold_sources INCLUDE REGEX "/(graph/math|graph/complex|runtime/profile)/([a-z]+/)?[^/]+$")
 list(FILTER weft_cold_sources EXCLUDE REGEX "/(evaluate|primitives|library|limits|peak_loops|meter|session|log)\\.cpp$")
 list(REMOVE_ITEM weft_runtime_sources ${weft_cold_sources})
 add_library(weft-cold OBJECT ${weft_cold_sources})
@@ -93,7 +93,7 @@ set(weft_libraries weft-runtime)
 
 # ThreadSanitizer cannot see the half of oneTBB that is in its library, and would report races in the half that is in
 # its headers. Optimising inlines the atomics, of which the linker might otherwise take another file's checked copies.
-set_source_files_properties(runtime/process/workers.cpp PROPERTIES
+set_source_files_properties(core/process/workers.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-sanitize=thread;-O2" SKIP_PRECOMPILE_HEADERS ON)
 
 include("${CMAKE_CURRENT_LIST_DIR}/kernel_version.cmake")

@@ -38,6 +38,7 @@ foreach(target IN ITEMS weft-runtime weft-cold weft-llvm weft)
 endforeach()
 
 if(WEFT_UNITY)
-  file(GLOB_RECURSE weft_headers include/*.hpp runtime/*.hpp codegen/*.hpp jit/*.hpp)
+  file(GLOB_RECURSE weft_headers include/*.hpp core/*.hpp graph/*.hpp runtime/*.hpp frontend/*.hpp
+    codegen/*.hpp jit/*.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${weft_headers})
 endif()

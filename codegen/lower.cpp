@@ -17,8 +17,8 @@
 #include "codegen/rewrite/reshape_targets.hpp"
 #include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/schedule/schedule.hpp"
-#include "runtime/graph/complex/split_complex.hpp"
-#include "runtime/graph/narrow.hpp"
+#include "graph/complex/split_complex.hpp"
+#include "graph/narrow.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -15,8 +15,8 @@
 
 #include "codegen/describe/pass_printer.hpp"
 #include "codegen/ir/loops.hpp"
-#include "runtime/graph/graph.hpp"
-#include "runtime/process/target.hpp"
+#include "graph/graph.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 

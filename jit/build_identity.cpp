@@ -12,7 +12,7 @@
 #include <fmt/format.h>
 #include <llvm-c/blake3.h>
 
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::jit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "runtime/io/file.hpp"
+#include "core/files/file.hpp"
 
 namespace weft::jit {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/io/file.hpp"
+#include "core/files/file.hpp"
 
 namespace weft::jit {
 

@@ -1,6 +1,6 @@
 // The compiler that the runtime calls, and its registration.
 
-#include "runtime/dispatch/compiler.hpp"
+#include "runtime/plan/compiler.hpp"
 
 #include <bit>
 
@@ -17,10 +17,10 @@
 #include "jit/llvm_headroom.hpp"
 #include "jit/session.hpp"
 #include "runtime/gpu/run.hpp"
-#include "runtime/process/bytes.hpp"
-#include "runtime/process/float_mode.hpp"
-#include "runtime/process/lifetime.hpp"
-#include "runtime/process/settings.hpp"
+#include "core/process/bytes.hpp"
+#include "core/process/float_mode.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/settings.hpp"
 
 namespace weft {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/process/lifetime.hpp"
+#include "core/process/lifetime.hpp"
 
 namespace weft::jit {
 namespace {

@@ -19,8 +19,8 @@
 #include "jit/build_identity.hpp"
 #include "jit/cache_budget.hpp"
 #include "jit/cache_folder.hpp"
-#include "runtime/process/bytes.hpp"
-#include "runtime/process/warn.hpp"
+#include "core/process/bytes.hpp"
+#include "core/process/warn.hpp"
 
 namespace weft::jit {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <ctime>
 
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::jit {
 namespace {

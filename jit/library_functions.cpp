@@ -4,9 +4,9 @@
 
 #include <unordered_map>
 
-#include "runtime/math/library.hpp"
-#include "runtime/process/lifetime.hpp"
-#include "runtime/process/target.hpp"
+#include "graph/math/library.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::jit {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <variant>
 
-#include "runtime/process/headroom.hpp"
-#include "runtime/process/out_of_memory.hpp"
+#include "core/process/headroom.hpp"
+#include "core/process/out_of_memory.hpp"
 
 namespace weft::jit {
 namespace {

@@ -17,8 +17,8 @@
 
 #include "jit/cache_folder.hpp"
 #include "jit/jitdump.hpp"
-#include "runtime/process/lifetime.hpp"
-#include "runtime/process/warn.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/warn.hpp"
 
 namespace weft::jit {
 namespace {

@@ -25,8 +25,8 @@
 #include "jit/library_functions.hpp"
 #include "jit/llvm_headroom.hpp"
 #include "jit/perf_files.hpp"
-#include "runtime/process/lifetime.hpp"
-#include "runtime/process/settings.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/settings.hpp"
 
 namespace weft::jit {
 namespace {

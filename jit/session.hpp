@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/dispatch/plan.hpp"
+#include "runtime/plan/plan.hpp"
 
 namespace weft::jit {
 

@@ -17,7 +17,9 @@ from unity_groups import with_headers
 ROOT = Path.cwd()
 # These read the whole tree, and take a moment.
 ALWAYS = {"docs_test", "layers_test"}
-LIBRARY = re.compile(r"(include|runtime|codegen|jit|cmake)/(?!.*\.md$)|(.*/)?CMakeLists\.txt$|.*\.cmake$")
+LIBRARY = re.compile(
+    r"(include|core|graph|runtime|frontend|codegen|jit|cmake)/(?!.*\.md$)|(.*/)?CMakeLists\.txt$|.*\.cmake$"
+)
 
 
 @dataclass

@@ -15,21 +15,21 @@ namespace {
 
 /// From the bottom up. A file may include its own layer and those below it. Subfolders belong to their parent's layer,
 /// unless they are named here.
-const Strings layers = {"runtime/process/",
-                        "runtime/storage/",
-                        "runtime/math/",
-                        "runtime/routines/",
-                        "runtime/expression/",
-                        "runtime/io/",
-                        "runtime/graph/",
+const Strings layers = {"core/process/",
+                        "core/storage/",
+                        "graph/math/",
+                        "runtime/calls/",
+                        "frontend/expression/",
+                        "frontend/io/",
+                        "graph/",
                         "runtime/interpreter/",
-                        "runtime/gradient/",
+                        "frontend/gradient/",
                         "runtime/gpu/",
                         "runtime/dispatch/",
-                        "runtime/tape/",
-                        "runtime/masked/",
+                        "frontend/tape/",
+                        "frontend/masked/",
                         "runtime/aot/",
-                        "runtime/function/",
+                        "frontend/function/",
                         "runtime/profile/",
                         "codegen/ir/",
                         "codegen/rewrite/",
@@ -52,23 +52,23 @@ struct Seam {
 
 const std::vector<Seam> seams = {
     // Any storage may be on a GPU.
-    {"runtime/gpu/gpu.hpp", {"runtime/storage/"}},
-    {"runtime/gpu/storage.hpp", {"runtime/storage/", "runtime/expression/", "runtime/gradient/"}},
+    {"core/devices/gpu.hpp", {"core/storage/"}},
+    {"runtime/dispatch/transfer.hpp", {"core/storage/", "frontend/expression/", "frontend/gradient/"}},
     // Any storage may have a history.
-    {"runtime/tape/tape.hpp",
-     {"runtime/storage/", "runtime/expression/", "runtime/gradient/", "runtime/gpu/", "runtime/dispatch/"}},
-    {"runtime/tape/capture.hpp", {"runtime/expression/"}},
+    {"frontend/tape/tape.hpp",
+     {"core/storage/", "frontend/expression/", "frontend/gradient/", "runtime/gpu/", "runtime/dispatch/"}},
+    {"frontend/tape/capture.hpp", {"frontend/expression/"}},
     // Some operations evaluate at once.
-    {"runtime/dispatch/evaluate.hpp", {"runtime/storage/", "runtime/expression/"}},
+    {"runtime/dispatch/evaluate.hpp", {"core/storage/", "frontend/expression/"}},
     {"runtime/dispatch/dispatch.hpp", {"runtime/gpu/"}},
-    {"runtime/dispatch/plan.hpp", {"runtime/gpu/"}},
+    {"runtime/plan/plan.hpp", {"runtime/gpu/"}},
     // What watches a call, or supplies its plan.
     {"runtime/aot/fallback.hpp", {"runtime/dispatch/"}},
     {"runtime/aot/precompiled.hpp", {"runtime/dispatch/"}},
     {"runtime/aot/recorder.hpp", {"runtime/dispatch/"}},
     {"runtime/profile/meter.hpp", {"runtime/dispatch/"}},
     // Data only.
-    {"codegen/gpu/limits.hpp", {"codegen/fusion/"}},
+    {"codegen/ir/gpu_limits.hpp", {"codegen/fusion/"}},
     {"codegen/aot/precompile.hpp", {"codegen/llvm/"}},
 };
 
@@ -118,7 +118,7 @@ TEST_CASE("a layer includes those above it only at the seams, and every seam is 
 
 TEST_CASE("each dependency is included in one part only") {
   const std::vector<std::pair<std::string, Strings>> owners = {{"llvm/", {"codegen/llvm/", "jit/"}},
-                                                               {"oneapi/", {"runtime/process/workers.cpp"}},
+                                                               {"oneapi/", {"core/process/workers.cpp"}},
                                                                {"boost/", {"include/"}},
                                                                {"Eigen/", {"include/weft/eigen.hpp"}},
                                                                {"CLI/", {"codegen/aot/"}},

@@ -23,7 +23,7 @@
 #include <fmt/ranges.h>
 #include <weft/weft.hpp>
 
-#include "tests/precompiled/toolchain.hpp"
+#include "tests/runtime/precompiled/toolchain.hpp"
 #include "tests/support/random/batches.hpp"
 #include "tests/support/random/coverage.hpp"
 #include "tests/support/random/print.hpp"

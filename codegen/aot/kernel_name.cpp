@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/graph/summary.hpp"
+#include "graph/summary.hpp"
 
 namespace weft::codegen {
 namespace {

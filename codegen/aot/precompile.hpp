@@ -7,9 +7,9 @@
 
 #include "codegen/llvm/backend.hpp"
 #include "runtime/aot/recording.hpp"
-#include "runtime/function/interface.hpp"
-#include "runtime/graph/graph.hpp"
-#include "runtime/process/target.hpp"
+#include "frontend/function/interface.hpp"
+#include "graph/graph.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/ir/loops.hpp"
-#include "runtime/dispatch/compiler.hpp"
+#include "runtime/plan/compiler.hpp"
 
 namespace weft::codegen {
 

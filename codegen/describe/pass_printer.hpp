@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "codegen/ir/loops.hpp"
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::codegen {
 

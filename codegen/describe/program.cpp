@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "codegen/ir/strides.hpp"
-#include "runtime/process/check.hpp"
+#include "core/process/check.hpp"
 
 namespace weft::codegen {
 namespace {

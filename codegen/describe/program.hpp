@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/ir/loops.hpp"
-#include "runtime/dispatch/plan.hpp"
+#include "runtime/plan/plan.hpp"
 
 namespace weft::codegen {
 

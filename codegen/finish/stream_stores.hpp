@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/ir/loops.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 

@@ -8,7 +8,7 @@
 #include "codegen/fusion/find_hazards.hpp"
 #include "codegen/fusion/fuse.hpp"
 #include "codegen/fusion/separate_stages.hpp"
-#include "runtime/process/check.hpp"
+#include "core/process/check.hpp"
 
 namespace weft::codegen {
 namespace {

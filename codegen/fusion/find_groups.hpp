@@ -4,7 +4,7 @@
 
 #include "codegen/fusion/group.hpp"
 #include "codegen/stages/find_stages.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 

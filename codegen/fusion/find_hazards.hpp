@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "codegen/fusion/group.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 

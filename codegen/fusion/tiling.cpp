@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
 
 namespace weft::codegen {

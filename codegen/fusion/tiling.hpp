@@ -5,7 +5,7 @@
 
 #include "codegen/fusion/group.hpp"
 #include "codegen/stages/matrix_product.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 

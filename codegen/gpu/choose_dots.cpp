@@ -5,7 +5,7 @@
 
 #include "codegen/gpu/rebuild.hpp"
 #include "codegen/stages/node_facts.hpp"
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

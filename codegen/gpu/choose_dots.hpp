@@ -4,7 +4,7 @@
 #include <set>
 
 #include "codegen/rewrite/sized_graph.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen::gpu {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::codegen::gpu {
 

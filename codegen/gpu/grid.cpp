@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
 
 namespace weft::codegen::gpu {

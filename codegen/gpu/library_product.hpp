@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/fusion/group.hpp"
-#include "runtime/gpu/code.hpp"
+#include "runtime/plan/gpu_code.hpp"
 
 namespace weft::codegen::gpu {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "codegen/gpu/grid.hpp"
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/sharing.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 

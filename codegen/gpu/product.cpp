@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/sharing.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/stages/matrix_product.hpp"
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

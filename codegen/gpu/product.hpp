@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "codegen/stages/stage.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen::gpu {
 

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::codegen::gpu {
 

@@ -4,14 +4,14 @@
 #include <utility>
 
 #include "codegen/gpu/grid.hpp"
-#include "runtime/process/check.hpp"
+#include "core/process/check.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
 
 using Argument = RoutineCall::Argument;
 
-// These three follow runtime/routines/, step for step.
+// These three follow runtime/calls/, step for step.
 
 void add_recurrence(Sweep& sweep, std::span<const Argument> arguments, const Index& row, const Loop& along) {
   Body& body = sweep.body;

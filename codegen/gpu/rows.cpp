@@ -4,11 +4,11 @@
 #include <functional>
 #include <set>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/schedule/reductions.hpp"
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

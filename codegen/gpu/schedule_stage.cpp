@@ -5,14 +5,14 @@
 #include <utility>
 
 #include "codegen/gpu/jam.hpp"
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/sharing.hpp"
 #include "codegen/gpu/tensor_cores.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/join_stages.hpp"
 #include "codegen/schedule/merge_loops.hpp"
-#include "runtime/process/check.hpp"
+#include "core/process/check.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

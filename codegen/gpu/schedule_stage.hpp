@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "codegen/gpu/rows.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen::gpu {
 

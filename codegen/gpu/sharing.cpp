@@ -5,13 +5,13 @@
 #include <cmath>
 #include <utility>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/tensor_cores.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/fold_rule.hpp"
 #include "codegen/schedule/reductions.hpp"
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "codegen/gpu/grid.hpp"
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/routines.hpp"
-#include "runtime/storage/words.hpp"
+#include "graph/attributes.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
@@ -135,7 +135,7 @@ ValueId key_of(Body& body, ValueId element, bool is_descending) {
   return body.apply(Op::Where, body.apply(Op::IsNan, element), body.constant(word, all), key);
 }
 
-// It probes where runtime/routines/search.cpp does, so that even keys that are not sorted give the same.
+// It probes where runtime/calls/search.cpp does, so that even keys that are not sorted give the same.
 void add_search(Sweep& sweep, const Index& length, const std::function<ValueId(const Index&)>& sorted, ValueId key,
                 bool counts_equals, Staging& staging) {
   constexpr DType word = DType::Int64;

@@ -25,7 +25,7 @@ struct SortedRows {
 SortedRows sort_rows(const Index& rows, const Index& length, const Index& wanted, const RowElement& key,
                      Staging& staging, std::vector<Nest>& nests);
 
-/// An unsigned integer in the order of runtime/routines/order.hpp.
+/// An unsigned integer in the order of runtime/calls/order.hpp.
 [[nodiscard]] ValueId key_of(Body& body, ValueId element, bool is_descending);
 
 /// Gives a sweep a fold whose state 0 counts the sorted keys below a key, or with `counts_equals` not above it.

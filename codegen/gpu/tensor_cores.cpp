@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "codegen/gpu/find_attention.hpp"
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/stages/matrix_product.hpp"
 

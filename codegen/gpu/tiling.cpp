@@ -6,7 +6,7 @@
 
 #include "codegen/fusion/tiling.hpp"
 #include "codegen/gpu/jam.hpp"
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/rows.hpp"
 #include "codegen/gpu/sharing.hpp"

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "codegen/ir/index.hpp"
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::codegen {
 

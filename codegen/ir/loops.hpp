@@ -17,7 +17,7 @@
 
 #include "codegen/ir/collective.hpp"
 #include "codegen/ir/sweep.hpp"
-#include "runtime/gpu/code.hpp"
+#include "runtime/plan/gpu_code.hpp"
 
 namespace weft::codegen {
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "runtime/storage/layout.hpp"
+#include "core/storage/layout.hpp"
 
 namespace weft::codegen {
 namespace {

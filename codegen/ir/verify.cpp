@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "codegen/ir/loops.hpp"
-#include "runtime/process/check.hpp"
+#include "core/process/check.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -6,8 +6,8 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Module.h>
 
-#include "runtime/math/halves.hpp"
-#include "runtime/process/check.hpp"
+#include "graph/math/halves.hpp"
+#include "core/process/check.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -3,7 +3,7 @@
 #include <llvm/ADT/ArrayRef.h>
 
 #include "codegen/llvm/function_context.hpp"
-#include "runtime/math/recipe.hpp"
+#include "graph/math/recipe.hpp"
 
 namespace weft::codegen {
 

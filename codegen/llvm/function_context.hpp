@@ -9,7 +9,7 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include "codegen/ir/loops.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 

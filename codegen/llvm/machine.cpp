@@ -19,7 +19,7 @@
 #include <llvm/Transforms/Scalar.h>
 
 #include "codegen/llvm/unwrap.hpp"
-#include "runtime/process/lifetime.hpp"
+#include "core/process/lifetime.hpp"
 
 namespace weft::codegen {
 namespace {

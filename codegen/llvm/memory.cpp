@@ -7,7 +7,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "codegen/llvm/arithmetic.hpp"
-#include "runtime/storage/memory.hpp"
+#include "core/storage/memory.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -6,7 +6,7 @@
 #include <llvm/IR/IntrinsicsX86.h>
 
 #include "codegen/llvm/steps.hpp"
-#include "runtime/process/check.hpp"
+#include "core/process/check.hpp"
 
 namespace weft::codegen {
 namespace {

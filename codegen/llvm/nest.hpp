@@ -5,7 +5,7 @@
 #include <llvm/IR/Module.h>
 
 #include "codegen/ir/loops.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 

@@ -4,7 +4,7 @@
 #include "codegen/llvm/fold.hpp"
 #include "codegen/llvm/steps.hpp"
 #include "codegen/llvm/vector_loop.hpp"
-#include "runtime/storage/memory.hpp"
+#include "core/storage/memory.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/process/check.hpp"
+#include "core/process/check.hpp"
 
 namespace weft::codegen {
 

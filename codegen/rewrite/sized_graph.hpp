@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "codegen/ir/index.hpp"
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::codegen {
 

@@ -8,7 +8,7 @@ namespace weft::codegen {
 
 /// Rewrites each reduction by its length. A short one is unrolled into elementwise ops, which then fuse like any
 /// others. A long one, or one of unknown length, is split into blocks and their totals, so that the blocks can be
-/// tiled and shared among threads. The order of runtime/graph/reduction_order.hpp is kept.
+/// tiled and shared among threads. The order of graph/reduction_order.hpp is kept.
 void split_reductions(SizedGraph& sized);
 
 /// The length of the blocks of a reduction over values of this dtype.

@@ -7,7 +7,7 @@
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/choose_lanes.hpp"
 #include "codegen/stages/matrix_product.hpp"
-#include "runtime/storage/memory.hpp"
+#include "core/storage/memory.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "codegen/ir/loops.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 

@@ -6,7 +6,7 @@
 
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/fold_rule.hpp"
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -10,7 +10,7 @@
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/schedule/peel_borders.hpp"
-#include "runtime/storage/memory.hpp"
+#include "core/storage/memory.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "codegen/rewrite/split_reductions.hpp"
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen {
 

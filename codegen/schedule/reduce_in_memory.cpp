@@ -4,7 +4,7 @@
 #include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/schedule/fold_rule.hpp"
 #include "codegen/schedule/reductions.hpp"
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "codegen/ir/strides.hpp"
 #include "codegen/rewrite/split_reductions.hpp"
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -6,7 +6,7 @@
 #include "codegen/schedule/join_stages.hpp"
 #include "codegen/schedule/reuse_scratch.hpp"
 #include "codegen/schedule/schedule_stage.hpp"
-#include "runtime/storage/memory.hpp"
+#include "core/storage/memory.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "codegen/fusion/group.hpp"
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 

@@ -8,7 +8,7 @@
 
 #include "codegen/ir/strides.hpp"
 #include "codegen/stages/stage_finder.hpp"
-#include "runtime/process/check.hpp"
+#include "core/process/check.hpp"
 
 namespace weft::codegen {
 namespace {

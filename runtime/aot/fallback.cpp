@@ -8,10 +8,10 @@
 #include <weft/error.hpp>
 
 #include "runtime/aot/precompiled.hpp"
-#include "runtime/dispatch/compiler.hpp"
-#include "runtime/graph/match.hpp"
-#include "runtime/process/lifetime.hpp"
-#include "runtime/process/warn.hpp"
+#include "runtime/plan/compiler.hpp"
+#include "graph/match.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/warn.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/gpu/run.hpp"
-#include "runtime/process/bytes.hpp"
+#include "core/process/bytes.hpp"
 
 namespace weft::runtime {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/dispatch/plan.hpp"
-#include "runtime/process/target.hpp"
+#include "runtime/plan/plan.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::runtime {
 

@@ -8,12 +8,12 @@
 
 #include <fmt/format.h>
 
-#include "runtime/dispatch/callers.hpp"
+#include "runtime/plan/callers.hpp"
 #include "runtime/dispatch/dispatch.hpp"
-#include "runtime/graph/match.hpp"
-#include "runtime/process/bytes.hpp"
-#include "runtime/process/lifetime.hpp"
-#include "runtime/process/warn.hpp"
+#include "graph/match.hpp"
+#include "core/process/bytes.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/warn.hpp"
 
 namespace weft::runtime {
 namespace {

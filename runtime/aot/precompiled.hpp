@@ -5,8 +5,8 @@
 #include <string>
 
 #include "runtime/aot/kernel_table.hpp"
-#include "runtime/graph/graph.hpp"
-#include "runtime/process/settings.hpp"
+#include "graph/graph.hpp"
+#include "core/process/settings.hpp"
 
 /// An object calls these as it is loaded and unloaded.
 extern "C" void weft_register_kernels(const weft::runtime::KernelTable* table) noexcept;

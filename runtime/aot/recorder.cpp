@@ -7,9 +7,9 @@
 #include <weft/error.hpp>
 
 #include "runtime/aot/recording.hpp"
-#include "runtime/graph/generalize.hpp"
-#include "runtime/process/lifetime.hpp"
-#include "runtime/process/warn.hpp"
+#include "graph/generalize.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/warn.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <weft/detail/argument.hpp>
 
-#include "runtime/graph/graph.hpp"
-#include "runtime/process/settings.hpp"
+#include "graph/graph.hpp"
+#include "core/process/settings.hpp"
 
 namespace weft::runtime {
 

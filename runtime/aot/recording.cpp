@@ -12,9 +12,9 @@
 #include <utility>
 
 #include "runtime/aot/recording_text.hpp"
-#include "runtime/graph/parse.hpp"
-#include "runtime/io/file.hpp"
-#include "runtime/io/reader.hpp"
+#include "graph/parse.hpp"
+#include "core/files/file.hpp"
+#include "core/files/reader.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -10,8 +10,8 @@
 
 #include <fmt/format.h>
 
-#include "runtime/graph/parse.hpp"
-#include "runtime/io/file.hpp"
+#include "graph/parse.hpp"
+#include "core/files/file.hpp"
 
 namespace weft::runtime {
 namespace {

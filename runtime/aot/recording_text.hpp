@@ -25,7 +25,7 @@
 #include <vector>
 
 #include "runtime/aot/recording_place.hpp"
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::runtime {
 

@@ -8,20 +8,20 @@
 
 #include "runtime/aot/fallback.hpp"
 #include "runtime/aot/recorder.hpp"
-#include "runtime/dispatch/callers.hpp"
+#include "runtime/plan/callers.hpp"
 #include "runtime/dispatch/foresight.hpp"
 #include "runtime/dispatch/piecewise.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/dispatch/shortcut.hpp"
 #include "runtime/dispatch/variants.hpp"
 #include "runtime/gpu/run.hpp"
-#include "runtime/gpu/storage.hpp"
-#include "runtime/graph/generalize.hpp"
+#include "runtime/dispatch/transfer.hpp"
+#include "graph/generalize.hpp"
 #include "runtime/interpreter/interpreter.hpp"
-#include "runtime/process/float_mode.hpp"
-#include "runtime/process/lifetime.hpp"
+#include "core/process/float_mode.hpp"
+#include "core/process/lifetime.hpp"
 #include "runtime/profile/meter.hpp"
-#include "runtime/storage/strided_copy.hpp"
+#include "core/storage/strided_copy.hpp"
 
 namespace weft::runtime {
 namespace {

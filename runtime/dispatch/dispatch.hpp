@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "runtime/dispatch/call.hpp"
-#include "runtime/dispatch/plan.hpp"
+#include "runtime/plan/signature.hpp"
+#include "runtime/plan/plan.hpp"
 
 namespace weft::runtime {
 

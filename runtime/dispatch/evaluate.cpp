@@ -16,12 +16,12 @@
 #include "runtime/aot/recorder.hpp"
 #include "runtime/dispatch/dispatch.hpp"
 #include "runtime/gpu/forms.hpp"
-#include "runtime/gpu/gpu.hpp"
-#include "runtime/gpu/storage.hpp"
-#include "runtime/storage/overlap.hpp"
-#include "runtime/storage/replacement.hpp"
-#include "runtime/storage/strided_copy.hpp"
-#include "runtime/tape/tape.hpp"
+#include "core/devices/gpu.hpp"
+#include "runtime/dispatch/transfer.hpp"
+#include "core/storage/overlap.hpp"
+#include "core/storage/replacement.hpp"
+#include "core/storage/strided_copy.hpp"
+#include "frontend/tape/tape.hpp"
 
 namespace weft::detail {
 namespace {

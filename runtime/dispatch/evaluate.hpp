@@ -5,7 +5,7 @@
 
 #include <weft/detail/runtime.hpp>
 
-#include "runtime/dispatch/call.hpp"
+#include "runtime/plan/signature.hpp"
 
 namespace weft::detail {
 

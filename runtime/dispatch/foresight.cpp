@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "runtime/routines/check_index.hpp"
+#include "runtime/calls/check_index.hpp"
 
 namespace weft::runtime {
 namespace {

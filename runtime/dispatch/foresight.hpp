@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/dispatch/call.hpp"
-#include "runtime/graph/graph.hpp"
+#include "runtime/plan/signature.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::runtime {
 

@@ -5,9 +5,9 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "runtime/expression/along_axis.hpp"
-#include "runtime/gpu/storage.hpp"
-#include "runtime/storage/strided_copy.hpp"
+#include "frontend/expression/along_axis.hpp"
+#include "runtime/dispatch/transfer.hpp"
+#include "core/storage/strided_copy.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/dispatch/call.hpp"
+#include "runtime/plan/signature.hpp"
 
 namespace weft::runtime {
 

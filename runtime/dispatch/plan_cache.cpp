@@ -8,11 +8,11 @@
 #include <utility>
 
 #include "runtime/aot/precompiled.hpp"
-#include "runtime/dispatch/compiler.hpp"
-#include "runtime/graph/generalize.hpp"
-#include "runtime/process/bytes.hpp"
-#include "runtime/process/executable_memory.hpp"
-#include "runtime/process/lifetime.hpp"
+#include "runtime/plan/compiler.hpp"
+#include "graph/generalize.hpp"
+#include "core/process/bytes.hpp"
+#include "core/process/executable_memory.hpp"
+#include "core/process/lifetime.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -6,9 +6,9 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/dispatch/plan.hpp"
-#include "runtime/graph/graph.hpp"
-#include "runtime/process/settings.hpp"
+#include "runtime/plan/plan.hpp"
+#include "graph/graph.hpp"
+#include "core/process/settings.hpp"
 
 namespace weft::runtime {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <tuple>
 
-#include "runtime/storage/overlap.hpp"
+#include "core/storage/overlap.hpp"
 
 namespace weft::runtime {
 

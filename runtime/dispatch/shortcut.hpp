@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <cstring>
 
-#include "runtime/dispatch/call.hpp"
-#include "runtime/storage/replacement.hpp"
-#include "runtime/storage/words.hpp"
+#include "runtime/plan/signature.hpp"
+#include "core/storage/replacement.hpp"
+#include "graph/attributes.hpp"
 
 namespace weft::runtime {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/process/lifetime.hpp"
+#include "core/process/lifetime.hpp"
 
 namespace weft::runtime {
 namespace {

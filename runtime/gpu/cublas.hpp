@@ -1,13 +1,13 @@
 #pragma once
 
-// The part of cuBLASLt that weft uses. It is loaded at run time, where it is installed. tests/gpu/driver_test.cpp
+// The part of cuBLASLt that weft uses. It is loaded at run time, where it is installed. tests/runtime/gpu/driver_test.cpp
 // compares these declarations with cublasLt.h.
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
-#include "runtime/gpu/driver.hpp"
+#include "core/devices/driver.hpp"
 
 namespace weft::runtime::gpu::cublas {
 

@@ -2,7 +2,7 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/storage/overlap.hpp"
+#include "core/storage/overlap.hpp"
 
 namespace weft::runtime::gpu {
 

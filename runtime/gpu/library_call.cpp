@@ -10,8 +10,8 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/process/lifetime.hpp"
-#include "runtime/storage/words.hpp"
+#include "core/process/lifetime.hpp"
+#include "graph/attributes.hpp"
 
 namespace weft::runtime::gpu {
 namespace {

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "runtime/gpu/code.hpp"
+#include "runtime/plan/gpu_code.hpp"
 #include "runtime/gpu/cublas.hpp"
-#include "runtime/gpu/gpu.hpp"
+#include "core/devices/gpu.hpp"
 
 namespace weft::runtime::gpu {
 

@@ -8,8 +8,8 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/process/lifetime.hpp"
-#include "runtime/process/settings.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/settings.hpp"
 
 namespace weft::runtime::gpu {
 

@@ -5,7 +5,7 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/process/lifetime.hpp"
+#include "core/process/lifetime.hpp"
 
 namespace weft::runtime::gpu {
 namespace {

@@ -9,7 +9,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/gpu/gpu.hpp"
+#include "core/devices/gpu.hpp"
 
 namespace weft::runtime::gpu {
 

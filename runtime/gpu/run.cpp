@@ -12,9 +12,9 @@
 #include <weft/error.hpp>
 
 #include "runtime/gpu/modules.hpp"
-#include "runtime/gpu/staging.hpp"
-#include "runtime/process/lifetime.hpp"
-#include "runtime/routines/check_index.hpp"
+#include "core/devices/staging.hpp"
+#include "core/process/lifetime.hpp"
+#include "runtime/calls/check_index.hpp"
 
 namespace weft::runtime::gpu {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/dispatch/plan.hpp"
-#include "runtime/gpu/gpu.hpp"
+#include "runtime/plan/plan.hpp"
+#include "core/devices/gpu.hpp"
 
 namespace weft::runtime::gpu {
 

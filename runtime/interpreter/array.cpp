@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "runtime/storage/node.hpp"
-#include "runtime/storage/strided_copy.hpp"
+#include "core/storage/node.hpp"
+#include "core/storage/strided_copy.hpp"
 
 namespace weft::runtime {
 

@@ -4,7 +4,7 @@
 #include <weft/dtype.hpp>
 #include <weft/shape.hpp>
 
-#include "runtime/storage/memory.hpp"
+#include "core/storage/memory.hpp"
 
 namespace weft::runtime {
 

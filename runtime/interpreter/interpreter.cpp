@@ -7,15 +7,15 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/graph/complex/split_complex.hpp"
-#include "runtime/graph/narrow.hpp"
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/complex/split_complex.hpp"
+#include "graph/narrow.hpp"
+#include "graph/reduction_order.hpp"
 #include "runtime/interpreter/rearrange.hpp"
 #include "runtime/interpreter/reduce.hpp"
 #include "runtime/interpreter/slabs.hpp"
-#include "runtime/math/evaluate.hpp"
-#include "runtime/process/settings.hpp"
-#include "runtime/storage/strided_copy.hpp"
+#include "graph/math/evaluate.hpp"
+#include "core/process/settings.hpp"
+#include "core/storage/strided_copy.hpp"
 
 namespace weft::runtime {
 namespace {

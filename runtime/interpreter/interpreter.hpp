@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::runtime {
 

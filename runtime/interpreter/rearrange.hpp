@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 #include "runtime/interpreter/array.hpp"
 
 namespace weft::runtime {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::runtime {
 namespace {

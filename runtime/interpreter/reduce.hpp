@@ -1,10 +1,10 @@
 #pragma once
 
-// The interpreter's nodes that work along an axis, in the order of runtime/graph/reduction_order.hpp.
+// The interpreter's nodes that work along an axis, in the order of graph/reduction_order.hpp.
 
 #include <span>
 
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 #include "runtime/interpreter/array.hpp"
 
 namespace weft::runtime {

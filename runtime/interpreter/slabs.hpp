@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::runtime {
 

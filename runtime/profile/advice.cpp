@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "runtime/dispatch/compiler.hpp"
+#include "runtime/plan/compiler.hpp"
 #include "runtime/profile/analysis.hpp"
 #include "runtime/profile/format.hpp"
 

@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <map>
 
-#include "runtime/graph/complex/split_complex.hpp"
-#include "runtime/graph/match.hpp"
-#include "runtime/graph/narrow.hpp"
+#include "graph/complex/split_complex.hpp"
+#include "graph/match.hpp"
+#include "graph/narrow.hpp"
 #include "runtime/profile/traffic.hpp"
 
 namespace weft::profile {

@@ -9,9 +9,9 @@
 
 #include <weft/profiler.hpp>
 
-#include "runtime/dispatch/plan.hpp"
-#include "runtime/graph/graph.hpp"
-#include "runtime/graph/summary.hpp"
+#include "runtime/plan/plan.hpp"
+#include "graph/graph.hpp"
+#include "graph/summary.hpp"
 
 namespace weft::profile {
 

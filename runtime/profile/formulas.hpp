@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/dispatch/call.hpp"
+#include "runtime/plan/signature.hpp"
 
 namespace weft::profile {
 

@@ -6,8 +6,8 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/gpu/gpu.hpp"
-#include "runtime/process/lifetime.hpp"
+#include "core/devices/gpu.hpp"
+#include "core/process/lifetime.hpp"
 #include "runtime/profile/session.hpp"
 
 namespace weft::profile {

@@ -16,11 +16,11 @@
 #include <weft/operators.hpp>
 #include <weft/profiler.hpp>
 
-#include "runtime/dispatch/call.hpp"
-#include "runtime/process/lifetime.hpp"
-#include "runtime/process/target.hpp"
+#include "runtime/plan/signature.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/target.hpp"
 #include "runtime/profile/peak_loops.hpp"
-#include "runtime/storage/memory.hpp"
+#include "core/storage/memory.hpp"
 
 namespace weft {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "runtime/process/lifetime.hpp"
+#include "core/process/lifetime.hpp"
 
 namespace weft::profile {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/dispatch/plan.hpp"
+#include "runtime/plan/plan.hpp"
 #include "runtime/profile/session.hpp"
 
 namespace weft::profile {

@@ -1,6 +1,6 @@
 #include "runtime/profile/peak_loops.hpp"
 
-#include "runtime/process/target.hpp"
+#include "core/process/target.hpp"
 
 // The loops are assembly, one instruction at a time, so that neither the compiler nor its flags can change their speed.
 // The runtime is built for the oldest CPUs, so each set needs its own target attribute, which a template cannot vary.

@@ -7,9 +7,9 @@
 
 #include <weft/profiler.hpp>
 
-#include "runtime/io/file.hpp"
-#include "runtime/process/lifetime.hpp"
-#include "runtime/process/warn.hpp"
+#include "core/files/file.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/warn.hpp"
 #include "runtime/profile/session.hpp"
 
 namespace weft {

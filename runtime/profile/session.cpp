@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/process/lifetime.hpp"
+#include "core/process/lifetime.hpp"
 #include "runtime/profile/analysis.hpp"
 
 namespace weft::profile {

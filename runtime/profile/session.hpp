@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/process/settings.hpp"
+#include "core/process/settings.hpp"
 #include "runtime/profile/log.hpp"
 
 namespace weft::profile {

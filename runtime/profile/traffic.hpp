@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "runtime/graph/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::profile {
 

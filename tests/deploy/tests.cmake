@@ -58,7 +58,7 @@ set_property(TEST deploy_gpu APPEND PROPERTY ENVIRONMENT
 
 # The recording that every release must go on compiling.
 add_executable(deploy_version1 $<TARGET_OBJECTS:deploy_probe_objects>)
-weft_precompile(deploy_version1 MANIFEST recording/data/version1.weft)
+weft_precompile(deploy_version1 MANIFEST runtime/recording/data/version1.weft)
 add_test(NAME deploy_version1 COMMAND deploy_version1)
 set_tests_properties(deploy_version1 PROPERTIES FAIL_REGULAR_EXPRESSION " 0 precompiled")
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "tests/faults/allocation_sweep.hpp"
-#include "tests/precompiled/kernels.hpp"
+#include "tests/runtime/precompiled/kernels.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/memory_cap.hpp"
 

@@ -9,8 +9,8 @@
 #include "codegen/describe/program.hpp"
 #include "codegen/lower.hpp"
 #include "jit/disk_cache.hpp"
-#include "runtime/process/bytes.hpp"
-#include "tests/cache/support.hpp"
+#include "core/process/bytes.hpp"
+#include "tests/jit/cache/support.hpp"
 #include "tests/fuzz/recordings.hpp"
 #include "tests/fuzz/target.hpp"
 

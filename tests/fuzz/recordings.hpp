@@ -15,8 +15,8 @@
 #include "codegen/lower.hpp"
 #include "runtime/aot/recording.hpp"
 #include "runtime/aot/recording_text.hpp"
-#include "runtime/graph/generalize.hpp"
-#include "runtime/graph/summary.hpp"
+#include "graph/generalize.hpp"
+#include "graph/summary.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace weft::testing::fuzz {
@@ -26,7 +26,7 @@ inline constexpr std::string_view recording_name = "input.weft";
 inline std::vector<runtime::RecordingEntry> sample_entries() {
   std::vector<runtime::RecordingEntry> entries;
   for (const char* name : {"version1.weft", "version1_gradient.weft", "version1_structures.weft"}) {
-    const std::string text = contents_of(fs::path(WEFT_SOURCE_DIR) / "tests/recording/data" / name);
+    const std::string text = contents_of(fs::path(WEFT_SOURCE_DIR) / "tests/runtime/recording/data" / name);
     std::ranges::copy(runtime::split_recording(text, name), std::back_inserter(entries));
   }
   return entries;

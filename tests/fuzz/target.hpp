@@ -15,8 +15,8 @@
 
 #include <fmt/format.h>
 
-#include "runtime/io/file.hpp"
-#include "tests/io/scratch.hpp"
+#include "core/files/file.hpp"
+#include "tests/frontend/io/scratch.hpp"
 
 namespace weft::testing::fuzz {
 

@@ -10,8 +10,8 @@
 
 #include <weft/weft.hpp>
 
-#include "runtime/io/safetensors_header.hpp"
-#include "runtime/storage/stored.hpp"
+#include "frontend/io/safetensors_header.hpp"
+#include "frontend/tensor/stored.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace weft::testing::fuzz {
@@ -94,7 +94,7 @@ inline void check_safetensors(const std::string& input) {
 }
 
 inline std::string sample_file(std::string_view name) {
-  return contents_of(fs::path(WEFT_SOURCE_DIR) / "tests/io/data" / name);
+  return contents_of(fs::path(WEFT_SOURCE_DIR) / "tests/frontend/io/data" / name);
 }
 
 inline Texts npy_seeds() {

@@ -12,9 +12,9 @@ target_link_options(weft-fuzz PRIVATE -fsanitize=fuzzer)
 
 # Only the parsers tell libFuzzer where they have been, which spares the other tests the cost.
 set(parsers
-  runtime/io/elements runtime/io/load runtime/io/npy_* runtime/io/reader runtime/io/safetensors_header
-  runtime/io/zip_directory runtime/io/zip_member runtime/aot/recording_* runtime/graph/parse runtime/graph/verify*
-  runtime/expression/products/einsum* jit/disk_cache)
+  frontend/io/elements frontend/io/load frontend/io/npy_* core/files/reader frontend/io/safetensors_header
+  frontend/io/zip_directory frontend/io/zip_member runtime/aot/recording_* graph/parse graph/verify*
+  frontend/expression/products/einsum* jit/disk_cache)
 list(TRANSFORM parsers REPLACE "^.+$" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 file(GLOB parsers ${parsers})
 set_property(SOURCE ${parsers} TARGET_DIRECTORY weft-runtime APPEND PROPERTY COMPILE_OPTIONS

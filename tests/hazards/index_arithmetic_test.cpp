@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <weft/weft.hpp>
 
-#include "tests/io/scratch.hpp"
+#include "tests/frontend/io/scratch.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/data.hpp"
 #include "tests/support/settings.hpp"

@@ -23,8 +23,8 @@
 #include <oneapi/tbb/task_group.h>
 #include <weft/weft.hpp>
 
-#include "runtime/process/cpu_quota.hpp"
-#include "tests/precompiled/kernels.hpp"
+#include "core/process/cpu_quota.hpp"
+#include "tests/runtime/precompiled/kernels.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/data.hpp"

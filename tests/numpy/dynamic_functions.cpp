@@ -8,8 +8,8 @@
 
 #include <weft/dlpack.hpp>
 
-#include "runtime/expression/compose.hpp"
-#include "runtime/io/file.hpp"
+#include "frontend/expression/compose.hpp"
+#include "core/files/file.hpp"
 #include "tests/numpy/script.hpp"
 
 namespace weft::script {

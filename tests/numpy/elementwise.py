@@ -241,7 +241,7 @@ def expect_conversion(name: str, x: Array, dtype: DType) -> Array | Refusal:
 
 
 def tame(name: str, value: Any) -> Any:
-    """Keeps to the operands for which NumPy's complex functions are a reference. tests/math/ has the others."""
+    """Keeps to the operands for which NumPy's complex functions are a reference. tests/graph/math/ has the others."""
     if not is_array(value):
         return value if abs(value) <= 4 else 3
     size = np.abs(most_precise(value))

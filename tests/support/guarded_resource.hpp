@@ -10,7 +10,7 @@
 
 #include <weft/memory.hpp>
 
-#include "runtime/dispatch/scratch.hpp"
+#include "runtime/plan/scratch.hpp"
 #include "tests/support/guarded_memory.hpp"
 
 namespace weft::testing {

@@ -19,8 +19,8 @@
 #include "codegen/aot/tool/progress_meter.hpp"
 #include "runtime/aot/kernel_table.hpp"
 #include "runtime/aot/recording.hpp"
-#include "runtime/graph/summary.hpp"
-#include "runtime/io/file.hpp"
+#include "graph/summary.hpp"
+#include "core/files/file.hpp"
 
 namespace weft::tool {
 namespace {

@@ -1,6 +1,6 @@
 #include "codegen/llvm/gpu/attention_products.hpp"
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "codegen/llvm/arithmetic.hpp"
-#include "runtime/process/check.hpp"
+#include "core/process/check.hpp"
 
 namespace weft::codegen::gpu {
 

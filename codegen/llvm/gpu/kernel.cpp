@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/llvm/backend.hpp"
 #include "codegen/llvm/gpu/steps.hpp"
 

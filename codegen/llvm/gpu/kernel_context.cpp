@@ -7,7 +7,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

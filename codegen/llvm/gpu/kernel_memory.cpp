@@ -4,7 +4,7 @@
 
 #include <llvm/IR/Module.h>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/llvm/gpu/kernel_context.hpp"
 
 namespace weft::codegen::gpu {

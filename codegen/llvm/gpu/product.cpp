@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/llvm/arithmetic.hpp"
 #include "codegen/llvm/gpu/steps.hpp"
-#include "runtime/graph/reduction_order.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "codegen/llvm/gpu/relay.hpp"
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/llvm/gpu/steps.hpp"
 
 namespace weft::codegen::gpu {

@@ -1,7 +1,7 @@
 // A scan whose lanes lie along its axis. A thread scans a short run by itself, a warp joins those by shuffles, and then
 // adds what came before: the earlier warps, and the earlier rounds or tiles.
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/llvm/gpu/relay.hpp"
 #include "codegen/llvm/gpu/runs.hpp"
 #include "codegen/llvm/gpu/steps.hpp"

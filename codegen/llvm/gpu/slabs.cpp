@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

@@ -1,7 +1,7 @@
 // A stable merge sort. To merge two runs, each item counts those of the other run that go before it, and so finds its
 // place without the help of any other.
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/llvm/gpu/iteration.hpp"
 #include "codegen/llvm/gpu/steps.hpp"
 

@@ -1,7 +1,7 @@
 // While the warps multiply one slab of the factors, the next ones are on their way to shared memory. Likewise, while
 // they multiply one step's fragments, the next step's are on their way to registers.
 
-#include "codegen/gpu/limits.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/llvm/gpu/fragments.hpp"
 #include "codegen/llvm/gpu/steps.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // The table of elementwise ops. Type inference, error messages, printing and the compiler all read it. What an op
-// computes is its recipe, in runtime/math/.
+// computes is its recipe, in graph/math/.
 
 #include <cstddef>
 #include <cstdint>
@@ -96,13 +96,13 @@ enum class Op : std::uint8_t {
   // Conversions.
   Cast,
   Saturate,
-  // For gradients: the product of the chain rule (see runtime/gradient/algebra.hpp), a value through which none passes,
+  // For gradients: the product of the chain rule (see frontend/gradient/algebra.hpp), a value through which none passes,
   // and one through which none passes where it is zero. The last two are gone by the time that there is a graph.
   Chain,
   Detach,
   DetachZero,
 
-  // Building blocks of the ops above, which users cannot name. runtime/math/recipe.hpp gives their meaning.
+  // Building blocks of the ops above, which users cannot name. graph/math/recipe.hpp gives their meaning.
   Bitcast,
   ConvertInRange,
   ShiftLeftInRange,
@@ -150,7 +150,7 @@ struct OpInfo {
   TypeRule rule;
   Accepts accepts;
   /// The derivative by each operand, for real floats, with `;` between them. One that is left empty is zero. The
-  /// operands are x, y and z, and the result is r. runtime/gradient/derivative.hpp reads these.
+  /// operands are x, y and z, and the result is r. frontend/gradient/derivative.hpp reads these.
   const char* derivatives;
   const char* symbol = nullptr;  ///< The operator that spells it, if one does.
   Reach reach = Reach::Public;

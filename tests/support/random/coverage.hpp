@@ -10,8 +10,8 @@
 
 #include <fmt/format.h>
 
-#include "runtime/graph/graph.hpp"
-#include "runtime/storage/overlap.hpp"
+#include "graph/graph.hpp"
+#include "core/storage/overlap.hpp"
 #include "tests/support/random/steps.hpp"
 
 namespace weft::testing {

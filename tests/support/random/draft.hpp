@@ -15,7 +15,7 @@
 #include <fmt/ranges.h>
 #include <weft/weft.hpp>
 
-#include "runtime/expression/compose.hpp"
+#include "frontend/expression/compose.hpp"
 #include "tests/support/random/program.hpp"
 #include "tests/support/random/spelling.hpp"
 

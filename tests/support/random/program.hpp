@@ -14,7 +14,7 @@
 #include <fmt/format.h>
 #include <weft/weft.hpp>
 
-#include "runtime/dispatch/call.hpp"
+#include "runtime/plan/signature.hpp"
 #include "tests/support/random/memory.hpp"
 
 namespace weft::testing {

@@ -1,0 +1,163 @@
+#pragma once
+
+// The nodes that tensors, views and Lazy values point to. They are immutable and shared, so they form a DAG.
+
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include <weft/detail/node.hpp>
+#include <weft/memory.hpp>
+
+#include "core/storage/layout.hpp"
+
+namespace weft::runtime {
+
+using detail::data_of;
+using detail::Node;
+using detail::NodeRef;
+
+inline constexpr std::int64_t max_nodes = 1'000'000;
+/// Throws the ShapeError of an expression with more nodes than that.
+[[noreturn]] void throw_node_limit();
+
+/// With what its inputs and words hold.
+enum class NodeKind : std::uint8_t {
+  Stored,     ///< Its Ownership tells.
+  Formula,    ///< The node leaves. The words are the Formula, then a ScalarValue for each scalar leaf.
+  View,       ///< One input. The words are an AxisMap for each of its axes.
+  Reshape,    ///< One input.
+  Reduce,     ///< The values, and perhaps what argmin or argmax is to return. The words are the Reducer and the axis.
+  Gather,     ///< The source, and an array for each axis that is indexed. The words are as for a View.
+  Scatter,    ///< The base, the values, and the arrays of indices. The words are as for a View, and then the Update.
+  Concat,     ///< The pieces. The word is the axis.
+  Scan,       ///< One input. The words are the Reducer and the axis.
+  Routine,    ///< The words are the Routine, and the number of axes before its rows.
+  Iota,       ///< 0, 1, 2 and so on, as int64.
+  Constant,   ///< Of rank 0. The word is its bits, which unlike a scalar's are compiled in.
+  Parameter,  ///< Stands for an argument while `compile` traces a function. It has no elements.
+};
+
+/// How a stored node keeps its elements alive.
+enum class Ownership : std::uint8_t {
+  None,       ///< Its input, if it has one, is the node that it was cut from, and leads to their owner.
+  Allocated,  ///< The words are an Allocation. Until its first use, it may have an input to copy its first elements
+              ///< from.
+  Foreign,    ///< The words are a Deleter.
+  Prefix,     ///< Its input is Allocated, and starts with these elements. It may grow into the rest.
+  Vacated,    ///< A tensor that was moved from. It has no elements, and its input is the node that it had.
+};
+
+/// The generation of a stored node that no replacement outdates. See replacement.hpp.
+inline constexpr std::uint64_t timeless = UINT64_MAX;
+
+/// Every Node is one of these. Its inputs and words follow it in memory.
+struct NodeRecord : Node {
+  NodeKind kind = NodeKind::Stored;
+  bool is_counted = false;
+  std::uint16_t word_count = 0;
+  std::uint32_t input_count = 0;
+  std::int32_t depth = 0;  ///< The longest path to a leaf, which bounds the number of nodes from below.
+  Ownership ownership = Ownership::None;
+  bool is_detached = false;                    ///< A stored node that gradients take for a constant.
+  mutable std::atomic<bool> is_taped = false;  ///< An owner of whose elements the tape has a history.
+  mutable std::atomic<std::int64_t> count = 0;
+  /// Of its elements or its operands. Elements on a GPU have no `data`, so that the host cannot reach them by mistake.
+  Device device{};
+  bool has_operands = false;  ///< Of a lazy node.
+  bool is_literal = false;    ///< Stored on the host, and copied to a GPU by each call that needs it there.
+  bool is_successor = false;  ///< It took the place of a tensor's node, over the same elements.
+  std::uint8_t cuts = 0;      ///< How many windows lie between this one and a tensor's node, itself included.
+  mutable std::atomic<std::int32_t> views = 0;  ///< The Views and AnyTensors that hold it.
+  std::uint64_t device_address = 0;
+  const NodeRecord* owner = nullptr;  ///< The node that frees its elements. Null if they are borrowed, or it is lazy.
+  std::uint64_t generation = 0;
+  mutable std::atomic<std::uint64_t> first_current = 0;  ///< Of an owner: earlier generations are outdated.
+  mutable std::atomic<std::uint64_t> first_taped = 0;    ///< Of an owner: earlier ones were cut off from the tape.
+  const Node* origin = nullptr;  ///< Of a gradient: what it was taken of, which it keeps alive and does not read.
+
+  void place(Device home, std::uint64_t address) {
+    device = home;
+    data = home.is_cpu() ? std::bit_cast<void*>(address) : nullptr;
+    device_address = address;
+  }
+  [[nodiscard]] std::span<const Node* const> inputs() const {
+    return {reinterpret_cast<const Node* const*>(this + 1), input_count};
+  }
+  [[nodiscard]] std::span<const std::uint64_t> words() const {
+    return {reinterpret_cast<const std::uint64_t*>(this + 1) + input_count, word_count};
+  }
+};
+
+inline const NodeRecord& record_of(const Node& node) { return static_cast<const NodeRecord&>(node); }
+inline bool is_stored(const Node& node) { return record_of(node).kind == NodeKind::Stored; }
+
+/// The first element of a stored node on any device, as a kernel takes it.
+inline std::uint64_t address_of(const Node& stored) {
+  const NodeRecord& record = record_of(stored);
+  return record.device.is_cpu() ? reinterpret_cast<std::uintptr_t>(data_of(stored)) : record.device_address;
+}
+
+/// Nothing if it goes with operands on any device, as `arange`, a literal and an empty tensor do.
+inline std::optional<Device> home_of(const Node& node) {
+  const NodeRecord& record = record_of(node);
+  const bool is_bound = record.has_operands || !record.device.is_cpu() ||
+                        (is_stored(node) && node.layout->size > 0 && !record.is_literal);
+  return is_bound ? std::optional(record.device) : std::nullopt;
+}
+
+[[noreturn]] void throw_mixed_devices(Device a, Device b);
+
+/// Throws DeviceError if they differ.
+inline std::optional<Device> common_home(std::optional<Device> a, std::optional<Device> b) {
+  if (a && b && *a != *b) throw_mixed_devices(*a, *b);
+  return a ? a : b;
+}
+
+/// Gives a new stored node its elements.
+[[nodiscard]] NodeRef placed(NodeRef stored, Device device, std::uint64_t address);
+
+/// A node that shares ownership of its inputs.
+[[nodiscard]] NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const Node* const> inputs,
+                                std::span<const std::uint64_t> words = {}, void* data = nullptr);
+
+struct Allocation {
+  std::size_t bytes;
+  std::pmr::memory_resource* resource;
+};
+
+struct Deleter {
+  void (*function)(void* context);
+  void* context;
+};
+
+/// These own `data`, unless they throw. With null data, an allocated node gets its memory at first use, and then copies
+/// as many of the elements of `earlier`, which is contiguous, as it has room for.
+[[nodiscard]] NodeRef allocated_node(DType dtype, LayoutRef layout, void* data, Allocation allocation,
+                                     const Node* earlier = nullptr);
+[[nodiscard]] NodeRef foreign_node(DType dtype, LayoutRef layout, void* data, Deleter deleter);
+[[nodiscard]] Allocation allocation_of(const Node& allocated);
+/// The first elements of an allocated node's storage, which may be more than it has itself.
+[[nodiscard]] NodeRef prefix_of(const Node& allocated, LayoutRef layout);
+
+/// Uninitialised elements in a row-major layout.
+[[nodiscard]] NodeRef allocate_node(DType dtype, const Layout& layout);
+/// A row-major target with no memory, for planning an evaluation that is not run.
+[[nodiscard]] NodeRef unallocated_node(DType dtype, const Layout& layout);
+/// Another window on a stored node's storage, `offset` elements from its first element. It counts as a use.
+[[nodiscard]] NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset);
+
+/// A window on all of a stored node. It does not count as a use.
+[[nodiscard]] NodeRef alias_of(const Node& stored);
+
+/// The same elements, as a constant. So are the windows on it.
+[[nodiscard]] NodeRef detached_window(const Node& stored);
+/// The node that frees a stored node's elements. Null if they are borrowed.
+[[nodiscard]] inline const NodeRecord* owner_of(const Node& stored) { return record_of(stored).owner; }
+
+/// The bytes of that many elements. Throws ShapeError if they overflow 63 bits.
+[[nodiscard]] std::size_t bytes_for(DType dtype, const Layout& layout);
+
+}  // namespace weft::runtime

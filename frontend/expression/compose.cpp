@@ -1,0 +1,160 @@
+#include "frontend/expression/compose.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include <weft/elementwise.hpp>
+#include <weft/error.hpp>
+
+#include "core/process/check.hpp"
+#include "core/storage/node.hpp"
+#include "core/storage/replacement.hpp"
+#include "graph/attributes.hpp"
+
+namespace weft::detail {
+namespace {
+
+using runtime::words_in;
+
+NodeRef formula_node(const Formula& formula, LayoutRef layout, const Slot* slots) {
+  std::array<const Node*, max_formula_steps> inputs;
+  std::array<std::uint64_t, words_in<Formula> + max_formula_steps * words_in<ScalarValue>> words;
+  std::size_t input_count = 0;
+  std::size_t word_count = words_in<Formula>;
+  runtime::write_words(formula, words.data());
+  for (const Formula::Step step : std::span(formula.steps, static_cast<std::size_t>(formula.size))) {
+    if (step.op == Formula::Step::node) {
+      inputs[input_count++] = (slots++)->node;
+    } else if (step.op == Formula::Step::scalar) {
+      runtime::write_words((slots++)->scalar, &words[word_count]);
+      word_count += words_in<ScalarValue>;
+    }
+  }
+  return runtime::make_node(runtime::NodeKind::Formula, formula.dtype(), std::move(layout),
+                            {inputs.data(), input_count}, {words.data(), word_count});
+}
+
+[[gnu::noinline]] LayoutRef broadcast_unlike(Op op, std::initializer_list<const Layout*> operands) {
+  LayoutRef result(&runtime::scalar_layout);
+  for (const Layout* operand : operands) {
+    if (operand == nullptr) continue;
+    const Layout* const shape = runtime::record_of(*operand).row_major;
+    if (shape == result.get() || runtime::broadcasts_to(shape->shape, result->shape)) continue;
+    result = runtime::broadcasts_to(result->shape, shape->shape)
+                 ? LayoutRef::share(shape)
+                 : runtime::row_major_layout(runtime::broadcast_shapes(name_of(op), result->shape, shape->shape));
+  }
+  return result;
+}
+
+/// `sqrt`, but for the two arguments at which a power differs: -0 gives +0, and -infinity gives +infinity.
+NodeRef power_of_a_half(const NodeRef& x) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const NodeRef base = compose(Op::Where, {compose(Op::Equal, {x, -infinity}), infinity, x});
+  return compose(Op::Add, {compose(Op::Sqrt, {base}), 0});
+}
+
+}  // namespace
+
+long double exact(Number number) {
+  if (is_inexact(number.dtype)) return std::bit_cast<double>(number.bits);
+  return is_signed(number.dtype) ? static_cast<long double>(static_cast<std::int64_t>(number.bits))
+                                 : static_cast<long double>(number.bits);
+}
+
+LayoutRef broadcast_layouts(Op op, const Layout* a, const Layout* b, const Layout* c) {
+  const auto shape_of = [](const Layout* operand, const runtime::LayoutRecord* otherwise) {
+    return operand != nullptr ? runtime::record_of(*operand).row_major : otherwise;
+  };
+  const runtime::LayoutRecord* const shape = shape_of(a, shape_of(b, shape_of(c, &runtime::scalar_layout)));
+  if (!shape->is_counted && shape_of(b, shape) == shape && shape_of(c, shape) == shape) return LayoutRef(shape);
+  return broadcast_unlike(op, {a, b, c});
+}
+
+NodeRef to_node(const Argument& argument) {
+  if (argument.formula != nullptr)
+    return formula_node(*argument.formula, LayoutRef::share(argument.layout), argument.slots);
+  // Many callers read a stored node's elements themselves, with no evaluation to check it.
+  runtime::require_current(*argument.slots[0].node);
+  return NodeRef::share(argument.slots[0].node);
+}
+
+NodeRef to_node(const Argument& argument, DType dtype) { return convert(to_node(argument), dtype); }
+
+NodeRef compose(Op op, std::initializer_list<Term> terms, DType requested) {
+  const OpInfo& info = info_of(op);
+  runtime::check(std::cmp_equal(terms.size(), info.arity), "an op got the wrong number of operands");
+  std::array<OperandType, max_arity> types;
+  std::ranges::transform(terms, types.begin(), &Term::type);
+  const Inference inferred = infer(op, types.data(), requested);
+  if (!inferred.is_valid) {
+    const DType at_fault = is_complex(requested) ? requested : inferred.operands[0];
+    throw TypeError(fmt::format("{}: not defined for {} elements", info.name, name_of(at_fault)));
+  }
+  if (!is_complex(inferred.operands[0])) {
+    if (op == Op::Real || op == Op::Conj) return compose(Op::Positive, terms);
+    if (op == Op::Imag) return compose(Op::Where, {false, *terms.begin(), false});
+  }
+
+  Formula formula(op, inferred.result);
+  formula.size = info.arity + 1;
+  formula.steps[info.arity] = formula.steps[0];
+  std::array<Slot, max_arity> slots{};
+  std::array<const Layout*, max_arity> layouts{};
+  std::array<NodeRef, max_arity> complex_scalars;
+  for (std::size_t i = 0; const Term& term : terms) {
+    if (is_complex(term.number.dtype) && is_complex(inferred.operands[i])) {
+      complex_scalars[i] = capture_complex(term.number, inferred.operands[i]);
+    }
+    if (const Node* const node = term.node.get() != nullptr ? term.node.get() : complex_scalars[i].get()) {
+      formula.steps[i] = {Formula::Step::node, node->dtype};
+      slots[i].node = node;
+      layouts[i] = node->layout;
+    } else {
+      formula.steps[i] = {Formula::Step::scalar, real_dtype(inferred.operands[i])};
+      slots[i].scalar = capture_scalar(term.number, inferred.operands[i], op);
+    }
+    ++i;
+  }
+  return formula_node(formula, broadcast_layouts(op, layouts[0], layouts[1], layouts[2]), slots.data());
+}
+
+NodeRef apply_op(Op op, DType result, std::span<const NodeRef> operands) {
+  Formula formula(op, result);
+  formula.size = std::ssize(operands) + 1;
+  formula.steps[operands.size()] = formula.steps[0];
+  std::array<Slot, max_arity> slots{};
+  std::array<const Layout*, max_arity> layouts{};
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    formula.steps[i] = {Formula::Step::node, operands[i]->dtype};
+    slots[i].node = operands[i].get();
+    layouts[i] = operands[i]->layout;
+  }
+  return formula_node(formula, broadcast_layouts(op, layouts[0], layouts[1], layouts[2]), slots.data());
+}
+
+NodeRef convert(NodeRef node, DType dtype) {
+  return node->dtype == dtype ? std::move(node) : compose(Op::Cast, {std::move(node)}, dtype);
+}
+
+NodeRef scalar_power(const Argument& base, Number exponent, DType result) {
+  const NodeRef x = to_node(base, result);
+  if (exponent.imaginary != 0) return compose(Op::Pow, {x, exponent});
+  const long double power = exact(exponent);
+  if (power < 0 && !is_inexact(result)) {
+    throw TypeError(fmt::format("pow: {} elements cannot be raised to the negative power {}; convert them with astype",
+                                name_of(result), power));
+  }
+  if (power == 2) return compose(Op::Multiply, {x, x});
+  // Rounding the square to 16 bits would cost the cube its last bit.
+  if (power == 3 && is_half(result)) return convert(scalar_power(x, exponent, DType::Float32), result);
+  if (power == 3) return compose(Op::Multiply, {compose(Op::Multiply, {x, x}), x});
+  if (power == 0.5) return is_complex(result) ? compose(Op::Sqrt, {x}) : power_of_a_half(x);
+  if (power == -1) return compose(Op::Reciprocal, {x});
+  return compose(Op::Pow, {x, exponent});
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,70 @@
+#include "frontend/function/callable.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <cstring>
+#include <new>
+
+namespace weft::runtime {
+namespace {
+
+std::shared_ptr<void> copy_of(const detail::Traceable& function) {
+  const std::align_val_t alignment{function.alignment};
+  const auto release = [alignment](void* memory) { operator delete(memory, alignment); };
+  const std::shared_ptr<void> memory(operator new(function.size + 1, alignment), release);
+  std::memset(memory.get(), 0, function.size);  // What is left in the gaps between members could pass for an address.
+  function.construct(function.object, memory.get());
+  return {memory.get(), [memory, destroy = function.destroy](void* object) { destroy(object); }};
+}
+
+/// Whether the process has memory there. It reads none.
+bool is_address(std::uintptr_t word) {
+  const auto page_size = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+  unsigned char is_resident = 0;
+  return word >= page_size &&
+         (mincore(std::bit_cast<void*>(word - word % page_size), 1, &is_resident) == 0 || errno != ENOMEM);
+}
+
+}  // namespace
+
+Callable::Callable(const detail::Traceable& function) : function_(function) {
+  if (function.construct == nullptr) return;
+  copy_ = copy_of(function);
+  function_.object = copy_.get();
+}
+
+void Callable::find_referents(std::span<const HandleUse> used) {
+  const auto is_handle = [used](const void* address) {
+    return std::ranges::find(used, address, &HandleUse::handle) != used.end();
+  };
+  // A function that is not a copy is itself a referent. It is alive for as long as a member of it is.
+  bool is_lifetime_known = copy_ != nullptr;
+  const auto* const bytes = static_cast<const std::byte*>(function_.object);
+  const std::size_t size = function_.alignment >= alignof(void*) ? function_.size : 0;
+  for (std::size_t offset = 0; offset < size; offset += sizeof(void*)) {
+    if (is_handle(bytes + offset)) {
+      if (!is_lifetime_known) watches_.emplace_back(bytes + offset);
+      is_lifetime_known = true;
+      continue;
+    }
+    std::uintptr_t word = 0;
+    std::memcpy(&word, bytes + offset, sizeof word);
+    if (is_handle(std::bit_cast<const void*>(word))) {
+      watches_.emplace_back(std::bit_cast<const void*>(word));
+    } else if (!has_unknown_referents_) {
+      has_unknown_referents_ = is_address(word);
+    }
+  }
+  has_unknown_referents_ = (has_unknown_referents_ || !is_lifetime_known) && !function_.is_lasting;
+}
+
+Referents Callable::referents() const {
+  if (std::ranges::any_of(watches_, &HandleWatch::has_ended)) return Referents::Ended;
+  return has_unknown_referents_ ? Referents::Unknown : Referents::Alive;
+}
+
+}  // namespace weft::runtime

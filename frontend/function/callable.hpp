@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <weft/function.hpp>
+
+#include "core/storage/watch.hpp"
+
+namespace weft::runtime {
+
+/// What is known of the objects that a callable refers to.
+enum class Referents : std::uint8_t {
+  Alive,    ///< There are none, or they are tensors that have not been destroyed, or the user has vouched for them.
+  Ended,    ///< One of them has been destroyed.
+  Unknown,  ///< It holds the address of something whose end cannot be seen, such as a float or a struct.
+};
+
+/// The user's function, kept so that it can be traced again.
+class Callable {
+ public:
+  /// Takes the function over if it can, and otherwise refers to it.
+  explicit Callable(const detail::Traceable& function);
+
+  std::vector<NodeRef> operator()(const NodeRef* parameters) const {
+    return function_.call(function_.object, parameters);
+  }
+
+  /// Finds what it refers to, given the handles that a call of it has just used. A type does not tell which of a
+  /// lambda's captures are references, so this looks for addresses among its bytes. A number that only looks like one
+  /// makes the referents unknown, which errs on the safe side.
+  void find_referents(std::span<const HandleUse> used);
+  [[nodiscard]] Referents referents() const;
+
+ private:
+  detail::Traceable function_;
+  std::shared_ptr<void> copy_;  ///< Null if the function is where the user has it.
+  std::list<HandleWatch> watches_;
+  bool has_unknown_referents_ = false;
+};
+
+}  // namespace weft::runtime

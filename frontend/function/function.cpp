@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+#include <weft/function.hpp>
+
+#include "runtime/dispatch/dispatch.hpp"
+#include "frontend/function/compiled_function.hpp"
+#include "runtime/dispatch/transfer.hpp"
+#include "core/storage/strided_copy.hpp"
+#include "frontend/tape/tape.hpp"
+
+namespace weft {
+namespace detail {
+
+Function compile_function(const Traceable& function, const std::vector<Spec>& specs) {
+  for (const Spec& spec : specs) {
+    if (spec.is_row_major()) continue;
+    throw ShapeError(fmt::format(
+        "compile: spec {} is not row-major; give its extents in memory order, and use permute_dims in the function",
+        to_string(spec)));
+  }
+  return Function(Ref(new CompiledFunction(function, specs)));
+}
+
+}  // namespace detail
+
+namespace {
+
+using detail::NodeRef;
+
+/// Strided elements are copied here rather than by a kernel, which would have to be compiled.
+NodeRef row_major(const NodeRef& node, Device device, detail::Site site) {
+  if (!runtime::is_stored(*node)) return detail::copy_to(device, node, site);
+  if (node->layout->is_contiguous) return node;
+  NodeRef copy = runtime::allocate_on(device, node->dtype, *node->layout);
+  runtime::copy_in_order(*node, *copy, site);
+  return copy;
+}
+
+void note_on_tape(std::initializer_list<detail::FunctionArgument> arguments, std::vector<NodeRef> operands,
+                  const std::vector<AnyTensor>& results) {
+  for (const detail::FunctionArgument& argument : arguments) operands.push_back(argument.node);
+  std::vector<NodeRef> nodes(results.size());
+  std::ranges::transform(results, nodes.begin(), [](const AnyTensor& result) { return node_of(result); });
+  tape::note_opaque("a compiled Function", operands, nodes);
+}
+
+}  // namespace
+
+std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgument> arguments) const {
+  std::optional<Device> home;
+  for (const auto& [node, site] : arguments) home = runtime::common_home(home, runtime::home_of(*node));
+  const auto [trace, unknowns] = compiled_->trace_for(arguments, home.value_or(Device::cpu()));
+  const runtime::Interface& interface = trace->interface;
+  for (const NodeRef& captured : trace->captured) home = runtime::common_home(home, runtime::home_of(*captured));
+  const Device device = home.value_or(Device::cpu());
+  const auto address_of = [](const NodeRef& node) { return std::bit_cast<void*>(runtime::address_of(*node)); };
+
+  runtime::Addresses addresses;
+  std::vector<AnyTensor> results;
+  for (const runtime::Parameter& output : interface.outputs) {
+    const NodeRef result =
+        runtime::allocate_on(device, output.dtype, *runtime::row_major_layout(output.shape_at(unknowns)));
+    addresses.outputs.push_back(address_of(node_of(results.emplace_back(result))));
+  }
+  if (!interface.has_work(unknowns)) return results;
+  std::vector<NodeRef> inputs;
+  for (const auto& [node, site] : arguments)
+    addresses.inputs.push_back(address_of(inputs.emplace_back(row_major(node, device, site))));
+  for (const NodeRef& captured : trace->captured)
+    addresses.captured.push_back(address_of(inputs.emplace_back(runtime::mirrored(device, *captured))));
+  runtime::dispatch(*trace->code, interface.symbols_at(unknowns), interface.arguments_at(unknowns, addresses),
+                    arguments.begin()->site, device);
+  if (tape::is_in_use()) note_on_tape(arguments, trace->captured, results);
+  return results;
+}
+
+AnyTensor Function::only_result(const std::vector<AnyTensor>& results) {
+  if (results.size() != 1)
+    throw TypeError(fmt::format("Function: it has {} results; call f.results(...)", results.size()));
+  return results[0];
+}
+
+std::vector<Spec> Function::input_specs() const { return compiled_->input_specs(); }
+std::vector<Spec> Function::output_specs() const { return compiled_->output_specs(); }
+
+}  // namespace weft

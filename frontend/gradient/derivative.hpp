@@ -1,0 +1,20 @@
+#pragma once
+
+// Reads the derivatives in the op table. Each is a formula of numbers, x, y, z and r, with + - * /, brackets, and calls
+// of other ops by name.
+
+#include <cstddef>
+#include <span>
+
+#include "frontend/gradient/algebra.hpp"
+
+namespace weft::gradient {
+
+/// False where the derivative is zero wherever it exists.
+[[nodiscard]] bool has_derivative(Op op, std::size_t operand);
+
+/// The derivative of `result`, which is `op` of the operands, by one of them. It broadcasts to the result's shape, and
+/// holds bools or has the dtype of the result's cotangent.
+[[nodiscard]] NodeRef derivative(Op op, std::size_t operand, std::span<const NodeRef> operands, const NodeRef& result);
+
+}  // namespace weft::gradient

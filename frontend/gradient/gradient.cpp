@@ -1,0 +1,98 @@
+// `grad` and its kin: the checks of their arguments.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <weft/error.hpp>
+#include <weft/gradient.hpp>
+
+#include "runtime/dispatch/transfer.hpp"
+#include "frontend/gradient/differentiate.hpp"
+#include "frontend/gradient/uses.hpp"
+#include "core/storage/overlap.hpp"
+#include "frontend/tape/tape.hpp"
+
+namespace weft {
+namespace gradient {
+namespace {
+
+void require_real_float(std::string_view caller, std::string_view role, DType dtype) {
+  if (is_float(dtype)) return;
+  throw TypeError(fmt::format("{}: {} has the {} dtype {}, and gradients are for real floats", caller, role,
+                              is_complex(dtype) ? "complex" : "integer", name_of(dtype)));
+}
+
+void check_input(std::string_view caller, std::size_t number, const Node& input) {
+  if (!is_float(input.dtype)) require_real_float(caller, fmt::format("input {}", number), input.dtype);
+  if (!runtime::is_stored(input) || input.layout->size == 0 || !runtime::may_overlap_itself(*input.layout)) return;
+  throw ShapeError(
+      fmt::format("{}: input {} is a view of shape {} whose elements repeat; pass the tensor that it views", caller,
+                  number, to_string(input.layout->shape)));
+}
+
+/// An input that the loss does not read is nearly always a copy of the one that it does.
+void require_uses(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs) {
+  const std::vector<bool> uses = find_uses(result, inputs);
+  const auto unused = std::find(uses.begin(), uses.end(), false);
+  if (unused == uses.end()) return;
+  const auto number = static_cast<std::size_t>(unused - uses.begin());
+  throw Error(fmt::format(
+      "{}: input {}, of shape {}, is not used; a Tensor that was copied or stored on the way, as by a parameter that "
+      "is no reference, is another tensor; for a gradient of zeros, add allow_unused",
+      caller, number, to_string(shape_of(inputs[number]))));
+}
+
+}  // namespace
+
+Seed checked_seed(std::string_view caller, const NodeRef& result, const NodeRef& cotangent) {
+  const Shape& shape = shape_of(result);
+  const bool is_loss = cotangent.get() == nullptr;
+  if (is_loss && result->layout->size != 1) {
+    throw ShapeError(fmt::format(
+        "{}: the loss must be a scalar, and has shape {}; take its sum or mean, or give a cotangent to vjp or backward",
+        caller, to_string(shape)));
+  }
+  require_real_float(caller, is_loss ? "the loss" : "the result", result->dtype);
+  const DType dtype = cotangent_dtype(result->dtype);
+  if (is_loss) return {result, stretched(constant(dtype, 1), shape)};
+  if (is_complex(cotangent->dtype)) require_real_float(caller, "the cotangent", cotangent->dtype);
+  if (!runtime::broadcasts_to(shape_of(cotangent), shape)) {
+    throw ShapeError(fmt::format("{}: cannot broadcast the cotangent's shape {} to the result's {}", caller,
+                                 to_string(shape_of(cotangent)), to_string(shape)));
+  }
+  return {result, stretched(convert(cotangent, dtype), shape)};
+}
+
+}  // namespace gradient
+
+namespace detail {
+
+std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const NodeRef& cotangent,
+                               const std::vector<NodeRef>& inputs, AllowUnused allows) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) gradient::check_input(caller, i, *inputs[i]);
+  if (tape::is_in_use()) tape::require_direct_use(caller, result, inputs);
+  std::vector<NodeRef> found = differentiate(caller, gradient::checked_seed(caller, result, cotangent), inputs);
+  if (!allows.value && std::ranges::count(found, nullptr, &NodeRef::get) > 0)
+    gradient::require_uses(caller, result, inputs);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    found[i] = found[i].get() != nullptr ? convert(found[i], inputs[i]->dtype)
+                                         : gradient::zeros(inputs[i]->dtype, inputs[i]->layout->shape);
+    found[i] = gradient::as_gradient_of(result, runtime::bound_to(device_of(*inputs[i]), found[i]));
+  }
+  return found;
+}
+
+std::vector<NodeRef> value_and_gradients(const NodeRef& loss, const std::vector<NodeRef>& inputs, AllowUnused allows,
+                                         Site site) {
+  std::vector<NodeRef> nodes = gradients("value_and_grad", loss, {}, inputs, allows);
+  nodes.insert(nodes.begin(), loss);
+  return evaluate_all(nodes, site);
+}
+
+NodeRef detached(const Argument& x) {
+  const NodeRef node = to_node(x);
+  return runtime::is_stored(*node) ? runtime::detached_window(*node) : compose(Op::Detach, {node});
+}
+
+}  // namespace detail
+}  // namespace weft

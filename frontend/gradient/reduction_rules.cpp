@@ -1,0 +1,132 @@
+// The gradients of reductions, matrix products, scans and sorts.
+
+#include <algorithm>
+#include <utility>
+
+#include "frontend/expression/primitives.hpp"
+#include "frontend/gradient/step.hpp"
+#include "core/process/check.hpp"
+
+namespace weft::gradient {
+namespace {
+
+using detail::add_up;
+using detail::insert_axes;
+using detail::Labelled;
+using detail::Labels;
+using detail::make_scan;
+using runtime::Reducer;
+using runtime::Routine;
+
+/// `x` one place later along an axis, after `first`.
+NodeRef delayed(const NodeRef& x, std::size_t axis, double first) {
+  const NodeRef pieces[] = {detail::slab_beside(x, axis, 1, constant(x->dtype, first)),
+                            detail::slice_axis(x, axis, 0, shape_of(x)[axis] - 1)};
+  return detail::make_concat(pieces, axis);
+}
+
+NodeRef products_before(const NodeRef& x, std::size_t axis) {
+  return delayed(make_scan(Reducer::Prod, x, axis), axis, 1);
+}
+
+/// `s[i] = terms[i] + factors[i + 1] * s[i + 1]` along an axis.
+NodeRef recur_backwards(const NodeRef& factors, const NodeRef& terms, std::size_t axis) {
+  const NodeRef rows[] = {detail::move_axes(delayed(flipped(factors, axis), axis, 0), axis, -1),
+                          detail::move_axes(flipped(terms, axis), axis, -1)};
+  const NodeRef sums = make_routine(Routine::Recurrence, rows, terms->dtype, shape_of(terms)[axis]);
+  return flipped(detail::move_axes(sums, -1, axis), axis);
+}
+
+/// Where each element of a routine's rows came from.
+NodeRef sorted_positions(Routine routine, const NodeRef& x) {
+  const std::size_t last = shape_of(x).size() - 1;
+  const std::int64_t length = shape_of(x)[last];
+  NodeRef order =
+      detail::make_routine(routine == Routine::SortDescending ? Routine::ArgSortDescending : Routine::ArgSort, {&x, 1},
+                           DType::Int64, length);
+  if (routine != Routine::Middle) return order;
+  return detail::slice_axis(order, last, (length - 1) / 2, 2 - length % 2);
+}
+
+/// A factor whose infinities and NaNs are zero wherever they meet only zeros of the cotangent. A matrix product cannot
+/// afford to test each pair, but this covers a row or a column that `where` or a slice left out. Finite values stay,
+/// for the sake of the second derivative.
+NodeRef without_unused_nans(const Labelled& factor, const Labelled& cotangent) {
+  Axes own;
+  Labels shared;
+  for (std::int64_t axis = 0; const std::int64_t label : cotangent.labels) {
+    if (factor.labels.contains(label)) {
+      shared.push_back(label);
+    } else {
+      own.push_back(axis);
+    }
+    ++axis;
+  }
+  const NodeRef zero = constant(factor.node->dtype, 0);
+  const NodeRef weight = add_up(compose(Op::Abs, {cotangent.node}), own);
+  runtime::IndexMap map{shape_of(factor.node), {}};
+  for (std::size_t axis = 0; axis < shared.size(); ++axis)
+    map.axes[axis].axis = static_cast<std::int64_t>(factor.labels.position_of(shared[axis]));
+  const NodeRef is_used = compose(Op::NotEqual, {runtime::remap(weight, map), zero});
+  return chain(factor.node, compose(Op::LogicalOr, {is_used, compose(Op::IsFinite, {factor.node})}));
+}
+
+}  // namespace
+
+NodeRef reduction_cotangent(const Step& step) {
+  const auto axis = step.word<std::size_t>(1);
+  const NodeRef& x = step.input(0);
+  NodeRef spread = insert_axes(step.cotangent, axis);
+  if (step.word<Reducer>(0) == Reducer::Sum) return stretched(std::move(spread), shape_of(x));
+  // The product of the others. Dividing the whole by an element would fail at a zero.
+  return step.scale(spread, chain(products_before(x, axis), flipped(products_before(flipped(x, axis), axis), axis)));
+}
+
+NodeRef extreme_cotangent(const Step& step, std::span<const TermId> reductions) {
+  const auto axis_of = [&](TermId id) { return step.terms[id].record().words()[1]; };
+  const auto keep_axes = [&](NodeRef reduced) {
+    for (const TermId id : reductions) reduced = insert_axes(reduced, axis_of(id));
+    return reduced;
+  };
+  const NodeRef& x = step.terms[step.terms[reductions.back()].inputs[0]].node;
+  const NodeRef is_chosen =
+      compose(Op::LogicalOr, {compose(Op::Equal, {x, keep_axes(step.value)}), compose(Op::IsNan, {x})});
+  NodeRef ties = convert(is_chosen, step.cotangent->dtype);
+  for (std::size_t i = reductions.size(); i-- > 0;) ties = add_up(std::move(ties), axis_of(reductions[i]));
+  return chain(keep_axes(compose(Op::Divide, {step.cotangent, ties})), is_chosen);
+}
+
+NodeRef dot_cotangent(const Step& step, std::size_t input) {
+  Labelled cotangent{step.cotangent, {}};
+  for (std::int64_t axis = 0; axis <= std::ssize(shape_of(step.cotangent)); ++axis) {
+    if (axis != step.word<std::int64_t>(1)) cotangent.labels.push_back(axis);
+  }
+  const Labels& result = step.term.factor_axes[input];
+  Labelled other{step.input(1 - input), step.term.factor_axes[1 - input]};
+  if (step.is_dense) return contract(cotangent, other, result, Op::Multiply);
+  if (is_matrix_product(cotangent.labels, other.labels, result)) other.node = without_unused_nans(other, cotangent);
+  return contract(cotangent, other, result, Op::Chain);
+}
+
+NodeRef scan_cotangent(const Step& step) {
+  const auto axis = step.word<std::size_t>(1);
+  if (step.word<Reducer>(0) == Reducer::Sum)
+    return flipped(make_scan(Reducer::Sum, flipped(step.cotangent, axis), axis), axis);
+  return step.scale(recur_backwards(step.widened(0), step.cotangent, axis),
+                    delayed(convert(step.value, step.cotangent->dtype), axis, 1));
+}
+
+void pass_through_routine(const Step& step, std::size_t input, Cotangent& total) {
+  const auto routine = step.word<Routine>(0);
+  const std::size_t last = shape_of(step.cotangent).size() - 1;
+  if (routine == Routine::Recurrence) {
+    const NodeRef sums = recur_backwards(step.input(0), step.cotangent, last);
+    return total.add(input == 1 ? sums : chain(sums, delayed(step.value, last, 0)));
+  }
+  runtime::check(routine == Routine::Sort || routine == Routine::SortDescending || routine == Routine::Middle,
+                 "a routine has no gradient");
+  total.add_at(detail::map_along(shape_of(step.cotangent), last), {sorted_positions(routine, step.input(0))},
+               step.cotangent);
+}
+
+}  // namespace weft::gradient

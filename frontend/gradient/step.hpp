@@ -1,0 +1,49 @@
+#pragma once
+
+// The rules that pass a term's cotangent back to its inputs.
+
+#include <cstddef>
+#include <vector>
+
+#include "frontend/gradient/cotangent.hpp"
+#include "frontend/gradient/terms.hpp"
+
+namespace weft::gradient {
+
+/// A term that is not empty, with its cotangent.
+struct Step {
+  [[nodiscard]] const NodeRef& input(std::size_t number) const { return terms[term.inputs[number]].node; }
+  /// An input's values in the dtype of the cotangent.
+  [[nodiscard]] NodeRef widened(std::size_t number) const { return convert(input(number), cotangent->dtype); }
+  [[nodiscard]] std::vector<NodeRef> inputs_from(std::size_t first) const;
+  template <class T>
+  [[nodiscard]] T word(std::size_t number) const {
+    return static_cast<T>(term.record().words()[number]);
+  }
+
+  /// A product with the cotangent, or with something made from it that has no new zeros.
+  [[nodiscard]] NodeRef scale(const NodeRef& values, const NodeRef& factor) const {
+    return is_dense ? times(values, factor) : chain(values, factor);
+  }
+
+  const Terms& terms;
+  const Term& term;
+  NodeRef value;  ///< The term's node, or a stored copy of its values.
+  NodeRef cotangent;
+  bool is_dense;
+};
+
+/// These add to the cotangent of one input, which is a real float and not empty.
+void pass_through_view(const Step& step, Cotangent& total);
+void pass_through_gather(const Step& step, Cotangent& total);
+[[nodiscard]] NodeRef scatter_cotangent(const Step& step, std::size_t input);
+void pass_through_routine(const Step& step, std::size_t input, Cotangent& total);
+[[nodiscard]] NodeRef scan_cotangent(const Step& step);
+[[nodiscard]] NodeRef dot_cotangent(const Step& step, std::size_t input);
+/// For a sum or a product.
+[[nodiscard]] NodeRef reduction_cotangent(const Step& step);
+/// For a min or a max over several axes: `reductions` has a term for each, from the last to be done to the first, and
+/// this is the cotangent of what the first reads.
+[[nodiscard]] NodeRef extreme_cotangent(const Step& step, std::span<const TermId> reductions);
+
+}  // namespace weft::gradient

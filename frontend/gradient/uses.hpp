@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "frontend/gradient/algebra.hpp"
+
+namespace weft::gradient {
+
+/// Whether the result reads each input at all, even where no gradient can pass, as through `floor` or `detach`.
+[[nodiscard]] std::vector<bool> find_uses(const NodeRef& result, std::span<const NodeRef> inputs);
+
+/// The same values, which count as using all that `result` uses. A gradient may read none of it: that of `sum(x)` is a
+/// constant, and differentiating it again should give zeros and no error.
+[[nodiscard]] NodeRef as_gradient_of(const NodeRef& result, const NodeRef& gradient);
+
+}  // namespace weft::gradient

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace weft::graph {
+
+/// Rewrites each complex node as two real ones, so that neither the interpreter nor the compiler needs to know complex
+/// numbers. A load or a result becomes two with the same slot and strides, which differ in `Memory::part`. Extents may
+/// be symbols. A graph with no complex node comes back as it was.
+[[nodiscard]] Graph split_complex(Graph graph);
+
+}  // namespace weft::graph

@@ -1,0 +1,60 @@
+#include "runtime/calls/check_index.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+#include <weft/error.hpp>
+
+namespace weft::runtime {
+namespace {
+
+/// Its top bit is set if the index is out of range. Unlike comparisons of 64 bits, this vectorises on every CPU.
+template <class T>
+std::uint64_t excess_of(T index, std::uint64_t extent) {
+  const auto bits = static_cast<std::uint64_t>(index);  // NOLINT(bugprone-signed-char-misuse)
+  return (extent - 1 - bits) | (std::is_signed_v<T> ? bits + extent : bits);
+}
+
+template <class T>
+void check_each(std::span<const T> indices, std::uint64_t extent, std::int64_t axis) {
+  if (std::is_unsigned_v<T> && std::cmp_less(std::numeric_limits<T>::max(), extent)) return;
+  constexpr std::size_t batch = 64;
+  std::size_t done = 0;
+  for (; done + batch <= indices.size(); done += batch) {
+    std::uint64_t excess = 0;
+    for (std::size_t i = 0; i < batch; ++i) excess |= excess_of(indices[done + i], extent);
+    if (excess >> 63 != 0) break;
+  }
+  for (const T index : indices.subspan(done)) {
+    if (std::cmp_greater_equal(index, extent) || std::cmp_less(index, -static_cast<std::int64_t>(extent)))
+      throw IndexError(fmt::format("index {} is out of range for axis {}, of extent {}", index, axis, extent));
+  }
+}
+
+bool is_one_int64(const Rows& array) { return array.dtype == DType::Int64 && array.length == 1; }
+
+}  // namespace
+
+void check_indices(const Rows& indices, std::int64_t extent, std::int64_t axis) {
+  visit_dtype(indices.dtype, [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      check_each(std::span(static_cast<const T*>(indices.data), static_cast<std::size_t>(indices.length)),
+                 static_cast<std::uint64_t>(extent), axis);
+    }
+  });
+}
+
+void check_index(std::span<const Rows> inputs, const Rows& output) {
+  const std::int64_t extent = *static_cast<const std::int64_t*>(inputs[1].data);
+  check_indices(inputs[0], extent, *static_cast<const std::int64_t*>(inputs[2].data));
+  *static_cast<std::int64_t*>(output.data) = extent;
+}
+
+bool accepts_check_index(std::span<const Rows> inputs, const Rows& output) {
+  return inputs.size() == 3 && is_integer(inputs[0].dtype) && std::ranges::all_of(inputs.subspan(1), is_one_int64) &&
+         is_one_int64(output);
+}
+
+}  // namespace weft::runtime

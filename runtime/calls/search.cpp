@@ -1,0 +1,81 @@
+// Binary searches with no branch on the data. Several run side by side, so that their cache misses overlap.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "core/process/executor.hpp"
+#include "runtime/calls/radix_sort.hpp"
+#include "runtime/calls/sort.hpp"
+
+namespace weft::runtime {
+namespace {
+
+constexpr std::size_t batch_size = 8;
+constexpr std::size_t fewest_shared_needles = 16'384;
+
+template <class T>
+using Batch = std::array<T, batch_size>;
+
+/// How many of the elements have keys below each bound. It reads within the row even if that is not sorted.
+template <class Order>
+[[gnu::noinline]] void count_below(const Order order, std::span<typename Order::Element> sorted,
+                                   const Batch<typename Order::Key>& bounds, Batch<std::size_t>& result) {
+  Batch<std::size_t> counts{};
+  for (std::size_t left = sorted.size(); left > 0; left /= 2) {
+    const auto* const middle = &sorted[(left - 1) / 2];
+    const std::size_t step = (left + 1) / 2;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < batch_size; ++i) {
+      counts[i] += step & (std::size_t{0} - std::size_t{order.key(middle[counts[i]]) < bounds[i]});
+    }
+  }
+  result = counts;
+}
+
+template <class Order>
+void search(const Order order, std::span<typename Order::Element> sorted, std::span<typename Order::Element> needles,
+            std::int64_t* output, bool counts_equals) {
+  using Key = typename Order::Key;
+  // The key of a float takes longer to make than to compare, so with many needles each is made only once.
+  const bool has_keys = std::is_floating_point_v<typename Order::Element> && needles.size() >= sorted.size() / 8;
+  const Workspace<Key> keys(has_keys ? sorted.size() : 0);
+  for (std::size_t i = 0; Key & key : keys.items()) key = order.key(sorted[i++]);
+
+  const auto search_batches = [&](std::size_t first_batch, std::size_t last_batch) {
+    Batch<Key> bounds{};
+    Batch<std::size_t> counts{};
+    for (std::size_t first = first_batch * batch_size; first < last_batch * batch_size; first += batch_size) {
+      const std::size_t size = std::min(batch_size, needles.size() - first);
+      for (std::size_t i = 0; i < size; ++i) bounds[i] = order.key(needles[first + i]) + Key{counts_equals};
+      if (has_keys) {
+        count_below(IntegerOrder<Key>(), keys.items(), bounds, counts);
+      } else {
+        count_below(order, sorted, bounds, counts);
+      }
+      for (std::size_t i = 0; i < size; ++i) {
+        const bool has_wrapped = counts_equals && bounds[i] == 0;
+        output[first + i] = static_cast<std::int64_t>(has_wrapped ? sorted.size() : counts[i]);
+      }
+    }
+  };
+  const std::size_t batches = (needles.size() + batch_size - 1) / batch_size;
+  if (needles.size() < fewest_shared_needles) return search_batches(0, batches);
+  share_among_threads(batches, search_batches);
+}
+
+}  // namespace
+
+void search_row(const Rows& sorted, const Rows& needles, const Rows& output, bool counts_equals) {
+  visit_order(sorted.dtype, Direction::Ascending, [&]<class Order>(Order order) {
+    search(order, elements_of<Order>(sorted), elements_of<Order>(needles), static_cast<std::int64_t*>(output.data),
+           counts_equals);
+  });
+}
+
+bool accepts_search(std::span<const Rows> inputs, const Rows& output) {
+  return inputs.size() == 2 && has_order(inputs[0].dtype) && inputs[1].dtype == inputs[0].dtype &&
+         output.dtype == DType::Int64 && output.length == inputs[1].length;
+}
+
+}  // namespace weft::runtime

@@ -1,0 +1,210 @@
+#include "runtime/plan/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/plan/scratch.hpp"
+#include "core/process/executor.hpp"
+#include "core/process/lifetime.hpp"
+
+namespace weft::runtime {
+namespace {
+
+constinit std::atomic<Resource*> scratch_resource = nullptr;
+
+/// This thread's memory for the values of one tile.
+class Scratch {
+ public:
+  std::byte* at_least(std::size_t bytes) {
+    if (block_.size() < bytes) block_ = Block(bytes);
+    return block_.data();
+  }
+  /// An unusually large block goes back to the pool.
+  void trim() {
+    constexpr std::size_t most_kept = std::size_t{4} << 20;
+    if (block_.size() > most_kept) block_ = Block();
+  }
+
+ private:
+  Block block_;
+};
+
+/// Work whose shares an observer may watch.
+class WatchedWork : public TileWork {
+ public:
+  void begin(int thread) const override {
+    if (observer_ != nullptr) observer_->before_share(thread);
+  }
+  void end(int thread) const final {
+    if (observer_ != nullptr) observer_->after_share(thread);
+  }
+
+ protected:
+  explicit WatchedWork(LaunchObserver* observer) : observer_(observer) {}
+  ~WatchedWork() = default;
+
+ private:
+  LaunchObserver* observer_;
+};
+
+struct NestWork final : WatchedWork {
+  NestWork(NestFunction nest, const std::uint64_t* words, const std::int64_t* values, std::int64_t scratch,
+           LaunchObserver* observer)
+      : WatchedWork(observer),
+        function(nest),
+        arguments(words),
+        sizes(values),
+        scratch_bytes(static_cast<std::size_t>(scratch)) {}
+
+  void begin(int thread) const override {
+    if (scratch_bytes != 0) per_thread<Scratch>().at_least(scratch_bytes);  // Fails before a tile is taken.
+    WatchedWork::begin(thread);
+  }
+
+  void run(std::int64_t first, std::int64_t last) const override {
+    if (scratch_bytes == 0) return function(arguments, sizes, nullptr, first, last);
+    if (Resource* const resource = scratch_resource.load(std::memory_order_acquire)) [[unlikely]] {
+      return function(arguments, sizes, Block(scratch_bytes, resource).data(), first, last);
+    }
+    auto& scratch = per_thread<Scratch>();
+    function(arguments, sizes, scratch.at_least(scratch_bytes), first, last);
+    scratch.trim();
+  }
+
+  NestFunction function;
+  const std::uint64_t* arguments;
+  const std::int64_t* sizes;
+  std::size_t scratch_bytes;
+};
+
+struct RoutineWork final : WatchedWork {
+  RoutineWork(Routine called, std::span<const Rows> all, LaunchObserver* observer)
+      : WatchedWork(observer), routine(called), arrays(all) {}
+
+  void run(std::int64_t first, std::int64_t last) const override {
+    run_routine(routine, arrays.first(arrays.size() - 1), arrays.back(), first, last);
+  }
+
+  Routine routine;
+  std::span<const Rows> arrays;
+};
+
+template <class Work>
+inline void share_out(const Work& work, const Launch& launch, const std::int64_t* sizes, Runner runner) {
+  const std::int64_t tiles = sizes[launch.tiles];
+  const int threads = threads_for(tiles, sizes[launch.work], runner.threads);
+  if (runner.observer != nullptr) runner.observer->before_launch(launch, sizes[launch.work], threads);
+  if (threads > 1) return run_in_parallel(work, tiles, threads, runner.threads);
+  work.begin(0);
+  work.run(0, tiles);
+  work.end(0);
+}
+
+/// The arrays of the routine that this thread launched last.
+struct RoutineArrays {
+  std::vector<Rows> all;
+};
+
+[[gnu::noinline]] void launch_routine(const Launch& launch, const std::uint64_t* arguments, const std::int64_t* sizes,
+                                      Runner runner) {
+  std::vector<Rows>& all = per_thread<RoutineArrays>().all;
+  all.clear();
+  for (const RoutineArray& array : launch.arrays) {
+    const std::uint64_t address =
+        array.is_scalar ? reinterpret_cast<std::uintptr_t>(&arguments[array.slot]) : arguments[array.slot];
+    all.push_back({array.dtype, std::bit_cast<void*>(address), sizes[array.row_length]});
+  }
+  share_out(RoutineWork(launch.routine, all, runner.observer), launch, sizes, runner);
+}
+
+inline void launch(const Plan& plan, std::size_t index, const std::uint64_t* arguments, const std::int64_t* sizes,
+                   Runner runner) {
+  const Launch& nest = plan.program.launches[index];
+  if (!nest.arrays.empty()) return launch_routine(nest, arguments, sizes, runner);
+  share_out(NestWork(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes], runner.observer), nest, sizes,
+            runner);
+}
+
+/// This thread's live temporaries.
+struct Temporaries {
+  std::vector<Block> blocks;
+};
+
+void run_with_temporaries(const Plan& plan, std::vector<std::uint64_t>& arguments, const std::int64_t* sizes,
+                          Runner runner) {
+  const std::vector<Temporary>& temporaries = plan.program.temporaries;
+  std::vector<Block>& blocks = per_thread<Temporaries>().blocks;
+  const std::size_t first_slot = arguments.size();
+  arguments.resize(first_slot + temporaries.size());
+  blocks.resize(temporaries.size());
+  try {
+    for (int index = 0; index < std::ssize(plan.functions); ++index) {
+      for (std::size_t i = 0; i < temporaries.size(); ++i) {
+        if (temporaries[i].last_launch == index - 1) blocks[i] = Block();
+        if (temporaries[i].first_launch != index) continue;
+        blocks[i] = Block::temporary(static_cast<std::size_t>(sizes[temporaries[i].bytes]));
+        arguments[first_slot + i] = reinterpret_cast<std::uintptr_t>(blocks[i].data());
+      }
+      launch(plan, static_cast<std::size_t>(index), arguments.data(), sizes, runner);
+    }
+  } catch (...) {
+    blocks.clear();
+    throw;
+  }
+  blocks.clear();
+}
+
+std::int64_t compute(const SizeStep& step, const std::vector<std::int64_t>& sizes) {
+  if (step.op == SizeStep::Op::Constant) return step.a;
+  const std::int64_t a = sizes[step.a];
+  const std::int64_t b = sizes[step.b];
+  std::int64_t result = 0;
+  switch (step.op) {
+    case SizeStep::Op::Add: return __builtin_add_overflow(a, b, &result) ? INT64_MAX : result;
+    case SizeStep::Op::Multiply: return __builtin_mul_overflow(a, b, &result) ? INT64_MAX : result;
+    case SizeStep::Op::Divide: return a / b;
+    case SizeStep::Op::Min: return std::min(a, b);
+    default: return std::max(a, b);
+  }
+}
+
+}  // namespace
+
+void set_scratch_resource(Resource* resource) noexcept { scratch_resource = resource; }
+
+void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes) {
+  for (const SizeStep& step : program.size_steps) sizes.push_back(compute(step, sizes));
+}
+
+std::int64_t most_temporary_bytes(const Program& program, const std::vector<std::int64_t>& sizes) {
+  std::int64_t most = 0;
+  for (int launch = 0; launch < std::ssize(program.launches); ++launch) {
+    std::int64_t live = 0;
+    for (const Temporary& temporary : program.temporaries) {
+      if (launch < temporary.first_launch || launch > temporary.last_launch) continue;
+      if (__builtin_add_overflow(live, sizes[temporary.bytes], &live)) return INT64_MAX;
+    }
+    most = std::max(most, live);
+  }
+  return most;
+}
+
+void renumber(const BoundPlan& bound, std::vector<std::uint64_t>& arguments) {
+  if (bound.slots.empty()) return;
+  const std::ptrdiff_t given = std::ssize(arguments);
+  for (const int slot : bound.slots) arguments.push_back(arguments[static_cast<std::size_t>(slot)]);
+  arguments.erase(arguments.begin(), arguments.begin() + given);
+}
+
+void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Runner runner) {
+  renumber(bound, arguments);
+  const Plan& plan = *bound.plan;
+  if (!plan.program.temporaries.empty()) return run_with_temporaries(plan, arguments, bound.sizes.data(), runner);
+  run_launches(plan, arguments.data(), bound.sizes.data(), runner);
+}
+
+void run_launches(const Plan& plan, const std::uint64_t* arguments, const std::int64_t* sizes, Runner runner) {
+  for (std::size_t index = 0; index < plan.functions.size(); ++index) launch(plan, index, arguments, sizes, runner);
+}
+
+}  // namespace weft::runtime

@@ -1,0 +1,161 @@
+#pragma once
+
+// A plan: the code for one graph, and all that the runtime needs in order to run it.
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <weft/profiler.hpp>
+
+#include "runtime/plan/gpu_code.hpp"
+#include "core/process/target.hpp"
+#include "runtime/calls/routine.hpp"
+#include "core/storage/memory.hpp"
+
+namespace weft::runtime {
+
+/// A position among a plan's sizes: the values of its graph's symbols, and then the results of its SizeSteps.
+using SizeId = int;
+
+/// Computes one size from earlier ones. Products saturate.
+struct SizeStep {
+  enum class Op : std::uint8_t { Constant, Add, Multiply, Divide, Min, Max };
+  Op op = Op::Constant;
+  std::int64_t a = 0, b = 0;  ///< Two SizeIds, or the constant in `a`.
+
+  static auto fields(auto& self) { return std::tie(self.op, self.a, self.b); }
+};
+
+/// Runs tiles [first, last). `arguments` holds the call's slots and then the address of each temporary.
+using NestFunction = void (*)(const std::uint64_t* arguments, const std::int64_t* symbols, std::byte* scratch,
+                              std::int64_t first, std::int64_t last);
+
+/// An input or the output of a routine.
+struct RoutineArray {
+  DType dtype;
+  int slot;
+  SizeId row_length;
+  bool is_scalar;  ///< The slot holds the element, not its address.
+
+  static auto fields(auto& self) { return std::tie(self.dtype, self.slot, self.row_length, self.is_scalar); }
+};
+
+/// One loop nest, or one routine, whose tiles may run in any order and on any thread.
+struct Launch {
+  SizeId tiles;
+  SizeId scratch_bytes;  ///< For each thread.
+  SizeId work;           ///< In simple operations on four bytes.
+
+  // For the profiler.
+  int kernel;
+  SizeId flops, operations, temporary_bytes;
+  std::vector<int> slots;  ///< Of the operands and targets that it touches.
+  bool is_scattered;
+  /// If there are any, the routine runs in place of the nest's function, with a row for each tile. The output is last.
+  std::vector<RoutineArray> arrays{};
+  Routine routine{};
+  SizeId rounds = 0;  ///< How often it is launched in a row, on a GPU.
+
+  static auto fields(auto& self) {
+    return std::tie(self.tiles, self.scratch_bytes, self.work, self.kernel, self.flops, self.operations,
+                    self.temporary_bytes, self.slots, self.is_scattered, self.arrays, self.routine, self.rounds);
+  }
+};
+
+/// Memory that lives from one launch to another, both included.
+struct Temporary {
+  SizeId bytes;
+  int first_launch, last_launch;
+  bool is_for_overlap;
+
+  static auto fields(auto& self) {
+    return std::tie(self.bytes, self.first_launch, self.last_launch, self.is_for_overlap);
+  }
+};
+
+/// A plan's data, apart from a CPU's code.
+struct Program {
+  std::vector<SizeStep> size_steps;
+  std::vector<Temporary> temporaries;
+  std::vector<Launch> launches;
+  GpuCode gpu_code;
+
+  static auto fields(auto& self) { return std::tie(self.size_steps, self.temporaries, self.launches, self.gpu_code); }
+};
+
+/// A number that is not 0, and that no other call of this returns.
+inline std::uint64_t new_serial() {
+  static constinit std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+struct Plan {
+  std::uint64_t id = new_serial();
+  Origin origin = Origin::compiled;
+  std::string graph;  ///< Encoded. With the target, it lets the profiler list the code.
+  Target target;
+  Program program;
+  std::vector<NestFunction> functions;  ///< One for each launch, on a CPU.
+  std::shared_ptr<void> code;           ///< Keeps the functions in memory. On a GPU it is a gpu::Modules.
+  std::int64_t code_bytes = 0;
+  mutable std::atomic<std::int64_t> last_used = 0;  ///< By the plan cache's clock.
+};
+
+/// A plan with the sizes for one call.
+struct BoundPlan {
+  std::shared_ptr<const Plan> plan;  ///< Null if there is none.
+  std::vector<std::int64_t> sizes;
+  bool is_generic = false;
+  /// The call's slot for each of the plan's, if the plan was made for a call that numbered them otherwise.
+  std::vector<int> slots{};
+  /// There is no plan for this call, but there would be if its targets overlapped no operand.
+  bool lacks_overlap = false;
+  bool is_new = false;  ///< The plan was compiled or loaded for this call.
+};
+
+/// Appends the computed sizes to the symbols' values.
+void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes);
+
+/// The most bytes of temporaries that live at once.
+[[nodiscard]] std::int64_t most_temporary_bytes(const Program& program, const std::vector<std::int64_t>& sizes);
+
+/// How many of a pool's threads a launch uses.
+inline int threads_for(std::int64_t tiles, std::int64_t work, int pool_size) {
+  constexpr std::int64_t work_per_thread = 80'000;  // For which a fork and a join pay.
+  return static_cast<int>(
+      std::max<std::int64_t>(std::min({std::int64_t{pool_size}, tiles, work / work_per_thread}), 1));
+}
+
+/// Watches a plan run.
+class LaunchObserver {
+ public:
+  virtual void before_launch(const Launch& launch, std::int64_t work, int threads) = 0;
+  /// Called on each thread of the launch, with its number.
+  virtual void before_share(int thread) = 0;
+  virtual void after_share(int thread) = 0;
+
+ protected:
+  ~LaunchObserver() = default;
+};
+
+/// Who runs a plan, and who watches.
+struct Runner {
+  int threads = 1;
+  LaunchObserver* observer = nullptr;
+};
+
+/// Puts a call's arguments into the order of the plan's slots.
+void renumber(const BoundPlan& bound, std::vector<std::uint64_t>& arguments);
+
+/// Runs the launches in order.
+void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Runner runner);
+/// The same, for a plan without temporaries.
+void run_launches(const Plan& plan, const std::uint64_t* arguments, const std::int64_t* sizes, Runner runner);
+
+}  // namespace weft::runtime

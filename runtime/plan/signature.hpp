@@ -1,0 +1,139 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <weft/detail/argument.hpp>
+
+#include "graph/graph.hpp"
+#include "core/storage/node.hpp"
+
+namespace weft::runtime {
+
+/// A source, and the stored node to which it is to be written.
+struct Store {
+  const detail::Argument* source;
+  const Node* target;
+};
+
+/// Numbers things by a key of two words. Clearing it takes no time.
+class IdentityTable {
+ public:
+  static constexpr std::uint32_t unset = UINT32_MAX;
+
+  void clear() {
+    ++generation_;
+    count_ = 0;
+  }
+  /// The key's number, which is `unset` for a new key. It stays valid until the next call.
+  std::uint32_t& operator()(std::uint64_t first, std::uint64_t second) {
+    for (std::uint64_t probe = mix(second << 48, first);; ++probe) {
+      Entry& entry = entries_[probe & mask_];
+      if (entry.generation != generation_) {
+        if (2 * ++count_ > mask_) [[unlikely]] {
+          return grow_and_add(first, second);
+        }
+        entry = {first, second, generation_, unset};
+        return entry.number;
+      }
+      if (entry.first == first && entry.second == second) return entry.number;
+    }
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t first, second, generation;
+    std::uint32_t number;
+  };
+  std::uint32_t& grow_and_add(std::uint64_t first, std::uint64_t second);
+
+  std::uint64_t mask_ = 63;
+  std::vector<Entry> entries_ = std::vector<Entry>(mask_ + 1);
+  std::uint64_t generation_ = 1;
+  std::uint64_t count_ = 0;
+};
+
+/// One evaluation, flattened. Two calls with the same signature can run the same plan with the same sizes, and differ
+/// only in their arguments. A thread reuses one Call, so that flattening allocates nothing.
+class Call {
+ public:
+  struct Operand {
+    const Node* node;
+    std::size_t slot;
+  };
+
+  struct Scalar {
+    std::uint64_t identity;
+    std::size_t slot;
+  };
+
+  Call() = default;
+  /// One that takes parameters for operands, and so cannot be run.
+  static Call for_tracing() {
+    Call call;
+    call.is_tracing_ = true;
+    return call;
+  }
+
+  /// Each source broadcasts to its target. Throws ShapeError past the limit on nodes.
+  void flatten(std::span<const Store> stores);
+  /// The same, but each read of a stored node is an operand of its own, so it does not matter which of them coincide.
+  void flatten_unshared(std::span<const Store> stores);
+
+  /// The wiring, dtypes, layouts, sharing and overlap.
+  [[nodiscard]] std::span<const std::uint64_t> signature() const { return signature_; }
+  /// By graph::Slot.
+  [[nodiscard]] std::vector<std::uint64_t>& arguments() { return arguments_; }
+  [[nodiscard]] std::span<const Operand> operands() const { return operands_; }
+  [[nodiscard]] std::span<const std::uint64_t> arguments() const { return arguments_; }
+  [[nodiscard]] std::span<const Scalar> scalars() const { return scalars_; }
+  /// Whether a large float operand is promoted to double without being asked to.
+  [[nodiscard]] bool widens_float() const;
+  [[nodiscard]] bool has_empty_shape() const;
+  [[nodiscard]] std::size_t node_count() const { return node_count_; }
+
+  /// The graph, with constant extents and strides.
+  [[nodiscard]] graph::Graph to_graph() const;
+
+ private:
+  class Reader;
+  /// Leads the words of each entry of the signature, with a dtype in the next byte. Entries are numbered from 0.
+  enum class Tag : std::uint8_t {
+    Stored,   ///< The layout's id. Takes a slot.
+    Scalar,   ///< Takes a slot.
+    Formula,  ///< The Formula, and an entry for each leaf.
+    /// Any other lazy node, with its kind from bit 16 and its number of inputs from bit 32. Then the layout's id, the
+    /// inputs, and its words. The start in each AxisMap becomes 0 and takes a slot.
+    Lazy,
+    Result,  ///< The target's layout's id and the source. Takes a slot.
+    Alias,   ///< The slot of an operand that the last result overlaps, and the Overlap. It is not numbered.
+  };
+
+  void add_stores(std::span<const Store> stores);
+  std::uint32_t begin_entry(Tag tag, DType dtype);
+  void add_layout(const Layout& layout);
+  std::uint32_t entry_of(const Node* root);
+  std::uint32_t add_operand(const Node& node);
+  std::uint32_t add_stored(const Node& node);
+  std::uint32_t add_scalar(DType dtype, detail::ScalarValue value);
+  std::uint32_t add_formula(const detail::Formula& formula, const detail::Slot* slots);
+  std::uint32_t add_lazy(const NodeRecord& node);
+  void add_result(const Node& target, std::uint32_t source);
+
+  std::vector<std::uint64_t> signature_;
+  std::vector<std::uint64_t> arguments_;
+  std::vector<const Layout*> layouts_;  ///< One for each id in the signature.
+  std::vector<Operand> operands_;
+  std::vector<Scalar> scalars_;
+  std::vector<const Node*> pending_;
+  std::vector<std::uint32_t> inputs_;  ///< Of the node that is being added.
+  std::vector<std::uint32_t> sources_;
+  IdentityTable entries_;
+  std::uint32_t entry_count_ = 0;
+  std::size_t node_count_ = 0;
+  bool is_tracing_ = false;
+  bool shares_operands_ = true;
+};
+
+}  // namespace weft::runtime

@@ -1,0 +1,271 @@
+// When `compile` compiles, what it finds out about shapes, and what it and its Function refuse.
+
+#include <doctest/doctest.h>
+
+#include <atomic>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <thread>
+#include <vector>
+
+#include "tests/frontend/io/scratch.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/data.hpp"
+#include "tests/support/settings.hpp"
+
+namespace weft::testing {
+namespace {
+
+constexpr auto plus = [](const auto& a, const auto& b) { return a + b; };
+
+TEST_CASE("it compiles at once and never later, however hot or short of memory") {
+  const SavedSettings saved;
+  set_backend(Backend::jit);
+  const Stats before = stats();
+  const Function function = compile([](const auto& x) { return x * x - 3; }, spec<int>({-1}));
+  CHECK(stats().compiled == before.compiled + 1);
+  set_specialization(Specialization::always);
+  set_code_cache_limit(0);
+  const Function evicting = compile([](const auto& x) { return x * x + x; }, spec<int>({-1}));
+  const Tensor x = counting({3});
+  for (int call = 0; call < 5000; ++call) static_cast<void>(function(x));
+  CHECK(holds(function(x).as<int>(), {-3, -2, 1}));
+  CHECK(stats().compiled == before.compiled + 2);
+  CHECK(stats().interpreted == before.interpreted);
+}
+
+TEST_CASE("the interpreter runs a function without compiling") {
+  const SavedSettings saved;
+  set_backend(Backend::interpreter);
+  const Stats before = stats();
+  const Function function = compile([](const auto& x) { return x - mean(x); }, spec<float>({-1}));
+  CHECK(holds(function(counting<float>({3})).as<float>(), {-1, 0, 1}));
+  CHECK(stats().compiled == before.compiled);
+  CHECK(stats().interpreted > before.interpreted);
+}
+
+TEST_CASE("a function knows its specs, and takes AnyTensors and expressions") {
+  const Function function =
+      compile([](const auto& x, const auto& y) { return x > y; }, spec<float>({-1, 4}), spec<int>({4}));
+  CHECK(function.input_specs() == std::vector<Spec>{spec<float>({-1, 4}), spec<int>({4})});
+  CHECK(function.output_specs() == std::vector<Spec>{spec<bool>({-1, 4})});
+  const AnyTensor x = counting<float>({1, 4});
+  CHECK(holds(function(x, 3 - counting({4})).as<bool>(), reshape(Tensor<bool>{false, false, true, true}, {1, 4})));
+}
+
+TEST_CASE("arguments that do not fit are refused") {
+  const Function function = compile(plus, spec<float>({-1, 4}), spec<float>({4}));
+  const Tensor x = noise({2, 4}), row = noise({4});
+  CHECK_ERROR(ShapeError, function(noise({2, 5}), row), "input 0", "(2, 5)", "(n0, 4)");
+  CHECK_ERROR(ShapeError, function(row, row), "input 0", "(4,)");
+  CHECK_ERROR(ShapeError, function(x, noise({1})), "input 1", "(1,)", "(4,)");
+  CHECK_ERROR(TypeError, function(x, noise<double>({4})), "input 1", "float64", "float32");
+  CHECK_ERROR(TypeError, function(x), "takes 2", "got 1");
+  CHECK_ERROR(TypeError, function(x, row, row), "takes 2", "got 3");
+  CHECK_ERROR(TypeError, function(x, row).as<int>(), "float32", "int32");
+}
+
+TEST_CASE("open extents that meet must agree, or broadcast") {
+  const Function tied = compile(plus, spec<int>({-1, -1}), spec<int>({-1}));
+  CHECK(holds(tied(counting({2, 2}), counting({2})).as<int>(), {{0, 2}, {2, 4}}));
+  CHECK_ERROR(ShapeError, tied(counting({2, 3}), counting({2})), "input 1", "n1 = 3", "cannot broadcast");
+  CHECK(holds(tied(counting({2, 3}), Tensor<int>{10}).as<int>(), {{10, 11, 12}, {13, 14, 15}}));
+
+  const Function outer =
+      compile([](const auto& a, const auto& b) { return a(_, newaxis) * b; }, spec<int>({-1}), spec<int>({-1}));
+  CHECK(holds(outer(counting({2}), counting({3})).as<int>(), {{0, 0, 0}, {0, 1, 2}}));
+}
+
+TEST_CASE("a short input is refused only if the direct call refuses it") {
+  const Function third = compile([](const auto& x) { return x(2, ellipsis) + 1; }, spec<int>({-1}));
+  CHECK(*third(counting({3})).as<int>().data() == 3);
+  CHECK_ERROR(ShapeError, third(counting({2})), "is 2", "at least 3", "out of range");
+
+  const Function head = compile([](const auto& x) { return sum(x(slice(100))); }, spec<int>({-1}));
+  CHECK(head(counting({100})).shape() == Shape{});
+  CHECK(item(head(counting({100})).as<std::int64_t>()) == 4950);
+  CHECK(item(head(counting({5000})).as<std::int64_t>()) == 4950);
+  CHECK(item(head(counting({99})).as<std::int64_t>()) == 4851);
+  CHECK(item(head(counting({0})).as<std::int64_t>()) == 0);
+
+  const Function largest = compile([](const auto& x) { return max(x); }, spec<int>({-1}));
+  CHECK_ERROR(ShapeError, largest(counting({0})), "is 0", "at least 1");
+
+  const Function rows = compile([](const auto& x) { return reshape(x, {-1, 4}) + 1; }, spec<int>({-1}));
+  CHECK(rows.output_specs() == std::vector<Spec>{spec<int>({-1, 4})});
+  CHECK(holds(rows(counting({8})).as<int>(), {{1, 2, 3, 4}, {5, 6, 7, 8}}));
+  CHECK_ERROR(ShapeError, rows(counting({7})), "reshape");
+}
+
+TEST_CASE("a shape is traced once, the traces are bounded, and shapes share their plans") {
+  static int traces = 0;
+  const auto scaled = [](const auto& x) {
+    ++traces;
+    return x / std::sqrt(x.size());
+  };
+  const Function function = compile(scaled, spec<double>({-1}));
+  CHECK(holds(function(ones({4})).as<double>(), {0.5, 0.5, 0.5, 0.5}));
+  int before = traces;
+  CHECK(holds(function(full({4}, 6.0)).as<double>(), {3, 3, 3, 3}));
+  CHECK(traces == before);
+  CHECK(plans_compiled_by([&] {
+          for (int size = 5; size < 500; ++size) static_cast<void>(function(ones({size})));
+        }) <= 4);
+  before = traces;
+  static_cast<void>(function(ones({4})));
+  CHECK(traces > before);
+}
+
+TEST_CASE("a function that reads only known extents is never called again") {
+  static int traces = 0;
+  const auto scaled = [](const auto& x) {
+    ++traces;
+    require_shape(x, {-1, 4});
+    return x / std::sqrt(x.shape(1));
+  };
+  const Function function = compile(scaled, spec<double>({-1, 4}));
+  const int before = traces;
+  for (const int rows : {0, 1, 100}) CHECK(holds(function(ones({rows, 4})).as<double>(), full({rows, 4}, 0.5)));
+  CHECK(traces == before);
+}
+
+TEST_CASE("a Function outlives the tensors and numbers that its function refers to") {
+  const auto make = [] {
+    const Tensor<float> w = {{1, 2}, {3, 4}};
+    float scale = 2;
+    const Function made = compile([&](const auto& x) { return sum(matmul(x, w), 0) * scale; }, spec<float>({-1, 2}));
+    scale = 100;
+    return made;
+  };
+  const Function function = make();
+  for (const float rows : {1.0F, 3.0F, 100.0F})
+    CHECK(holds(function(ones<float>({static_cast<int>(rows), 2})).as<float>(), {8 * rows, 12 * rows}));
+  CHECK_ERROR(ShapeError, function(ones<float>({0, 2})), "at least 1", "has been destroyed");
+}
+
+TEST_CASE("a function that refers to a dead tensor is not called again") {
+  const auto count_rows = [](const Tensor<float>& w) {
+    return compile([&w](const auto& x) { return x * w * x.shape(0); }, spec<float>({-1, 2}));
+  };
+  auto w = std::make_unique<Tensor<float>>(Tensor<float>{1, 2});
+  const Function function = count_rows(*w);
+  CHECK(holds(function(ones<float>({2, 2})).as<float>(), {{2, 4}, {2, 4}}));
+  w.reset();
+  CHECK(holds(function(ones<float>({2, 2})).as<float>(), {{2, 4}, {2, 4}}));
+  CHECK_ERROR(Error, function(ones<float>({3, 2})), "has been destroyed", "capture it by value");
+}
+
+TEST_CASE("a function owns what it captures by value") {
+  const auto make = [] {
+    return compile([w = Tensor<float>{1, 2}, scale = 3.0F](const auto& x) { return x * w * scale * x.shape(0); },
+                   spec<float>({-1, 2}));
+  };
+  CHECK(holds(make()(ones<float>({2, 2})).as<float>(), {{6, 12}, {6, 12}}));
+}
+
+struct Model {
+  Lazy<float> operator()(const Lazy<float>& x) const { return x * w * x.shape(0); }
+  Tensor<float> w = {1, 2};
+};
+
+TEST_CASE("a named model is not copied, so its Function sees the writes to its weights") {
+  auto model = std::make_unique<Model>();
+  const Function function = compile(*model, spec<float>({-1, 2}));
+  model->w *= 10;
+  CHECK(holds(function(ones<float>({2, 2})).as<float>(), {{20, 40}, {20, 40}}));
+  model.reset();
+  CHECK_ERROR(Error, function(ones<float>({3, 2})), "has been destroyed");
+}
+
+Lazy<int> times_size(const Lazy<int>& x) { return x * x.size(); }
+
+TEST_CASE("a plain function can be compiled") {
+  CHECK(holds(compile(times_size, spec<int>({-1}))(counting({3})).as<int>(), {0, 3, 6}));
+  CHECK(holds(compile(&times_size, spec<int>({-1}))(counting({2})).as<int>(), {0, 2}));
+}
+
+TEST_CASE("a reference whose end cannot be seen needs `lasting`, and a number behind it must not change") {
+  int scale = 2;
+  const auto scaled = [&scale](const auto& x) { return x * scale * x.shape(0); };
+  CHECK_ERROR(Error, compile(scaled, spec<int>({-1})), "reads an extent of -1", "compile(lasting(function)");
+  const Function function = compile(lasting(scaled), spec<int>({-1}));
+  CHECK(holds(function(counting({2})).as<int>(), {0, 4}));
+  scale = 3;
+  CHECK(holds(function(counting({2})).as<int>(), {0, 4}));
+  CHECK_ERROR(Error, function(counting({3})), "has changed since compile", "input of shape {}");
+
+  const auto total = [&scale](const auto& x) { return sum(x * scale); };
+  CHECK_ERROR(ShapeError, compile(total, spec<int>({-1}))(counting({0})), "at least 1", "compile(lasting(function)");
+  CHECK(item(compile(lasting(total), spec<int>({-1}))(counting({0})).as<std::int64_t>()) == 0);
+}
+
+TEST_CASE("a captured tensor that is replaced is read anew, or the call is refused") {
+  const Scratch scratch;
+  save(scratch / "w.npy", Tensor<float>{3, 4});
+  Tensor<float> w = {1, 2};
+  float scale = 1;
+  const Function direct = compile([&](auto v) { return v * w; }, spec<float>({-1, 2}));
+  const Function sliced = compile([&](auto v) { return v * w(slice(v.shape(1))); }, spec<float>({-1, -1}));
+  const Function computed = compile([&](auto v) { return v * eval(w + 0); }, spec<float>({-1, 2}));
+  const Function unseen = compile([&](auto v) { return v * w * scale; }, spec<float>({-1, 2}));
+  const Function vouched = compile(lasting([&](auto v) { return v * w * scale; }), spec<float>({-1, 2}));
+  const Tensor x = ones<float>({1, 2});
+  for (const Function& function : {direct, sliced, computed, vouched}) CHECK(holds(function(x).as<float>()[0], {1, 2}));
+  w = load<float>(scratch / "w.npy");
+  for (const Function& function : {direct, sliced, computed, vouched}) CHECK(holds(function(x).as<float>()[0], {3, 4}));
+  CHECK_ERROR(Error, unseen(x), "was replaced", "compile(lasting(function)");
+  w = Tensor<float>{5, 6};
+  for (const Function& function : {direct, sliced, computed, vouched}) CHECK(holds(function(x).as<float>()[0], {5, 6}));
+}
+
+TEST_CASE("a function with side effects is refused") {
+  Generator generator;
+  const auto noisy = [&](const auto& x) { return x + generator.uniform(x.shape()); };
+  CHECK_ERROR(ShapeError, compile(noisy, spec<double>({-1})), "side effects", "Generator");
+  CHECK_ERROR(ShapeError, compile(noisy, spec<double>({3})), "side effects", "Generator");
+}
+
+TEST_CASE("the function's own errors come through") {
+  CHECK_ERROR(ShapeError, compile(plus, spec<float>({3}), spec<float>({4})), "add", "(3,)", "(4,)");
+  CHECK_ERROR(ShapeError, compile(plus, spec<float>({-1, 3}), spec<float>({4})), "add", "(4,)");
+  const auto throwing = [](const auto& x) { return x.ndim() == 1 ? throw std::out_of_range("mine") : x; };
+  CHECK_ERROR(std::out_of_range, compile(throwing, spec<float>({-1})), "mine");
+  // A parameter has no elements.
+  CHECK_ERROR(Error, compile([](const auto& x) { return Tensor<float>(x + 1) * 2; }, spec<float>({3})), "compile");
+}
+
+TEST_CASE("many threads may call copies of one function") {
+  const Function function = compile([](const auto& x) { return sum(x * 2); }, spec<std::int64_t>({-1}));
+  std::atomic<int> wrong = 0;
+  const auto call_often = [&](const Function& copy, std::int64_t first) {
+    for (std::int64_t size = first; size < first + 100; ++size) {
+      if (copy(counting<std::int64_t>({size})).as<std::int64_t>().data()[0] != size * (size - 1)) ++wrong;
+    }
+  };
+  CHECK(plans_compiled_by([&] {
+          std::vector<std::jthread> threads;
+          for (const std::int64_t first : {1, 1, 50, 1000, 3000, 20'000})
+            threads.emplace_back(call_often, function, first);
+        }) == 0);
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("many threads may trace one function") {
+  const Function function = compile([](const auto& x) { return sum(x(slice(_, _, 2))); }, spec<std::int64_t>({-1}));
+  std::atomic<int> wrong = 0;
+  const auto call_often = [&](std::int64_t first) {
+    for (std::int64_t half = first; half < first + 150; ++half) {
+      if (item(function(counting<std::int64_t>({2 * half})).as<std::int64_t>()) != half * (half - 1)) ++wrong;
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (const std::int64_t first : {0, 0, 50, 100}) threads.emplace_back(call_often, first);
+  }
+  CHECK(wrong == 0);
+}
+
+}  // namespace
+}  // namespace weft::testing

@@ -1,3 +1,0 @@
-# The long form of the sweep visits 2^32 inputs for each function.
-target_sources(math_accuracy_test PRIVATE math/sweep.cpp)
-set_source_files_properties(math/sweep.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
