@@ -87,6 +87,7 @@ target_include_directories(weft-runtime SYSTEM PRIVATE "${DLPACK_INCLUDE_DIR}")
 target_link_libraries(weft-runtime PRIVATE TBB::tbb weft::sleef ${CMAKE_DL_LIBS})
 # Not libzip, which would load OpenSSL into every program as it starts.
 target_link_libraries(weft-runtime PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
+target_compile_definitions(weft-runtime PRIVATE ZLIB_CONST)
 # Binding symbols lazily would be most of the time of a first precompiled call.
 target_link_options(weft-runtime PRIVATE LINKER:-z,now)
 set(weft_libraries weft-runtime)

@@ -15,8 +15,8 @@
 
 #include "codegen/describe/pass_printer.hpp"
 #include "codegen/ir/loops.hpp"
-#include "graph/graph.hpp"
 #include "core/process/target.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::codegen {
 

@@ -13,11 +13,11 @@
 #include <weft/detail/op.hpp>
 #include <weft/dtype.hpp>
 
-#include "frontend/expression/reshape.hpp"
-#include "graph/math/recipe.hpp"
-#include "runtime/calls/routine.hpp"
 #include "core/storage/overlap.hpp"
 #include "graph/attributes.hpp"
+#include "graph/axis_groups.hpp"
+#include "graph/math/recipe.hpp"
+#include "runtime/calls/routine.hpp"
 
 namespace weft::graph {
 

@@ -3,8 +3,8 @@
 
 #include <weft/detail/promotion.hpp>
 
-#include "graph/graph.hpp"
 #include "core/process/check.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::graph {
 namespace {

@@ -12,15 +12,15 @@
 #include "codegen/describe/program.hpp"
 #include "codegen/llvm/backend.hpp"
 #include "codegen/lower.hpp"
+#include "core/process/bytes.hpp"
+#include "core/process/float_mode.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/settings.hpp"
 #include "jit/deep_stack.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/llvm_headroom.hpp"
 #include "jit/session.hpp"
 #include "runtime/gpu/run.hpp"
-#include "core/process/bytes.hpp"
-#include "core/process/float_mode.hpp"
-#include "core/process/lifetime.hpp"
-#include "core/process/settings.hpp"
 
 namespace weft {
 namespace {

@@ -16,11 +16,11 @@
 
 #include <weft/error.hpp>
 
+#include "core/process/bytes.hpp"
+#include "core/process/warn.hpp"
 #include "jit/build_identity.hpp"
 #include "jit/cache_budget.hpp"
 #include "jit/cache_folder.hpp"
-#include "core/process/bytes.hpp"
-#include "core/process/warn.hpp"
 
 namespace weft::jit {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <unordered_map>
 
-#include "graph/math/library.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/process/target.hpp"
+#include "graph/math/library.hpp"
 
 namespace weft::jit {
 namespace {

@@ -15,10 +15,10 @@
 
 #include <weft/error.hpp>
 
-#include "jit/cache_folder.hpp"
-#include "jit/jitdump.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/process/warn.hpp"
+#include "jit/cache_folder.hpp"
+#include "jit/jitdump.hpp"
 
 namespace weft::jit {
 namespace {

@@ -21,12 +21,12 @@
 
 #include "codegen/llvm/backend.hpp"
 #include "codegen/llvm/unwrap.hpp"
+#include "core/process/lifetime.hpp"
+#include "core/process/settings.hpp"
 #include "jit/debugger.hpp"
 #include "jit/library_functions.hpp"
 #include "jit/llvm_headroom.hpp"
 #include "jit/perf_files.hpp"
-#include "core/process/lifetime.hpp"
-#include "core/process/settings.hpp"
 
 namespace weft::jit {
 namespace {

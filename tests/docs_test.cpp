@@ -19,7 +19,8 @@ namespace {
 const fs::path root = WEFT_SOURCE_DIR;
 
 /// These are named, since the root may also hold build folders.
-const Strings folders = {"benchmarks", "cmake", "codegen", "core", "docs", "examples", "frontend", "graph", "include", "jit", "runtime", "tests"};
+const Strings folders = {"benchmarks", "cmake", "codegen", "core", "docs",    "examples",
+                         "frontend",   "graph", "include", "jit",  "runtime", "tests"};
 
 /// Every Markdown file, by its path from the root.
 std::map<std::string, Page> read_manual() {
@@ -37,7 +38,9 @@ std::map<std::string, Page> read_manual() {
 std::vector<fs::path> sources_for(const std::string& page, const std::string& language) {
   if (language == "cmake") return files_under({"examples", "tests/package"}, {"CMakeLists.txt"});
   if (language == "c") return files_under({"examples"}, {".c"});
-  if (page == "docs/extending.md") return files_under({"include", "core", "graph", "runtime", "frontend", "codegen", "examples", "tests"}, {".cpp", ".hpp"});
+  if (page == "docs/extending.md")
+    return files_under({"include", "core", "graph", "runtime", "frontend", "codegen", "examples", "tests"},
+                       {".cpp", ".hpp"});
   return files_under({"examples", "tests/package"}, {".cpp", ".hpp"});
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "tests/docs/text.hpp"
@@ -15,34 +14,14 @@ namespace {
 
 /// From the bottom up. A file may include its own layer and those below it. Subfolders belong to their parent's layer,
 /// unless they are named here.
-const Strings layers = {"core/process/",
-                        "core/storage/",
-                        "graph/math/",
-                        "runtime/calls/",
-                        "frontend/expression/",
-                        "frontend/io/",
-                        "graph/",
-                        "runtime/interpreter/",
-                        "frontend/gradient/",
-                        "runtime/gpu/",
-                        "runtime/dispatch/",
-                        "frontend/tape/",
-                        "frontend/masked/",
-                        "runtime/aot/",
-                        "frontend/function/",
-                        "runtime/profile/",
-                        "codegen/ir/",
-                        "codegen/rewrite/",
-                        "codegen/stages/",
-                        "codegen/fusion/",
-                        "codegen/schedule/",
-                        "codegen/gpu/",
-                        "codegen/finish/",
-                        "codegen/describe/",
-                        "codegen/",
-                        "codegen/llvm/",
-                        "codegen/aot/",
-                        "jit/"};
+const Strings layers = {"core/process/",      "core/files/",      "core/devices/",        "core/storage/",
+                        "graph/math/",        "graph/",           "runtime/calls/",       "runtime/interpreter/",
+                        "runtime/plan/",      "runtime/gpu/",     "runtime/aot/",         "runtime/profile/",
+                        "runtime/dispatch/",  "frontend/tensor/", "frontend/expression/", "frontend/io/",
+                        "frontend/gradient/", "frontend/tape/",   "frontend/masked/",     "frontend/function/",
+                        "codegen/ir/",        "codegen/rewrite/", "codegen/stages/",      "codegen/fusion/",
+                        "codegen/schedule/",  "codegen/gpu/",     "codegen/finish/",      "codegen/describe/",
+                        "codegen/",           "codegen/llvm/",    "codegen/aot/",         "jit/"};
 
 /// A header that some lower layers may include all the same.
 struct Seam {
@@ -51,25 +30,10 @@ struct Seam {
 };
 
 const std::vector<Seam> seams = {
-    // Any storage may be on a GPU.
-    {"core/devices/gpu.hpp", {"core/storage/"}},
-    {"runtime/dispatch/transfer.hpp", {"core/storage/", "frontend/expression/", "frontend/gradient/"}},
-    // Any storage may have a history.
-    {"frontend/tape/tape.hpp",
-     {"core/storage/", "frontend/expression/", "frontend/gradient/", "runtime/gpu/", "runtime/dispatch/"}},
-    {"frontend/tape/capture.hpp", {"frontend/expression/"}},
-    // Some operations evaluate at once.
-    {"runtime/dispatch/evaluate.hpp", {"core/storage/", "frontend/expression/"}},
-    {"runtime/dispatch/dispatch.hpp", {"runtime/gpu/"}},
-    {"runtime/plan/plan.hpp", {"runtime/gpu/"}},
-    // What watches a call, or supplies its plan.
-    {"runtime/aot/fallback.hpp", {"runtime/dispatch/"}},
-    {"runtime/aot/precompiled.hpp", {"runtime/dispatch/"}},
-    {"runtime/aot/recorder.hpp", {"runtime/dispatch/"}},
-    {"runtime/profile/meter.hpp", {"runtime/dispatch/"}},
-    // Data only.
-    {"codegen/ir/gpu_limits.hpp", {"codegen/fusion/"}},
-    {"codegen/aot/precompile.hpp", {"codegen/llvm/"}},
+    // The tape is built from expressions and their gradients, a few of which must ask whether an operand is on it.
+    {"frontend/tape/tape.hpp", {"frontend/tensor/", "frontend/expression/", "frontend/gradient/"}},
+    // Loading precompiled kernels sets up the caches, so that the first call need not.
+    {"runtime/dispatch/dispatch.hpp", {"runtime/aot/"}},
 };
 
 struct Include {
@@ -107,7 +71,7 @@ TEST_CASE("a layer includes those above it only at the seams, and every seam is 
     for (const std::string& layer : seam.layers) allowed.insert(layer + " includes " + seam.header);
   }
   std::set<std::string> unused = allowed;
-  for (const Include& include : includes_under({"runtime", "codegen", "jit"})) {
+  for (const Include& include : includes_under({"core", "graph", "runtime", "frontend", "codegen", "jit"})) {
     if (!include.is_quoted || layer_of(include.header) <= layer_of(include.file)) continue;
     const std::string edge = *layer_of(include.file) + " includes " + include.header;
     CHECK_MESSAGE(allowed.contains(edge), include.file, " includes ", include.header, ", which is above it");
@@ -117,14 +81,15 @@ TEST_CASE("a layer includes those above it only at the seams, and every seam is 
 }
 
 TEST_CASE("each dependency is included in one part only") {
-  const std::vector<std::pair<std::string, Strings>> owners = {{"llvm/", {"codegen/llvm/", "jit/"}},
-                                                               {"oneapi/", {"core/process/workers.cpp"}},
-                                                               {"boost/", {"include/"}},
-                                                               {"Eigen/", {"include/weft/eigen.hpp"}},
-                                                               {"CLI/", {"codegen/aot/"}},
-                                                               {"fmt/", {"runtime/", "codegen/", "jit/"}},
-                                                               {"nlohmann/", {"runtime/"}}};
-  for (const Include& include : includes_under({"include", "runtime", "codegen", "jit"})) {
+  const std::vector<std::pair<std::string, Strings>> owners = {
+      {"llvm/", {"codegen/llvm/", "jit/"}},
+      {"oneapi/", {"core/process/workers.cpp"}},
+      {"boost/", {"include/"}},
+      {"Eigen/", {"include/weft/eigen.hpp"}},
+      {"CLI/", {"codegen/aot/"}},
+      {"fmt/", {"core/", "graph/", "runtime/", "frontend/", "codegen/", "jit/"}},
+      {"nlohmann/", {"runtime/profile/", "frontend/io/"}}};
+  for (const Include& include : includes_under({"include", "core", "graph", "runtime", "frontend", "codegen", "jit"})) {
     for (const auto& [library, places] : owners) {
       if (!include.header.starts_with(library)) continue;
       const auto is_within = [&](const std::string& place) { return include.file.starts_with(place); };
@@ -135,9 +100,8 @@ TEST_CASE("each dependency is included in one part only") {
 
 TEST_CASE("the public headers and the examples include nothing private") {
   for (const Include& include : includes_under({"include", "examples"})) {
-    const std::string_view header = include.header;
-    const bool is_private = header.starts_with("runtime/") || header.starts_with("codegen/") ||
-                            header.starts_with("jit/") || header.starts_with("tests/");
+    const Strings folders = {"core", "graph", "runtime", "frontend", "codegen", "jit", "tests"};
+    const bool is_private = std::ranges::count(folders, include.header.substr(0, include.header.find('/'))) > 0;
     CHECK_MESSAGE(!is_private, include.file, " includes ", include.header);
   }
 }

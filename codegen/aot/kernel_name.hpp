@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/aot/recording_place.hpp"
 #include "graph/graph.hpp"
+#include "runtime/aot/recording_place.hpp"
 
 namespace weft::codegen {
 

@@ -13,9 +13,9 @@
 #include "codegen/describe/program.hpp"
 #include "codegen/llvm/kernel_table.hpp"
 #include "codegen/lower.hpp"
+#include "core/process/bytes.hpp"
 #include "graph/generalize.hpp"
 #include "graph/match.hpp"
-#include "core/process/bytes.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -1,20 +1,15 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
 #include <span>
 #include <string>
 
-#include "codegen/llvm/backend.hpp"
-#include "runtime/aot/recording.hpp"
+#include "codegen/llvm/kernel_table.hpp"
+#include "core/process/target.hpp"
 #include "frontend/function/interface.hpp"
 #include "graph/graph.hpp"
-#include "core/process/target.hpp"
+#include "runtime/aot/recording.hpp"
 
 namespace weft::codegen {
-
-/// Told how many of how many functions have been compiled.
-using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
 /// One object that registers itself with the runtime at start-up, or a listing of it. For each recorded graph and each
 /// target, it holds a specialised plan and generic ones. The CPUs are of one architecture, and none is native. A

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "codegen/gpu/grid.hpp"
-#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/sharing.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 
 namespace weft::codegen::gpu {

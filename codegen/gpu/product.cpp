@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/sharing.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/stages/matrix_product.hpp"
 #include "graph/reduction_order.hpp"

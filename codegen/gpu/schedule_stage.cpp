@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "codegen/gpu/jam.hpp"
-#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/sharing.hpp"
 #include "codegen/gpu/tensor_cores.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/join_stages.hpp"
 #include "codegen/schedule/merge_loops.hpp"

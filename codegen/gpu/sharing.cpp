@@ -5,9 +5,9 @@
 #include <cmath>
 #include <utility>
 
-#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/tensor_cores.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/fold_rule.hpp"
 #include "codegen/schedule/reductions.hpp"

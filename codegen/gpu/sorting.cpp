@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "codegen/gpu/grid.hpp"
-#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/routines.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "graph/attributes.hpp"
 
 namespace weft::codegen::gpu {

@@ -6,11 +6,11 @@
 
 #include "codegen/fusion/tiling.hpp"
 #include "codegen/gpu/jam.hpp"
-#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/rows.hpp"
 #include "codegen/gpu/sharing.hpp"
 #include "codegen/gpu/tensor_cores.hpp"
+#include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
 
 namespace weft::codegen {

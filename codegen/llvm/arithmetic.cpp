@@ -6,8 +6,8 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Module.h>
 
-#include "graph/math/halves.hpp"
 #include "core/process/check.hpp"
+#include "graph/math/halves.hpp"
 
 namespace weft::codegen {
 namespace {

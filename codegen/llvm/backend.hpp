@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "codegen/ir/loops.hpp"
-#include "runtime/plan/gpu_code.hpp"
 #include "core/process/target.hpp"
+#include "runtime/plan/gpu_code.hpp"
 
 namespace weft::codegen {
 

@@ -3,14 +3,18 @@
 // Objects that hold many plans, in the table of runtime/aot/kernel_table.hpp. This header is free of LLVM's.
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "codegen/aot/precompile.hpp"
 #include "codegen/ir/loops.hpp"
+#include "codegen/llvm/backend.hpp"
 
 namespace weft::codegen {
+
+/// Told how many of how many functions have been compiled.
+using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
 /// A plan for one target.
 struct TableEntry {

@@ -8,8 +8,8 @@
 #include "codegen/schedule/choose_blocking.hpp"
 #include "codegen/schedule/schedule_stage.hpp"
 #include "codegen/stages/matrix_product.hpp"
-#include "graph/reduction_order.hpp"
 #include "core/storage/memory.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen {
 namespace {

@@ -169,6 +169,8 @@ void Gpu::clear(Address to, std::size_t bytes) const {
 
 using runtime::gpu::Gpu;
 
+runtime::DeviceMemory& runtime::memory_of(Device device) { return Gpu::of(device); }
+
 Device Device::cuda(int index) {
   if (index < 0 || index >= runtime::gpu::most_gpus)
     throw DeviceError(

@@ -9,6 +9,7 @@
 
 #include <weft/device.hpp>
 
+#include "core/devices/device_memory.hpp"
 #include "core/devices/driver.hpp"
 #include "core/process/target.hpp"
 
@@ -30,7 +31,7 @@ struct PinnedBlock {
 /// One GPU, with one stream on which all threads queue their work. So memory may be reused as soon as the last work on
 /// it is queued. The stream also keeps its order with CUDA's default stream, and the context is the one that other
 /// libraries share.
-class Gpu {
+class Gpu final : public DeviceMemory {
  public:
   /// Opens it at the first call. Throws DeviceError, which says why, if it cannot be used.
   static Gpu& of(Device device);
@@ -58,18 +59,18 @@ class Gpu {
   [[nodiscard]] int attribute(Attribute which) const;
   void synchronize() const;
 
-  /// From the pool if it can. No bytes are the address 0.
-  [[nodiscard]] Address allocate(std::size_t bytes);
-  void free(Address address, std::size_t bytes) noexcept;
+  [[nodiscard]] Address allocate(std::size_t bytes) override;
+  void free(Address address, std::size_t bytes) noexcept override;
+  void clear(Address to, std::size_t bytes) const override;
+  void copy(Address to, Address from, std::size_t bytes) const override;
+  void upload(Address to, const void* from, std::size_t bytes) override;
+  void download(void* to, Address from, std::size_t bytes) override;
+
   void release_pool();
   /// The status of a call to the driver, which is made again after releasing the pool if memory was short.
   [[nodiscard]] int with_room(const std::function<int()>& call);
   /// The oldest first. Needs Lock::Devices.
   std::list<PinnedBlock>& spare_pinned() { return spare_pinned_; }
-
-  /// The ranges must not overlap.
-  void copy(Address to, Address from, std::size_t bytes) const;
-  void clear(Address to, std::size_t bytes) const;
 
  private:
   explicit Gpu(Device device);

@@ -71,7 +71,8 @@ void Pinned::mark() const { check(driver().record_event(block_.event, gpu_.strea
 
 void Pinned::wait() const { check(driver().wait_for_event(block_.event), "finish the work on the GPU"); }
 
-void upload(Gpu& gpu, Address to, const void* from, std::size_t bytes) {
+void Gpu::upload(Address to, const void* from, std::size_t bytes) {
+  Gpu& gpu = *this;
   const Gpu::Current current(gpu);
   for (std::size_t done = 0; done < bytes; done += piece_bytes) {
     const std::size_t length = std::min(bytes - done, piece_bytes);
@@ -82,7 +83,8 @@ void upload(Gpu& gpu, Address to, const void* from, std::size_t bytes) {
   }
 }
 
-void download(Gpu& gpu, void* to, Address from, std::size_t bytes) {
+void Gpu::download(void* to, Address from, std::size_t bytes) {
+  Gpu& gpu = *this;
   const Gpu::Current current(gpu);
   std::array<std::optional<Pinned>, 2> pieces;
   const auto length_of = [bytes](std::size_t piece) { return std::min(bytes - piece * piece_bytes, piece_bytes); };

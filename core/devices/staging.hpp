@@ -29,9 +29,4 @@ class Pinned {
   PinnedBlock block_;
 };
 
-/// Returns as soon as `from` may change. The copy keeps its place in the queue.
-void upload(Gpu& gpu, Address to, const void* from, std::size_t bytes);
-/// Returns when the bytes have arrived.
-void download(Gpu& gpu, void* to, Address from, std::size_t bytes);
-
 }  // namespace weft::runtime::gpu

@@ -11,11 +11,9 @@
 #include <weft/creation.hpp>
 #include <weft/error.hpp>
 
-#include "runtime/dispatch/transfer.hpp"
 #include "core/process/executor.hpp"
 #include "core/storage/memory.hpp"
 #include "core/storage/node.hpp"
-#include "frontend/tape/tape.hpp"
 
 namespace weft {
 namespace runtime {
@@ -85,13 +83,6 @@ NodeRef allocate_full(DType dtype, const Shape& shape, const void* element) {
   }
   std::copy_n(line.data(), bytes % line.size(), static_cast<std::byte*>(node->data) + count * line.size());
   return node;
-}
-
-NodeRef clone(const Node& node) {
-  if (tape::is_in_use()) return evaluate_as(node.dtype, &node, Site());
-  NodeRef copy = runtime::allocate_on(device_of(node), node.dtype, *node.layout);
-  runtime::copy_bytes(node, *copy, runtime::bytes_for(node.dtype, *node.layout));
-  return copy;
 }
 
 void require_dtype(const Node& node, DType dtype) {

@@ -11,13 +11,17 @@
 
 #include <weft/error.hpp>
 
-#include "core/devices/gpu.hpp"
+#include "core/devices/device_memory.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/storage/memory.hpp"
 #include "core/storage/replacement.hpp"
-#include "frontend/tape/tape.hpp"
+#include "core/storage/tape_hook.hpp"
 
 namespace weft {
+
+constinit std::atomic<std::int64_t> tape::history_count = 0;
+constinit std::atomic<const tape::Hook*> tape::installed_hook = nullptr;
+
 namespace runtime {
 namespace {
 
@@ -64,9 +68,9 @@ inline NodeRef cut_from(const NodeRecord& source, LayoutRef layout) {
 }
 
 void free_elements(const NodeRecord& record) {
-  if (record.is_taped.load(std::memory_order_relaxed)) tape::forget(record);
+  if (record.is_taped.load(std::memory_order_relaxed)) tape::hook().before_freeing(record);
   if (record.ownership == Ownership::Allocated && !record.device.is_cpu()) {
-    gpu::Gpu::if_open(record.device)->free(record.device_address, allocation_of(record).bytes);
+    memory_of(record.device).free(record.device_address, allocation_of(record).bytes);
   } else if (record.ownership == Ownership::Allocated && record.data != nullptr) {
     const auto [bytes, resource] = allocation_of(record);
     free_to(resource, record.data, bytes);

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 
+#include <weft/detail/argument.hpp>
 #include <weft/detail/node.hpp>
 #include <weft/memory.hpp>
 
@@ -115,6 +116,12 @@ inline std::optional<Device> common_home(std::optional<Device> a, std::optional<
   if (a && b && *a != *b) throw_mixed_devices(*a, *b);
   return a ? a : b;
 }
+
+/// A source, and the stored node to which it is to be written.
+struct Store {
+  const detail::Argument* source;
+  const Node* target;
+};
 
 /// Gives a new stored node its elements.
 [[nodiscard]] NodeRef placed(NodeRef stored, Device device, std::uint64_t address);

@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <cstring>
 
-#include "runtime/dispatch/transfer.hpp"
-
 namespace weft::runtime {
 namespace {
 
@@ -38,13 +36,6 @@ void strided_copy(const Shape& shape, int size, const std::byte* from, const Str
     case 8: return Copier<8>{shape, from_strides, to_strides}.copy(0, from, to);
     default: return Copier<16>{shape, from_strides, to_strides}.copy(0, from, to);
   }
-}
-
-void copy_in_order(const detail::Node& from, const detail::Node& to, detail::Site site) {
-  if (to.layout->size == 0) return;
-  if (!device_of(to).is_cpu()) return copy_on_gpu(from, to, site);
-  strided_copy(to.layout->shape, size_of(to.dtype), static_cast<const std::byte*>(data_of(from)), from.layout->strides,
-               static_cast<std::byte*>(data_of(to)), to.layout->strides);
 }
 
 }  // namespace weft::runtime

@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "frontend/expression/index_map.hpp"
+#include "graph/index_map.hpp"
 
 namespace weft::detail {
 

@@ -8,8 +8,8 @@
 #include <weft/eval.hpp>
 #include <weft/reduction.hpp>
 
-#include "frontend/expression/compose.hpp"
 #include "core/process/float_mode.hpp"
+#include "frontend/expression/compose.hpp"
 
 namespace weft::detail {
 

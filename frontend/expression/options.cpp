@@ -4,8 +4,8 @@
 #include <weft/detail/runtime.hpp>
 #include <weft/error.hpp>
 
-#include "frontend/expression/compose.hpp"
 #include "core/storage/node.hpp"
+#include "frontend/expression/compose.hpp"
 
 namespace weft::detail {
 

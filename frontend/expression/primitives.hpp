@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "frontend/expression/index_map.hpp"
+#include "graph/index_map.hpp"
 #include "runtime/calls/routine.hpp"
 
 namespace weft::detail {

@@ -1,5 +1,3 @@
-#include "frontend/expression/reshape.hpp"
-
 #include <optional>
 
 #include <fmt/format.h>
@@ -9,26 +7,9 @@
 #include <weft/manipulation.hpp>
 
 #include "core/storage/node.hpp"
+#include "graph/axis_groups.hpp"
 
-namespace weft {
-
-runtime::AxisGroup runtime::next_axis_group(const Shape& input, std::size_t input_axis, const Shape& output,
-                                            std::size_t output_axis) {
-  const bool input_is_one = input_axis < input.size() && input[input_axis] == 1;
-  const bool output_is_one = output_axis < output.size() && output[output_axis] == 1;
-  if (input_is_one || output_is_one) return {input_is_one ? 1U : 0U, output_is_one ? 1U : 0U};
-  AxisGroup group{1, 1};
-  for (std::int64_t taken = input[input_axis], given = output[output_axis]; taken != given;) {
-    if (taken < given) {
-      taken *= input[input_axis + group.inputs++];
-    } else {
-      given *= output[output_axis + group.outputs++];
-    }
-  }
-  return group;
-}
-
-namespace detail {
+namespace weft::detail {
 namespace {
 
 /// Strides can express a reshape if the input axes of each group form one evenly spaced run.
@@ -74,5 +55,4 @@ NodeRef reshape_node(const Argument& x, const Shape& shape) {
   return runtime::make_node(runtime::NodeKind::Reshape, node->dtype, runtime::row_major_layout(resolved), inputs);
 }
 
-}  // namespace detail
-}  // namespace weft
+}  // namespace weft::detail

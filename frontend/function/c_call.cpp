@@ -11,14 +11,14 @@
 #include <weft/error.hpp>
 #include <weft/wrap.hpp>
 
-#include "runtime/aot/kernel_table.hpp"
-#include "frontend/function/interface.hpp"
 #include "core/process/bytes.hpp"
 #include "core/process/float_mode.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/process/settings.hpp"
 #include "core/storage/overlap.hpp"
-#include "core/storage/strided_copy.hpp"
+#include "frontend/function/interface.hpp"
+#include "runtime/aot/kernel_table.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -9,9 +9,9 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/dispatch/plan_cache.hpp"
-#include "frontend/function/obstacle.hpp"
 #include "core/process/lifetime.hpp"
+#include "frontend/function/obstacle.hpp"
+#include "runtime/dispatch/plan_cache.hpp"
 
 namespace weft::detail {
 namespace {

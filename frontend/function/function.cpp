@@ -8,11 +8,10 @@
 #include <weft/error.hpp>
 #include <weft/function.hpp>
 
-#include "runtime/dispatch/dispatch.hpp"
 #include "frontend/function/compiled_function.hpp"
-#include "runtime/dispatch/transfer.hpp"
-#include "core/storage/strided_copy.hpp"
 #include "frontend/tape/tape.hpp"
+#include "runtime/dispatch/dispatch.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft {
 namespace detail {

@@ -5,12 +5,12 @@
 #include <weft/error.hpp>
 #include <weft/function.hpp>
 
-#include "runtime/plan/compiler.hpp"
-#include "frontend/function/c_header.hpp"
-#include "frontend/function/compiled_function.hpp"
 #include "core/files/file.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/storage/overlap.hpp"
+#include "frontend/function/c_header.hpp"
+#include "frontend/function/compiled_function.hpp"
+#include "runtime/plan/compiler.hpp"
 
 namespace weft {
 namespace {

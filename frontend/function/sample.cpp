@@ -12,9 +12,9 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/plan/signature.hpp"
-#include "runtime/dispatch/transfer.hpp"
 #include "core/storage/overlap.hpp"
+#include "runtime/dispatch/transfer.hpp"
+#include "runtime/plan/signature.hpp"
 
 namespace weft::runtime {
 namespace {

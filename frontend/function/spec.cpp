@@ -8,8 +8,8 @@
 #include <weft/error.hpp>
 #include <weft/spec.hpp>
 
-#include "runtime/dispatch/transfer.hpp"
 #include "core/storage/node.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <utility>
 
-#include "graph/match.hpp"
 #include "core/storage/replacement.hpp"
+#include "graph/match.hpp"
 
 namespace weft::runtime {
 

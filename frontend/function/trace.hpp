@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/dispatch/dispatch.hpp"
 #include "frontend/function/formula.hpp"
+#include "runtime/dispatch/dispatch.hpp"
 
 namespace weft::runtime {
 

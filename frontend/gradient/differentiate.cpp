@@ -7,10 +7,10 @@
 
 #include <weft/error.hpp>
 
+#include "core/storage/replacement.hpp"
 #include "frontend/gradient/derivative.hpp"
 #include "frontend/gradient/step.hpp"
 #include "frontend/gradient/stored_window.hpp"
-#include "core/storage/replacement.hpp"
 
 namespace weft::gradient {
 namespace {

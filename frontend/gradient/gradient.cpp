@@ -6,11 +6,11 @@
 #include <weft/error.hpp>
 #include <weft/gradient.hpp>
 
-#include "runtime/dispatch/transfer.hpp"
+#include "core/storage/overlap.hpp"
 #include "frontend/gradient/differentiate.hpp"
 #include "frontend/gradient/uses.hpp"
-#include "core/storage/overlap.hpp"
 #include "frontend/tape/tape.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft {
 namespace gradient {

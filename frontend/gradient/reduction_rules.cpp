@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/process/check.hpp"
 #include "frontend/expression/primitives.hpp"
 #include "frontend/gradient/step.hpp"
-#include "core/process/check.hpp"
 
 namespace weft::gradient {
 namespace {

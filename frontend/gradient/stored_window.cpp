@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include "frontend/expression/sorting/sorting.hpp"
 #include "core/storage/overlap.hpp"
+#include "frontend/expression/sorting/sorting.hpp"
 
 namespace weft::gradient {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <unordered_map>
 
-#include "frontend/gradient/terms.hpp"
 #include "core/storage/overlap.hpp"
+#include "frontend/gradient/terms.hpp"
 #include "graph/attributes.hpp"
 
 namespace weft::gradient {

@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "frontend/io/npy_header.hpp"
 #include "core/process/lifetime.hpp"
+#include "frontend/io/npy_header.hpp"
 
 namespace weft::io {
 namespace {

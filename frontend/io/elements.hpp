@@ -7,8 +7,8 @@
 
 #include <weft/detail/node.hpp>
 
-#include "frontend/io/float8.hpp"
 #include "core/files/reader.hpp"
+#include "frontend/io/float8.hpp"
 
 namespace weft::io {
 

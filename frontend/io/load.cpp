@@ -8,9 +8,9 @@
 
 #include <weft/io.hpp>
 
+#include "core/process/warn.hpp"
 #include "frontend/io/conversion.hpp"
 #include "frontend/io/entries.hpp"
-#include "core/process/warn.hpp"
 
 namespace weft {
 namespace {

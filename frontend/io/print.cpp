@@ -10,11 +10,11 @@
 
 #include <weft/print.hpp>
 
-#include "frontend/expression/index_map.hpp"
+#include "core/process/float_mode.hpp"
 #include "frontend/io/float_text.hpp"
 #include "frontend/io/typeset.hpp"
-#include "core/process/float_mode.hpp"
 #include "frontend/tensor/stored.hpp"
+#include "graph/index_map.hpp"
 
 namespace weft::detail {
 namespace {

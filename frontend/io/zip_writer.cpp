@@ -1,6 +1,5 @@
 // Every member is written in the ZIP64 form, so that large archives take no path that small ones do not.
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>

@@ -10,8 +10,8 @@
 #include <weft/manipulation.hpp>
 #include <weft/masked_lazy.hpp>
 
-#include "runtime/dispatch/transfer.hpp"
 #include "core/storage/layout.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::detail {
 namespace {

@@ -7,9 +7,9 @@
 #include <weft/error.hpp>
 #include <weft/masked.hpp>
 
+#include "core/storage/layout.hpp"
 #include "runtime/dispatch/evaluate.hpp"
 #include "runtime/dispatch/transfer.hpp"
-#include "core/storage/layout.hpp"
 
 namespace weft::detail {
 namespace {

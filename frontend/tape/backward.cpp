@@ -15,14 +15,14 @@
 #include <weft/reduction.hpp>
 #include <weft/tape.hpp>
 
-#include "runtime/dispatch/transfer.hpp"
-#include "frontend/gradient/differentiate.hpp"
-#include "frontend/gradient/terms.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/storage/replacement.hpp"
+#include "frontend/gradient/differentiate.hpp"
+#include "frontend/gradient/terms.hpp"
 #include "frontend/tape/capture.hpp"
 #include "frontend/tape/copies.hpp"
 #include "frontend/tape/tape.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::tape {
 namespace {
@@ -188,7 +188,11 @@ class Backward {
       for (const Finished& entry : finished_) old.push_back(entry.total->values);
     }
     for (std::size_t i = 0; i < old.size(); ++i) {
-      const NodeRef sum = convert(gradient::plus(old[i], finished_[i].cotangent), finished_[i].dtype);
+      // Read through a view, which stays readable if another thread replaces the total meanwhile.
+      const std::optional<AnyTensor> view =
+          old[i].get() != nullptr ? std::optional(AnyTensor(detail::view_of(*old[i]))) : std::nullopt;
+      const NodeRef earlier = view ? detail::to_node(*view) : NodeRef();
+      const NodeRef sum = convert(gradient::plus(earlier, finished_[i].cotangent), finished_[i].dtype);
       sums.push_back(runtime::is_stored(*sum) ? sum : evaluate_as(sum->dtype, sum, site_));
     }
     const auto held = runtime::lock(Lock::Tape);

@@ -4,10 +4,10 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/storage/overlap.hpp"
 #include "frontend/gradient/differentiate.hpp"
 #include "frontend/gradient/stored_window.hpp"
 #include "frontend/gradient/terms.hpp"
-#include "core/storage/overlap.hpp"
 #include "frontend/tape/copies.hpp"
 #include "frontend/tape/thinning.hpp"
 

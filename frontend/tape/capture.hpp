@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "frontend/tape/history.hpp"
+#include "frontend/tape/tape.hpp"
 
 namespace weft::tape {
 
@@ -12,9 +13,6 @@ struct Captured {
   Source source;
   std::vector<std::shared_ptr<Record>> earlier;
 };
-
-/// Whether a gradient of the expression would reach storage that has a history.
-[[nodiscard]] bool depends_on_tape(const NodeRef& expression);
 
 /// With copies in place of its operands, so that later writes do not change it.
 [[nodiscard]] Captured capture_for_later(const NodeRef& expression, detail::Site site = {});

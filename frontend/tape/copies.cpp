@@ -7,9 +7,8 @@
 
 #include <weft/detail/runtime.hpp>
 
-#include "runtime/dispatch/transfer.hpp"
 #include "core/process/lifetime.hpp"
-#include "core/storage/strided_copy.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::tape {
 namespace {

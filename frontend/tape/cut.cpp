@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <weft/error.hpp>
 
-#include "frontend/gradient/differentiate.hpp"
-#include "frontend/gradient/terms.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/storage/replacement.hpp"
+#include "frontend/gradient/differentiate.hpp"
+#include "frontend/gradient/terms.hpp"
 #include "frontend/tape/capture.hpp"
 #include "frontend/tape/tape.hpp"
 
@@ -33,17 +33,25 @@ bool is_constant_made_from(const NodeRef& source, const Node& tensor) {
                              [&](const Node* node) { return owner_of(*node) == owner_of(tensor); });
 }
 
+class Cut final : public Change {
+ public:
+  explicit Cut(NodeRef& tensor) : tensor_(tensor), successor_(runtime::successor_of(*tensor)) {}
+
+  void commit() override {
+    owner_of(*successor_)->first_taped.store(record_of(*successor_).generation, std::memory_order_relaxed);
+    tensor_ = std::move(successor_);
+  }
+
+ private:
+  NodeRef& tensor_;
+  NodeRef successor_;
+};
+
 }  // namespace
 
-Cut::Cut(NodeRef& tensor, const detail::Argument& source) : tensor_(&tensor) {
-  if (awaits_backward(*tensor) && is_constant_made_from(to_node(source), *tensor))
-    successor_ = runtime::successor_of(*tensor);
-}
-
-void Cut::commit() noexcept {
-  if (successor_.get() == nullptr) return;
-  owner_of(*successor_)->first_taped.store(record_of(*successor_).generation, std::memory_order_relaxed);
-  *tensor_ = std::move(successor_);
+std::unique_ptr<Change> cut_off(NodeRef& tensor, const detail::Argument& source) {
+  const bool loses_gradient = awaits_backward(*tensor) && is_constant_made_from(to_node(source), *tensor);
+  return loses_gradient ? std::make_unique<Cut>(tensor) : nullptr;
 }
 
 void require_not_cut(std::string_view caller, const NodeRef& result) {

@@ -9,10 +9,10 @@
 
 #include <weft/error.hpp>
 
-#include "frontend/gradient/algebra.hpp"
-#include "frontend/gradient/stored_window.hpp"
 #include "core/process/lasting_site.hpp"
 #include "core/process/lifetime.hpp"
+#include "frontend/gradient/algebra.hpp"
+#include "frontend/gradient/stored_window.hpp"
 #include "frontend/tape/capture.hpp"
 #include "frontend/tape/copies.hpp"
 #include "frontend/tape/tape.hpp"
@@ -75,16 +75,14 @@ Write write_of(const runtime::Store& store, detail::Site site) {
   return write;
 }
 
-}  // namespace
-
-class Evaluation::Changes {
+class Changes final : public Change {
  public:
   explicit Changes(std::vector<Write> writes) : writes_(std::move(writes)) {
     const auto held = runtime::lock(runtime::Lock::TapeWrites);
     prepare();
   }
 
-  void commit() && {
+  void commit() override {
     const auto held = runtime::lock(runtime::Lock::TapeWrites);
     // Another thread may have written to another part of the storage meanwhile.
     const auto is_overtaken = [](const Write& write) { return last_write_to(*write.target) != write.previous; };
@@ -176,7 +174,9 @@ class Evaluation::Changes {
   std::vector<std::pair<NodeRef, NodeRef>> copies_;  ///< From what is written, to where it is expected.
 };
 
-Evaluation::Evaluation(std::span<const runtime::Store> stores, detail::Site site) {
+}  // namespace
+
+std::unique_ptr<Change> record_writes(std::span<const runtime::Store> stores, detail::Site site) {
   // Every source is captured first, since it reads the histories as they were.
   std::vector<Write> writes;
   for (const runtime::Store& store : stores) {
@@ -184,13 +184,7 @@ Evaluation::Evaluation(std::span<const runtime::Store> stores, detail::Site site
     Write write = write_of(store, site);
     if (!writes.empty() || !write.is_constant() || has_history(*store.target)) writes.push_back(std::move(write));
   }
-  if (!writes.empty()) changes_ = std::make_unique<Changes>(std::move(writes));
-}
-
-Evaluation::~Evaluation() = default;
-
-void Evaluation::commit() {
-  if (changes_ != nullptr) std::move(*changes_).commit();
+  return writes.empty() ? nullptr : std::make_unique<Changes>(std::move(writes));
 }
 
 void note_opaque(const char* caller, std::span<const NodeRef> operands, std::span<const NodeRef> results) {

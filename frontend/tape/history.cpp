@@ -38,9 +38,17 @@ void destroy(Record* record) noexcept {
   is_destroying = false;
 }
 
-}  // namespace
+constexpr struct TapeHook final : Hook {
+  std::unique_ptr<Change> before_writing(std::span<const runtime::Store> stores, detail::Site site) const override {
+    return record_writes(stores, site);
+  }
+  std::unique_ptr<Change> before_overwriting(NodeRef& tensor, const detail::Argument& source) const override {
+    return cut_off(tensor, source);
+  }
+  void before_freeing(const NodeRecord& owner) const noexcept override { forget(owner); }
+} tape_hook{};
 
-constinit std::atomic<std::int64_t> history_count = 0;
+}  // namespace
 
 std::shared_ptr<Record> new_record() { return {new Record(), destroy}; }
 
@@ -81,6 +89,7 @@ void set_histories(Histories changed) noexcept {
     const auto held = runtime::lock(Lock::Tape);
     old = all_histories().extract(owner);
     all_histories().insert(std::move(entry));
+    installed_hook = &tape_hook;
     if (!owner->is_taped.exchange(true)) ++history_count;
   }
 }

@@ -8,13 +8,13 @@
 #include <weft/error.hpp>
 #include <weft/tape.hpp>
 
-#include "runtime/dispatch/transfer.hpp"
-#include "frontend/gradient/stored_window.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/storage/replacement.hpp"
+#include "frontend/gradient/stored_window.hpp"
 #include "frontend/tape/capture.hpp"
 #include "frontend/tape/copies.hpp"
 #include "frontend/tape/tape.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::detail {
 namespace {

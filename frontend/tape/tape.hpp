@@ -1,51 +1,23 @@
 #pragma once
 
-// What the rest of the runtime tells the tape. A program that has no tape only ever asks `is_in_use`.
+// What the other operations ask of the tape, once `is_in_use` says that there is one.
 
-#include <atomic>
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
 
-#include "runtime/plan/signature.hpp"
+#include "core/storage/tape_hook.hpp"
 
 namespace weft::tape {
 
-/// How many blocks of storage have a history.
-extern constinit std::atomic<std::int64_t> history_count;
+/// The Hook's two kinds of change.
+[[nodiscard]] std::unique_ptr<Change> record_writes(std::span<const runtime::Store> stores, detail::Site site);
+[[nodiscard]] std::unique_ptr<Change> cut_off(detail::NodeRef& tensor, const detail::Argument& source);
 
-inline bool is_in_use() { return history_count.load(std::memory_order_relaxed) != 0; }
+/// Whether a gradient of the expression would reach storage that has a history.
+[[nodiscard]] bool depends_on_tape(const detail::NodeRef& expression);
 
-/// One evaluation. Make it before anything is written, and commit it after. All that it needs is allocated as it is
-/// made, so that a target never changes without the tape.
-class Evaluation {
- public:
-  /// Copies what the sources read. Throws Error for a target that the tape cannot follow.
-  Evaluation(std::span<const runtime::Store> stores, detail::Site site);
-  Evaluation(const Evaluation&) = delete;
-  Evaluation& operator=(const Evaluation&) = delete;
-  ~Evaluation();
-
-  void commit();
-
- private:
-  class Changes;
-  std::unique_ptr<Changes> changes_;  ///< Null if the tape stays as it is.
-};
-
-/// An assignment in place to a whole tensor, which may take it off the tape. Make it before, and commit it after.
-class Cut {
- public:
-  Cut(detail::NodeRef& tensor, const detail::Argument& source);
-  void commit() noexcept;
-
- private:
-  detail::NodeRef* tensor_;
-  detail::NodeRef successor_;  ///< Null unless earlier formulas of the tensor would lose their gradients.
-};
-
-/// Throws Error if the result is such a formula.
+/// Throws Error if the result is a formula of a tensor that has since been cut off from the tape.
 void require_not_cut(std::string_view caller, const detail::NodeRef& result);
 
 /// For new tensors that `caller` computed from the operands in a way that has no gradient. `backward` throws if it

@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <weft/tape.hpp>
 
-#include "runtime/dispatch/transfer.hpp"
-#include "frontend/gradient/terms.hpp"
 #include "core/storage/overlap.hpp"
+#include "frontend/gradient/terms.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::tape {
 namespace {

@@ -8,10 +8,9 @@
 #include <weft/error.hpp>
 
 #include "core/devices/gpu.hpp"
-#include "runtime/dispatch/transfer.hpp"
 #include "core/storage/borrow.hpp"
 #include "frontend/tensor/dlpack_versioned.hpp"
-#include "core/storage/strided_copy.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft {
 namespace {

@@ -11,8 +11,8 @@
 #include <weft/error.hpp>
 #include <weft/objects.hpp>
 
-#include "runtime/dispatch/evaluate.hpp"
 #include "core/storage/node.hpp"
+#include "runtime/dispatch/evaluate.hpp"
 
 namespace weft::detail {
 namespace {

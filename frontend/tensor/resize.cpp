@@ -13,11 +13,11 @@
 #include <weft/error.hpp>
 
 #include "core/devices/gpu.hpp"
-#include "runtime/dispatch/transfer.hpp"
 #include "core/storage/memory.hpp"
 #include "core/storage/node.hpp"
 #include "core/storage/replacement.hpp"
 #include "frontend/tape/tape.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::detail {
 namespace {
@@ -221,7 +221,7 @@ void extend_with_zeros(NodeRef& tensor, std::int64_t rows) {
   const auto clear = [size = size_of(tensor->dtype), device = device_of(*tensor)](std::uint64_t end,
                                                                                   std::int64_t count) {
     const auto bytes = static_cast<std::size_t>(count * size);
-    if (!device.is_cpu()) return runtime::gpu::Gpu::of(device).clear(end, bytes);
+    if (!device.is_cpu()) return runtime::memory_of(device).clear(end, bytes);
     std::memset(std::bit_cast<void*>(end), 0, bytes);
   };
   append(tensor, lengthened_shape(tensor->layout->shape, rows), clear);

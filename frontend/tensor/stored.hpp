@@ -4,8 +4,8 @@
 
 #include <weft/detail/runtime.hpp>
 
-#include "runtime/dispatch/transfer.hpp"
 #include "core/storage/node.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::runtime {
 

@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "graph/complex/formulas.hpp"
 #include "core/process/check.hpp"
+#include "graph/complex/formulas.hpp"
 
 namespace weft::complex_math {
 namespace {

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "graph/complex/formulas.hpp"
 #include "core/process/check.hpp"
+#include "graph/complex/formulas.hpp"
 
 namespace weft::graph {
 namespace {

@@ -1,9 +1,9 @@
 // One line for each op of the table. The switch has no default, so the compiler names an op that was left out.
 
+#include "core/process/check.hpp"
 #include "graph/math/float_format.hpp"
 #include "graph/math/formulas.hpp"
 #include "graph/math/random_bits.hpp"
-#include "core/process/check.hpp"
 
 namespace weft::math {
 namespace {

@@ -7,11 +7,11 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/aot/precompiled.hpp"
-#include "runtime/plan/compiler.hpp"
-#include "graph/match.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/process/warn.hpp"
+#include "graph/match.hpp"
+#include "runtime/aot/precompiled.hpp"
+#include "runtime/plan/compiler.hpp"
 
 namespace weft::runtime {
 namespace {

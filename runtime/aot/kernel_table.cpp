@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "runtime/gpu/run.hpp"
 #include "core/process/bytes.hpp"
+#include "runtime/gpu/run.hpp"
 
 namespace weft::runtime {
 

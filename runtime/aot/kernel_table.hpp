@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/plan/plan.hpp"
 #include "core/process/target.hpp"
+#include "runtime/plan/plan.hpp"
 
 namespace weft::runtime {
 

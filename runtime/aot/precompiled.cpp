@@ -8,12 +8,12 @@
 
 #include <fmt/format.h>
 
-#include "runtime/plan/callers.hpp"
-#include "runtime/dispatch/dispatch.hpp"
-#include "graph/match.hpp"
 #include "core/process/bytes.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/process/warn.hpp"
+#include "graph/match.hpp"
+#include "runtime/dispatch/dispatch.hpp"
+#include "runtime/plan/callers.hpp"
 
 namespace weft::runtime {
 namespace {

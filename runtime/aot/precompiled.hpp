@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "runtime/aot/kernel_table.hpp"
-#include "graph/graph.hpp"
 #include "core/process/settings.hpp"
+#include "graph/graph.hpp"
+#include "runtime/aot/kernel_table.hpp"
 
 /// An object calls these as it is loaded and unloaded.
 extern "C" void weft_register_kernels(const weft::runtime::KernelTable* table) noexcept;

@@ -6,10 +6,10 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/aot/recording.hpp"
-#include "graph/generalize.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/process/warn.hpp"
+#include "graph/generalize.hpp"
+#include "runtime/aot/recording.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <weft/detail/argument.hpp>
 
-#include "graph/graph.hpp"
 #include "core/process/settings.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::runtime {
 

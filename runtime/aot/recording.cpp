@@ -11,10 +11,10 @@
 #include <system_error>
 #include <utility>
 
-#include "runtime/aot/recording_text.hpp"
-#include "graph/parse.hpp"
 #include "core/files/file.hpp"
 #include "core/files/reader.hpp"
+#include "graph/parse.hpp"
+#include "runtime/aot/recording_text.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -10,8 +10,8 @@
 
 #include <fmt/format.h>
 
-#include "graph/parse.hpp"
 #include "core/files/file.hpp"
+#include "graph/parse.hpp"
 
 namespace weft::runtime {
 namespace {

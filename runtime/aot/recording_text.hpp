@@ -24,8 +24,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/aot/recording_place.hpp"
 #include "graph/graph.hpp"
+#include "runtime/aot/recording_place.hpp"
 
 namespace weft::runtime {
 

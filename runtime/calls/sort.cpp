@@ -6,8 +6,8 @@
 #include <limits>
 #include <numeric>
 
-#include "runtime/calls/radix_sort.hpp"
 #include "core/storage/layout.hpp"
+#include "runtime/calls/radix_sort.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -6,22 +6,21 @@
 #include <optional>
 #include <utility>
 
+#include "core/process/float_mode.hpp"
+#include "core/process/lifetime.hpp"
+#include "graph/generalize.hpp"
 #include "runtime/aot/fallback.hpp"
 #include "runtime/aot/recorder.hpp"
-#include "runtime/plan/callers.hpp"
 #include "runtime/dispatch/foresight.hpp"
 #include "runtime/dispatch/piecewise.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/dispatch/shortcut.hpp"
+#include "runtime/dispatch/transfer.hpp"
 #include "runtime/dispatch/variants.hpp"
 #include "runtime/gpu/run.hpp"
-#include "runtime/dispatch/transfer.hpp"
-#include "graph/generalize.hpp"
 #include "runtime/interpreter/interpreter.hpp"
-#include "core/process/float_mode.hpp"
-#include "core/process/lifetime.hpp"
+#include "runtime/plan/callers.hpp"
 #include "runtime/profile/meter.hpp"
-#include "core/storage/strided_copy.hpp"
 
 namespace weft::runtime {
 namespace {

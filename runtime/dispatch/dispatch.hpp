@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "runtime/plan/signature.hpp"
 #include "runtime/plan/plan.hpp"
+#include "runtime/plan/signature.hpp"
 
 namespace weft::runtime {
 

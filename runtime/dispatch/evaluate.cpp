@@ -13,15 +13,13 @@
 #include <weft/error.hpp>
 #include <weft/eval.hpp>
 
-#include "runtime/aot/recorder.hpp"
-#include "runtime/dispatch/dispatch.hpp"
-#include "runtime/gpu/forms.hpp"
 #include "core/devices/gpu.hpp"
-#include "runtime/dispatch/transfer.hpp"
 #include "core/storage/overlap.hpp"
 #include "core/storage/replacement.hpp"
-#include "core/storage/strided_copy.hpp"
-#include "frontend/tape/tape.hpp"
+#include "core/storage/tape_hook.hpp"
+#include "runtime/aot/recorder.hpp"
+#include "runtime/dispatch/dispatch.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::detail {
 namespace {
@@ -69,15 +67,15 @@ void write(const Node& target, const Argument& source, Site site) {
 
 [[gnu::noinline]] void write_on_tape(const Node& target, const Argument& source, Site site) {
   const Store only{&source, &target};
-  tape::Evaluation taped({&only, 1}, site);
+  const auto taped = tape::hook().before_writing({&only, 1}, site);
   write(target, source, site);
-  taped.commit();
+  commit(taped);
 }
 
 [[gnu::noinline]] void overwrite_on_tape(NodeRef& tensor, const Argument& source, Site site) {
-  tape::Cut cut(tensor, source);
+  const auto cut = tape::hook().before_overwriting(tensor, source);
   write_on_tape(*tensor, source, site);
-  cut.commit();
+  commit(cut);
 }
 
 void store(const Node& target, const Argument& source, Site site) {
@@ -151,20 +149,21 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
     const auto& [source, dtype, window, owner] = assignments[i];
     if (window != nullptr) check_fits(*source->layout, *window->layout, site);
     const Node* const target = target_in_place(assignments[i]);
-    if (target != nullptr && !device.is_cpu()) runtime::gpu::require_distinct_elements(*target->layout);
+    if (target != nullptr && !device.is_cpu()) runtime::require_distinct_elements(*target->layout);
     if (target == nullptr || needs_ordering(*target, in_place)) {
       fresh[i] = runtime::allocate_on(device, dtype, target != nullptr ? *target->layout : *source->layout);
     }
     if (target != nullptr) in_place.push_back(target);
     stores.push_back({source, fresh[i].get() != nullptr ? fresh[i].get() : target});
   }
-  std::optional<tape::Evaluation> taped;
-  std::vector<tape::Cut> cuts;
+  std::unique_ptr<tape::Change> taped;
+  std::vector<std::unique_ptr<tape::Change>> cuts;
   if (tape::is_in_use()) {
     for (const auto& [source, dtype, window, owner] : std::span(assignments, count)) {
-      if (owner != nullptr && has_shape_of(*owner, *source)) cuts.emplace_back(*owner, *source);
+      if (owner != nullptr && has_shape_of(*owner, *source))
+        cuts.push_back(tape::hook().before_overwriting(*owner, *source));
     }
-    taped.emplace(final_stores({assignments, count}, fresh), site);
+    taped = tape::hook().before_writing(final_stores({assignments, count}, fresh), site);
   }
   runtime::dispatch(stores, site);
 
@@ -179,8 +178,8 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
       replace_storage(owner, std::exchange(fresh[i], owner));
     }
   }
-  if (taped) taped->commit();
-  for (tape::Cut& cut : cuts) cut.commit();
+  commit(taped);
+  for (const auto& cut : cuts) commit(cut);
 }
 
 void evaluate_into(const Node& window, const Argument& source, Site site) {

@@ -6,11 +6,11 @@
 #include <weft/error.hpp>
 #include <weft/explain.hpp>
 
-#include "runtime/plan/compiler.hpp"
-#include "runtime/dispatch/evaluate.hpp"
 #include "core/devices/gpu.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/process/settings.hpp"
+#include "runtime/dispatch/evaluate.hpp"
+#include "runtime/plan/compiler.hpp"
 
 namespace weft {
 namespace detail {

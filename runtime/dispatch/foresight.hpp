@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/plan/signature.hpp"
 #include "graph/graph.hpp"
+#include "runtime/plan/signature.hpp"
 
 namespace weft::runtime {
 

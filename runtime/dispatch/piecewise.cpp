@@ -5,9 +5,8 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "frontend/expression/along_axis.hpp"
+#include "graph/index_map.hpp"
 #include "runtime/dispatch/transfer.hpp"
-#include "core/storage/strided_copy.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -51,7 +50,8 @@ void write_pieces(const NodeRecord& concat, const std::vector<const Node*>& piec
   const std::size_t axis = concat.words()[0];
   for (std::int64_t start = 0; const Node* piece : pieces) {
     if (piece->layout->size == 0) continue;
-    const NodeRef part = detail::slice_axis(&target, axis, start, piece->layout->shape[axis]);
+    const NodeRef part = window_on(target, strided_layout(piece->layout->shape, target.layout->strides),
+                                   start * target.layout->strides[axis]);
     start += piece->layout->shape[axis];
     if (!is_stored(*piece) || !device.is_cpu()) {
       write(piece, *part, evaluate);

@@ -7,12 +7,12 @@
 #include <unordered_map>
 #include <utility>
 
-#include "runtime/aot/precompiled.hpp"
-#include "runtime/plan/compiler.hpp"
-#include "graph/generalize.hpp"
 #include "core/process/bytes.hpp"
 #include "core/process/executable_memory.hpp"
 #include "core/process/lifetime.hpp"
+#include "graph/generalize.hpp"
+#include "runtime/aot/precompiled.hpp"
+#include "runtime/plan/compiler.hpp"
 
 namespace weft::runtime {
 namespace {

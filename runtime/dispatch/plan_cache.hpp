@@ -6,9 +6,9 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/plan/plan.hpp"
-#include "graph/graph.hpp"
 #include "core/process/settings.hpp"
+#include "graph/graph.hpp"
+#include "runtime/plan/plan.hpp"
 
 namespace weft::runtime {
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <cstring>
 
-#include "runtime/plan/signature.hpp"
 #include "core/storage/replacement.hpp"
 #include "graph/attributes.hpp"
+#include "runtime/plan/signature.hpp"
 
 namespace weft::runtime {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The part of cuBLASLt that weft uses. It is loaded at run time, where it is installed. tests/runtime/gpu/driver_test.cpp
-// compares these declarations with cublasLt.h.
+// The part of cuBLASLt that weft uses. It is loaded at run time, where it is installed.
+// tests/runtime/gpu/driver_test.cpp compares these declarations with cublasLt.h.
 
 #include <array>
 #include <cstddef>

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "runtime/plan/gpu_code.hpp"
-#include "runtime/gpu/cublas.hpp"
 #include "core/devices/gpu.hpp"
+#include "runtime/gpu/cublas.hpp"
+#include "runtime/plan/gpu_code.hpp"
 
 namespace weft::runtime::gpu {
 

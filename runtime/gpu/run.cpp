@@ -11,10 +11,10 @@
 
 #include <weft/error.hpp>
 
-#include "runtime/gpu/modules.hpp"
 #include "core/devices/staging.hpp"
 #include "core/process/lifetime.hpp"
 #include "runtime/calls/check_index.hpp"
+#include "runtime/gpu/modules.hpp"
 
 namespace weft::runtime::gpu {
 namespace {

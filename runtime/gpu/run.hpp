@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/plan/plan.hpp"
 #include "core/devices/gpu.hpp"
+#include "runtime/plan/plan.hpp"
 
 namespace weft::runtime::gpu {
 

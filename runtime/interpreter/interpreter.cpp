@@ -7,15 +7,15 @@
 #include <utility>
 #include <vector>
 
+#include "core/process/settings.hpp"
+#include "core/storage/strided_copy.hpp"
 #include "graph/complex/split_complex.hpp"
+#include "graph/math/evaluate.hpp"
 #include "graph/narrow.hpp"
 #include "graph/reduction_order.hpp"
 #include "runtime/interpreter/rearrange.hpp"
 #include "runtime/interpreter/reduce.hpp"
 #include "runtime/interpreter/slabs.hpp"
-#include "graph/math/evaluate.hpp"
-#include "core/process/settings.hpp"
-#include "core/storage/strided_copy.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "graph/math/evaluate.hpp"
 #include "core/storage/strided_copy.hpp"
+#include "graph/math/evaluate.hpp"
 
 namespace weft::runtime {
 namespace {

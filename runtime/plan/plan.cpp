@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/plan/scratch.hpp"
 #include "core/process/executor.hpp"
 #include "core/process/lifetime.hpp"
+#include "runtime/plan/scratch.hpp"
 
 namespace weft::runtime {
 namespace {

@@ -13,10 +13,10 @@
 
 #include <weft/profiler.hpp>
 
-#include "runtime/plan/gpu_code.hpp"
 #include "core/process/target.hpp"
-#include "runtime/calls/routine.hpp"
 #include "core/storage/memory.hpp"
+#include "runtime/calls/routine.hpp"
+#include "runtime/plan/gpu_code.hpp"
 
 namespace weft::runtime {
 

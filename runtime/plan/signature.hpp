@@ -6,16 +6,10 @@
 
 #include <weft/detail/argument.hpp>
 
-#include "graph/graph.hpp"
 #include "core/storage/node.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::runtime {
-
-/// A source, and the stored node to which it is to be written.
-struct Store {
-  const detail::Argument* source;
-  const Node* target;
-};
 
 /// Numbers things by a key of two words. Clearing it takes no time.
 class IdentityTable {

@@ -5,9 +5,9 @@
 
 #include <weft/detail/promotion.hpp>
 
-#include "runtime/plan/signature.hpp"
-#include "graph/reduction_order.hpp"
 #include "core/process/float_mode.hpp"
+#include "graph/reduction_order.hpp"
+#include "runtime/plan/signature.hpp"
 
 namespace weft::runtime {
 namespace {

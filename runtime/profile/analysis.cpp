@@ -4,9 +4,9 @@
 #include <functional>
 #include <numeric>
 
-#include "runtime/plan/compiler.hpp"
 #include "core/process/bytes.hpp"
 #include "core/process/lifetime.hpp"
+#include "runtime/plan/compiler.hpp"
 #include "runtime/profile/gpu_limits.hpp"
 
 namespace weft::profile {

@@ -9,9 +9,9 @@
 
 #include <weft/profiler.hpp>
 
-#include "runtime/plan/plan.hpp"
 #include "graph/graph.hpp"
 #include "graph/summary.hpp"
+#include "runtime/plan/plan.hpp"
 
 namespace weft::profile {
 

@@ -6,8 +6,8 @@
 
 #include <weft/detail/strided_iterator.hpp>
 
-#include "runtime/plan/plan.hpp"
 #include "core/process/bytes.hpp"
+#include "runtime/plan/plan.hpp"
 #include "runtime/profile/traffic.hpp"
 
 namespace weft::profile {

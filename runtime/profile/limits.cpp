@@ -16,11 +16,11 @@
 #include <weft/operators.hpp>
 #include <weft/profiler.hpp>
 
-#include "runtime/plan/signature.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/process/target.hpp"
-#include "runtime/profile/peak_loops.hpp"
 #include "core/storage/memory.hpp"
+#include "runtime/plan/signature.hpp"
+#include "runtime/profile/peak_loops.hpp"
 
 namespace weft {
 namespace {

@@ -8,11 +8,11 @@
 
 #include "codegen/describe/program.hpp"
 #include "codegen/lower.hpp"
-#include "jit/disk_cache.hpp"
 #include "core/process/bytes.hpp"
-#include "tests/jit/cache/support.hpp"
+#include "jit/disk_cache.hpp"
 #include "tests/fuzz/recordings.hpp"
 #include "tests/fuzz/target.hpp"
+#include "tests/jit/cache/support.hpp"
 
 namespace weft::testing::fuzz {
 

@@ -13,10 +13,10 @@
 
 #include "codegen/describe/program.hpp"
 #include "codegen/lower.hpp"
-#include "runtime/aot/recording.hpp"
-#include "runtime/aot/recording_text.hpp"
 #include "graph/generalize.hpp"
 #include "graph/summary.hpp"
+#include "runtime/aot/recording.hpp"
+#include "runtime/aot/recording_text.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace weft::testing::fuzz {

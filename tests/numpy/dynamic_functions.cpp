@@ -8,8 +8,8 @@
 
 #include <weft/dlpack.hpp>
 
-#include "frontend/expression/compose.hpp"
 #include "core/files/file.hpp"
+#include "frontend/expression/compose.hpp"
 #include "tests/numpy/script.hpp"
 
 namespace weft::script {

@@ -17,10 +17,10 @@
 
 #include "codegen/aot/precompile.hpp"
 #include "codegen/aot/tool/progress_meter.hpp"
+#include "core/files/file.hpp"
+#include "graph/summary.hpp"
 #include "runtime/aot/kernel_table.hpp"
 #include "runtime/aot/recording.hpp"
-#include "graph/summary.hpp"
-#include "core/files/file.hpp"
 
 namespace weft::tool {
 namespace {

@@ -6,8 +6,8 @@
 #include <llvm/IR/Module.h>
 
 #include "codegen/ir/loops.hpp"
-#include "runtime/plan/gpu_code.hpp"
 #include "core/process/target.hpp"
+#include "runtime/plan/gpu_code.hpp"
 
 namespace weft::codegen::gpu {
 

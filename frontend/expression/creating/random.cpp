@@ -15,13 +15,13 @@
 #include <weft/random.hpp>
 #include <weft/reduction.hpp>
 
+#include "core/process/float_mode.hpp"
 #include "frontend/expression/along_axis.hpp"
 #include "frontend/expression/compose.hpp"
 #include "frontend/expression/creating/sequence.hpp"
 #include "frontend/expression/primitives.hpp"
 #include "graph/math/evaluate.hpp"
 #include "graph/math/random_bits.hpp"
-#include "core/process/float_mode.hpp"
 
 namespace weft::detail {
 namespace {

@@ -14,8 +14,8 @@
 #include <weft/error.hpp>
 #include <weft/manipulation.hpp>
 
-#include "frontend/expression/compose.hpp"
 #include "core/storage/node.hpp"
+#include "frontend/expression/compose.hpp"
 
 namespace weft::detail {
 namespace {

@@ -7,10 +7,10 @@
 #include <weft/error.hpp>
 #include <weft/manipulation.hpp>
 
-#include "runtime/dispatch/evaluate.hpp"
 #include "frontend/expression/compose.hpp"
 #include "frontend/expression/indexing/picks.hpp"
 #include "frontend/expression/primitives.hpp"
+#include "runtime/dispatch/evaluate.hpp"
 
 namespace weft::detail {
 namespace {

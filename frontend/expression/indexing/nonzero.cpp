@@ -7,11 +7,11 @@
 #include <weft/eval.hpp>
 #include <weft/indexing.hpp>
 
+#include "core/storage/node.hpp"
 #include "frontend/expression/along_axis.hpp"
 #include "frontend/expression/compose.hpp"
 #include "frontend/expression/indexing/ranks.hpp"
 #include "runtime/dispatch/transfer.hpp"
-#include "core/storage/node.hpp"
 
 namespace weft::detail {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <weft/indexing.hpp>
 
-#include "frontend/expression/index_map.hpp"
+#include "graph/index_map.hpp"
 
 namespace weft::detail {
 

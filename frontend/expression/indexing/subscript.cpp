@@ -9,7 +9,7 @@
 #include <weft/detail/runtime.hpp>
 #include <weft/error.hpp>
 
-#include "frontend/expression/index_map.hpp"
+#include "graph/index_map.hpp"
 
 namespace weft::detail {
 namespace {

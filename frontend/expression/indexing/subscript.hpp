@@ -4,7 +4,7 @@
 
 #include <weft/slice.hpp>
 
-#include "frontend/expression/index_map.hpp"
+#include "graph/index_map.hpp"
 
 namespace weft::detail {
 

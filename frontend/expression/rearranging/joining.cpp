@@ -7,12 +7,12 @@
 #include <weft/error.hpp>
 #include <weft/joining.hpp>
 
-#include "frontend/expression/along_axis.hpp"
-#include "frontend/expression/compose.hpp"
-#include "runtime/dispatch/transfer.hpp"
 #include "core/process/headroom.hpp"
 #include "core/process/out_of_memory.hpp"
 #include "core/storage/memory.hpp"
+#include "frontend/expression/along_axis.hpp"
+#include "frontend/expression/compose.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::detail {
 namespace {

@@ -8,7 +8,7 @@
 #include <weft/error.hpp>
 #include <weft/manipulation.hpp>
 
-#include "frontend/expression/index_map.hpp"
+#include "graph/index_map.hpp"
 
 namespace weft::detail {
 namespace {

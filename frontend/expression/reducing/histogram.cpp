@@ -14,15 +14,14 @@
 #include <weft/manipulation.hpp>
 #include <weft/sorting.hpp>
 
+#include "core/process/float_mode.hpp"
 #include "frontend/expression/along_axis.hpp"
 #include "frontend/expression/compose.hpp"
 #include "frontend/expression/primitives.hpp"
 #include "frontend/expression/sorting/sorting.hpp"
-#include "runtime/dispatch/transfer.hpp"
-#include "core/process/float_mode.hpp"
-#include "frontend/tensor/stored.hpp"
-#include "frontend/tape/capture.hpp"
 #include "frontend/tape/tape.hpp"
+#include "frontend/tensor/stored.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::detail {
 namespace {

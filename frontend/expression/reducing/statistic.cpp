@@ -18,9 +18,9 @@
 #include "frontend/expression/along_axis.hpp"
 #include "frontend/expression/compose.hpp"
 #include "frontend/expression/creating/sequence.hpp"
-#include "frontend/expression/index_map.hpp"
 #include "frontend/expression/primitives.hpp"
 #include "frontend/expression/reducing/norm.hpp"
+#include "graph/index_map.hpp"
 #include "runtime/dispatch/transfer.hpp"
 
 namespace weft::detail {

@@ -7,15 +7,15 @@
 
 #include <weft/sets.hpp>
 
+#include "core/process/float_mode.hpp"
 #include "frontend/expression/along_axis.hpp"
 #include "frontend/expression/sorting/sets_on_gpu.hpp"
 #include "frontend/expression/sorting/sorting.hpp"
-#include "runtime/dispatch/transfer.hpp"
-#include "core/process/float_mode.hpp"
+#include "frontend/tape/tape.hpp"
+#include "frontend/tensor/stored.hpp"
 #include "runtime/calls/radix_sort.hpp"
 #include "runtime/calls/sort.hpp"
-#include "frontend/tensor/stored.hpp"
-#include "frontend/tape/tape.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft::detail {
 namespace {

@@ -96,7 +96,8 @@ enum class Op : std::uint8_t {
   // Conversions.
   Cast,
   Saturate,
-  // For gradients: the product of the chain rule (see frontend/gradient/algebra.hpp), a value through which none passes,
+  // For gradients: the product of the chain rule (see frontend/gradient/algebra.hpp), a value through which none
+  // passes,
   // and one through which none passes where it is zero. The last two are gone by the time that there is a graph.
   Chain,
   Detach,

@@ -11,11 +11,11 @@
 #include <weft/weft.hpp>
 
 #include "codegen/aot/tool/commands.hpp"
+#include "core/files/file.hpp"
 #include "jit/disk_cache.hpp"
 #include "runtime/aot/recording.hpp"
-#include "core/files/file.hpp"
-#include "tests/jit/cache/support.hpp"
 #include "tests/frontend/io/failing_disk.hpp"
+#include "tests/jit/cache/support.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/data.hpp"
 

@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "jit/debugger.hpp"
+#include "tests/jit/tools/perf_support.hpp"
 #include "tests/runtime/precompiled/kernels.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/sanitizer.hpp"
 #include "tests/support/skip.hpp"
-#include "tests/jit/tools/perf_support.hpp"
 
 namespace weft::testing {
 namespace {

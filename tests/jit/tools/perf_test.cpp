@@ -8,8 +8,8 @@
 #include <sstream>
 #include <string>
 
-#include "tests/support/child_process.hpp"
 #include "tests/jit/tools/perf_support.hpp"
+#include "tests/support/child_process.hpp"
 
 namespace weft::testing {
 namespace {

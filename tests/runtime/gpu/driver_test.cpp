@@ -13,8 +13,8 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/gpu/cublas.hpp"
 #include "core/devices/gpu.hpp"
+#include "runtime/gpu/cublas.hpp"
 #include "tests/runtime/gpu/simulator/simulator.hpp"
 #include "tests/runtime/gpu/support.hpp"
 #include "tests/support/child_process.hpp"

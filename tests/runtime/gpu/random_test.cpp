@@ -5,10 +5,10 @@
 #include <map>
 
 #include "codegen/gpu/choose_dots.hpp"
-#include "runtime/plan/signature.hpp"
 #include "core/devices/staging.hpp"
-#include "runtime/dispatch/transfer.hpp"
 #include "graph/complex/split_complex.hpp"
+#include "runtime/dispatch/transfer.hpp"
+#include "runtime/plan/signature.hpp"
 #include "tests/runtime/gpu/support.hpp"
 #include "tests/support/random/generate.hpp"
 #include "tests/support/random/print.hpp"
@@ -32,7 +32,7 @@ class Mirror {
       buffer.reset();
       runtime::gpu::Address& address = addresses_.emplace_back();
       REQUIRE(Gpu::Current(gpu_)->allocate(&address, std::max<std::size_t>(bytes_of(buffer), 1)) == 0);
-      runtime::gpu::upload(gpu_, address, buffer.at(0), bytes_of(buffer));
+      gpu_.upload(address, buffer.at(0), bytes_of(buffer));
     }
   }
   Mirror(const Mirror&) = delete;
@@ -56,8 +56,7 @@ class Mirror {
     if (explains) std::cout << detail::explain_all(nullptr, moved) << std::endl;
     detail::evaluate(assignments.data(), assignments.size(), detail::Site::current());
     synchronize();
-    for (const Buffer& buffer : program_.buffers)
-      runtime::gpu::download(gpu_, buffer.at(0), addresses_[buffer.id], bytes_of(buffer));
+    for (const Buffer& buffer : program_.buffers) gpu_.download(buffer.at(0), addresses_[buffer.id], bytes_of(buffer));
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       if (!program_.results[i].target) nodes[i] = runtime::brought_to(cpu, nodes[i]);
     }

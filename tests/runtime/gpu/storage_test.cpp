@@ -5,8 +5,8 @@
 #include <thread>
 #include <unordered_set>
 
-#include "tests/runtime/gpu/support.hpp"
 #include "tests/frontend/io/scratch.hpp"
+#include "tests/runtime/gpu/support.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/settings.hpp"
 

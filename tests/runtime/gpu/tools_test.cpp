@@ -1,7 +1,7 @@
 // explain, the profiler and the caches.
 
-#include "tests/runtime/gpu/support.hpp"
 #include "tests/frontend/io/scratch.hpp"
+#include "tests/runtime/gpu/support.hpp"
 #include "tests/support/settings.hpp"
 
 namespace weft::testing {

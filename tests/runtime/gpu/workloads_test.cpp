@@ -4,9 +4,9 @@
 #include <fstream>
 
 #include "benchmarks/peers/workload.hpp"
+#include "tests/frontend/io/scratch.hpp"
 #include "tests/runtime/gpu/simulator/simulator.hpp"
 #include "tests/runtime/gpu/support.hpp"
-#include "tests/frontend/io/scratch.hpp"
 
 namespace weft::testing {
 namespace {

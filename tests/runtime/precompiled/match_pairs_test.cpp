@@ -11,10 +11,10 @@
 #include <string>
 #include <vector>
 
-#include "runtime/plan/signature.hpp"
 #include "graph/generalize.hpp"
 #include "graph/match.hpp"
 #include "runtime/interpreter/interpreter.hpp"
+#include "runtime/plan/signature.hpp"
 #include "tests/support/random/steps.hpp"
 
 namespace weft::testing {

@@ -9,8 +9,8 @@
 #include <map>
 #include <string>
 
-#include "runtime/aot/precompiled.hpp"
 #include "graph/generalize.hpp"
+#include "runtime/aot/precompiled.hpp"
 #include "tests/runtime/precompiled/kernels.hpp"
 #include "tests/runtime/precompiled/variations.hpp"
 #include "tests/support/random/print.hpp"

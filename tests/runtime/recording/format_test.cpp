@@ -10,10 +10,10 @@
 
 #include <fmt/format.h>
 
+#include "graph/parse.hpp"
 #include "runtime/aot/recording.hpp"
 #include "runtime/aot/recording_text.hpp"
 #include "runtime/plan/signature.hpp"
-#include "graph/parse.hpp"
 #include "tests/frontend/io/scratch.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/child_process.hpp"

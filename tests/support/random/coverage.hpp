@@ -10,8 +10,8 @@
 
 #include <fmt/format.h>
 
-#include "graph/graph.hpp"
 #include "core/storage/overlap.hpp"
+#include "graph/graph.hpp"
 #include "tests/support/random/steps.hpp"
 
 namespace weft::testing {

@@ -1,4 +1,4 @@
-#include "frontend/expression/index_map.hpp"
+#include "graph/index_map.hpp"
 
 #include <algorithm>
 
