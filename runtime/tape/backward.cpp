@@ -188,7 +188,11 @@ class Backward {
       for (const Finished& entry : finished_) old.push_back(entry.total->values);
     }
     for (std::size_t i = 0; i < old.size(); ++i) {
-      const NodeRef sum = convert(gradient::plus(old[i], finished_[i].cotangent), finished_[i].dtype);
+      // Read through a view, which stays readable if another thread replaces the total meanwhile.
+      const std::optional<AnyTensor> view =
+          old[i].get() != nullptr ? std::optional(AnyTensor(detail::view_of(*old[i]))) : std::nullopt;
+      const NodeRef earlier = view ? detail::to_node(*view) : NodeRef();
+      const NodeRef sum = convert(gradient::plus(earlier, finished_[i].cotangent), finished_[i].dtype);
       sums.push_back(runtime::is_stored(*sum) ? sum : evaluate_as(sum->dtype, sum, site_));
     }
     const auto held = runtime::lock(Lock::Tape);
