@@ -3,7 +3,8 @@
 
 block(PROPAGATE weft_kernel_version)
   file(GLOB sources CONFIGURE_DEPENDS
-    include/weft/detail/op.hpp include/weft/dtype.hpp graph/*.?pp runtime/plan/plan.hpp runtime/aot/*.hpp
+    include/weft/detail/op.hpp include/weft/dtype.hpp graph/*.?pp graph/kinds/*.?pp
+    runtime/plan/plan.hpp runtime/aot/*.hpp
     frontend/function/interface.hpp runtime/plan/gpu_code.?pp graph/math/*.?pp core/process/target.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
   set(hashes "")

@@ -1,6 +1,6 @@
 #pragma once
 
-// What lazy nodes hold in their words.
+// The parts from which the attributes of lazy nodes are made, and how words hold them.
 
 #include <array>
 #include <bit>
@@ -62,17 +62,17 @@ constexpr std::uint64_t bits_of(T value) {
 }
 
 template <class T>
-inline constexpr std::size_t words_in = sizeof(T) / 8;
+inline constexpr std::size_t words_in = (sizeof(T) + 7) / 8;
 
 template <class T>
 void write_words(const T& value, std::uint64_t* words) {
-  static_assert(std::has_unique_object_representations_v<T> && sizeof(T) % 8 == 0);
+  static_assert(std::has_unique_object_representations_v<T>);
   std::memcpy(words, &value, sizeof value);
 }
 
 template <class T>
 T read_words(const std::uint64_t* words) {
-  std::array<std::uint64_t, words_in<T>> copy;
+  std::array<std::byte, sizeof(T)> copy;
   std::memcpy(copy.data(), words, sizeof copy);
   return __builtin_bit_cast(T, copy);
 }

@@ -15,7 +15,9 @@ class EqualExtents {
       parent_.resize(parent_.size() + node.shape.size());
     }
     std::iota(parent_.begin(), parent_.end(), 0);
-    for (NodeId id = 0; id < graph.size(); ++id) relate(graph, id);
+    const JoinAxes join_axes = std::bind_front(&EqualExtents::join, this);
+    for (NodeId id = 0; id < graph.size(); ++id)
+      std::visit([&](const auto& kind) { kind.join_axes(graph, id, join_axes); }, graph[id].attributes);
   }
 
   [[nodiscard]] std::size_t size() const { return parent_.size(); }
@@ -32,41 +34,6 @@ class EqualExtents {
     parent_[set_of(a, a_axis)] = root;
   }
 
-  void relate_input(const Node& node, NodeId id, std::size_t number, std::size_t axis) {
-    const NodeId input = node.inputs[number];
-    const auto own_axis = static_cast<std::size_t>(node.axis);
-    switch (node.kind) {
-      case NodeKind::Elementwise:
-      case NodeKind::Scan: return join(id, axis, input, axis);
-      case NodeKind::Scatter: return join(number == 0 ? id : node.inputs[1], axis, input, axis);
-      case NodeKind::Reduce:
-        join(node.inputs[0], axis, input, axis);
-        if (axis != own_axis) join(id, axis > own_axis ? axis - 1 : axis, input, axis);
-        return;
-      default:
-        if ((node.kind == NodeKind::Gather && number > 0) || (node.kind == NodeKind::Concat && axis != own_axis) ||
-            (node.kind == NodeKind::Routine && axis < own_axis)) {
-          join(id, axis, input, axis);
-        }
-    }
-  }
-
-  void relate(const Graph& graph, NodeId id) {
-    const Node& node = graph[id];
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      for (std::size_t axis = 0; axis < graph[node.inputs[i]].shape.size(); ++axis) relate_input(node, id, i, axis);
-    }
-    for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
-      const NodeId domain = node.kind == NodeKind::Scatter ? node.inputs[1] : id;
-      if (node.reads[axis].is_whole()) join(domain, node.reads[axis].axis, node.inputs[0], axis);
-    }
-    AxisGroup position;
-    for (const AxisGroup& group : node.groups) {
-      if (group.inputs == 1 && group.outputs == 1) join(id, position.outputs, node.inputs[0], position.inputs);
-      position = {position.inputs + group.inputs, position.outputs + group.outputs};
-    }
-  }
-
   std::vector<std::size_t> first_axis_;
   std::vector<std::size_t> parent_;
 };
@@ -80,8 +47,8 @@ class Generalizer {
     find_broadcast_axes();
     for (NodeId id = 0; id < graph.size(); ++id) {
       Node& node = graph[id];
-      if (node.kind == NodeKind::Load) generalize_strides(node.memory, exact_[id].shape);
-      for (AxisRead& read : node.reads) {
+      if (node.kind() == NodeKind::Load) generalize_strides(node.as<kind::Load>().memory, exact_[id].shape);
+      for (AxisRead& read : node.reads()) {
         if (read.axis == absent || read.start == absent) continue;
         if (std::abs(read.step.value) != 1 || assume_ == Assume::Nothing) read.step = new_symbol(read.step);
       }
@@ -106,8 +73,8 @@ class Generalizer {
   /// An axis that is stretched or squeezed keeps its extent of 1: a symbol never broadcasts.
   void find_broadcast_axes() {
     for (const Node& node : exact_.nodes) {
-      for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
-        if (node.reads[axis].is_dropped()) dims_[sets_.set_of(node.inputs[0], axis)] = Dim{1};
+      for (std::size_t axis = 0; axis < node.reads().size(); ++axis) {
+        if (node.reads()[axis].is_dropped()) dims_[sets_.set_of(node.inputs[0], axis)] = Dim{1};
       }
     }
   }
@@ -140,8 +107,8 @@ Generic generalize(const Graph& exact, Assume assume) { return Generalizer(exact
 void for_each_dim(Graph& graph, const std::function<void(Dim&)>& visit) {
   for (Node& node : graph.nodes) {
     for (Dim& extent : node.shape) visit(extent);
-    for (Stride& stride : node.memory.strides) visit(stride.dim);
-    for (AxisRead& read : node.reads) visit(read.step);
+    for (Stride& stride : node.strides()) visit(stride.dim);
+    for (AxisRead& read : node.reads()) visit(read.step);
   }
   for (Result& result : graph.results) {
     for (Stride& stride : result.memory.strides) visit(stride.dim);
@@ -150,12 +117,12 @@ void for_each_dim(Graph& graph, const std::function<void(Dim&)>& visit) {
 
 Graph instantiate(Graph graph, const std::vector<std::int64_t>& symbols) {
   for_each_dim(graph, [&](Dim& dim) { dim = {dim.is_symbol ? symbols[dim.value] : dim.value}; });
-  const auto spell_out = [](std::vector<Stride>& strides, const Dims& shape) {
+  const auto spell_out = [](std::span<Stride> strides, const Dims& shape) {
     for (std::size_t axis = strides.size(); axis-- > 0;) {
       if (strides[axis].is_dense) strides[axis] = {{strides[axis + 1].dim.value * shape[axis + 1].value}};
     }
   };
-  for (Node& node : graph.nodes) spell_out(node.memory.strides, node.shape);
+  for (Node& node : graph.nodes) spell_out(node.strides(), node.shape);
   for (Result& result : graph.results) spell_out(result.memory.strides, graph[result.node].shape);
   graph.symbol_count = 0;
   return graph;

@@ -4,8 +4,7 @@
 
 #include <weft/detail/argument.hpp>
 
-#include "core/storage/node.hpp"
-#include "graph/attributes.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::runtime {
 

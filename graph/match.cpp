@@ -8,14 +8,14 @@ namespace {
 
 int views_from(const Graph& graph, NodeId id) {
   int count = 0;
-  for (; graph[id].kind == NodeKind::View; id = graph[id].inputs[0]) ++count;
+  for (; graph[id].kind() == NodeKind::View; id = graph[id].inputs[0]) ++count;
   return count;
 }
 
 /// Whether a view only stretches axes of extent 1, and so is nothing where they stay 1.
 bool only_stretches(const Node& view) {
-  if (view.kind != NodeKind::View || view.reads.size() != view.shape.size()) return false;
-  for (int axis = 0; const AxisRead& read : view.reads) {
+  if (view.kind() != NodeKind::View || view.reads().size() != view.shape.size()) return false;
+  for (int axis = 0; const AxisRead& read : view.reads()) {
     if (read.start != absent || (read.axis != absent && read.axis != axis)) return false;
     ++axis;
   }
@@ -79,23 +79,29 @@ class Matcher {
     if (only_stretches(general) && views_from(general_, general_id) > views_from(exact_, exact_id)) {
       return pair(general.inputs[0], exact_id);
     }
-    const auto fixed_part = [](const Node& node) {
-      return std::tuple(node.kind, node.inputs.size(), node.bits, node.op, node.reads.size(), node.reducer, node.axis,
-                        node.update, node.routine);
-    };
-    if (fixed_part(general) != fixed_part(exact)) return false;
+    if (general.operation() != exact.operation() || general.inputs.size() != exact.inputs.size() ||
+        general.reads().size() != exact.reads().size())
+      return false;
     for (std::size_t i = 0; i < exact.inputs.size(); ++i) {
       if (!pair(general.inputs[i], exact.inputs[i])) return false;
     }
-    switch (exact.kind) {
+    switch (exact.kind()) {
       case NodeKind::Load:
-      case NodeKind::Scalar: return match_memory(general.memory, exact.memory, exact.shape);
+        return match_memory(general.as<kind::Load>().memory, exact.as<kind::Load>().memory, exact.shape);
+      case NodeKind::Scalar: return pair_slots(general.slot(), exact.slot());
       case NodeKind::View:
       case NodeKind::Gather:
       case NodeKind::Scatter: return match_reads(general, exact);
       case NodeKind::Reshape: return groups_fit(general, exact);
-      default: return true;
+      case NodeKind::Constant:
+      case NodeKind::Iota:
+      case NodeKind::Elementwise:
+      case NodeKind::Reduce:
+      case NodeKind::Concat:
+      case NodeKind::Scan:
+      case NodeKind::Call: break;
     }
+    return true;
   }
 
   bool match_memory(const Memory& general, const Memory& exact, const Dims& shape) {
@@ -114,9 +120,9 @@ class Matcher {
   bool match_reads(const Node& general, const Node& exact) {
     const Dims& domain = domain_of(exact_, exact);
     if (domain.size() != domain_of(general_, general).size()) return false;
-    for (std::size_t axis = 0; axis < exact.reads.size(); ++axis) {
-      const AxisRead& wanted = exact.reads[axis];
-      const AxisRead& read = general.reads[axis];
+    for (std::size_t axis = 0; axis < exact.reads().size(); ++axis) {
+      const AxisRead& wanted = exact.reads()[axis];
+      const AxisRead& read = general.reads()[axis];
       const auto moves = [&](const AxisRead& of) { return of.axis != absent && domain[of.axis].value > 1; };
       if (read.window != wanted.window || read.edge != wanted.edge || read.is_indexed != wanted.is_indexed)
         return false;
@@ -137,7 +143,7 @@ class Matcher {
       return size;
     };
     AxisGroup next;
-    return std::ranges::all_of(general.groups, [&](const AxisGroup& group) {
+    return std::ranges::all_of(general.as<kind::Reshape>().groups, [&](const AxisGroup& group) {
       return size_of_next(input, next.inputs, group.inputs) == size_of_next(exact.shape, next.outputs, group.outputs);
     });
   }
@@ -155,8 +161,8 @@ class Matcher {
   /// Each kind of overlap is a special case of the later ones.
   [[nodiscard]] bool covers_overlap(const Result& general, const Result& exact) const {
     return exact.aliases.empty() || std::ranges::all_of(general_.nodes, [&](const Node& node) {
-             return node.kind != NodeKind::Load || overlap_with(exact, match_.slots[node.memory.address]) <=
-                                                       overlap_with(general, node.memory.address);
+             return node.kind() != NodeKind::Load ||
+                    overlap_with(exact, match_.slots[node.slot()]) <= overlap_with(general, node.slot());
            });
   }
 
@@ -174,11 +180,10 @@ std::optional<Match> match(const Graph& general, const Graph& exact) { return Ma
 std::uint64_t family_of(const Graph& graph) {
   std::vector<std::uint64_t> hashes;
   for (const Node& node : graph.nodes) {
-    std::uint64_t hash = static_cast<std::uint64_t>(node.kind) << 24 | static_cast<std::uint64_t>(node.dtype) << 16 |
-                         static_cast<std::uint64_t>(node.op) << 8 | static_cast<std::uint64_t>(node.reducer);
-    hash = runtime::mix(hash + 1, node.shape.size() << 32);
+    std::uint64_t hash = runtime::mix(static_cast<std::uint64_t>(node.dtype) + 1, node.shape.size() << 32);
+    for (const char byte : node.operation()) hash = runtime::mix(hash, static_cast<unsigned char>(byte));
     for (const NodeId input : node.inputs) hash = runtime::mix(hash, hashes[input]);
-    hashes.push_back(node.kind == NodeKind::View ? hashes[node.inputs[0]] : hash);
+    hashes.push_back(node.kind() == NodeKind::View ? hashes[node.inputs[0]] : hash);
   }
   std::uint64_t hash = 1;
   for (const Result& result : graph.results) hash = runtime::mix(hash, hashes[result.node]);

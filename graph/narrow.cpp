@@ -16,7 +16,7 @@ constexpr std::size_t most_regions = 16;
 /// there are, the less they may hold in all.
 bool is_worth_cutting(const Node& node, const std::vector<Region>& regions) {
   if (regions.size() > most_regions) return false;
-  if (node.kind == NodeKind::View) return true;  // It computes nothing, so its input decides.
+  if (node.kind() == NodeKind::View) return true;  // It computes nothing, so its input decides.
   double share = 0;
   for (const Region& region : regions) share += share_of(node.shape, region);
   return share * static_cast<double>(regions.size()) <= 0.5;
@@ -39,7 +39,7 @@ class Narrower {
 
   [[nodiscard]] bool gains(Narrowing narrowing) const {
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      const NodeKind kind = graph_[id].kind;
+      const NodeKind kind = graph_[id].kind();
       const bool counts = narrowing == Narrowing::OfAnyNode || kind == NodeKind::Reduce || kind == NodeKind::Scan;
       if (counts && is_cut(id)) return true;
     }
@@ -67,7 +67,7 @@ class Narrower {
   }
 
   NodeId compute(const Node& node, const Region& region) {
-    const bool has_reads = node.kind == NodeKind::View || node.kind == NodeKind::Gather;
+    const bool has_reads = node.kind() == NodeKind::View || node.kind() == NodeKind::Gather;
     const bool moves_reads = has_reads && !is_whole(region_of_input(graph_, node, region, 0)) &&
                              (!is_whole(region) || is_cut(node.inputs[0]));
     Node part = node;
@@ -77,7 +77,8 @@ class Narrower {
       const bool is_read_as_before = has_reads && i == 0 && !moves_reads;
       part.inputs[i] = find(input, is_read_as_before ? whole(input) : region_of_input(graph_, node, region, i));
     }
-    if (moves_reads || (has_reads && !is_whole(region))) part.reads = reads_within(node, region);
+    if (moves_reads || (has_reads && !is_whole(region)))
+      std::ranges::copy(reads_within(node, region), part.reads().begin());
     return builder_.add(std::move(part));
   }
 
@@ -92,8 +93,8 @@ class Narrower {
   /// A view of a new node that changes nothing yet.
   [[nodiscard]] Node view_of(NodeId input) const {
     Node view{
-        .kind = NodeKind::View, .dtype = builder_[input].dtype, .shape = builder_[input].shape, .inputs = {input}};
-    for (int axis = 0; axis < std::ssize(view.shape); ++axis) view.reads.push_back({.axis = axis});
+        .attributes = kind::View(), .dtype = builder_[input].dtype, .shape = builder_[input].shape, .inputs = {input}};
+    for (int axis = 0; axis < std::ssize(view.shape); ++axis) view.as<kind::View>().reads.push_back({.axis = axis});
     return view;
   }
 
@@ -107,8 +108,8 @@ class Narrower {
         if (level >= region[axis].cuts.size()) continue;
         const Cut& cut = region[axis].cuts[level];
         view.shape[axis] = cut.extent;
-        view.reads[axis] = cut.read;
-        if (cut.read.axis != absent) view.reads[axis].axis = axis;
+        view.reads()[axis] = cut.read;
+        if (cut.read.axis != absent) view.reads()[axis].axis = axis;
       }
       id = builder_.add(std::move(view));
     }
@@ -117,7 +118,7 @@ class Narrower {
     for (std::size_t axis = 0; axis < region.size(); ++axis) {
       if (region[axis].tied_to == absent) continue;
       diagonal.shape[axis] = {1};
-      diagonal.reads[axis].axis = region[axis].tied_to;
+      diagonal.reads()[axis].axis = region[axis].tied_to;
     }
     return builder_.add(std::move(diagonal));
   }

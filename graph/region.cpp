@@ -19,7 +19,7 @@ int first_of_tie(const Region& region, int axis) {
 std::vector<int> kept_axes(const Node& reshape) {
   std::vector<int> axes;
   std::size_t output = 0;
-  for (const AxisGroup& group : reshape.groups) {
+  for (const AxisGroup& group : reshape.as<kind::Reshape>().groups) {
     axes.insert(axes.end(), group.inputs, group.inputs == 1 && group.outputs == 1 ? static_cast<int>(output) : absent);
     output += group.outputs;
   }
@@ -28,17 +28,23 @@ std::vector<int> kept_axes(const Node& reshape) {
 
 /// Whether the node can be computed at some positions of an axis without the others.
 bool can_cut(const Node& node, int axis) {
-  switch (node.kind) {
+  switch (node.kind()) {
     case NodeKind::Elementwise:
     case NodeKind::Reduce:
     case NodeKind::Gather: return true;
     case NodeKind::View:
-      return std::ranges::all_of(node.reads, [](const AxisRead& read) { return read.window == absent; });
+      return std::ranges::all_of(node.reads(), [](const AxisRead& read) { return read.window == absent; });
     case NodeKind::Scan:
-    case NodeKind::Concat: return axis != node.axis;
+    case NodeKind::Concat: return axis != node.axis();
     case NodeKind::Reshape: return std::ranges::count(kept_axes(node), axis) > 0;
-    default: return false;
+    case NodeKind::Load:
+    case NodeKind::Scalar:
+    case NodeKind::Constant:
+    case NodeKind::Iota:
+    case NodeKind::Scatter:
+    case NodeKind::Call: break;
   }
+  return false;
 }
 
 /// The region of an input, each of whose axes follows the given axis of the node, or else is needed whole.
@@ -55,12 +61,13 @@ Region follow(const Region& region, const std::vector<int>& axes) {
 }
 
 Region region_read(const Node& view, const Region& region, std::size_t rank) {
-  if (std::ranges::any_of(view.reads, [](const AxisRead& read) { return read.window != absent; })) return Region(rank);
+  if (std::ranges::any_of(view.reads(), [](const AxisRead& read) { return read.window != absent; }))
+    return Region(rank);
   std::vector<int> axes;
-  for (const AxisRead& read : view.reads) axes.push_back(read.is_indexed ? absent : read.axis);
+  for (const AxisRead& read : view.reads()) axes.push_back(read.is_indexed ? absent : read.axis);
   Region input = follow(region, axes);
   for (std::size_t axis = 0; axis < rank; ++axis) {
-    const AxisRead& read = view.reads[axis];
+    const AxisRead& read = view.reads()[axis];
     if (read.start == absent || read.is_indexed) continue;
     input[axis].cuts.insert(input[axis].cuts.begin(), {read, read.axis != absent ? view.shape[read.axis] : Dim{1}});
   }
@@ -108,19 +115,19 @@ RegionSteps steps_to(const Node& node, const Region& region) {
 
 Region region_of_input(const Graph& graph, const Node& node, const Region& region, std::size_t number) {
   const std::size_t rank = graph[node.inputs[number]].shape.size();
-  if ((node.kind == NodeKind::View || node.kind == NodeKind::Gather) && number == 0)
+  if ((node.kind() == NodeKind::View || node.kind() == NodeKind::Gather) && number == 0)
     return region_read(node, region, rank);
   if (rank == 0 || is_whole(region)) return Region(rank);
-  if (node.kind == NodeKind::Reshape) return follow(region, kept_axes(node));
-  if (node.kind != NodeKind::Reduce) return region;
+  if (node.kind() == NodeKind::Reshape) return follow(region, kept_axes(node));
+  if (node.kind() != NodeKind::Reduce) return region;
   std::vector<int> axes(rank, absent);
-  for (int axis = 0; axis < std::ssize(region); ++axis) axes[axis < node.axis ? axis : axis + 1] = axis;
+  for (int axis = 0; axis < std::ssize(region); ++axis) axes[axis < node.axis() ? axis : axis + 1] = axis;
   return follow(region, axes);
 }
 
 std::vector<AxisRead> reads_within(const Node& node, const Region& region) {
   std::vector<AxisRead> reads;
-  for (const AxisRead& read : node.reads) {
+  for (const AxisRead& read : node.reads()) {
     const int axis = read.axis == absent || read.is_indexed ? absent : first_of_tie(region, read.axis);
     // A diagonal has been taken already, and left its later axes with extent 1.
     const bool is_tied = std::ranges::count(reads, axis, &AxisRead::axis) > 0;

@@ -27,7 +27,7 @@ class Summariser {
  public:
   explicit Summariser(const Graph& graph) : graph_(graph), operand_numbers_(graph.nodes.size()) {
     for (int count = 0, id = 0; id < graph.size(); ++id) {
-      if (graph[id].kind == NodeKind::Load) operand_numbers_[id] = count++;
+      if (graph[id].kind() == NodeKind::Load) operand_numbers_[id] = count++;
     }
   }
 
@@ -40,36 +40,43 @@ class Summariser {
 
  private:
   [[nodiscard]] Text text_of(NodeId id, int depth) const {
-    while (graph_[id].kind == NodeKind::View || graph_[id].kind == NodeKind::Reshape) id = graph_[id].inputs[0];
+    while (graph_[id].kind() == NodeKind::View || graph_[id].kind() == NodeKind::Reshape) id = graph_[id].inputs[0];
     const Node& node = graph_[id];
-    if (node.kind == NodeKind::Load) {
-      constexpr std::string_view letters = "abcdefghmnpqrstuvwxyz";
-      const auto number = static_cast<std::size_t>(operand_numbers_[id]);
-      return {number < letters.size() ? std::string(1, letters[number]) : fmt::format("x{}", number)};
-    }
-    if (node.inputs.empty()) return {node.kind == NodeKind::Iota ? "i" : "k"};
-    if (depth == 0) return {"..."};
+    if (depth == 0 && !node.inputs.empty()) return {"..."};
     constexpr std::size_t most_operands = 3;
     std::vector<Text> operands;
     for (const NodeId input : std::span(node.inputs).first(std::min(node.inputs.size(), most_operands)))
       operands.push_back(text_of(input, depth - 1));
     if (node.inputs.size() > most_operands) operands.back() = {"etc."};
-    return node.kind == NodeKind::Elementwise ? applied(node, operands) : Text{structural(node, operands)};
+    const std::string first = operands.empty() ? std::string() : operands[0].text;
+    switch (node.kind()) {
+      case NodeKind::Load: return {name_of_operand(static_cast<std::size_t>(operand_numbers_[id]))};
+      case NodeKind::Scalar:
+      case NodeKind::Constant: return {"k"};
+      case NodeKind::Iota: return {"i"};
+      case NodeKind::Elementwise: return applied(node, operands);
+      case NodeKind::View:
+      case NodeKind::Reshape: return operands[0];
+      // An array of indices stands for itself, without the arithmetic that checks it.
+      case NodeKind::Gather: return {operands[0].within(atom) + "[i]"};
+      case NodeKind::Scatter:
+        return {fmt::format("at({}, i).{}({})", first, name_of(node.as<kind::Scatter>().update), operands[1].text)};
+      case NodeKind::Concat: return {called("concat", operands)};
+      case NodeKind::Scan:
+        return {fmt::format("cumulative_{}({}, {})", name_of(node.as<kind::Scan>().reducer), first, node.axis())};
+      case NodeKind::Call: {
+        const Callee callee = node.as<kind::Call>().callee;
+        return {called(callee.name(), callee.is_builtin() ? std::vector{operands[0]} : operands)};
+      }
+      case NodeKind::Reduce: break;
+    }
+    if (node.is(Reducer::Dot)) return {called("matmul", operands)};
+    return {fmt::format("{}({}, {})", name_of(node.as<kind::Reduce>().reducer), first, node.axis())};
   }
 
-  /// An array of indices stands for itself, without the arithmetic that checks it.
-  static std::string structural(const Node& node, const std::vector<Text>& operands) {
-    const std::string& first = operands[0].text;
-    switch (node.kind) {
-      case NodeKind::Gather: return operands[0].within(atom) + "[i]";
-      case NodeKind::Scatter: return fmt::format("at({}, i).{}({})", first, name_of(node.update), operands[1].text);
-      case NodeKind::Scan: return fmt::format("cumulative_{}({}, {})", name_of(node.reducer), first, node.axis);
-      case NodeKind::Routine: return fmt::format("{}({})", name_of(node.routine), first);
-      case NodeKind::Concat: return called("concat", operands);
-      default: break;
-    }
-    if (node.reducer == Reducer::Dot) return called("matmul", operands);
-    return fmt::format("{}({}, {})", name_of(node.reducer), first, node.axis);
+  static std::string name_of_operand(std::size_t number) {
+    constexpr std::string_view letters = "abcdefghmnpqrstuvwxyz";
+    return number < letters.size() ? std::string(1, letters[number]) : fmt::format("x{}", number);
   }
 
   static std::string called(std::string_view name, const std::vector<Text>& operands) {
@@ -79,14 +86,14 @@ class Summariser {
   }
 
   static Text applied(const Node& node, const std::vector<Text>& operands) {
-    const detail::OpInfo& info = info_of(node.op);
-    if (info.symbol == nullptr) return {called(node.op == Op::Cast ? name_of(node.dtype) : info.name, operands)};
+    const detail::OpInfo& info = info_of(node.as<kind::Elementwise>().op);
+    if (info.symbol == nullptr) return {called(node.is(Op::Cast) ? name_of(node.dtype) : info.name, operands)};
     if (info.arity == 1) return {info.symbol + operands[0].within(atom)};
-    const Binding binding = node.op == Op::Add || node.op == Op::Subtract      ? sum
-                            : node.op == Op::Multiply || node.op == Op::Divide ? product
-                                                                               : loose;
+    const Binding binding = node.is(Op::Add) || node.is(Op::Subtract)      ? sum
+                            : node.is(Op::Multiply) || node.is(Op::Divide) ? product
+                                                                           : loose;
     // Few readers know how the other operators bind, so a sum within them gets brackets too.
-    const Binding right = binding == product || node.op == Op::Remainder ? atom : product;
+    const Binding right = binding == product || node.is(Op::Remainder) ? atom : product;
     return {fmt::format("{0}{1}{2}{1}{3}", operands[0].within(binding == sum ? sum : product),
                         binding == product ? "" : " ", info.symbol, operands[1].within(right)),
             binding};
@@ -99,7 +106,7 @@ class Summariser {
 constexpr std::size_t most_listed_arrays = 6;
 
 bool is_broadcast(const Node& load, std::size_t axis) {
-  return load.shape[axis].value > 1 && load.memory.strides[axis].dim.value == 0;
+  return load.shape[axis].value > 1 && load.strides()[axis].dim.value == 0;
 }
 
 /// The extents of an operand, without the axes along which it is only repeated. `factor` is its place in a dot.
@@ -119,7 +126,7 @@ std::vector<std::int64_t> given_extents(const Node& load, int factor) {
     if (factor == 1) std::swap(axes[axes.size() - 2], axes.back());
   } else if (axes.size() < rank) {  // An einsum may have moved the rest about.
     std::ranges::stable_sort(axes, std::greater(),
-                             [&](std::size_t axis) { return std::abs(load.memory.strides[axis].dim.value); });
+                             [&](std::size_t axis) { return std::abs(load.strides()[axis].dim.value); });
   }
   std::vector<std::int64_t> extents;
   for (const std::size_t axis : axes) extents.push_back(load.shape[axis].value);
@@ -143,7 +150,7 @@ std::string summary_of(const Graph& graph, std::size_t longest) {
 ShapeRanges::ShapeRanges(const Graph& exact) {
   std::vector<int> factors(exact.nodes.size(), absent);
   for (const Node& node : exact.nodes) {
-    if (node.kind != NodeKind::Reduce || node.reducer != Reducer::Dot) continue;
+    if (!node.is(Reducer::Dot)) continue;
     for (const int factor : {0, 1}) factors[node.inputs[factor]] = factor;
   }
   // One more than is listed, which stands for the rest.
@@ -151,7 +158,7 @@ ShapeRanges::ShapeRanges(const Graph& exact) {
     if (arrays.size() <= most_listed_arrays) arrays.push_back({dtype, extents, extents});
   };
   for (NodeId id = 0; id < exact.size(); ++id) {
-    if (exact[id].kind == NodeKind::Load) add_to(operands_, exact[id].dtype, given_extents(exact[id], factors[id]));
+    if (exact[id].kind() == NodeKind::Load) add_to(operands_, exact[id].dtype, given_extents(exact[id], factors[id]));
   }
   for (const Result& result : exact.results) {
     const Shape shape = shape_of(exact[result.node].shape);

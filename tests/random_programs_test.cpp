@@ -244,7 +244,8 @@ TEST_CASE("an access outside a block of weft's is caught" * doctest::skip(has_ch
 /// A planted fault: running sums of more than 4 elements.
 bool has_long_scan(const Program& program) {
   return std::ranges::any_of(program.graph().nodes, [](const graph::Node& node) {
-    return node.kind == graph::NodeKind::Scan && node.reducer == graph::Reducer::Sum && node.shape[node.axis].value > 4;
+    return node.kind() == graph::NodeKind::Scan && node.as<kind::Scan>().reducer == graph::Reducer::Sum &&
+           node.shape[node.axis()].value > 4;
   });
 }
 

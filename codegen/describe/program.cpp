@@ -78,11 +78,12 @@ bool is_scattered(const LoopPlan& plan, const Nest& nest) {
 }
 
 void describe_call(const LoopPlan& plan, const RoutineCall& call, SizeWriter& sizes, runtime::Launch& launch) {
-  launch.routine = call.routine;
+  launch.callee = call.callee;
   for (const RoutineCall::Argument& argument : call.arguments) {
     const bool is_scalar = argument.array == absent;
-    launch.arrays.push_back({argument.dtype, is_scalar ? argument.scalar : plan.arrays[argument.array].slot,
-                             sizes.add(argument.row_length), is_scalar});
+    launch.arrays.push_back(
+        {argument.dtype, is_scalar ? argument.scalar : plan.arrays[argument.array].slot, {}, is_scalar, argument.role});
+    for (const Index& extent : argument.row_shape) launch.arrays.back().shape.push_back(sizes.add(extent));
   }
 }
 

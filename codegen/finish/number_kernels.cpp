@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/calls/calls.hpp"
+
 namespace weft::codegen {
 
 void number_kernels(LoopPlan& plan) {
   constexpr double least_share = 1.0 / 16;
   const auto weight_of = [](const Nest& nest) {
-    return nest.call && nest.call->routine == graph::Routine::CheckIndex ? 0 : nest.work.estimate();
+    return nest.call && nest.call->callee == calls::check_index ? 0 : nest.work.estimate();
   };
   double heaviest = 0;
   for (const Nest& nest : plan.nests) heaviest = std::max(heaviest, weight_of(nest));

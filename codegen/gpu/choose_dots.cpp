@@ -34,7 +34,7 @@ Sizes sizes_of(const SizedGraph& sized, const std::vector<NodeFacts>& facts, con
   Sizes sizes;
   for (int axis = 0; const graph::Dim extent : sized.graph[dot.inputs[0]].shape) {
     const auto varies = [&](int factor) { return (facts[dot.inputs[factor]].varying_axes >> axis & 1) != 0; };
-    double& size = axis == dot.axis         ? sizes.depth
+    double& size = axis == dot.axis()       ? sizes.depth
                    : varies(0) == varies(1) ? sizes.batch
                    : varies(0)              ? sizes.rows
                                             : sizes.columns;
@@ -45,11 +45,11 @@ Sizes sizes_of(const SizedGraph& sized, const std::vector<NodeFacts>& facts, con
   return sizes;
 }
 
-bool is_dot(const Node& node) { return node.kind == NodeKind::Reduce && node.reducer == graph::Reducer::Dot; }
+bool is_dot(const Node& node) { return node.is(graph::Reducer::Dot); }
 
-bool only_moves(const Node& node) { return node.kind == NodeKind::View || node.kind == NodeKind::Reshape; }
+bool only_moves(const Node& node) { return node.kind() == NodeKind::View || node.kind() == NodeKind::Reshape; }
 
-bool is_cast(const Node& node) { return node.kind == NodeKind::Elementwise && node.op == Op::Cast; }
+bool is_cast(const Node& node) { return node.is(Op::Cast); }
 
 NodeId under_views(const graph::Graph& graph, NodeId id) {
   while (only_moves(graph[id])) id = graph[id].inputs[0];
@@ -59,13 +59,14 @@ NodeId under_views(const graph::Graph& graph, NodeId id) {
 /// The inputs of a node from which it takes its elements, if it only does that.
 template <class Inputs>
 auto sources_among(const Node& node, Inputs& inputs) {
-  if (node.kind == NodeKind::Elementwise && node.op == Op::Where) return std::span(inputs).subspan(1);
-  if (node.kind == NodeKind::Concat) return std::span(inputs);
-  return std::span(inputs).first(only_moves(node) || node.kind == NodeKind::Gather ? 1 : 0);
+  if (node.is(Op::Where)) return std::span(inputs).subspan(1);
+  if (node.kind() == NodeKind::Concat) return std::span(inputs);
+  return std::span(inputs).first(only_moves(node) || node.kind() == NodeKind::Gather ? 1 : 0);
 }
 
 bool is_zero(const Node& node) {
-  return node.kind == NodeKind::Constant && node.bits == 0 && node.method == DotMethod::Chains;
+  return node.kind() == NodeKind::Constant && node.as<kind::Constant>().bits == 0 &&
+         !node.as<kind::Constant>().is_score;
 }
 
 /// It gives up after `steps` nodes.
@@ -105,23 +106,24 @@ void choose_dots(SizedGraph& sized, const runtime::Target& target) {
   if (std::ranges::none_of(graph.nodes, is_dot)) return;
   const std::vector<NodeFacts> facts = find_node_facts(sized);
   sized.graph = rebuilt(graph, [&](graph::GraphBuilder& builder, NodeId id, Node node, const auto& /*renamed*/) {
-    if (!is_dot(node) || node.method == DotMethod::Attention) return builder.add(std::move(node));
+    if (!is_dot(node) || node.as<kind::Reduce>().method == DotMethod::Attention) return builder.add(std::move(node));
+    auto& dot = node.as<kind::Reduce>();
     const auto [batch, rows, columns, depth, are_known] = sizes_of(sized, facts, graph[id]);
     const std::optional<DType> left = narrow_dtype(graph, graph[id].inputs[0]);
     const std::optional<DType> right = narrow_dtype(graph, graph[id].inputs[1]);
     const bool is_narrow = left && right && (is_integer(node.dtype) || left == right);
     if (target.has_tensor_cores() && (is_narrow || (node.dtype == DType::Float32 && target.options.tf32)) &&
         std::min(rows, columns) >= shortest_side && depth >= shallowest && rows * columns >= fewest_outputs) {
-      node.method = DotMethod::TensorCores;
+      dot.method = DotMethod::TensorCores;
       if (is_narrow)
         node.inputs = {narrowed(builder, node.inputs[0], *left), narrowed(builder, node.inputs[1], *right)};
     }
     // The tensor cores add integers in 32 bits, which one block of a sum cannot overflow.
-    const bool may_be_whole = node.method == DotMethod::TensorCores ? size_of(node.dtype) <= 4
-                                                                    : is_float(node.dtype) && target.options.libraries;
-    node.is_large = may_be_whole && are_known && std::min({rows, columns, depth}) >= shortest_large_side &&
-                    batch * rows * columns * depth >= fewest_large_steps &&
-                    (depth <= graph::dot_block_length || batch * rows * columns >= fewest_unsplit_outputs);
+    const bool may_be_whole = dot.method == DotMethod::TensorCores ? size_of(node.dtype) <= 4
+                                                                   : is_float(node.dtype) && target.options.libraries;
+    dot.is_large = may_be_whole && are_known && std::min({rows, columns, depth}) >= shortest_large_side &&
+                   batch * rows * columns * depth >= fewest_large_steps &&
+                   (depth <= graph::dot_block_length || batch * rows * columns >= fewest_unsplit_outputs);
     return builder.add(std::move(node));
   });
 }
@@ -131,11 +133,14 @@ std::set<NodeId> nodes_for_library(const SizedGraph& sized, const runtime::Targe
   std::set<NodeId> pinned;
   for (NodeId id = 0; id < graph.size() && target.options.libraries; ++id) {
     const Node& dot = graph[id];
-    if (!dot.is_large) continue;
-    const double depth = sized.index_of(graph[dot.inputs[0]].shape[dot.axis]).estimate();
-    if (is_integer(dot.dtype) || (dot.method == DotMethod::TensorCores && depth < shallowest_unfused)) continue;
+    if (!is_dot(dot) || !dot.as<kind::Reduce>().is_large) continue;
+    const double depth = sized.index_of(graph[dot.inputs[0]].shape[dot.axis()]).estimate();
+    if (is_integer(dot.dtype) ||
+        (dot.as<kind::Reduce>().method == DotMethod::TensorCores && depth < shallowest_unfused))
+      continue;
     for (const NodeId factor : dot.inputs) {
-      if (const NodeId source = under_views(graph, factor); graph[source].kind != NodeKind::Load) pinned.insert(source);
+      if (const NodeId source = under_views(graph, factor); graph[source].kind() != NodeKind::Load)
+        pinned.insert(source);
     }
     const auto readers_of = [&](NodeId read) {
       std::vector<NodeId> readers;

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "codegen/gpu/rebuild.hpp"
+#include "runtime/calls/calls.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
 
 using graph::NodeId;
-using graph::NodeKind;
 using graph::Op;
 
 NodeId worst_index(graph::GraphBuilder& builder, NodeId indices, NodeId extent) {
@@ -27,16 +27,12 @@ NodeId worst_index(graph::GraphBuilder& builder, NodeId indices, NodeId extent) 
     const Shape extents = shape_of(shape);
     const graph::AxisGroup all{shape.size(), 1};
     shape = {graph::Dim{std::reduce(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies())}};
-    worst = builder.add({.kind = NodeKind::Reshape, .dtype = word, .shape = shape, .inputs = {worst}, .groups = {all}});
+    worst = builder.add({kind::Reshape{{all}}, word, shape, {worst}});
   }
   while (!shape.empty()) {
     shape.pop_back();
-    worst = builder.add({.kind = NodeKind::Reduce,
-                         .dtype = word,
-                         .shape = shape,
-                         .inputs = {worst},
-                         .reducer = graph::Reducer::Max,
-                         .axis = static_cast<int>(shape.size())});
+    worst = builder.add(
+        {kind::Reduce{.reducer = graph::Reducer::Max, .axis = static_cast<int>(shape.size())}, word, shape, {worst}});
   }
   return builder.cast(worst, dtype);
 }
@@ -45,8 +41,7 @@ NodeId worst_index(graph::GraphBuilder& builder, NodeId indices, NodeId extent) 
 
 graph::Graph condense_checks(const graph::Graph& graph) {
   return rebuilt(graph, [](graph::GraphBuilder& builder, NodeId /*id*/, graph::Node node, const auto& /*renamed*/) {
-    if (node.kind == NodeKind::Routine && node.routine == graph::Routine::CheckIndex)
-      node.inputs[0] = worst_index(builder, node.inputs[0], node.inputs[1]);
+    if (node.is(calls::check_index)) node.inputs[0] = worst_index(builder, node.inputs[0], node.inputs[1]);
     return builder.add_apart(std::move(node));
   });
 }

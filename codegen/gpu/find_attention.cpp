@@ -49,7 +49,7 @@ class Matcher {
     if (!sight_.is_reduction(dot, Reducer::Dot) || sight_[dot].dtype != DType::Float32 || dot.loops != root.loops ||
         sight_[dot].shape != sight_[root].shape)
       return std::nullopt;
-    keys_ = sight_[dot].axis;
+    keys_ = sight_[dot].axis();
     for (const std::size_t side : {0, 1}) {
       const Seen weights = sight_.bare(sight_.whole(sight_[dot].inputs[side]));
       const std::optional<Quotient> softmax = is_quotient ? as_quotient(sight_.whole(id, keys_)) : as_quotient(weights);
@@ -102,7 +102,7 @@ class Matcher {
       match.inner = step;
       reaches = true;
     }
-    for (std::size_t i = 0; is_sound_ && node.kind == NodeKind::Elementwise && i < node.inputs.size(); ++i)
+    for (std::size_t i = 0; is_sound_ && node.kind() == NodeKind::Elementwise && i < node.inputs.size(); ++i)
       reaches = find_inner(match, operand(step, i)) || reaches;
     // These would mean something else in a wider dtype.
     if (reaches &&
@@ -134,7 +134,7 @@ class Matcher {
       if (varies(match.query, loop) && !varies(match.key, loop) && !varies(match.value, loop))
         rows = std::max(rows, length_of(loop));
     }
-    return !varies(match.query, keys_) && is_short(sight_[match.key].shape[sight_[match.inner].axis]) &&
+    return !varies(match.query, keys_) && is_short(sight_[match.key].shape[sight_[match.inner].axis()]) &&
            columns.size() == 1 && is_short(columns[0]) && rows >= fewest_rows && length_of(keys_) >= fewest_keys;
   }
 
@@ -166,11 +166,11 @@ class Replacer {
                     shape);
     };
     graph::Dims deeper = domain_;
-    deeper.push_back(sight_[match_.key].shape[sight_[match_.inner].axis]);
+    deeper.push_back(sight_[match_.key].shape[sight_[match_.inner].axis()]);
     NodeId score = builder_.cast(step_of(match_.score), DType::Float32);
     if (builder_[score].shape.empty()) score = spread(score, {}, domain_);
     Node dot = graph_[match_.outer];
-    dot.method = graph::DotMethod::Attention;
+    dot.as<kind::Reduce>().method = graph::DotMethod::Attention;
     dot.inputs = {score, factor(match_.value, domain_), factor(match_.query, deeper), factor(match_.key, deeper)};
     const NodeId result = builder_.add(std::move(dot));
     if (match_.factor == absent) return result;
@@ -180,16 +180,15 @@ class Replacer {
 
  private:
   NodeId spread(NodeId input, const std::vector<int>& loops, const graph::Dims& shape) {
-    Node view{.kind = NodeKind::View, .dtype = builder_[input].dtype, .shape = shape, .inputs = {input}};
-    for (const int loop : loops) view.reads.push_back({.axis = loop});
+    Node view{.attributes = kind::View(), .dtype = builder_[input].dtype, .shape = shape, .inputs = {input}};
+    for (const int loop : loops) view.as<kind::View>().reads.push_back({.axis = loop});
     return builder_.add(std::move(view));
   }
 
   static DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
 
   NodeId step_of(const Seen& step) {
-    if (step == match_.inner)
-      return builder_.add({.kind = NodeKind::Constant, .dtype = DType::Float32, .method = graph::DotMethod::Attention});
+    if (step == match_.inner) return builder_.add({kind::Constant{.is_score = 1}, DType::Float32});
     if (const auto known = steps_.find(step); known != steps_.end()) return known->second;
     std::vector<NodeId> inputs;
     for (std::size_t i = 0; i < sight_[step].inputs.size(); ++i) {
@@ -199,7 +198,8 @@ class Replacer {
                                                  : spread(renamed_[input.node], input.loops, domain_);
       inputs.push_back(builder_.cast(value, widened(sight_[input].dtype)));
     }
-    return steps_[step] = builder_.apply(sight_[step].op, widened(sight_[step].dtype), std::move(inputs));
+    return steps_[step] =
+               builder_.apply(sight_[step].as<kind::Elementwise>().op, widened(sight_[step].dtype), std::move(inputs));
   }
 
   const graph::Graph& graph_;
@@ -234,7 +234,7 @@ bool drop_needless(const graph::Graph& graph, std::map<NodeId, Match>& matches) 
 
 void find_attention(SizedGraph& sized) {
   const graph::Graph& graph = sized.graph;
-  if (std::ranges::count(graph.nodes, Reducer::Dot, &Node::reducer) < 2) return;
+  if (std::ranges::count_if(graph.nodes, [](const Node& node) { return node.is(Reducer::Dot); }) < 2) return;
   // A score that is spelled twice must be one node.
   sized.graph =
       rebuilt(graph, [](auto& builder, NodeId, Node node, const auto&) { return builder.add(std::move(node)); });

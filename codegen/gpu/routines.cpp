@@ -5,6 +5,7 @@
 
 #include "codegen/gpu/grid.hpp"
 #include "core/process/check.hpp"
+#include "runtime/calls/calls.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
@@ -101,13 +102,10 @@ Nest walk_rows(const Stage& routine, Staging& staging) {
   const Index& row = grid[0];
   const Loop along = make_loop(staging.new_variable(), call.arguments[0].row_length);
   Sweep sweep;
-  switch (call.routine) {
-    case graph::Routine::Recurrence: add_recurrence(sweep, call.arguments, row, along); break;
-    case graph::Routine::ComplexProducts: add_complex_products(sweep, call.arguments, row, along); break;
-    case graph::Routine::Shuffle: add_shuffle(sweep, call.arguments, row, along); break;
-    default: runtime::fail("a routine does not walk its rows");
-  }
-  return grid.nest_of(std::move(sweep), along.extent * info_of(call.routine).cost);
+  if (call.callee == calls::recurrence) add_recurrence(sweep, call.arguments, row, along);
+  if (call.callee == calls::complex_products) add_complex_products(sweep, call.arguments, row, along);
+  if (call.callee == calls::shuffle) add_shuffle(sweep, call.arguments, row, along);
+  return grid.nest_of(std::move(sweep), along.extent * call.cost);
 }
 
 Nest report_index(const Stage& check, Staging& staging) {

@@ -13,11 +13,11 @@
 #include "codegen/gpu/sorted_sums.hpp"
 #include "codegen/gpu/sorting.hpp"
 #include "codegen/schedule/cut_tiles.hpp"
+#include "codegen/schedule/schedule.hpp"
+#include "runtime/calls/calls.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
-
-using graph::Routine;
 
 Nest schedule_tiles(const Group& group, Staging& staging, const runtime::Target& target) {
   runtime::LibraryProduct product =
@@ -39,22 +39,16 @@ std::vector<Nest> schedule_each(std::vector<Stage> passes, Staging& staging, con
 }
 
 std::vector<Nest> schedule_routine(const Stage& stage, Staging& staging, const runtime::Target& target) {
-  switch (stage.call->routine) {
-    case Routine::CheckIndex: return {report_index(stage, staging)};
-    case Routine::Concat: return schedule_each(copy_pieces(stage, staging), staging, target);
-    case Routine::ComplexProducts:
-    case Routine::Shuffle:
-    case Routine::Recurrence: return {walk_rows(stage, staging)};
-    case Routine::Sort:
-    case Routine::SortDescending:
-    case Routine::ArgSort:
-    case Routine::ArgSortDescending:
-    case Routine::ArgLargest:
-    case Routine::ArgSmallest:
-    case Routine::Middle:
-    case Routine::SearchLeft:
-    case Routine::SearchRight: break;
+  const graph::Callee callee = stage.call->callee;
+  if (!callee.is_builtin()) {
+    Nest nest = schedule_call(stage, staging, {});
+    nest.threads = 1;  // Its kernel is empty: the runtime calls the Call's own body.
+    return {nest};
   }
+  if (callee == calls::check_index) return {report_index(stage, staging)};
+  if (callee == calls::concat) return schedule_each(copy_pieces(stage, staging), staging, target);
+  if (callee == calls::complex_products || callee == calls::shuffle || callee == calls::recurrence)
+    return {walk_rows(stage, staging)};
   return schedule_sorting(stage, staging);
 }
 
@@ -88,7 +82,7 @@ std::vector<Nest> schedule(const std::vector<Group>& groups, Staging& staging, c
     }
     all.back().boundary = group.boundary;
     const Stage& root = staging.stages[group.root().stage];
-    if (root.call && root.call->routine == Routine::CheckIndex) verdicts.push_back(root.outputs[0].access.array);
+    if (root.call && root.call->callee == calls::check_index) verdicts.push_back(root.outputs[0].access.array);
   }
   return all;
 }

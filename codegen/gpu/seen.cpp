@@ -26,7 +26,7 @@ Seen Sight::whole(graph::NodeId node, int skipped) const {
 Seen Sight::input(const Seen& seen, std::size_t number, int reduced) const {
   const graph::Node& node = (*this)[seen];
   std::vector<int> loops = seen.loops;
-  if (node.kind == NodeKind::Reduce) loops.insert(loops.begin() + node.axis, reduced);
+  if (node.kind() == NodeKind::Reduce) loops.insert(loops.begin() + node.axis(), reduced);
   return with_loops(node.inputs[number], std::move(loops));
 }
 
@@ -35,14 +35,14 @@ std::optional<Seen> Sight::under(const Seen& seen) const {
   if (is_op(seen, Op::Detach) || is_op(seen, Op::Positive) ||
       (is_op(seen, Op::Cast) && is_float(node.dtype) && is_float(graph_[node.inputs[0]].dtype)))
     return input(seen, 0);
-  if (node.kind != NodeKind::View && node.kind != NodeKind::Reshape) return std::nullopt;
+  if (node.kind() != NodeKind::View && node.kind() != NodeKind::Reshape) return std::nullopt;
   const graph::Dims& shape = graph_[node.inputs[0]].shape;
   std::vector<int> loops;
-  for (const graph::AxisRead& read : node.reads) {
+  for (const graph::AxisRead& read : node.reads()) {
     if ((!read.is_whole() && !read.is_dropped()) || read.offset != 0) return std::nullopt;
     loops.push_back(read.is_whole() ? seen.loops[read.axis] : absent);
   }
-  if (node.kind == NodeKind::Reshape) {  // It may only add and drop axes of extent 1.
+  if (node.kind() == NodeKind::Reshape) {  // It may only add and drop axes of extent 1.
     std::size_t own = 0;
     for (const graph::Dim extent : shape) {
       while (extent != graph::Dim{1} && own < node.shape.size() && node.shape[own] == graph::Dim{1}) ++own;

@@ -21,12 +21,8 @@ class Sight {
   explicit Sight(const graph::Graph& graph) : graph_(graph) {}
 
   const graph::Node& operator[](const Seen& seen) const { return graph_[seen.node]; }
-  [[nodiscard]] bool is_op(const Seen& seen, graph::Op op) const {
-    return (*this)[seen].kind == graph::NodeKind::Elementwise && (*this)[seen].op == op;
-  }
-  [[nodiscard]] bool is_reduction(const Seen& seen, graph::Reducer reducer) const {
-    return (*this)[seen].kind == graph::NodeKind::Reduce && (*this)[seen].reducer == reducer;
-  }
+  [[nodiscard]] bool is_op(const Seen& seen, graph::Op op) const { return (*this)[seen].is(op); }
+  [[nodiscard]] bool is_reduction(const Seen& seen, graph::Reducer reducer) const { return (*this)[seen].is(reducer); }
 
   /// From a loop for each of its own axes, but for the number `skipped`.
   [[nodiscard]] Seen whole(graph::NodeId node, int skipped = INT32_MAX) const;

@@ -6,11 +6,10 @@
 #include "codegen/gpu/routines.hpp"
 #include "codegen/ir/gpu_limits.hpp"
 #include "graph/attributes.hpp"
+#include "runtime/calls/calls.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
-
-using graph::Routine;
 
 constexpr std::int64_t tile_items = SortedItems::tile_items;
 constexpr int cost_of_a_merge = 8, cost_of_a_piece = 40;
@@ -51,9 +50,9 @@ Nest search(const RoutineCall& call, const Index& rows, Staging& staging) {
   };
   add_search(
       sweep, call.arguments[0].row_length, [&](const Index& position) { return key_at(call.arguments[0], position); },
-      key_at(call.arguments[1], grid[1]), call.routine == Routine::SearchRight, staging);
+      key_at(call.arguments[1], grid[1]), call.callee == calls::search_right, staging);
   sweep.stores = {{element_of(output, grid[0], grid[1]), sweep.fold->finish.state(DType::Int64, 0)}};
-  return grid.nest_of(std::move(sweep), info_of(call.routine).cost);
+  return grid.nest_of(std::move(sweep), call.cost);
 }
 
 /// As the CPU's: without the sign of a zero, and NaN if any element is, which is then the last.
@@ -156,16 +155,16 @@ void add_search(Sweep& sweep, const Index& length, const std::function<ValueId(c
 std::vector<Nest> schedule_sorting(const Stage& routine, Staging& staging) {
   const RoutineCall& call = *routine.call;
   const Index rows = iterations_of(routine.axes);
-  if (call.routine == Routine::SearchLeft || call.routine == Routine::SearchRight) return {search(call, rows, staging)};
+  if (call.callee == calls::search_left || call.callee == calls::search_right) return {search(call, rows, staging)};
   const RoutineCall::Argument& input = call.arguments[0];
   const RoutineCall::Argument& output = call.arguments[1];
-  const bool is_descending = call.routine == Routine::SortDescending || call.routine == Routine::ArgSortDescending ||
-                             call.routine == Routine::ArgLargest;
+  const bool is_descending = call.callee == calls::sort_descending || call.callee == calls::argsort_descending ||
+                             call.callee == calls::arg_largest;
   const auto key = [&](Body& body, const Index& row, const Index& position) {
     return key_of(body, read(body, input, row, position), is_descending);
   };
   std::vector<Nest> nests;
-  const bool is_middle = call.routine == Routine::Middle;
+  const bool is_middle = call.callee == calls::middle;
   const SortedRows sorted =
       sort_rows(rows, input.row_length, is_middle ? input.row_length : output.row_length, key, staging, nests);
 
@@ -173,7 +172,7 @@ std::vector<Nest> schedule_sorting(const Stage& routine, Staging& staging) {
   Sweep sweep;
   Body& body = sweep.body;
   const auto at = [&](const Index& rank) { return read(body, input, grid[0], sorted.position(body, grid[0], rank)); };
-  const bool gives_values = call.routine == Routine::Sort || call.routine == Routine::SortDescending;
+  const bool gives_values = call.callee == calls::sort || call.callee == calls::sort_descending;
   const ValueId value = is_middle      ? middle_of(body, at, input.row_length, grid[1])
                         : gives_values ? at(grid[1])
                                        : body.position(DType::Int64, sorted.position(body, grid[0], grid[1]));

@@ -51,7 +51,7 @@ struct AccessWalker {
     for (const Block& block : nest.blocks) walk(block);
     if (!nest.call) return;
     for (const RoutineCall::Argument& argument : nest.call->arguments) {
-      if (argument.array != absent) (&argument == &nest.call->arguments.back() ? store : load)({argument.array});
+      if (argument.array != absent) (argument.role.result != absent ? store : load)({argument.array});
     }
   }
 

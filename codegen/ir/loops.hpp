@@ -61,10 +61,13 @@ struct RoutineCall {
     ArrayId array;  ///< Absent for a scalar.
     graph::Slot scalar;
     Index row_length;
+    std::vector<Index> row_shape;
+    graph::CallRole role;
   };
 
-  graph::Routine routine;
-  std::vector<Argument> arguments;  ///< The output is last.
+  graph::Callee callee;
+  int cost;
+  std::vector<Argument> arguments{};  ///< The inputs, and then the results.
 };
 
 /// One function. Its tiles are the iterations of `tiles`, and are independent.

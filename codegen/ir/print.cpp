@@ -225,13 +225,13 @@ class Printer {
   }
 
   void print(const RoutineCall& call) {
-    std::vector<std::string> names;
+    std::vector<std::string> inputs, results;
     for (const RoutineCall::Argument& argument : call.arguments) {
-      names.push_back(argument.array != absent ? name_of_array(plan_, argument.array)
-                                               : fmt::format("scalar{}", argument.scalar));
+      (argument.role.result == absent ? inputs : results)
+          .push_back(argument.array != absent ? name_of_array(plan_, argument.array)
+                                              : fmt::format("scalar{}", argument.scalar));
     }
-    line(fmt::format("{} = {}({})", names.back(), name_of(call.routine),
-                     fmt::join(names.begin(), names.end() - 1, ", ")),
+    line(fmt::format("{} = {}({})", fmt::join(results, ", "), call.callee.name(), fmt::join(inputs, ", ")),
          "a library routine, on one row");
   }
 

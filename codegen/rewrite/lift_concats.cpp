@@ -14,7 +14,7 @@ constexpr std::size_t most_copied_ops = 64;
 
 /// The one input of an elementwise node that has axes, or absent if there is none or more.
 NodeId only_array_of(const graph::Graph& graph, const graph::Node& node) {
-  if (node.kind != NodeKind::Elementwise) return absent;
+  if (node.kind() != NodeKind::Elementwise) return absent;
   NodeId found = absent;
   for (const NodeId input : node.inputs) {
     if (graph[input].shape.empty()) continue;
@@ -35,7 +35,7 @@ NodeId lifted(graph::Graph& graph, NodeId result) {
     chain.push_back(only_array_of(graph, graph[chain.back()]));
   graph::Node concat = graph[chain.back()];
   chain.pop_back();
-  if (concat.kind != NodeKind::Concat || chain.empty() || chain.size() * concat.inputs.size() > most_copied_ops ||
+  if (concat.kind() != NodeKind::Concat || chain.empty() || chain.size() * concat.inputs.size() > most_copied_ops ||
       concat.inputs.size() > most_compiled_pieces)
     return result;
   for (NodeId& piece : concat.inputs) {

@@ -14,7 +14,7 @@ graph::Memory row_major(graph::Memory memory, std::size_t rank) {
 
 bool is_contiguous_reshape(const SizedGraph& sized, const graph::Result& result) {
   const graph::Node& node = sized.graph[result.node];
-  return node.kind == graph::NodeKind::Reshape &&
+  return node.kind() == graph::NodeKind::Reshape &&
          sized.strides_of(result.memory, node.shape) ==
              sized.strides_of(row_major(result.memory, node.shape.size()), node.shape);
 }

@@ -20,16 +20,16 @@ SizedGraph::SizedGraph(graph::Graph source) : graph(std::move(source)) {
     if (dim.is_symbol) symbols[dim.value] = Index::symbol(static_cast<int>(dim.value), value);
   };
   // Strides that are not known are taken to be in row-major order, with gaps.
-  const auto estimate_strides = [&](const graph::Memory& memory) {
-    auto later_axes = static_cast<double>(memory.strides.size());
-    for (const graph::Stride& stride : memory.strides)
+  const auto estimate_strides = [&](std::span<const graph::Stride> strides) {
+    auto later_axes = static_cast<double>(strides.size());
+    for (const graph::Stride& stride : strides)
       estimate(stride.dim, typical_step * std::pow(typical_extent, --later_axes));
   };
   for (const graph::Node& node : graph.nodes) {
-    estimate_strides(node.memory);
-    for (const graph::AxisRead& read : node.reads) estimate(read.step, typical_step);
+    estimate_strides(node.strides());
+    for (const graph::AxisRead& read : node.reads()) estimate(read.step, typical_step);
   }
-  for (const graph::Result& result : graph.results) estimate_strides(result.memory);
+  for (const graph::Result& result : graph.results) estimate_strides(result.memory.strides);
 }
 
 std::vector<Index> SizedGraph::extents_of(const graph::Dims& shape) const {
@@ -54,9 +54,9 @@ bool SizedGraph::is_row_major(const graph::Memory& memory, const graph::Dims& sh
 
 bool SizedGraph::is_overwritten(const graph::Node& node) const {
   const auto overlaps = [&](const graph::Result& result) {
-    return overlap_with(result, node.memory.address) != graph::Overlap::None;
+    return overlap_with(result, node.slot()) != graph::Overlap::None;
   };
-  return node.kind == graph::NodeKind::Load && std::ranges::any_of(graph.results, overlaps);
+  return node.kind() == graph::NodeKind::Load && std::ranges::any_of(graph.results, overlaps);
 }
 
 graph::Dim SizedGraph::dim_of(const Index& index) {

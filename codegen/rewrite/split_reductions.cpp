@@ -27,7 +27,7 @@ class Splitter {
     std::vector<NodeId> renamed;
     for (Node node : sized_.graph.nodes) {
       for (NodeId& input : node.inputs) input = renamed[input];
-      renamed.push_back(node.kind == NodeKind::Reduce ? rewrite(std::move(node)) : builder_.add(std::move(node)));
+      renamed.push_back(node.kind() == NodeKind::Reduce ? rewrite(std::move(node)) : builder_.add(std::move(node)));
     }
     std::vector<graph::Result> results = sized_.graph.results;
     for (graph::Result& result : results) result.node = renamed[result.node];
@@ -41,8 +41,8 @@ class Splitter {
   std::int64_t inlined_nodes(NodeId id) {
     for (auto next = static_cast<NodeId>(inlined_.size()); next <= id; ++next) {
       const Node& node = builder_[next];
-      std::int64_t count = sized_.is_overwritten(node) ? most_unrolled_nodes : node.kind == NodeKind::View ? 0 : 1;
-      for (std::size_t i = 0; i < node.inputs.size() && node.kind != NodeKind::Reduce; ++i) {
+      std::int64_t count = sized_.is_overwritten(node) ? most_unrolled_nodes : node.kind() == NodeKind::View ? 0 : 1;
+      for (std::size_t i = 0; i < node.inputs.size() && node.kind() != NodeKind::Reduce; ++i) {
         if (i == 0 || node.inputs[i] != node.inputs[i - 1]) count += inlined_[node.inputs[i]];
       }
       inlined_.push_back(std::min(count, most_unrolled_nodes));
@@ -53,7 +53,7 @@ class Splitter {
   /// Whether a view repeats its input along some axis on which the other factor's does not.
   [[nodiscard]] static bool has_axis_apart(const Node& view, const Node& other) {
     const auto walks = [](const Node& node, int axis) {
-      return node.kind != NodeKind::View || std::ranges::count(node.reads, axis, &graph::AxisRead::axis) > 0;
+      return node.kind() != NodeKind::View || std::ranges::count(node.reads(), axis, &graph::AxisRead::axis) > 0;
     };
     for (int axis = 0; axis < std::ssize(view.shape); ++axis) {
       if (!walks(view, axis) && walks(other, axis)) return true;
@@ -65,39 +65,38 @@ class Splitter {
   /// would round otherwise.
   void take_as_product(Node& node) const {
     const Node& input = builder_[node.inputs[0]];
-    if (node.reducer != Reducer::Sum || !is_integer(node.dtype) || input.kind != NodeKind::Elementwise ||
-        input.op != Op::Multiply)
-      return;
+    if (!node.is(Reducer::Sum) || !is_integer(node.dtype) || !input.is(Op::Multiply)) return;
     const Node& a = builder_[input.inputs[0]];
     const Node& b = builder_[input.inputs[1]];
     if (a.shape != b.shape || !has_axis_apart(a, b) || !has_axis_apart(b, a)) return;
-    node.reducer = Reducer::Dot;
+    node.as<kind::Reduce>().reducer = Reducer::Dot;
     node.inputs = input.inputs;
   }
 
   NodeId rewrite(Node node) {
+    auto& reduce = node.as<kind::Reduce>();
     // Each block would get a softmax of its own.
-    if (node.method == graph::DotMethod::Attention) return builder_.add(std::move(node));
-    const graph::Dim length = builder_[node.inputs[0]].shape[node.axis];
+    if (reduce.method == graph::DotMethod::Attention) return builder_.add(std::move(node));
+    const graph::Dim length = builder_[node.inputs[0]].shape[node.axis()];
     if (length.is_symbol || length.value > longest_unrolled) take_as_product(node);
-    const bool is_dot = node.reducer == Reducer::Dot;
+    const bool is_dot = node.is(Reducer::Dot);
     if (!is_dot && !length.is_symbol && length.value <= longest_unrolled &&
         length.value * inlined_nodes(node.inputs[0]) <= most_unrolled_nodes) {
-      return finds_position(node.reducer) ? unroll_search(node, length.value) : unroll(node, length.value);
+      return finds_position(reduce.reducer) ? unroll_search(node, length.value) : unroll(node, length.value);
     }
-    const std::int64_t block_length = block_length_for(node.reducer, builder_[node.inputs[0]].dtype);
-    if (node.is_large || (!length.is_symbol && length.value <= block_length)) return add_block(std::move(node));
+    const std::int64_t block_length = block_length_for(reduce.reducer, builder_[node.inputs[0]].dtype);
+    if (reduce.is_large || (!length.is_symbol && length.value <= block_length)) return add_block(std::move(node));
 
     Node blocks = node;
-    blocks.part = ReducePart::Blocks;
-    blocks.shape.insert(blocks.shape.begin() + node.axis,
+    blocks.as<kind::Reduce>().part = ReducePart::Blocks;
+    blocks.shape.insert(blocks.shape.begin() + node.axis(),
                         sized_.dim_of(ceil_divide(sized_.index_of(length), block_length)));
-    node.part = ReducePart::Totals;
+    reduce.part = ReducePart::Totals;
     node.inputs = {add_block(blocks)};
-    if (is_dot) node.reducer = Reducer::Sum;
-    node.method = graph::DotMethod::Chains;
-    if (finds_position(node.reducer)) {  // The blocks' extremes compete, with their positions as labels.
-      blocks.reducer = node.reducer == Reducer::ArgMin ? Reducer::Min : Reducer::Max;
+    if (is_dot) reduce.reducer = Reducer::Sum;
+    reduce.method = graph::DotMethod::Chains;
+    if (finds_position(reduce.reducer)) {  // The blocks' extremes compete, with their positions as labels.
+      blocks.as<kind::Reduce>().reducer = node.is(Reducer::ArgMin) ? Reducer::Min : Reducer::Max;
       blocks.inputs.resize(1);
       blocks.dtype = builder_[blocks.inputs[0]].dtype;
       node.inputs.insert(node.inputs.begin(), builder_.add(std::move(blocks)));
@@ -108,10 +107,9 @@ class Splitter {
   /// One block of narrow integers cannot overflow a narrow sum, and more of those fit a vector.
   NodeId add_block(Node node) {
     const Node& input = builder_[node.inputs[0]];
-    const bool is_widened = input.kind == NodeKind::Elementwise && input.op == Op::Cast && size_of(input.dtype) == 8 &&
-                            is_integer(input.dtype) && !is_float(builder_[input.inputs[0]].dtype) &&
-                            size_of(builder_[input.inputs[0]].dtype) <= 2;
-    if (node.reducer != Reducer::Sum || !is_widened) return builder_.add(std::move(node));
+    const bool is_widened = input.is(Op::Cast) && size_of(input.dtype) == 8 && is_integer(input.dtype) &&
+                            !is_float(builder_[input.inputs[0]].dtype) && size_of(builder_[input.inputs[0]].dtype) <= 2;
+    if (!node.is(Reducer::Sum) || !is_widened) return builder_.add(std::move(node));
     const NodeId narrow = input.inputs[0];
     const DType wide = std::exchange(node.dtype, builder_[narrow].dtype == DType::Bool ? DType::Int16 : DType::Int32);
     node.inputs = {builder_.cast(narrow, node.dtype)};
@@ -120,25 +118,25 @@ class Splitter {
 
   /// The input at position `k` of the reduced axis.
   NodeId element(const Node& reduction, NodeId input, std::int64_t k) {
-    Node view{.kind = NodeKind::View, .dtype = builder_[input].dtype, .shape = reduction.shape, .inputs = {input}};
-    for (int axis = 0; axis < std::ssize(view.shape); ++axis) view.reads.push_back({.axis = axis});
-    view.reads.insert(view.reads.begin() + reduction.axis, {.offset = k});
+    Node view{.attributes = kind::View(), .dtype = builder_[input].dtype, .shape = reduction.shape, .inputs = {input}};
+    for (int axis = 0; axis < std::ssize(view.shape); ++axis) view.as<kind::View>().reads.push_back({.axis = axis});
+    view.as<kind::View>().reads.insert(view.as<kind::View>().reads.begin() + reduction.axis(), {.offset = k});
     return builder_.add(std::move(view));
   }
 
   [[nodiscard]] bool is_square(const Node& node) const {
-    return node.kind == NodeKind::Elementwise &&
-           (node.op == Op::Square || (node.op == Op::Multiply && node.inputs[0] == node.inputs[1]));
+    return node.is(Op::Square) || (node.is(Op::Multiply) && node.inputs[0] == node.inputs[1]);
   }
 
   NodeId unroll(const Node& node, std::int64_t length) {
     NodeId total = element(node, node.inputs[0], 0);
     // A sum starts from +0, which changes only a first element of -0. No square is that.
-    if (node.reducer == Reducer::Sum && is_float(node.dtype) && !is_square(builder_[node.inputs[0]])) {
+    if (node.is(Reducer::Sum) && is_float(node.dtype) && !is_square(builder_[node.inputs[0]])) {
       total = builder_.apply(Op::Add, node.dtype, {builder_.constant(node.dtype, 0), total});
     }
     for (std::int64_t k = 1; k < length; ++k) {
-      total = builder_.apply(combining_op(node.reducer), node.dtype, {total, element(node, node.inputs[0], k)});
+      total = builder_.apply(combining_op(node.as<kind::Reduce>().reducer), node.dtype,
+                             {total, element(node, node.inputs[0], k)});
     }
     return total;
   }
@@ -147,7 +145,8 @@ class Splitter {
     const auto label = [&](std::int64_t k) {
       if (node.inputs.size() > 1) return element(node, node.inputs[1], k);
       const NodeId position = builder_.constant(DType::Int64, static_cast<std::uint64_t>(k));
-      return builder_.add({.kind = NodeKind::View, .dtype = DType::Int64, .shape = node.shape, .inputs = {position}});
+      return builder_.add(
+          {.attributes = kind::View(), .dtype = DType::Int64, .shape = node.shape, .inputs = {position}});
     };
     NodeId best = element(node, node.inputs[0], 0);
     NodeId found = label(0);
@@ -155,7 +154,7 @@ class Splitter {
     for (std::int64_t k = 1; k < length; ++k) {
       const NodeId next = element(node, node.inputs[0], k);
       NodeId stays =
-          builder_.apply(node.reducer == Reducer::ArgMin ? Op::LessEqual : Op::GreaterEqual, DType::Bool, {best, next});
+          builder_.apply(node.is(Reducer::ArgMin) ? Op::LessEqual : Op::GreaterEqual, DType::Bool, {best, next});
       if (is_float(dtype)) {
         stays = builder_.apply(Op::LogicalOr, DType::Bool, {stays, builder_.apply(Op::IsNan, DType::Bool, {best})});
       }

@@ -19,18 +19,18 @@ void lay_out_scratch(Nest& nest, std::vector<Array>& arrays) {
   }
 }
 
+}  // namespace
+
 Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary) {
   Nest nest;
   nest.tiles = {make_loop(staging.new_variable(), iterations_of(stage.axes))};
   for (const RoutineCall::Argument& argument : stage.call->arguments)
-    nest.work += nest.tiles[0].extent * argument.row_length * info_of(stage.call->routine).cost;
+    nest.work += nest.tiles[0].extent * argument.row_length * stage.call->cost;
   nest.operations = nest.work;
   nest.boundary = std::move(boundary);
   nest.call = stage.call;
   return nest;
 }
-
-}  // namespace
 
 Nest schedule(Group group, Staging& staging, const runtime::Target& target) {
   if (const Stage& root = staging.stages[group.root().stage]; root.call)

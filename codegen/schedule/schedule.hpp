@@ -11,4 +11,7 @@ namespace weft::codegen {
 /// scratch. Changes the group's stages and their arrays in `staging`.
 [[nodiscard]] Nest schedule(Group group, Staging& staging, const runtime::Target& target);
 
+/// The nest of a stage that runs a Call, with a tile for each position in its batch.
+[[nodiscard]] Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary);
+
 }  // namespace weft::codegen

@@ -4,6 +4,7 @@
 
 #include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/stages/stage_finder.hpp"
+#include "runtime/calls/calls.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -36,6 +37,11 @@ constexpr double largest_forced_stage = 16;
 /// A matrix product computes a factor once for about this many rows or columns of the other.
 constexpr double reuse_in_a_product = 256;
 
+bool may_throw(const graph::Node& node) {
+  return node.is(calls::check_index) ||
+         (node.kind() == graph::NodeKind::Call && !node.as<kind::Call>().callee.is_builtin());
+}
+
 }  // namespace
 
 bool StageFinder::can_be_read_back(const graph::Result& result) {
@@ -47,11 +53,10 @@ double StageFinder::size_of_node(NodeId id) const { return product_of(sized_.ext
 void StageFinder::find_largest_arrays() {
   for (NodeId id = 0; id < graph_.size(); ++id) {
     const Node& node = graph_[id];
-    if (node.kind == NodeKind::Reduce && node.reducer == Reducer::Dot)
-      largest_product_ = std::max(largest_product_, size_of_node(id));
+    if (node.is(Reducer::Dot)) largest_product_ = std::max(largest_product_, size_of_node(id));
     double size = 1;
-    for (std::size_t axis = 0; axis < node.memory.strides.size(); ++axis) {
-      const graph::Stride& stride = node.memory.strides[axis];
+    for (std::size_t axis = 0; axis < node.strides().size(); ++axis) {
+      const graph::Stride& stride = node.strides()[axis];
       if (stride.is_dense || stride.dim != graph::Dim{0}) size *= sized_.index_of(node.shape[axis]).estimate();
     }
     largest_array_ = std::max({largest_array_, largest_product_, size});
@@ -60,12 +65,10 @@ void StageFinder::find_largest_arrays() {
     largest_array_ = std::max(largest_array_, size_of_node(result.node));
 }
 
-// A bad index must leave every target as it was.
+// A bad index, or an exception from a Call, must leave every target as it was.
 bool StageFinder::follows_every_check(NodeId id) const {
   for (NodeId other = 0; other < graph_.size(); ++other) {
-    const bool is_check =
-        graph_[other].kind == NodeKind::Routine && graph_[other].routine == graph::Routine::CheckIndex;
-    if (is_check && order_of(other) > order_of(id)) return false;
+    if (may_throw(graph_[other]) && order_of(other) > order_of(id)) return false;
   }
   return true;
 }
@@ -75,16 +78,18 @@ bool StageFinder::can_fill_target(int result) const {
   const graph::Result& target = graph_.results[result];
   const Node& node = graph_[target.node];
   if (lessons_.stored.contains(target.node))
-    return can_be_read_back(target) && uses_[target.node].result == absent && follows_every_check(target.node);
+    return !may_throw(node) && can_be_read_back(target) && uses_[target.node].result == absent &&
+           follows_every_check(target.node);
   if (facts_[target.node].readers > 1 || lessons_.buffered.contains(result)) return false;
+  if (may_throw(node)) return false;
   if (is_routine(node)) return target.aliases.empty() && sized_.is_row_major(target.memory, node.shape);
-  if (node.kind == NodeKind::Reduce) return node.reducer == Reducer::Dot && target.aliases.empty();
-  return node.kind == NodeKind::Scatter || node.kind == NodeKind::Concat || node.kind == NodeKind::Scan;
+  if (node.kind() == NodeKind::Reduce) return node.is(Reducer::Dot) && target.aliases.empty();
+  return node.kind() == NodeKind::Scatter || node.kind() == NodeKind::Concat || node.kind() == NodeKind::Scan;
 }
 
 StageFinder::Order StageFinder::order_of(NodeId id) const {
   if (uses_[id].result != absent && !lessons_.stored.contains(id)) return {INT32_MAX, false, 0};
-  return {facts_[id].level, graph_[id].kind != NodeKind::Reduce, id};
+  return {facts_[id].level, graph_[id].kind() != NodeKind::Reduce, id};
 }
 
 int StageFinder::stage_for_result(NodeId id) {
@@ -105,18 +110,20 @@ int StageFinder::stage_for_result(NodeId id) {
 bool StageFinder::share_a_loop(const Node& a, const Node& b) const {
   const Node& a_input = graph_[a.inputs[0]];
   const Node& b_input = graph_[b.inputs[0]];
-  return a.reducer != Reducer::Dot && b.reducer != Reducer::Dot && a.axis == b.axis && a.part == b.part &&
-         a_input.shape == b_input.shape &&
-         block_length_for(a.reducer, a_input.dtype) == block_length_for(b.reducer, b_input.dtype);
+  return !a.is(Reducer::Dot) && !b.is(Reducer::Dot) && a.axis() == b.axis() &&
+         a.as<kind::Reduce>().part == b.as<kind::Reduce>().part && a_input.shape == b_input.shape &&
+         block_length_for(a.as<kind::Reduce>().reducer, a_input.dtype) ==
+             block_length_for(b.as<kind::Reduce>().reducer, b_input.dtype);
 }
 
 int StageFinder::stage_for_reduction(NodeId id) {
   const Node& node = graph_[id];
+  const auto& reduce = node.as<kind::Reduce>();
   const std::uint64_t sources = facts_[node.inputs[0]].sources;
   std::vector<int>& peers = reductions_by_level_[facts_[id].level];
   for (const int stage : peers) {
     Draft& draft = drafts_[stage];
-    const bool reads_the_same = (draft.stage.sources & sources) != 0 || node.part == ReducePart::Totals;
+    const bool reads_the_same = (draft.stage.sources & sources) != 0 || reduce.part == ReducePart::Totals;
     if (!reads_the_same || draft.members == most_reductions_in_a_stage || !share_a_loop(graph_[draft.first_node], node))
       continue;
     ++draft.members;
@@ -124,17 +131,17 @@ int StageFinder::stage_for_reduction(NodeId id) {
     return stage;
   }
   const int stage = peers.emplace_back(new_stage(id, order_of(id)));
-  const Index length = sized_.index_of(graph_[node.inputs[0]].shape[node.axis]);
-  Reduced reduced{make_loop(staging_.new_variable(), length), length, length.constant(), 0, node.part};
-  if (node.part == ReducePart::Blocks) {
-    const Variable block = drafts_[stage].stage.axes[node.axis].variable;
-    const std::int64_t block_length = block_length_for(node.reducer, graph_[node.inputs[0]].dtype);
+  const Index length = sized_.index_of(graph_[node.inputs[0]].shape[node.axis()]);
+  Reduced reduced{make_loop(staging_.new_variable(), length), length, length.constant(), 0, reduce.part};
+  if (reduce.part == ReducePart::Blocks) {
+    const Variable block = drafts_[stage].stage.axes[node.axis()].variable;
+    const std::int64_t block_length = block_length_for(reduce.reducer, graph_[node.inputs[0]].dtype);
     reduced = {piece_of(reduced.loop, block, block_length), min(length, block_length), block_length,
-               Index::variable(block) * block_length, node.part};
+               Index::variable(block) * block_length, reduce.part};
   }
-  reduced.method = node.method;
-  reduced.is_large = node.is_large;
-  if (node.method == graph::DotMethod::Attention)
+  reduced.method = reduce.method;
+  reduced.is_large = reduce.is_large;
+  if (reduce.method == graph::DotMethod::Attention)
     reduced.inner = make_loop(staging_.new_variable(), sized_.index_of(graph_[node.inputs[2]].shape.back()));
   drafts_[stage].stage.reduced = reduced;
   drafts_[stage].stage.sources = sources;
@@ -152,7 +159,7 @@ double StageFinder::evaluations_at(const Site& site) const {
   // Not the blocks times their length, as the last may be short.
   const double count =
       stage.reduced ? size_of_node(graph_[draft.first_node].inputs[0]) : iterations_of(stage.axes).estimate();
-  if (stage.reduced && graph_[draft.first_node].reducer == Reducer::Dot) {
+  if (stage.reduced && graph_[draft.first_node].is(Reducer::Dot)) {
     double reuse = 1;
     for (const Loop& axis : stage.axes) reuse *= is_used(axis) ? 1 : axis.extent.estimate();
     return count / std::min(reuse, reuse_in_a_product);
@@ -177,7 +184,7 @@ bool StageFinder::must_be_stage(NodeId id) const {
   if (graph_[id].inputs.empty()) return false;
   if (std::ranges::any_of(sites, is_too_deep) || (std::ranges::any_of(sites, is_too_long) && is_storable()))
     return true;
-  if (graph_[id].kind == NodeKind::View || graph_[id].kind == NodeKind::Reshape) return false;
+  if (graph_[id].kind() == NodeKind::View || graph_[id].kind() == NodeKind::Reshape) return false;
   const double copied_cost = static_cast<double>(sites.size() - 1) * facts_[id].inlined_cost;
   return std::ranges::any_of(sites, is_too_heavy) || (copied_cost > most_copied_cost && is_storable());
 }
@@ -188,7 +195,7 @@ bool StageFinder::is_inlined_concat(NodeId id) const {
     return false;
   // All but the longest piece are mostly thrown away.
   const NodeId longest = std::ranges::max(
-      pieces, {}, [&](NodeId piece) { return sized_.index_of(graph_[piece].shape[graph_[id].axis]).estimate(); });
+      pieces, {}, [&](NodeId piece) { return sized_.index_of(graph_[piece].shape[graph_[id].axis()]).estimate(); });
   double discarded = -facts_[longest].inlined_cost;
   for (const NodeId piece : pieces) discarded += facts_[piece].inlined_cost;
   return discarded <= most_discarded_cost;
@@ -197,7 +204,7 @@ bool StageFinder::is_inlined_concat(NodeId id) const {
 // Such a value is the better stage, since it serves its other readers too.
 bool StageFinder::only_adorns_a_shared_value(NodeId id) const {
   return std::ranges::any_of(graph_[id].inputs, [&](NodeId input) {
-    return graph_[input].kind == NodeKind::Elementwise &&
+    return graph_[input].kind() == NodeKind::Elementwise &&
            facts_[input].readers > std::ranges::count(graph_[id].inputs, input) &&
            facts_[id].inlined_cost <= facts_[input].inlined_cost + cost_of_a_read;
   });
@@ -232,16 +239,16 @@ int StageFinder::stage_if_cheaper(NodeId id) {
 int StageFinder::choose_stage(NodeId id) {
   const Node& node = graph_[id];
   if (facts_[id].is_score) return absent;
-  if (node.kind == NodeKind::Reduce) return stage_for_reduction(id);
-  if (node.kind == NodeKind::Scan) {
+  if (node.kind() == NodeKind::Reduce) return stage_for_reduction(id);
+  if (node.kind() == NodeKind::Scan) {
     const int stage = new_stage(id, order_of(id));
     drafts_[stage].stage.is_scan = true;
-    drafts_[stage].stage.axes[node.axis].is_ordered = true;
+    drafts_[stage].stage.axes[node.axis()].is_ordered = true;
     drafts_[stage].stage.sources = facts_[node.inputs[0]].sources;
     return stage;
   }
   if (uses_[id].is_pinned || lessons_.stored.contains(id) || must_be_stage(id)) return new_stage(id, order_of(id));
-  const bool computes = node.kind == NodeKind::Elementwise || (facts_[id].own_cost > 0 && !node.inputs.empty());
+  const bool computes = node.kind() == NodeKind::Elementwise || (facts_[id].own_cost > 0 && !node.inputs.empty());
   return computes ? stage_if_cheaper(id) : absent;
 }
 

@@ -16,19 +16,19 @@ namespace {
 using graph::ReducePart;
 
 std::string reason_for(const graph::Node& node, bool is_pinned) {
-  switch (node.kind) {
-    case graph::NodeKind::Reduce:
-      return fmt::format("holds the {} {} axis {}", name_of(node.reducer),
-                         node.part == ReducePart::Blocks ? "of each block of" : "along", node.axis);
-    case graph::NodeKind::Scan:
-      return fmt::format("holds the running {} along axis {}", name_of(node.reducer), node.axis);
-    case graph::NodeKind::Scatter: return "holds a copy in which some elements are changed";
-    case graph::NodeKind::Concat: return "holds pieces that are too many or too costly to choose among at each element";
-    case graph::NodeKind::Routine: return fmt::format("holds the result of {}", name_of(node.routine));
-    default:
-      return is_pinned ? "holds what a routine, a library or a scatter needs whole before it starts"
-                       : "holds a value that would be costly to compute at each place that reads it";
+  if (const auto* const reduce = std::get_if<kind::Reduce>(&node.attributes)) {
+    return fmt::format("holds the {} {} axis {}", name_of(reduce->reducer),
+                       reduce->part == ReducePart::Blocks ? "of each block of" : "along", reduce->axis);
   }
+  if (const auto* const scan = std::get_if<kind::Scan>(&node.attributes))
+    return fmt::format("holds the running {} along axis {}", name_of(scan->reducer), scan->axis);
+  if (const auto* const call = std::get_if<kind::Call>(&node.attributes))
+    return fmt::format("holds the result of {}", call->callee.name());
+  if (node.kind() == graph::NodeKind::Scatter) return "holds a copy in which some elements are changed";
+  if (node.kind() == graph::NodeKind::Concat)
+    return "holds pieces that are too many or too costly to choose among at each element";
+  return is_pinned ? "holds what a routine, a library or a scatter needs whole before it starts"
+                   : "holds a value that would be costly to compute at each place that reads it";
 }
 
 }  // namespace
@@ -48,26 +48,35 @@ ValueId StageFinder::value_at(NodeId id, const Site& site) {
   const auto input = [&](std::size_t i) {
     return i < node.inputs.size() ? uses_[node.inputs[i]].sites[site.input_sites[i]].value : absent;
   };
-  switch (node.kind) {
-    case NodeKind::Load: return body.load(node.dtype, access_at(uses_[id].array, node.memory, site.position));
-    case NodeKind::Scalar: return body.scalar(node.dtype, node.memory.address);
+  switch (node.kind()) {
+    case NodeKind::Load:
+      return body.load(node.dtype, access_at(uses_[id].array, node.as<kind::Load>().memory, site.position));
+    case NodeKind::Scalar: return body.scalar(node.dtype, node.slot());
     case NodeKind::Constant:
-      return facts_[id].is_score ? body.state(node.dtype, 0) : body.constant(node.dtype, node.bits);
+      return facts_[id].is_score ? body.state(node.dtype, 0)
+                                 : body.constant(node.dtype, node.as<kind::Constant>().bits);
     case NodeKind::Iota: return body.position(node.dtype, site.position[0]);
     case NodeKind::Elementwise:
       // Counting in the narrower integers lets more lanes share a vector.
-      if (node.op == Op::Cast && node.dtype == DType::Int32 && body[input(0)].kind == Value::Kind::Position)
+      if (node.is(Op::Cast) && node.dtype == DType::Int32 && body[input(0)].kind == Value::Kind::Position)
         return body.position(node.dtype, body[input(0)].access.offset);
-      return body.add(
-          {.kind = Value::Kind::Apply, .dtype = node.dtype, .op = node.op, .operands = {input(0), input(1), input(2)}});
+      return body.add({.kind = Value::Kind::Apply,
+                       .dtype = node.dtype,
+                       .op = node.as<kind::Elementwise>().op,
+                       .operands = {input(0), input(1), input(2)}});
     case NodeKind::Gather: add_subscripts(node, site, std::span(site.input_sites).subspan(1)); return input(0);
     case NodeKind::Concat: break;
-    default: return input(0);
+    case NodeKind::View:
+    case NodeKind::Reshape:
+    case NodeKind::Reduce:  // The value of these two is the element that they take in.
+    case NodeKind::Scan: return input(0);
+    case NodeKind::Scatter:
+    case NodeKind::Call: runtime::fail("a node that fills a whole array has no value at one position");
   }
   const std::vector<Index> starts = piece_starts(sized_, node);
   ValueId chosen = input(node.inputs.size() - 1);
   for (std::size_t piece = node.inputs.size() - 1; piece-- > 0;)
-    chosen = body.apply(Op::Where, body.is_below(site.position[node.axis], starts[piece + 1]), input(piece), chosen);
+    chosen = body.apply(Op::Where, body.is_below(site.position[node.axis()], starts[piece + 1]), input(piece), chosen);
   return chosen;
 }
 
@@ -93,8 +102,9 @@ Access StageFinder::access_at(ArrayId array, const graph::Memory& memory, Positi
 ArrayId StageFinder::add_stage_array(const Stage& stage, const Node& node, bool is_row_major, std::string reason) {
   std::vector<std::size_t> order = is_row_major ? row_major_order(node.shape.size())
                                                 : order_by_stride(stage.axes, accesses_of(stage), staging_.arrays);
-  if (node.kind == NodeKind::Reduce && node.part == ReducePart::Blocks) {  // Totals have their lanes across the rest.
-    std::ranges::stable_partition(order, [&](std::size_t axis) { return std::cmp_equal(axis, node.axis); });
+  if (node.kind() == NodeKind::Reduce &&
+      node.as<kind::Reduce>().part == ReducePart::Blocks) {  // Totals have their lanes across the rest.
+    std::ranges::stable_partition(order, [&](std::size_t axis) { return std::cmp_equal(axis, node.axis()); });
   }
   Array array{.dtype = node.dtype, .extents = sized_.extents_of(node.shape), .reason = std::move(reason)};
   array.strides = dense_strides(array.extents, order);
@@ -120,8 +130,8 @@ void StageFinder::add_output(NodeId id, int stage, Position position, Output out
 void StageFinder::compute_values(NodeId id) {
   const Node& node = graph_[id];
   Uses& uses = uses_[id];
-  if (node.kind == NodeKind::Load) {
-    uses.array = add_callers_array(Array::Home::Operand, node, node.memory);
+  if (node.kind() == NodeKind::Load) {
+    uses.array = add_callers_array(Array::Home::Operand, node, node.as<kind::Load>().memory);
     staging_.arrays[uses.array].is_overwritten = sized_.is_overwritten(node);
   }
   if (uses.homes.empty()) {
@@ -130,15 +140,17 @@ void StageFinder::compute_values(NodeId id) {
   }
   if (is_routine(node)) {
     fill_by_routine(id);
-  } else if (node.kind == NodeKind::Scatter) {
+  } else if (node.kind() == NodeKind::Scatter) {
     fill_by_scatter(id);
-  } else if (node.kind == NodeKind::Concat && uses.homes.size() > 1) {
+  } else if (node.kind() == NodeKind::Concat && uses.homes.size() > 1) {
     fill_by_pieces(id);
   } else {
     const Site& home = uses.homes[0];
-    Output output{{}, value_at(id, home), node.reducer};
+    Output output{{}, value_at(id, home)};
+    if (node.kind() == NodeKind::Reduce) output.reducer = node.as<kind::Reduce>().reducer;
+    if (node.kind() == NodeKind::Scan) output.reducer = node.as<kind::Scan>().reducer;
     ValueId* const others[] = {&output.second, &output.query, &output.key};
-    for (std::size_t i = 1; node.kind == NodeKind::Reduce && i < node.inputs.size(); ++i)
+    for (std::size_t i = 1; node.kind() == NodeKind::Reduce && i < node.inputs.size(); ++i)
       *others[i - 1] = uses_[node.inputs[i]].sites[home.input_sites[i]].value;
     add_output(id, home.stage, home.position, std::move(output));
   }

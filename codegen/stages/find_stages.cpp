@@ -67,7 +67,7 @@ int StageFinder::add_site(NodeId id, Site site) {
   const auto found = std::ranges::find_if(
       sites, [&](const Site& other) { return other.stage == site.stage && other.position == site.position; });
   if (found != sites.end()) return static_cast<int>(found - sites.begin());
-  if (graph_[id].kind == NodeKind::Load) drafts_[site.stage].weight += weight_of_a_load;
+  if (graph_[id].kind() == NodeKind::Load) drafts_[site.stage].weight += weight_of_a_load;
   sites.push_back(std::move(site));
   return static_cast<int>(sites.size()) - 1;
 }
@@ -78,7 +78,7 @@ void StageFinder::read_input(Site& site, NodeId input, Position position, bool i
 
 Position StageFinder::position_in_input(const Node& node, const Site& site, std::size_t input) const {
   if (graph_[node.inputs[input]].shape.empty()) return {};
-  switch (node.kind) {
+  switch (node.kind()) {
     case NodeKind::View:
     case NodeKind::Reshape: return input_position(sized_, node, site.position, {});
     case NodeKind::Gather:
@@ -86,12 +86,19 @@ Position StageFinder::position_in_input(const Node& node, const Site& site, std:
       return input_position(sized_, node, site.position, gathered_positions(sized_, facts_, node, site.position));
     case NodeKind::Concat: return piece_position(sized_, node, input, site.position);
     case NodeKind::Reduce: break;
-    default: return site.position;
+    case NodeKind::Elementwise:
+    case NodeKind::Scan: return site.position;
+    case NodeKind::Load:
+    case NodeKind::Scalar:
+    case NodeKind::Constant:
+    case NodeKind::Iota:
+    case NodeKind::Scatter:
+    case NodeKind::Call: runtime::fail("a node reads no input at one position");
   }
   const Reduced& reduced = *drafts_[site.stage].stage.reduced;
   Position position = site.position;
-  if (node.part != ReducePart::Blocks) position.insert(position.begin() + node.axis, Index());
-  position[node.axis] = reduced.origin + Index::variable(reduced.loop.variable);
+  if (node.as<kind::Reduce>().part != ReducePart::Blocks) position.insert(position.begin() + node.axis(), Index());
+  position[node.axis()] = reduced.origin + Index::variable(reduced.loop.variable);
   if (input >= 2) position.push_back(Index::variable(reduced.inner->variable));
   return position;
 }
@@ -109,15 +116,15 @@ void StageFinder::pass_sites_down(NodeId id) {
   Uses& uses = uses_[id];
   if (uses.sites.empty() && !uses.is_pinned && uses.result == absent) return;
   if (is_routine(node)) return stage_routine(id);
-  if (node.kind == NodeKind::Scatter) return stage_scatter(id);
-  if (node.kind == NodeKind::Concat && node.inputs.size() > 1 && !is_inlined_concat(id)) return stage_pieces(id);
+  if (node.kind() == NodeKind::Scatter) return stage_scatter(id);
+  if (node.kind() == NodeKind::Concat && node.inputs.size() > 1 && !is_inlined_concat(id)) return stage_pieces(id);
   const int stage = choose_stage(id);
   if (stage == absent) {
     for (Site& site : uses.sites) inline_at(id, site);
     return;
   }
   drafts_[stage].stage.fills_target = uses.result != absent;
-  drafts_[stage].stage.is_pinned |= uses.is_pinned || (uses.result != absent && node.kind == NodeKind::Scan);
+  drafts_[stage].stage.is_pinned |= uses.is_pinned || (uses.result != absent && node.kind() == NodeKind::Scan);
   inline_at(id, uses.homes.emplace_back(Site{stage, own_position(stage)}));
 }
 

@@ -13,23 +13,44 @@ constexpr double cost_of_a_bend = 6;
 bool has_edge(const graph::AxisRead& read) { return read.edge != graph::Edge::None; }
 
 std::uint64_t varying_axes_of(const graph::Node& node, const std::vector<NodeFacts>& all) {
-  if (node.kind == graph::NodeKind::Load) {
+  if (node.kind() == graph::NodeKind::Load) {
     std::uint64_t axes = 0;
-    for (std::size_t axis = 0; const graph::Stride& stride : node.memory.strides)
+    for (std::size_t axis = 0; const graph::Stride& stride : node.strides())
       axes |= std::uint64_t{stride.is_dense || stride.dim != graph::Dim{0}} << axis++;
     return axes;
   }
-  if (node.kind != graph::NodeKind::Elementwise && node.kind != graph::NodeKind::View)
+  if (node.kind() != graph::NodeKind::Elementwise && node.kind() != graph::NodeKind::View)
     return node.shape.empty() ? 0 : UINT64_MAX;
   std::uint64_t axes = 0;
   for (const graph::NodeId input : node.inputs) axes |= all[input].varying_axes;
-  if (node.kind == graph::NodeKind::Elementwise) return axes;
+  if (node.kind() == graph::NodeKind::Elementwise) return axes;
   std::uint64_t walked = 0;
-  for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
-    for (const int own : {node.reads[axis].axis, node.reads[axis].window})
+  for (std::size_t axis = 0; axis < node.reads().size(); ++axis) {
+    for (const int own : {node.reads()[axis].axis, node.reads()[axis].window})
       walked |= own != graph::absent ? (axes >> axis & 1) << own : 0;
   }
   return walked;
+}
+
+/// Whether its readers load its elements, and can never compute them in place.
+bool is_read_from_memory(graph::NodeKind kind) {
+  using enum graph::NodeKind;
+  switch (kind) {
+    case Load:
+    case Reduce:
+    case Scatter:
+    case Scan:
+    case Call: return true;
+    case Scalar:
+    case Constant:
+    case Iota:
+    case Elementwise:
+    case View:
+    case Reshape:
+    case Gather:
+    case Concat: break;
+  }
+  return false;
 }
 
 /// Finds inlined costs. A formula computes a shared input once, though again for each view of it.
@@ -44,7 +65,7 @@ class CostCounter {
     }
     double total = own_cost;
     for (const graph::NodeId part : parts) total = std::min(total + costs_[part], highest_cost);
-    const bool is_one_part = node.kind != graph::NodeKind::Elementwise || parts.size() >= most_parts;
+    const bool is_one_part = node.kind() != graph::NodeKind::Elementwise || parts.size() >= most_parts;
     if (is_one_part) parts = {};
     parts.push_back(id);
     parts_.push_back(std::move(parts));
@@ -70,22 +91,20 @@ std::vector<NodeFacts> find_node_facts(const SizedGraph& sized) {
   int source_count = 0;
   for (const graph::Node& node : graph.nodes) {
     NodeFacts facts;
-    const bool is_source = node.kind == NodeKind::Load || node.kind == NodeKind::Reduce ||
-                           node.kind == NodeKind::Scan || node.kind == NodeKind::Scatter ||
-                           node.kind == NodeKind::Routine;
+    const bool is_source = is_read_from_memory(node.kind());
     facts.varying_axes = varying_axes_of(node, all);
     facts.reads_a_target = sized.is_overwritten(node);
-    facts.is_score = node.kind == NodeKind::Constant && node.method == graph::DotMethod::Attention;
-    if (node.kind == NodeKind::Elementwise) facts.own_cost = math::cost_of(signature_of(graph, node));
-    if (is_source || node.kind == NodeKind::Iota || node.kind == NodeKind::Gather) facts.own_cost = 1;
-    if (node.kind == NodeKind::Concat || std::ranges::any_of(node.reads, has_edge)) facts.own_cost = cost_of_a_bend;
+    facts.is_score = node.kind() == NodeKind::Constant && node.as<kind::Constant>().is_score != 0;
+    if (node.kind() == NodeKind::Elementwise) facts.own_cost = math::cost_of(signature_of(graph, node));
+    if (is_source || node.kind() == NodeKind::Iota || node.kind() == NodeKind::Gather) facts.own_cost = 1;
+    if (node.kind() == NodeKind::Concat || std::ranges::any_of(node.reads(), has_edge)) facts.own_cost = cost_of_a_bend;
     facts.inlined_cost = counter.add(node, facts.own_cost, is_source);
     for (const graph::NodeId id : node.inputs) {
       NodeFacts& input = all[id];
       ++input.readers;
       facts.reads_a_target = facts.reads_a_target || input.reads_a_target;
       facts.is_score = facts.is_score || (input.is_score && !is_source);
-      facts.level = std::max(facts.level, input.level + (node.kind == NodeKind::Reduce ? 1 : 0));
+      facts.level = std::max(facts.level, input.level + (node.kind() == NodeKind::Reduce ? 1 : 0));
       facts.sources |= input.sources;
     }
     if (is_source) facts.sources = std::uint64_t{1} << (source_count++ % 64);

@@ -41,7 +41,7 @@ Position through_view(const SizedGraph& sized, const graph::Node& view, const Po
   Position mapped;
   auto next_gathered = gathered.begin();
   for (std::size_t axis = 0; axis < input.size(); ++axis) {
-    const graph::AxisRead& read = view.reads[axis];
+    const graph::AxisRead& read = view.reads()[axis];
     Index steps = read.offset;
     if (read.axis != absent) steps += position[read.axis] * sized.index_of(read.step);
     if (read.window != absent) steps += position[read.window];
@@ -57,7 +57,7 @@ Position through_reshape(const SizedGraph& sized, const graph::Node& reshape, co
   const std::vector<Index> input = sized.extents_of(sized.graph[reshape.inputs[0]].shape);
   Position mapped(input.size());
   graph::AxisGroup done;
-  for (const graph::AxisGroup& group : reshape.groups) {
+  for (const graph::AxisGroup& group : reshape.as<kind::Reshape>().groups) {
     Index flat;
     for (std::size_t axis = done.outputs; axis < done.outputs + group.outputs; ++axis) {
       flat = flat * sized.index_of(reshape.shape[axis]) + position[axis];
@@ -77,8 +77,8 @@ Position through_reshape(const SizedGraph& sized, const graph::Node& reshape, co
 
 Position input_position(const SizedGraph& sized, const graph::Node& node, const Position& position,
                         std::span<const Index> gathered) {
-  return node.kind == graph::NodeKind::Reshape ? through_reshape(sized, node, position)
-                                               : through_view(sized, node, position, gathered);
+  return node.kind() == graph::NodeKind::Reshape ? through_reshape(sized, node, position)
+                                                 : through_view(sized, node, position, gathered);
 }
 
 Position varying_part(const NodeFacts& facts, Position position) {
@@ -92,8 +92,8 @@ std::vector<Index> gathered_positions(const SizedGraph& sized, const std::vector
                                       const graph::Node& node, const Position& position) {
   const std::vector<Index> domain = sized.extents_of(domain_of(sized.graph, node));
   std::vector<Index> gathered;
-  for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
-    if (!node.reads[axis].is_indexed) continue;
+  for (std::size_t axis = 0; axis < node.reads().size(); ++axis) {
+    if (!node.reads()[axis].is_indexed) continue;
     const graph::NodeId indices = indices_of(node)[gathered.size()];
     Index place;
     for (std::size_t walked = 0; const Index& index : varying_part(facts[indices], position))
@@ -106,14 +106,14 @@ std::vector<Index> gathered_positions(const SizedGraph& sized, const std::vector
 std::vector<Index> piece_starts(const SizedGraph& sized, const graph::Node& concat) {
   std::vector<Index> starts(1);
   for (const graph::NodeId piece : concat.inputs)
-    starts.push_back(starts.back() + sized.index_of(sized.graph[piece].shape[concat.axis]));
+    starts.push_back(starts.back() + sized.index_of(sized.graph[piece].shape[concat.axis()]));
   return starts;
 }
 
 Position piece_position(const SizedGraph& sized, const graph::Node& concat, std::size_t piece, Position position) {
   const std::vector<Index> starts = piece_starts(sized, concat);
   const Index last = starts[piece + 1] - starts[piece] - 1;
-  Index& index = position[concat.axis];
+  Index& index = position[concat.axis()];
   index = index - starts[piece];
   if (piece > 0) index = max(index, 0);
   if (piece + 1 < concat.inputs.size()) index = min(index, last);

@@ -95,6 +95,7 @@ class StageFinder {
   [[nodiscard]] bool is_updated_in_place(NodeId id) const;
   void stage_scatter(NodeId id);
   void stage_pieces(NodeId id);
+  [[nodiscard]] NodeId first_result_of_call(NodeId id) const;
   void stage_routine(NodeId id);
   void fill_by_scatter(NodeId id);
   void fill_by_pieces(NodeId id);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <variant>
 #include <vector>
 
 #include "core/process/check.hpp"
@@ -24,6 +25,11 @@ void append_bytes(std::string& bytes, const T& value) {
   } else if constexpr (std::is_same_v<T, std::string>) {
     append_bytes(bytes, value.size());
     bytes += value;
+  } else if constexpr (requires { T::named(value.name()); }) {
+    append_bytes(bytes, std::string(value.name()));
+  } else if constexpr (requires { value.index(); }) {
+    append_bytes(bytes, value.index());
+    std::visit([&](const auto& held) { append_bytes(bytes, held); }, value);
   } else if constexpr (requires { T::fields(value); }) {
     std::apply([&](const auto&... field) { (append_bytes(bytes, field), ...); }, T::fields(value));
   } else {
@@ -51,6 +57,17 @@ void take_bytes(std::string_view& bytes, T& value) {
       word |= std::uint64_t{byte & 0x7F} << shift;
     }
     value = static_cast<T>(static_cast<std::int64_t>(word - 1));
+  } else if constexpr (requires { T::named(value.name()); }) {
+    std::string name;
+    take_bytes(bytes, name);
+    value = name.empty() ? T() : T::named(name);
+  } else if constexpr (requires { value.index(); }) {
+    std::size_t index = 0;
+    take_bytes(bytes, index);
+    check(index < std::variant_size_v<T>, "stored data is of no known kind");
+    [&]<std::size_t... i>(std::index_sequence<i...>) {
+      ((i == index ? take_bytes(bytes, value.template emplace<i>()) : void()), ...);
+    }(std::make_index_sequence<std::variant_size_v<T>>());
   } else if constexpr (requires { T::fields(value); }) {
     std::apply([&](auto&... field) { (take_bytes(bytes, field), ...); }, T::fields(value));
   } else {

@@ -29,6 +29,7 @@ enum class Lock : std::uint8_t {
   Sites,
   Callers,
   Functions,
+  Calls,
   Count
 };
 

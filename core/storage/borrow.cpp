@@ -46,9 +46,8 @@ LayoutRef foreign_layout(std::string_view caller, DType dtype, const void* data,
 namespace detail {
 
 NodeRef borrow(DType dtype, const void* data, const Shape& shape, const Strides* strides) {
-  return runtime::make_node(runtime::NodeKind::Stored, dtype,
-                            runtime::foreign_layout("wrap", dtype, data, shape, strides), {}, {},
-                            const_cast<void*>(data));
+  return runtime::make_node(runtime::stored_kind, dtype, runtime::foreign_layout("wrap", dtype, data, shape, strides),
+                            {}, {}, const_cast<void*>(data));
 }
 
 NodeRef borrow_within(DType dtype, const void* buffer, std::int64_t length, const Shape& shape, const Strides& strides,

@@ -44,7 +44,7 @@ Words words_of_owner(const Node& owner) {
 
 NodeRef make_stored(Ownership ownership, DType dtype, LayoutRef layout, std::span<const Node* const> inputs,
                     std::span<const std::uint64_t> words, void* data) {
-  NodeRef node = make_node(NodeKind::Stored, dtype, std::move(layout), inputs, words, data);
+  NodeRef node = make_node(stored_kind, dtype, std::move(layout), inputs, words, data);
   auto& record = const_cast<NodeRecord&>(record_of(*node));
   record.ownership = ownership;
   record.owner = ownership == Ownership::Prefix ? &record_of(*inputs[0]) : &record;
@@ -56,8 +56,7 @@ inline NodeRef cut_from(const NodeRecord& source, LayoutRef layout) {
   constexpr std::uint8_t most_cuts = 4;  // Or `v = v(slice(1, _))` in a loop would keep every earlier view.
   const NodeRecord& parent = source.cuts < most_cuts ? source : record_of(*source.inputs()[0]);
   const Node* const inputs[] = {&parent};
-  NodeRef window =
-      make_node(NodeKind::Stored, source.dtype, std::move(layout), {inputs, source.owner != nullptr ? 1U : 0U});
+  NodeRef window = make_node(stored_kind, source.dtype, std::move(layout), {inputs, source.owner != nullptr ? 1U : 0U});
   auto& record = const_cast<NodeRecord&>(record_of(*window));
   record.is_detached = source.is_detached;
   record.is_literal = source.is_literal;
@@ -145,7 +144,7 @@ NodeRef make_node(NodeKind kind, DType dtype, LayoutRef layout, std::span<const 
                   std::span<const std::uint64_t> words, void* data) {
   std::int32_t depth = 0;
   std::optional<Device> home;
-  if (kind != NodeKind::Stored) {
+  if (kind != stored_kind) {
     for (const Node* input : inputs) {
       depth = std::max(depth, record_of(*input).depth + 1);
       home = common_home(home, home_of(*input));
@@ -189,7 +188,7 @@ NodeRef prefix_of(const Node& allocated, LayoutRef layout) {
 }
 
 NodeRef unallocated_node(DType dtype, const Layout& layout) {
-  return make_node(NodeKind::Stored, dtype, LayoutRef::share(record_of(layout).row_major), {});
+  return make_node(stored_kind, dtype, LayoutRef::share(record_of(layout).row_major), {});
 }
 
 NodeRef window_on(const Node& stored, LayoutRef layout, std::int64_t offset) {

@@ -24,22 +24,9 @@ inline constexpr std::int64_t max_nodes = 1'000'000;
 /// Throws the ShapeError of an expression with more nodes than that.
 [[noreturn]] void throw_node_limit();
 
-/// With what its inputs and words hold.
-enum class NodeKind : std::uint8_t {
-  Stored,     ///< Its Ownership tells.
-  Formula,    ///< The node leaves. The words are the Formula, then a ScalarValue for each scalar leaf.
-  View,       ///< One input. The words are an AxisMap for each of its axes.
-  Reshape,    ///< One input.
-  Reduce,     ///< The values, and perhaps what argmin or argmax is to return. The words are the Reducer and the axis.
-  Gather,     ///< The source, and an array for each axis that is indexed. The words are as for a View.
-  Scatter,    ///< The base, the values, and the arrays of indices. The words are as for a View, and then the Update.
-  Concat,     ///< The pieces. The word is the axis.
-  Scan,       ///< One input. The words are the Reducer and the axis.
-  Routine,    ///< The words are the Routine, and the number of axes before its rows.
-  Iota,       ///< 0, 1, 2 and so on, as int64.
-  Constant,   ///< Of rank 0. The word is its bits, which unlike a scalar's are compiled in.
-  Parameter,  ///< Stands for an argument while `compile` traces a function. It has no elements.
-};
+/// graph/kinds.hpp lists them. The first is that of stored nodes.
+enum class NodeKind : std::uint8_t;
+inline constexpr NodeKind stored_kind{};
 
 /// How a stored node keeps its elements alive.
 enum class Ownership : std::uint8_t {
@@ -56,7 +43,7 @@ inline constexpr std::uint64_t timeless = UINT64_MAX;
 
 /// Every Node is one of these. Its inputs and words follow it in memory.
 struct NodeRecord : Node {
-  NodeKind kind = NodeKind::Stored;
+  NodeKind kind = stored_kind;
   bool is_counted = false;
   std::uint16_t word_count = 0;
   std::uint32_t input_count = 0;
@@ -69,6 +56,7 @@ struct NodeRecord : Node {
   Device device{};
   bool has_operands = false;  ///< Of a lazy node.
   bool is_literal = false;    ///< Stored on the host, and copied to a GPU by each call that needs it there.
+  bool is_function = false;   ///< It holds a function of `vectorize`, and a copy of it would not keep that alive.
   bool is_successor = false;  ///< It took the place of a tensor's node, over the same elements.
   std::uint8_t cuts = 0;      ///< How many windows lie between this one and a tensor's node, itself included.
   mutable std::atomic<std::int32_t> views = 0;  ///< The Views and AnyTensors that hold it.
@@ -93,7 +81,7 @@ struct NodeRecord : Node {
 };
 
 inline const NodeRecord& record_of(const Node& node) { return static_cast<const NodeRecord&>(node); }
-inline bool is_stored(const Node& node) { return record_of(node).kind == NodeKind::Stored; }
+inline bool is_stored(const Node& node) { return record_of(node).kind == stored_kind; }
 
 /// The first element of a stored node on any device, as a kernel takes it.
 inline std::uint64_t address_of(const Node& stored) {

@@ -85,7 +85,7 @@ using runtime::Ownership;
 using runtime::record_of;
 
 NodeRef new_empty_node(DType dtype) {
-  NodeRef node = runtime::make_node(runtime::NodeKind::Stored, dtype, LayoutRef(&runtime::empty_layout), {});
+  NodeRef node = runtime::make_node(runtime::stored_kind, dtype, LayoutRef(&runtime::empty_layout), {});
   runtime::writable(*node).owner = &record_of(*node);
   return node;
 }
@@ -98,7 +98,7 @@ NodeRef move_storage(NodeRef& tensor) noexcept {
       NodeRef successor = runtime::successor_of(record);
       const Node* const inputs[] = {&record};
       NodeRef vacated =
-          runtime::make_node(runtime::NodeKind::Stored, record.dtype, LayoutRef(&runtime::empty_layout), inputs);
+          runtime::make_node(runtime::stored_kind, record.dtype, LayoutRef(&runtime::empty_layout), inputs);
       runtime::writable(*vacated).ownership = Ownership::Vacated;
       tensor = std::move(vacated);
       return successor;

@@ -33,7 +33,7 @@ NodeRef formula_node(const Formula& formula, LayoutRef layout, const Slot* slots
       word_count += words_in<ScalarValue>;
     }
   }
-  return runtime::make_node(runtime::NodeKind::Formula, formula.dtype(), std::move(layout),
+  return runtime::make_node(runtime::NodeKind::Elementwise, formula.dtype(), std::move(layout),
                             {inputs.data(), input_count}, {words.data(), word_count});
 }
 

@@ -8,10 +8,12 @@
 #include <weft/manipulation.hpp>
 
 #include "frontend/expression/compose.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::detail {
 namespace {
 
+using runtime::make_lazy;
 using runtime::make_node;
 using runtime::NodeKind;
 
@@ -27,6 +29,10 @@ NodeRef integer_node(std::int64_t value) {
   return to_node(Argument(DType::Int64, capture_scalar(value, DType::Int64, "index")));
 }
 
+kind::Call call_of(const CallDefinition& builtin, std::size_t axis) {
+  return {{&builtin}, static_cast<std::int16_t>(axis), static_cast<std::uint16_t>(builtin.cost)};
+}
+
 /// `second` may be null.
 NodeRef make_reduce(runtime::Reducer reducer, const NodeRef& x, std::size_t axis, const NodeRef& second) {
   Shape shape;
@@ -34,9 +40,9 @@ NodeRef make_reduce(runtime::Reducer reducer, const NodeRef& x, std::size_t axis
     if (kept++ != axis) shape.push_back(extent);
   }
   const Node* const inputs[] = {x.get(), second.get()};
-  const std::uint64_t words[] = {static_cast<std::uint64_t>(reducer), axis};
-  return make_node(NodeKind::Reduce, finds_position(reducer) ? DType::Int64 : x->dtype,
-                   runtime::row_major_layout(shape), {inputs, second.get() != nullptr ? 2U : 1U}, words);
+  return make_lazy(kind::Reduce{.reducer = reducer, .axis = static_cast<int>(axis)},
+                   finds_position(reducer) ? DType::Int64 : x->dtype, runtime::row_major_layout(shape),
+                   {inputs, second.get() != nullptr ? 2U : 1U});
 }
 
 }  // namespace
@@ -50,8 +56,8 @@ NodeRef checked_indices(std::string_view caller, const NodeRef& indices, std::in
   // The check returns the extent. Using that, rather than the scalar, is what keeps it in the graph.
   const NodeRef limits[] = {integer_node(extent), integer_node(axis)};
   const Node* const inputs[] = {indices.get(), limits[0].get(), limits[1].get()};
-  const std::uint64_t words[] = {static_cast<std::uint64_t>(runtime::Routine::CheckIndex), 0};
-  const NodeRef checked = make_node(NodeKind::Routine, DType::Int64, LayoutRef(&runtime::scalar_layout), inputs, words);
+  const NodeRef checked =
+      make_lazy(call_of(calls::check_index, 0), DType::Int64, LayoutRef(&runtime::scalar_layout), inputs);
   return compose(Op::Where, {compose(Op::Less, {wide, 0}), compose(Op::Add, {wide, checked}), wide});
 }
 
@@ -75,14 +81,13 @@ NodeRef make_concat(std::span<const NodeRef> pieces, std::size_t axis) {
     if (__builtin_add_overflow(shape[axis], piece->layout->shape[axis], &shape[axis]))
       throw ShapeError(fmt::format("concat: the extent of axis {} overflows the limit of 63 bits", axis));
   }
-  const std::uint64_t words[] = {axis};
-  return make_node(NodeKind::Concat, pieces[0]->dtype, runtime::row_major_layout(shape), inputs_of({}, pieces), words);
+  return make_lazy(kind::Concat{static_cast<int>(axis)}, pieces[0]->dtype, runtime::row_major_layout(shape),
+                   inputs_of({}, pieces));
 }
 
 NodeRef make_scan(runtime::Reducer reducer, const NodeRef& x, std::size_t axis) {
   const Node* const inputs[] = {x.get()};
-  const std::uint64_t words[] = {static_cast<std::uint64_t>(reducer), axis};
-  return make_node(NodeKind::Scan, x->dtype, row_major_of(*x), inputs, words);
+  return make_lazy(kind::Scan{.reducer = reducer, .axis = static_cast<int>(axis)}, x->dtype, row_major_of(*x), inputs);
 }
 
 NodeRef reduce_axis(runtime::Reducer reducer, const NodeRef& x, std::int64_t axis, const NodeRef& labels) {
@@ -93,11 +98,10 @@ NodeRef make_dot(const NodeRef& a, const NodeRef& b, std::size_t axis) {
   return make_reduce(runtime::Reducer::Dot, a, axis, b);
 }
 
-NodeRef make_routine(runtime::Routine routine, std::span<const NodeRef> inputs, DType dtype, std::int64_t length) {
+NodeRef make_routine(const CallDefinition& routine, std::span<const NodeRef> inputs, DType dtype, std::int64_t length) {
   Shape shape = inputs[0]->layout->shape;
   shape[-1] = length;
-  const std::uint64_t words[] = {static_cast<std::uint64_t>(routine), shape.size() - 1};
-  return make_node(NodeKind::Routine, dtype, runtime::row_major_layout(shape), inputs_of({}, inputs), words);
+  return make_lazy(call_of(routine, shape.size() - 1), dtype, runtime::row_major_layout(shape), inputs_of({}, inputs));
 }
 
 }  // namespace weft::detail

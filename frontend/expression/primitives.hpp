@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "graph/index_map.hpp"
-#include "runtime/calls/routine.hpp"
+#include "runtime/calls/calls.hpp"
 
 namespace weft::detail {
 
@@ -42,7 +42,7 @@ namespace weft::detail {
 [[nodiscard]] NodeRef make_dot(const NodeRef& a, const NodeRef& b, std::size_t axis);
 
 /// The result has the inputs' other extents, and rows of `length`. If it is not empty, no input is.
-[[nodiscard]] NodeRef make_routine(runtime::Routine routine, std::span<const NodeRef> inputs, DType dtype,
+[[nodiscard]] NodeRef make_routine(const CallDefinition& routine, std::span<const NodeRef> inputs, DType dtype,
                                    std::int64_t length);
 
 }  // namespace weft::detail

@@ -155,8 +155,8 @@ class Fitter {
   template <class Visit>
   void for_each_slot(const Visit& visit) const {
     for (const graph::Node& node : generic_.nodes) {
-      if (node.memory.address != graph::absent) visit(node.memory.address, node.dtype);
-      for (const graph::AxisRead& read : node.reads) {
+      if (node.slot() != graph::absent) visit(node.slot(), node.dtype);
+      for (const graph::AxisRead& read : node.reads()) {
         if (read.start != graph::absent) visit(read.start, DType::Int64);
       }
     }
@@ -250,7 +250,7 @@ class Fitter {
 
   [[nodiscard]] bool is_step(std::size_t size) const {
     return std::ranges::any_of(generic_.nodes, [size](const graph::Node& node) {
-      return std::ranges::count(node.reads, graph::Dim::symbol(static_cast<int>(size)), &graph::AxisRead::step) > 0;
+      return std::ranges::count(node.reads(), graph::Dim::symbol(static_cast<int>(size)), &graph::AxisRead::step) > 0;
     });
   }
 

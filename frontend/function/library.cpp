@@ -44,6 +44,10 @@ void Library::write(const detail::Path& stem, const std::vector<std::string>& ta
     runtime::TracedFunction& traced =
         functions.emplace_back(runtime::TracedFunction{name, trace.interface, {}, trace.code->graph});
     for (const detail::NodeRef& captured : trace.captured) {
+      if (runtime::record_of(*captured).is_function)
+        throw Error(
+            "Library: a function that calls vectorize cannot be exported, as its C++ is not in the library; define a "
+            "Call");
       if (const Device device = device_of(*captured); !device.is_cpu())
         throw DeviceError(fmt::format("Library::write: {} holds a tensor on {}, and a library is for the CPU", name,
                                       to_string(device)));

@@ -8,6 +8,8 @@
 
 #include <weft/error.hpp>
 
+#include "runtime/calls/calls.hpp"
+
 namespace weft::runtime {
 namespace {
 
@@ -22,14 +24,14 @@ std::string_view operation_at(const graph::Graph& a, const graph::Graph& b, grap
   const graph::Node& input = a[node.inputs[0]];
   const graph::Dims& other_shape = b[node.inputs[0]].shape;
   if (input.shape.size() != other_shape.size()) return {};
-  const bool finds_middle = node.kind == graph::NodeKind::Routine && node.routine == Routine::Middle;
+  const bool finds_middle = node.is(calls::middle);
   if (finds_middle && input.shape.back() != other_shape.back()) return "median";
-  for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
-    const graph::AxisRead& read = node.reads[axis];
+  for (std::size_t axis = 0; axis < node.reads().size(); ++axis) {
+    const graph::AxisRead& read = node.reads()[axis];
     if (read.axis == graph::absent || input.shape[axis] == other_shape[axis]) continue;
     if (std::abs(read.step.value) > 1)
       return read.window != graph::absent ? "sliding_window with a step" : "a slice with a step";
-    if (std::ranges::count(node.reads, read.axis, &graph::AxisRead::axis) > 1) return "diagonal or trace";
+    if (std::ranges::count(node.reads(), read.axis, &graph::AxisRead::axis) > 1) return "diagonal or trace";
   }
   return {};
 }

@@ -13,6 +13,7 @@
 #include <weft/error.hpp>
 
 #include "core/storage/overlap.hpp"
+#include "graph/kinds.hpp"
 #include "runtime/dispatch/transfer.hpp"
 #include "runtime/plan/signature.hpp"
 
@@ -30,7 +31,7 @@ std::vector<NodeRef> parameter_nodes(const std::vector<Spec>& specs, const Input
   for (const Spec& spec : specs) {
     Shape shape = spec.shape();
     for (std::int64_t& extent : shape) extent = extent == -1 ? *next_open++ : extent;
-    const NodeRef parameter = make_node(NodeKind::Parameter, spec.dtype(), row_major_layout(shape), {});
+    const NodeRef parameter = make_node(NodeKind::Call, spec.dtype(), row_major_layout(shape), {});
     parameters.push_back(bound_to(inputs.device, parameter));
   }
   return parameters;
@@ -95,7 +96,7 @@ Sample take_sample(const Callable& function, const std::vector<Spec>& specs, con
     stores.push_back({&source, targets.emplace_back(unallocated_node(source.dtype(), *source.layout)).get()});
     sample.outputs.emplace_back(source.dtype(), source.layout->shape);
   }
-  Call call = Call::for_tracing();
+  FlatCall call = FlatCall::for_tracing();
   call.flatten(stores);
   sample.graph = call.to_graph();
   sample.has_empty_shape = call.has_empty_shape();

@@ -7,6 +7,7 @@
 
 #include "frontend/expression/creating/sequence.hpp"
 #include "frontend/expression/products/contract.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::gradient {
 namespace {
@@ -19,7 +20,7 @@ std::optional<double> constant_value(const NodeRef& x) {
   const runtime::NodeRecord* node = &record_of(*x);
   while (node->kind == NodeKind::View) node = &record_of(*node->inputs()[0]);
   if (node->kind != NodeKind::Constant) return std::nullopt;
-  const std::uint64_t bits = node->words()[0];
+  const std::uint64_t bits = runtime::attributes_of<kind::Constant>(*node).bits;
   return node->dtype == DType::Float64 ? std::bit_cast<double>(bits)
                                        : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
 }
@@ -31,9 +32,9 @@ NodeRef stretched_beside(const NodeRef& x, const NodeRef& other) {
 }  // namespace
 
 NodeRef constant(DType dtype, double value) {
-  const std::uint64_t bits[] = {dtype == DType::Float64 ? runtime::bits_of(value)
+  const kind::Constant constant{dtype == DType::Float64 ? runtime::bits_of(value)
                                                         : runtime::bits_of(static_cast<float>(value))};
-  return runtime::make_node(NodeKind::Constant, dtype, detail::LayoutRef(&runtime::scalar_layout), {}, bits);
+  return runtime::make_lazy(constant, dtype, detail::LayoutRef(&runtime::scalar_layout), {});
 }
 
 NodeRef stretched(NodeRef x, const Shape& shape) {
@@ -51,7 +52,7 @@ NodeRef marked(const NodeRef& cotangent) {
 
 NodeRef unmarked(const NodeRef& cotangent) {
   // Other kinds seldom keep a mark, and an addition after them could cost a pass of its own.
-  if (record_of(*cotangent).kind != NodeKind::Formula) return cotangent;
+  if (record_of(*cotangent).kind != NodeKind::Elementwise) return cotangent;
   return compose(Op::Add, {cotangent, constant(cotangent->dtype, 0)});
 }
 

@@ -11,6 +11,7 @@
 #include "frontend/gradient/derivative.hpp"
 #include "frontend/gradient/step.hpp"
 #include "frontend/gradient/stored_window.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::gradient {
 namespace {
@@ -20,7 +21,7 @@ using runtime::Reducer;
 
 bool is_extreme(const Term& term) {
   if (term.record().kind != NodeKind::Reduce) return false;
-  const auto reducer = static_cast<Reducer>(term.record().words()[0]);
+  const auto reducer = runtime::attributes_of<kind::Reduce>(*term.node).reducer;
   return reducer == Reducer::Min || reducer == Reducer::Max;
 }
 
@@ -51,7 +52,7 @@ bool picks(const Step& step, std::size_t input) {
            (op == Op::Chain && input == 1) || is_mask_of(step, input);
   }
   const NodeKind kind = step.term.record().kind;
-  return kind == NodeKind::Gather || kind == NodeKind::Scatter || kind == NodeKind::Routine || is_extreme(step.term) ||
+  return kind == NodeKind::Gather || kind == NodeKind::Scatter || kind == NodeKind::Call || is_extreme(step.term) ||
          (kind == NodeKind::View && !is_onto(*step.term.node));
 }
 
@@ -189,13 +190,20 @@ class Differentiator {
       case NodeKind::Gather: return pass_through_gather(step, total);
       case NodeKind::Scatter: return total.add(scatter_cotangent(step, input));
       case NodeKind::Scan: return total.add(scan_cotangent(step));
-      case NodeKind::Routine: return pass_through_routine(step, input, total);
-      default: return total.add(step.term.factor_axes.empty() ? reduction_cotangent(step) : dot_cotangent(step, input));
+      case NodeKind::Call: return pass_through_call(step, input, total);
+      case NodeKind::Reduce:
+        return total.add(step.term.factor_axes.empty() ? reduction_cotangent(step) : dot_cotangent(step, input));
+      case NodeKind::Elementwise:
+      case NodeKind::Concat: runtime::fail("a node that has a rule of its own came to the general one");
+      case NodeKind::Load:
+      case NodeKind::Scalar:
+      case NodeKind::Constant:
+      case NodeKind::Iota: runtime::fail("a node with no inputs passes on a gradient");
     }
   }
 
   void pass_to_pieces(const Step& step) {
-    const auto axis = step.word<std::size_t>(0);
+    const auto axis = static_cast<std::size_t>(step.as<kind::Concat>().axis);
     std::int64_t start = 0;
     for (std::size_t piece = 0; piece < step.term.inputs.size(); ++piece) {
       const std::int64_t extent = shape_of(step.input(piece))[axis];
@@ -212,7 +220,8 @@ class Differentiator {
   void pass_to_extremes(const Step& step, TermId id) {
     std::vector<TermId> reductions = {id};
     TermId read = step.term.inputs[0];
-    while (is_extreme(terms_[read]) && terms_[read].record().words()[0] == step.word<std::uint64_t>(0) &&
+    while (is_extreme(terms_[read]) &&
+           runtime::attributes_of<kind::Reduce>(*terms_[read].node).reducer == step.as<kind::Reduce>().reducer &&
            states_[read].inputs.empty()) {
       reductions.push_back(read);
       read = terms_[read].inputs[0];

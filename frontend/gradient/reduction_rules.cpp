@@ -1,9 +1,11 @@
-// The gradients of reductions, matrix products, scans and sorts.
+// The gradients of reductions, matrix products, scans and Calls.
 
 #include <algorithm>
 #include <utility>
 
-#include "core/process/check.hpp"
+#include <fmt/format.h>
+
+#include "frontend/expression/call.hpp"
 #include "frontend/expression/primitives.hpp"
 #include "frontend/gradient/step.hpp"
 
@@ -16,7 +18,6 @@ using detail::Labelled;
 using detail::Labels;
 using detail::make_scan;
 using runtime::Reducer;
-using runtime::Routine;
 
 /// `x` one place later along an axis, after `first`.
 NodeRef delayed(const NodeRef& x, std::size_t axis, double first) {
@@ -33,18 +34,17 @@ NodeRef products_before(const NodeRef& x, std::size_t axis) {
 NodeRef recur_backwards(const NodeRef& factors, const NodeRef& terms, std::size_t axis) {
   const NodeRef rows[] = {detail::move_axes(delayed(flipped(factors, axis), axis, 0), axis, -1),
                           detail::move_axes(flipped(terms, axis), axis, -1)};
-  const NodeRef sums = make_routine(Routine::Recurrence, rows, terms->dtype, shape_of(terms)[axis]);
+  const NodeRef sums = make_routine(calls::recurrence, rows, terms->dtype, shape_of(terms)[axis]);
   return flipped(detail::move_axes(sums, -1, axis), axis);
 }
 
 /// Where each element of a routine's rows came from.
-NodeRef sorted_positions(Routine routine, const NodeRef& x) {
+NodeRef sorted_positions(graph::Callee routine, const NodeRef& x) {
   const std::size_t last = shape_of(x).size() - 1;
   const std::int64_t length = shape_of(x)[last];
-  NodeRef order =
-      detail::make_routine(routine == Routine::SortDescending ? Routine::ArgSortDescending : Routine::ArgSort, {&x, 1},
-                           DType::Int64, length);
-  if (routine != Routine::Middle) return order;
+  NodeRef order = detail::make_routine(routine == calls::sort_descending ? calls::argsort_descending : calls::argsort,
+                                       {&x, 1}, DType::Int64, length);
+  if (routine != calls::middle) return order;
   return detail::slice_axis(order, last, (length - 1) / 2, 2 - length % 2);
 }
 
@@ -71,19 +71,45 @@ NodeRef without_unused_nans(const Labelled& factor, const Labelled& cotangent) {
   return chain(factor.node, compose(Op::LogicalOr, {is_used, compose(Op::IsFinite, {factor.node})}));
 }
 
+/// By the rule that another library gave its Call.
+NodeRef ask_for_gradient(const Step& step, std::size_t input) {
+  const auto call = step.as<kind::Call>();
+  const CallDefinition& definition = call.callee.definition();
+  if (definition.gradient == nullptr) {
+    throw Error(fmt::format(
+        "{} has no gradient; write it with weft's operations, or detach its operands to take it for a constant",
+        definition.name));
+  }
+  CallGradient wanted{
+      .inputs = {}, .results = {}, .input = input, .result = call.result, .cotangent = AnyLazy(step.cotangent)};
+  const std::span inputs = step.term.record().inputs();
+  for (const Node* node : inputs) {
+    const bool is_complex = (call.complex_inputs >> wanted.inputs.size() & 1) != 0;
+    wanted.inputs.push_back(is_complex ? detail::from_pairs(NodeRef::share(node)) : AnyLazy(NodeRef::share(node)));
+  }
+  wanted.results = detail::make_call(call, inputs);
+  wanted.results[call.result] = AnyLazy(step.value);
+  const NodeRef gradient = node_of(definition.gradient(wanted));
+  if (shape_of(gradient) != shape_of(step.input(input))) {
+    throw ShapeError(fmt::format("{}: its gradient has shape {}, and input {} has shape {}", definition.name,
+                                 to_string(shape_of(gradient)), input, to_string(shape_of(step.input(input)))));
+  }
+  return convert(gradient, cotangent_dtype(step.input(input)->dtype));
+}
+
 }  // namespace
 
 NodeRef reduction_cotangent(const Step& step) {
-  const auto axis = step.word<std::size_t>(1);
+  const auto axis = static_cast<std::size_t>(step.as<kind::Reduce>().axis);
   const NodeRef& x = step.input(0);
   NodeRef spread = insert_axes(step.cotangent, axis);
-  if (step.word<Reducer>(0) == Reducer::Sum) return stretched(std::move(spread), shape_of(x));
+  if (step.as<kind::Reduce>().reducer == Reducer::Sum) return stretched(std::move(spread), shape_of(x));
   // The product of the others. Dividing the whole by an element would fail at a zero.
   return step.scale(spread, chain(products_before(x, axis), flipped(products_before(flipped(x, axis), axis), axis)));
 }
 
 NodeRef extreme_cotangent(const Step& step, std::span<const TermId> reductions) {
-  const auto axis_of = [&](TermId id) { return step.terms[id].record().words()[1]; };
+  const auto axis_of = [&](TermId id) { return runtime::attributes_of<kind::Reduce>(*step.terms[id].node).axis; };
   const auto keep_axes = [&](NodeRef reduced) {
     for (const TermId id : reductions) reduced = insert_axes(reduced, axis_of(id));
     return reduced;
@@ -99,7 +125,7 @@ NodeRef extreme_cotangent(const Step& step, std::span<const TermId> reductions) 
 NodeRef dot_cotangent(const Step& step, std::size_t input) {
   Labelled cotangent{step.cotangent, {}};
   for (std::int64_t axis = 0; axis <= std::ssize(shape_of(step.cotangent)); ++axis) {
-    if (axis != step.word<std::int64_t>(1)) cotangent.labels.push_back(axis);
+    if (axis != step.as<kind::Reduce>().axis) cotangent.labels.push_back(axis);
   }
   const Labels& result = step.term.factor_axes[input];
   Labelled other{step.input(1 - input), step.term.factor_axes[1 - input]};
@@ -109,21 +135,22 @@ NodeRef dot_cotangent(const Step& step, std::size_t input) {
 }
 
 NodeRef scan_cotangent(const Step& step) {
-  const auto axis = step.word<std::size_t>(1);
-  if (step.word<Reducer>(0) == Reducer::Sum)
+  const auto axis = static_cast<std::size_t>(step.as<kind::Scan>().axis);
+  if (step.as<kind::Scan>().reducer == Reducer::Sum)
     return flipped(make_scan(Reducer::Sum, flipped(step.cotangent, axis), axis), axis);
   return step.scale(recur_backwards(step.widened(0), step.cotangent, axis),
                     delayed(convert(step.value, step.cotangent->dtype), axis, 1));
 }
 
-void pass_through_routine(const Step& step, std::size_t input, Cotangent& total) {
-  const auto routine = step.word<Routine>(0);
+void pass_through_call(const Step& step, std::size_t input, Cotangent& total) {
+  const graph::Callee routine = step.as<kind::Call>().callee;
+  if (!routine.is_builtin()) return total.add(ask_for_gradient(step, input));
   const std::size_t last = shape_of(step.cotangent).size() - 1;
-  if (routine == Routine::Recurrence) {
+  if (routine == calls::recurrence) {
     const NodeRef sums = recur_backwards(step.input(0), step.cotangent, last);
     return total.add(input == 1 ? sums : chain(sums, delayed(step.value, last, 0)));
   }
-  runtime::check(routine == Routine::Sort || routine == Routine::SortDescending || routine == Routine::Middle,
+  runtime::check(routine == calls::sort || routine == calls::sort_descending || routine == calls::middle,
                  "a routine has no gradient");
   total.add_at(detail::map_along(shape_of(step.cotangent), last), {sorted_positions(routine, step.input(0))},
                step.cotangent);

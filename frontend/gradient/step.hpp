@@ -16,9 +16,9 @@ struct Step {
   /// An input's values in the dtype of the cotangent.
   [[nodiscard]] NodeRef widened(std::size_t number) const { return convert(input(number), cotangent->dtype); }
   [[nodiscard]] std::vector<NodeRef> inputs_from(std::size_t first) const;
-  template <class T>
-  [[nodiscard]] T word(std::size_t number) const {
-    return static_cast<T>(term.record().words()[number]);
+  template <class Kind>
+  [[nodiscard]] Kind as() const {
+    return runtime::attributes_of<Kind>(*term.node);
   }
 
   /// A product with the cotangent, or with something made from it that has no new zeros.
@@ -37,7 +37,7 @@ struct Step {
 void pass_through_view(const Step& step, Cotangent& total);
 void pass_through_gather(const Step& step, Cotangent& total);
 [[nodiscard]] NodeRef scatter_cotangent(const Step& step, std::size_t input);
-void pass_through_routine(const Step& step, std::size_t input, Cotangent& total);
+void pass_through_call(const Step& step, std::size_t input, Cotangent& total);
 [[nodiscard]] NodeRef scan_cotangent(const Step& step);
 [[nodiscard]] NodeRef dot_cotangent(const Step& step, std::size_t input);
 /// For a sum or a product.

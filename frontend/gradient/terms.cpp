@@ -5,6 +5,7 @@
 
 #include "frontend/gradient/derivative.hpp"
 #include "frontend/gradient/stored_window.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::gradient {
 namespace {
@@ -69,7 +70,7 @@ Terms::Terms(std::span<const NodeRef> inputs) {
   std::unordered_map<const Node*, int> seen;
   for (const NodeRef& input : inputs) {
     for (const Node* node : nodes_under(*input, seen)) {
-      if (record_of(*node).kind != NodeKind::Formula) continue;
+      if (record_of(*node).kind != NodeKind::Elementwise) continue;
       const std::span scalars = record_of(*node).words().subspan(words_in<Formula>);
       for (std::size_t word = 0; word < scalars.size(); word += words_in<detail::ScalarValue>)
         scalars_of_inputs_.insert(runtime::read_words<detail::ScalarValue>(&scalars[word]).bits);
@@ -96,9 +97,10 @@ TermId Terms::find_or_add(const Key& key, const Make& make) {
 
 TermId Terms::add_node(const Node& node) {
   const NodeRecord& record = record_of(node);
-  if (record.kind == NodeKind::Stored) return add_stored(NodeRef::share(&node));
-  if (record.kind == NodeKind::Formula) return add_formula(record);
-  if (record.kind == NodeKind::Reduce && static_cast<runtime::Reducer>(record.words()[0]) == runtime::Reducer::Dot &&
+  if (record.kind == NodeKind::Load) return add_stored(NodeRef::share(&node));
+  if (record.kind == NodeKind::Elementwise) return add_formula(record);
+  if (record.kind == NodeKind::Reduce &&
+      runtime::attributes_of<kind::Reduce>(record).reducer == runtime::Reducer::Dot &&
       record.inputs()[0]->layout->size > 0)
     return add_dot(record);
   Term term{NodeRef::share(&node)};
@@ -146,7 +148,7 @@ TermId Terms::add_formula(const NodeRecord& node) {
 
 TermId Terms::add_dot(const NodeRecord& node) {
   // Each axis stays in one factor at least, and the summed one in both.
-  const std::uint64_t summed = std::uint64_t{1} << node.words()[1];
+  const std::uint64_t summed = std::uint64_t{1} << runtime::attributes_of<kind::Reduce>(node).axis;
   const std::uint64_t first = repeated_axes(*node.inputs()[0]) & ~summed;
   const std::uint64_t second = repeated_axes(*node.inputs()[1]) & ~summed & ~first;
   Term term{.node = NodeRef::share(&node), .factor_axes = std::vector<detail::Labels>(2)};

@@ -53,7 +53,7 @@ NodeRef as_gradient_of(const NodeRef& result, const NodeRef& gradient) {
   std::array<std::uint64_t, runtime::words_in<detail::Formula>> words;
   runtime::write_words(detail::Formula(detail::Formula::Step::node, gradient->dtype), words.data());
   const Node* const inputs[] = {gradient.get()};
-  NodeRef node = runtime::make_node(runtime::NodeKind::Formula, gradient->dtype,
+  NodeRef node = runtime::make_node(runtime::NodeKind::Elementwise, gradient->dtype,
                                     detail::LayoutRef::share(record_of(*gradient->layout).row_major), inputs, words);
   auto& record = const_cast<runtime::NodeRecord&>(record_of(*node));
   record.origin = NodeRef(result).leak();

@@ -16,6 +16,7 @@
 #include "frontend/tape/capture.hpp"
 #include "frontend/tape/copies.hpp"
 #include "frontend/tape/tape.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::tape {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "core/storage/overlap.hpp"
 #include "frontend/gradient/terms.hpp"
+#include "graph/kinds.hpp"
 #include "runtime/dispatch/transfer.hpp"
 
 namespace weft::tape {

@@ -20,6 +20,26 @@ struct Parts {
   NodeId imaginary = absent;
 };
 
+/// Whether a node only moves or adds elements, so that it can do so for each part alone.
+bool splits_by_parts(const Node& node) {
+  switch (node.kind()) {
+    case NodeKind::Load:
+    case NodeKind::View:
+    case NodeKind::Reshape:
+    case NodeKind::Gather:
+    case NodeKind::Scatter:
+    case NodeKind::Concat: return true;
+    case NodeKind::Constant: return node.as<kind::Constant>().bits == 0;
+    case NodeKind::Reduce: return node.is(Reducer::Sum);
+    case NodeKind::Scan: return node.as<kind::Scan>().reducer == Reducer::Sum;
+    case NodeKind::Scalar:
+    case NodeKind::Iota:
+    case NodeKind::Elementwise:
+    case NodeKind::Call: break;
+  }
+  return false;
+}
+
 class Splitter {
  public:
   explicit Splitter(const Graph& graph) : graph_(graph) {}
@@ -49,18 +69,15 @@ class Splitter {
   Parts split(const Node& node) {
     const bool reads_complex = std::ranges::any_of(node.inputs, [&](NodeId input) { return is_complex_node(input); });
     if (!is_complex(node.dtype) && !reads_complex) return {copy(node, Part::Whole)};
-    if (node.kind == NodeKind::Elementwise) return expand(node);
-    runtime::check(
-        is_complex(node.dtype) && node.kind != NodeKind::Scalar && node.reducer == Reducer::Sum && node.bits == 0,
-        "a complex node cannot be split");
+    if (node.kind() == NodeKind::Elementwise) return expand(node);
+    runtime::check(is_complex(node.dtype) && splits_by_parts(node), "a complex node cannot be split");
     return {copy(node, Part::Real), copy(node, Part::Imaginary)};
   }
 
-  /// Right for any node that only moves or adds elements.
   NodeId copy(Node node, Part part) {
     for (NodeId& input : node.inputs) input = parts_[input][part];
     if (part != Part::Whole) node.dtype = real_dtype(node.dtype);
-    if (node.kind == NodeKind::Load) node.memory.part = part;
+    if (node.kind() == NodeKind::Load) node.as<kind::Load>().memory.part = part;
     return builder_.add(std::move(node));
   }
 
@@ -101,7 +118,7 @@ class Splitter {
   /// A part may depend only on operands of rank 0, as the imaginary part of `x + 1i` does.
   NodeId stretch(NodeId id, const Dims& shape) {
     if (builder_[id].shape == shape) return id;
-    return builder_.add({.kind = NodeKind::View, .dtype = builder_[id].dtype, .shape = shape, .inputs = {id}});
+    return builder_.add({.attributes = kind::View(), .dtype = builder_[id].dtype, .shape = shape, .inputs = {id}});
   }
 
   const Graph& graph_;

@@ -55,6 +55,7 @@
 #include <weft/stencil.hpp>
 #include <weft/tape.hpp>
 #include <weft/tensor.hpp>
+#include <weft/vectorize.hpp>
 #include <weft/version.hpp>
 #include <weft/view.hpp>
 #include <weft/wrap.hpp>

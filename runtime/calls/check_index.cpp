@@ -1,13 +1,12 @@
-#include "runtime/calls/check_index.hpp"
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
 #include <utility>
-#include <weft/error.hpp>
 
-namespace weft::runtime {
+#include <fmt/format.h>
+
+#include "runtime/calls/calls.hpp"
+
+namespace weft::calls {
 namespace {
 
 /// Its top bit is set if the index is out of range. Unlike comparisons of 64 bits, this vectorises on every CPU.
@@ -33,28 +32,32 @@ void check_each(std::span<const T> indices, std::uint64_t extent, std::int64_t a
   }
 }
 
-bool is_one_int64(const Rows& array) { return array.dtype == DType::Int64 && array.length == 1; }
+bool is_one_int64(const CallArray& array) { return array.dtype == DType::Int64 && array.size == 1; }
 
-}  // namespace
-
-void check_indices(const Rows& indices, std::int64_t extent, std::int64_t axis) {
-  visit_dtype(indices.dtype, [&]<class T>(T) {
-    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-      check_each(std::span(static_cast<const T*>(indices.data), static_cast<std::size_t>(indices.length)),
-                 static_cast<std::uint64_t>(extent), axis);
-    }
-  });
-}
-
-void check_index(std::span<const Rows> inputs, const Rows& output) {
+void run_check_index(CallInputs inputs, CallResults results) {
+  const CallArray& output = results[0];
   const std::int64_t extent = *static_cast<const std::int64_t*>(inputs[1].data);
   check_indices(inputs[0], extent, *static_cast<const std::int64_t*>(inputs[2].data));
   *static_cast<std::int64_t*>(output.data) = extent;
 }
 
-bool accepts_check_index(std::span<const Rows> inputs, const Rows& output) {
+bool accepts_check_index(CallInputs inputs, const CallArray& output) {
   return inputs.size() == 3 && is_integer(inputs[0].dtype) && std::ranges::all_of(inputs.subspan(1), is_one_int64) &&
          is_one_int64(output);
 }
 
-}  // namespace weft::runtime
+}  // namespace
+
+void check_indices(const CallArray& indices, std::int64_t extent, std::int64_t axis) {
+  visit_dtype(indices.dtype, [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      check_each(std::span(static_cast<const T*>(indices.data), static_cast<std::size_t>(indices.size)),
+                 static_cast<std::uint64_t>(extent), axis);
+    }
+  });
+}
+
+constinit const CallDefinition check_index{
+    .name = "check_index", .shapes = as_requested<accepts_check_index>, .cpu = run_check_index, .cost = 1};
+
+}  // namespace weft::calls

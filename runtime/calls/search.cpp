@@ -64,18 +64,26 @@ void search(const Order order, std::span<typename Order::Element> sorted, std::s
   share_among_threads(batches, search_batches);
 }
 
-}  // namespace
-
-void search_row(const Rows& sorted, const Rows& needles, const Rows& output, bool counts_equals) {
-  visit_order(sorted.dtype, Direction::Ascending, [&]<class Order>(Order order) {
-    search(order, elements_of<Order>(sorted), elements_of<Order>(needles), static_cast<std::int64_t*>(output.data),
-           counts_equals);
+template <bool counts_equals>
+void run_search(CallInputs inputs, CallResults results) {
+  visit_order(inputs[0].dtype, Direction::Ascending, [&]<class Order>(Order order) {
+    search(order, elements_of<Order>(inputs[0]), elements_of<Order>(inputs[1]),
+           static_cast<std::int64_t*>(results[0].data), counts_equals);
   });
 }
 
-bool accepts_search(std::span<const Rows> inputs, const Rows& output) {
+bool accepts_search(CallInputs inputs, const CallArray& output) {
   return inputs.size() == 2 && has_order(inputs[0].dtype) && inputs[1].dtype == inputs[0].dtype &&
-         output.dtype == DType::Int64 && output.length == inputs[1].length;
+         output.dtype == DType::Int64 && output.size == inputs[1].size;
 }
 
+template <bool counts_equals>
+constexpr CallDefinition searching(std::string_view name) {
+  return {.name = name, .shapes = calls::as_requested<accepts_search>, .cpu = run_search<counts_equals>, .cost = 20};
+}
+
+}  // namespace
 }  // namespace weft::runtime
+
+constinit const weft::CallDefinition weft::calls::search_left = runtime::searching<false>("search_left");
+constinit const weft::CallDefinition weft::calls::search_right = runtime::searching<true>("search_right");

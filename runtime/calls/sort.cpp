@@ -172,42 +172,72 @@ bool find_middle_within(const KeyRange<typename Order::Key> range, const Order o
   return true;
 }
 
-bool is_one_ordered(std::span<const Rows> inputs) { return inputs.size() == 1 && has_order(inputs[0].dtype); }
+void run_middle(CallInputs inputs, CallResults results) {
+  const CallArray& input = inputs[0];
+  visit_order(input.dtype, Direction::Ascending, [&]<class Order>(Order order) {
+    const std::span elements = elements_of<Order>(input);
+    auto range = estimate_range(order, elements, (elements.size() - 1) / 2, elements.size() / 2 + 1);
+    while (!find_middle_within(range, order, elements, elements_of<Order>(results[0]))) range = {};
+  });
+}
+
+bool is_one_ordered(CallInputs inputs) { return inputs.size() == 1 && has_order(inputs[0].dtype); }
+
+bool accepts_sort(CallInputs inputs, const CallArray& output) {
+  return is_one_ordered(inputs) && output.dtype == inputs[0].dtype && output.size == inputs[0].size;
+}
+
+bool accepts_arg_sort(CallInputs inputs, const CallArray& output) {
+  return is_one_ordered(inputs) && output.dtype == DType::Int64 && output.size <= inputs[0].size;
+}
+
+bool accepts_middle(CallInputs inputs, const CallArray& output) {
+  return is_one_ordered(inputs) && output.dtype == inputs[0].dtype && output.size == 2;
+}
+
+template <Direction direction>
+constexpr CallDefinition sorting(std::string_view name) {
+  const auto run = [](CallInputs inputs, CallResults results) { sort_row(inputs[0], results[0], direction); };
+  return {.name = name, .shapes = calls::as_requested<accepts_sort>, .cpu = run, .cost = 40};
+}
+
+template <Direction direction>
+constexpr CallDefinition ranking(std::string_view name, int cost) {
+  const auto run = [](CallInputs inputs, CallResults results) { arg_sort_row(inputs[0], results[0], direction); };
+  return {.name = name, .shapes = calls::as_requested<accepts_arg_sort>, .cpu = run, .cost = cost};
+}
 
 }  // namespace
 
-void sort_row(const Rows& input, const Rows& output, Direction direction) {
+void sort_row(const CallArray& input, const CallArray& output, Direction direction) {
   visit_order(input.dtype, direction, [&]<class Order>(Order order) {
     sort_elements(order, elements_of<Order>(input), elements_of<Order>(output));
   });
 }
 
-void arg_sort_row(const Rows& input, const Rows& output, Direction direction) {
-  const std::span positions(static_cast<std::int64_t*>(output.data), static_cast<std::size_t>(output.length));
+void arg_sort_row(const CallArray& input, const CallArray& output, Direction direction) {
+  const std::span positions(static_cast<std::int64_t*>(output.data), static_cast<std::size_t>(output.size));
   visit_order(input.dtype, direction, [&]<class Order>(Order order) {
-    if (input.length > UINT32_MAX) return arg_sort_elements<std::uint64_t>(order, elements_of<Order>(input), positions);
+    if (input.size > UINT32_MAX) return arg_sort_elements<std::uint64_t>(order, elements_of<Order>(input), positions);
     arg_sort_elements<typename Order::Key>(order, elements_of<Order>(input), positions);
   });
 }
 
-void middle_of_row(const Rows& input, const Rows& output) {
-  visit_order(input.dtype, Direction::Ascending, [&]<class Order>(Order order) {
-    const std::span elements = elements_of<Order>(input);
-    auto range = estimate_range(order, elements, (elements.size() - 1) / 2, elements.size() / 2 + 1);
-    while (!find_middle_within(range, order, elements, elements_of<Order>(output))) range = {};
-  });
-}
-
-bool accepts_sort(std::span<const Rows> inputs, const Rows& output) {
-  return is_one_ordered(inputs) && output.dtype == inputs[0].dtype && output.length == inputs[0].length;
-}
-
-bool accepts_arg_sort(std::span<const Rows> inputs, const Rows& output) {
-  return is_one_ordered(inputs) && output.dtype == DType::Int64 && output.length <= inputs[0].length;
-}
-
-bool accepts_middle(std::span<const Rows> inputs, const Rows& output) {
-  return is_one_ordered(inputs) && output.dtype == inputs[0].dtype && output.length == 2;
-}
-
 }  // namespace weft::runtime
+
+namespace weft::calls {
+
+using runtime::Direction;
+using runtime::ranking;
+using runtime::sorting;
+
+constinit const CallDefinition sort = sorting<Direction::Ascending>("sort");
+constinit const CallDefinition sort_descending = sorting<Direction::Descending>("sort_descending");
+constinit const CallDefinition argsort = ranking<Direction::Ascending>("argsort", 40);
+constinit const CallDefinition argsort_descending = ranking<Direction::Descending>("argsort_descending", 40);
+constinit const CallDefinition arg_largest = ranking<Direction::Descending>("arg_largest", 10);
+constinit const CallDefinition arg_smallest = ranking<Direction::Ascending>("arg_smallest", 10);
+constinit const CallDefinition middle{
+    .name = "middle", .shapes = as_requested<runtime::accepts_middle>, .cpu = runtime::run_middle, .cost = 20};
+
+}  // namespace weft::calls

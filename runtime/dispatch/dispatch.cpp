@@ -6,11 +6,14 @@
 #include <optional>
 #include <utility>
 
+#include <weft/error.hpp>
+
 #include "core/process/float_mode.hpp"
 #include "core/process/lifetime.hpp"
 #include "graph/generalize.hpp"
 #include "runtime/aot/fallback.hpp"
 #include "runtime/aot/recorder.hpp"
+#include "runtime/calls/bound_call.hpp"
 #include "runtime/dispatch/foresight.hpp"
 #include "runtime/dispatch/piecewise.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
@@ -70,6 +73,18 @@ Device device_of(std::span<const Store> stores) {
     if (const Device device = record_of(*store.target).device; !device.is_cpu()) return device;
   }
   return Device::cpu();
+}
+
+/// The thread's caches and temporaries are in use by the evaluation that made the Call.
+void interpret_in_call(const graph::Graph& graph, std::span<const std::uint64_t> arguments, Device device) {
+  if (!device.is_cpu()) throw DeviceError("the body of a Call, or a vectorized function, cannot evaluate on a GPU");
+  if (!graph.results.empty()) interpret(graph, arguments, current_settings().target.has_fma());
+}
+
+[[gnu::noinline]] void interpret_in_call(std::span<const Store> stores) {
+  FlatCall call;
+  call.flatten(stores);
+  interpret_in_call(call.to_graph(), call.arguments(), device_of(stores));
 }
 
 /// One thread's settings, and its recent calls with their plans.
@@ -306,7 +321,7 @@ class Dispatcher {
       if (!call_.has_empty_shape()) report_fallback(graph, settings_, site);
       if (meter_ != nullptr) describe(0, site, bound);
       run_or_interpret(bound, graph, call_.arguments());
-      if (is_huge) call_ = Call();  // Gives its buffers back.
+      if (is_huge) call_ = FlatCall();  // Gives its buffers back.
       return;
     }
     const std::int64_t calls = calls_until_hot(bound, call_.node_count(), settings_);
@@ -325,7 +340,7 @@ class Dispatcher {
   Runner runner_;
   Device device_;  ///< Of the current call.
   Settings settings_;
-  Call call_;
+  FlatCall call_;
   std::array<Set, 128> sets_;
   std::array<Known, 128> known_;
   std::array<Recent, 61> functions_;  ///< Calls of compiled functions that have no plan of their own.
@@ -333,10 +348,16 @@ class Dispatcher {
 
 }  // namespace
 
-void dispatch(std::span<const Store> stores, detail::Site site) { per_thread<Dispatcher>().dispatch(stores, site); }
+void dispatch(std::span<const Store> stores, detail::Site site) {
+  if (is_in_a_call) [[unlikely]] {
+    return interpret_in_call(stores);
+  }
+  per_thread<Dispatcher>().dispatch(stores, site);
+}
 
 void dispatch(const FunctionGraph& function, std::vector<std::int64_t> symbols, std::vector<std::uint64_t> arguments,
               detail::Site site, Device device) {
+  if (is_in_a_call) return interpret_in_call(instantiate(function.graph, symbols), arguments, device);
   per_thread<Dispatcher>().dispatch(function, std::move(symbols), std::move(arguments), site, device);
 }
 

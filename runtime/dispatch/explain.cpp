@@ -60,7 +60,7 @@ Explained* explained(const Target* targets, std::span<const Argument> sources) {
     stores.push_back({from, target});
   }
   const Device device = device_for(assignments);
-  runtime::Call call;
+  runtime::FlatCall call;
   call.flatten(stores);
   return new Explained(call.to_graph(), device);
 }

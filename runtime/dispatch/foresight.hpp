@@ -16,7 +16,7 @@ class Foresight {
   explicit Foresight(const graph::Graph& exact);
 
   /// Whether the call is sure to pass every check. Throws IndexError if it is sure to fail one.
-  [[nodiscard]] bool clears(Call& call) const;
+  [[nodiscard]] bool clears(FlatCall& call) const;
 
  private:
   struct Check {

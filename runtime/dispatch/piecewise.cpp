@@ -26,11 +26,18 @@ bool varies(const NodeRecord& node) {
     case NodeKind::Reduce:
     case NodeKind::Scan:
     case NodeKind::Scatter:
-    case NodeKind::Routine: return true;
+    case NodeKind::Call: return true;
     case NodeKind::View:
       return std::ranges::any_of(map_of(node).axes, [](const AxisMap& read) { return read.edge != Edge::None; });
-    default: return false;
+    case NodeKind::Load:
+    case NodeKind::Scalar:
+    case NodeKind::Constant:
+    case NodeKind::Iota:
+    case NodeKind::Elementwise:
+    case NodeKind::Reshape:
+    case NodeKind::Gather: break;
   }
+  return false;
 }
 
 /// The node, with other inputs that have the same values.
@@ -47,7 +54,7 @@ void write(const detail::Argument& source, const Node& target, const Piecewise::
 
 void write_pieces(const NodeRecord& concat, const std::vector<const Node*>& pieces, const Node& target, Device device,
                   const Piecewise::Evaluate& evaluate) {
-  const std::size_t axis = concat.words()[0];
+  const int axis = attributes_of<kind::Concat>(concat).axis;
   for (std::int64_t start = 0; const Node* piece : pieces) {
     if (piece->layout->size == 0) continue;
     const NodeRef part = window_on(target, strided_layout(piece->layout->shape, target.layout->strides),
@@ -115,10 +122,10 @@ void Piecewise::find_outline(Step& step) const {
   step.outline = mix(static_cast<std::uint64_t>(node.kind) + 1, static_cast<std::uint64_t>(node.dtype) << 8);
   // The other words hold the values of scalars, the starts of slices, and what a stored node owns.
   const bool names_its_operation =
-      node.kind == NodeKind::Reduce || node.kind == NodeKind::Scan || node.kind == NodeKind::Routine;
-  const std::size_t count = node.kind == NodeKind::Formula ? words_in<detail::Formula>
-                            : names_its_operation          ? node.word_count
-                                                           : 0;
+      node.kind == NodeKind::Reduce || node.kind == NodeKind::Scan || node.kind == NodeKind::Call;
+  const std::size_t count = node.kind == NodeKind::Elementwise ? words_in<detail::Formula>
+                            : names_its_operation              ? node.word_count
+                                                               : 0;
   for (const std::uint64_t word : node.words().first(count)) step.outline = mix(step.outline, word);
   for (const std::size_t input : step.inputs) step.outline = mix(step.outline, steps_[input].outline);
 }
@@ -135,7 +142,7 @@ void Piecewise::choose_what_to_keep(bool is_aliased) {
     }
     // Each piece that read such a formula would compute it again. The scalar of a border is stored to be copied.
     const bool is_worth_keeping =
-        step.is_piece && node.kind == NodeKind::Formula && (step.readers > 1 || node.layout->shape.empty());
+        step.is_piece && node.kind == NodeKind::Elementwise && (step.readers > 1 || node.layout->shape.empty());
     step.is_kept = is_worth_keeping || (node.kind == NodeKind::Concat ? !joins_in_target_ || step.readers > 0
                                                                       : step.readers > 0 && varies(node));
     for (const std::size_t number : step.inputs) {

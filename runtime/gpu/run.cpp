@@ -13,7 +13,8 @@
 
 #include "core/devices/staging.hpp"
 #include "core/process/lifetime.hpp"
-#include "runtime/calls/check_index.hpp"
+#include "runtime/calls/bound_call.hpp"
+#include "runtime/calls/calls.hpp"
 #include "runtime/gpu/modules.hpp"
 
 namespace weft::runtime::gpu {
@@ -47,7 +48,10 @@ class Run {
     if (options_.uses_libraries) add_workspace();
     if (const auto checks = static_cast<std::size_t>(std::ranges::count(kernels_, true, &GpuKernel::reports)))
       return queue_and_check(checks);
-    if (options_.observer != nullptr || kernels_.size() < fewest_launches_in_a_graph) return launch_all(gpu_.stream());
+    // A Call's body may do what a CUDA graph cannot hold.
+    const bool has_call = std::ranges::any_of(program_.launches, [](const Launch& of) { return !of.arrays.empty(); });
+    if (options_.observer != nullptr || has_call || kernels_.size() < fewest_launches_in_a_graph)
+      return launch_all(gpu_.stream());
     std::vector<std::uint64_t> words = arguments_;
     words.insert(words.end(), sizes_.begin(), sizes_.end());
     words.insert(words.end(), {workspace_, options_.uses_libraries});
@@ -98,8 +102,8 @@ class Run {
     for (std::size_t i = 0; i < checks; ++i) {
       IndexReport report{};
       std::memcpy(&report, reports.data() + i * sizeof report, sizeof report);
-      check_indices({report.is_signed != 0 ? DType::Int64 : DType::UInt64, &report.index, 1}, report.extent,
-                    report.axis);
+      calls::check_indices({report.is_signed != 0 ? DType::Int64 : DType::UInt64, &report.index, 1}, report.extent,
+                           report.axis);
     }
   }
 
@@ -110,10 +114,21 @@ class Run {
   void launch(std::size_t index, Handle stream) {
     const Launch& launch = program_.launches[index];
     if (options_.observer != nullptr) options_.observer->before_launch(launch, 0, 1);
+    if (!launch.arrays.empty()) return queue_call(launch, stream);
     const LibraryCall* const call = library_calls_.empty() ? nullptr : library_calls_[index].get();
     if (call == nullptr || !call->queue(arguments_, workspace_, stream)) {
       for (std::int64_t round = 0; round < sizes_[launch.rounds]; ++round) launch_kernel(index, round, stream);
     }
+    if (options_.observer != nullptr) gpu_.synchronize();
+  }
+
+  void queue_call(const Launch& launch, Handle stream) {
+    BoundCall call;
+    bind_call(call, launch, arguments_.data(), sizes_.data());
+    call.finish(sizes_[launch.tiles], [this](std::size_t bytes) {
+      return std::bit_cast<void*>(buffers_.emplace_back(gpu_, bytes).address());
+    });
+    call.queue_on_gpu(sizes_[launch.tiles], stream);
     if (options_.observer != nullptr) gpu_.synchronize();
   }
 

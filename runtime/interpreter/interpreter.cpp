@@ -13,6 +13,7 @@
 #include "graph/math/evaluate.hpp"
 #include "graph/narrow.hpp"
 #include "graph/reduction_order.hpp"
+#include "runtime/calls/bound_call.hpp"
 #include "runtime/interpreter/rearrange.hpp"
 #include "runtime/interpreter/reduce.hpp"
 #include "runtime/interpreter/slabs.hpp"
@@ -107,7 +108,7 @@ class Interpreter {
     for (const auto& [known, values] : computed) {
       if (known == box) return values;
     }
-    const bool is_split = graph_[id].kind == Kind::Reduce && needs_slabs(id, box);
+    const bool is_split = graph_[id].kind() == Kind::Reduce && needs_slabs(id, box);
     return computed.emplace_back(box, is_split ? compute_in_slabs(id, box) : compute_box(id, box, slab)).second;
   }
 
@@ -116,10 +117,10 @@ class Interpreter {
   }
 
   [[nodiscard]] Array compute(const graph::Node& node, std::span<const Array> inputs) const {
-    switch (node.kind) {
+    switch (node.kind()) {
       case Kind::Load: return load(node);
-      case Kind::Scalar: return Array::copy_of(node.dtype, {}, &arguments_[node.memory.address], {});
-      case Kind::Constant: return Array::copy_of(node.dtype, {}, &node.bits, {});
+      case Kind::Scalar: return Array::copy_of(node.dtype, {}, &arguments_[node.slot()], {});
+      case Kind::Constant: return Array::copy_of(node.dtype, {}, &node.as<kind::Constant>().bits, {});
       case Kind::Iota: return iota(shape_of(node.shape));
       case Kind::Elementwise: return apply(signature_of(graph_, node), shape_of(node.shape), inputs);
       case Kind::View:
@@ -128,7 +129,7 @@ class Interpreter {
       case Kind::Concat: return concat(node, inputs);
       case Kind::Reshape: return reshape(inputs[0].dense(), shape_of(node.shape));
       case Kind::Scan: return running(node, inputs[0]);
-      case Kind::Routine: return routine(node, inputs);
+      case Kind::Call: return call(node, inputs);
       case Kind::Reduce: break;
     }
     return reduce(node, inputs, has_fma_);
@@ -136,10 +137,10 @@ class Interpreter {
 
   [[nodiscard]] Array load(const graph::Node& node) const {
     // A copy, since a target may overlap it. Along an axis that repeats one element, that element is enough.
-    const Strides strides = strides_of(node.memory);
+    const Strides strides = strides_of(node.as<kind::Load>().memory);
     Shape distinct = shape_of(node.shape);
     for (std::size_t axis = 0; axis < strides.size(); ++axis) distinct[axis] = strides[axis] == 0 ? 1 : distinct[axis];
-    Array values = Array::copy_of(node.dtype, distinct, address_of(node.memory, node.dtype), strides);
+    Array values = Array::copy_of(node.dtype, distinct, address_of(node.as<kind::Load>().memory, node.dtype), strides);
     if (node.dtype == DType::Bool) {  // Borrowed memory may hold other bytes than 0 and 1.
       for (std::byte& flag : std::span(values.data, values.memory->size())) flag = std::min(flag, std::byte{1});
     }
@@ -179,20 +180,29 @@ class Interpreter {
   }
 
   [[nodiscard]] Array running(const graph::Node& node, const Array& input) const {
-    const Array values = converted_copy(input, graph::running_dtype(node.reducer, node.dtype));
-    scan(node.reducer, static_cast<std::size_t>(node.axis), values);
+    const Array values = converted_copy(input, graph::running_dtype(node.as<kind::Scan>().reducer, node.dtype));
+    scan(node.as<kind::Scan>().reducer, static_cast<std::size_t>(node.axis()), values);
     return converted_copy(values, node.dtype);
   }
 
-  static Array routine(const graph::Node& node, std::span<const Array> inputs) {
-    const auto axis = static_cast<std::size_t>(node.axis);
-    const auto rows_of = [axis](const Array& of) { return Rows{of.dtype, of.data, of.size(axis, of.shape.size())}; };
-    std::vector<Array> dense;
-    std::vector<Rows> rows;
-    for (const Array& input : inputs) rows.push_back(rows_of(dense.emplace_back(input.dense())));
-    Array result = Array::allocate(node.dtype, shape_of(node.shape));
-    run_routine(node.routine, rows, rows_of(result), 0, result.size(0, axis));
-    return result;
+  /// Each result of a Call runs its body again.
+  [[nodiscard]] Array call(const graph::Node& node, std::span<const Array> inputs) const {
+    const auto axis = static_cast<std::size_t>(node.axis());
+    std::vector<Array> arrays;
+    for (const Array& input : inputs) arrays.push_back(input.dense());
+    arrays.push_back(Array::allocate(node.dtype, shape_of(node.shape)));
+    BoundCall bound;
+    bound.start(node.as<kind::Call>().callee);
+    for (int i = 0; const Array& array : arrays) {
+      bound.add({array.dtype, array.data, 0, std::span(array.shape).subspan(array.shape.empty() ? 0 : axis)},
+                role_in_call(graph_, node, i < std::ssize(inputs) ? i : graph::absent));
+      ++i;
+    }
+    const std::int64_t count = arrays.back().size(0, axis);
+    std::vector<Block> unread;
+    bound.finish(count, [&](std::size_t bytes) { return unread.emplace_back(bytes).data(); });
+    bound.run(0, count);
+    return arrays.back();
   }
 
   const graph::Graph& graph_;

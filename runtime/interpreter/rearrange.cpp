@@ -36,8 +36,8 @@ std::byte* element_read(const graph::Node& node, const Array& array, std::span<c
                         std::span<const std::uint64_t> arguments, const Shape& position) {
   std::int64_t offset = 0;
   auto next_indices = indices.begin();
-  for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
-    const AxisRead& read = node.reads[axis];
+  for (std::size_t axis = 0; axis < node.reads().size(); ++axis) {
+    const AxisRead& read = node.reads()[axis];
     const std::int64_t extent = array.shape[axis];
     std::int64_t index = 0;
     if (read.is_indexed) {
@@ -58,8 +58,8 @@ Array window_on(const Array& input, const graph::Node& node, std::span<const std
   Array view = input;
   view.shape = shape_of(node.shape);
   view.strides = zero_strides(view.shape);
-  for (std::size_t axis = 0; axis < node.reads.size(); ++axis) {
-    const AxisRead& read = node.reads[axis];
+  for (std::size_t axis = 0; axis < node.reads().size(); ++axis) {
+    const AxisRead& read = node.reads()[axis];
     if (read.axis != absent) view.strides[read.axis] += read.step.value * input.strides[axis];
     if (read.window != absent) view.strides[read.window] += input.strides[axis];
     view.data = view.element(start_of(read, arguments) * input.strides[axis]);
@@ -71,7 +71,7 @@ Array window_on(const Array& input, const graph::Node& node, std::span<const std
 
 Array gather(const graph::Node& node, std::span<const Array> inputs, std::span<const std::uint64_t> arguments) {
   const auto is_strided = [](const AxisRead& read) { return !read.is_indexed && read.edge == Edge::None; };
-  if (std::ranges::all_of(node.reads, is_strided)) return window_on(inputs[0], node, arguments);
+  if (std::ranges::all_of(node.reads(), is_strided)) return window_on(inputs[0], node, arguments);
   Array result = Array::allocate(node.dtype, shape_of(node.shape));
   std::byte* next = result.data;
   for_each_position(result.shape, [&](const Shape& position) {
@@ -89,7 +89,7 @@ Array scatter(const graph::Node& node, std::span<const Array> inputs, std::span<
     std::byte* const updated = element_read(node, result, inputs.subspan(2), arguments, position);
     const void* value = values.element(values.offset_of(position));
     alignas(double) std::byte sum[sizeof(double)];
-    if (node.update == Update::Add) {
+    if (node.as<kind::Scatter>().update == Update::Add) {
       const void* const terms[] = {updated, value};
       math::evaluate({graph::Op::Add, node.dtype, node.dtype}, has_fma, terms, sum, 1);
       value = sum;
@@ -104,8 +104,8 @@ Array concat(const graph::Node& node, std::span<const Array> inputs) {
   std::int64_t start = 0;
   for (const Array& piece : inputs) {
     strided_copy(piece.shape, size_of(node.dtype), piece.data, piece.strides,
-                 result.element(start * result.strides[node.axis]), result.strides);
-    start += piece.shape[node.axis];
+                 result.element(start * result.strides[node.axis()]), result.strides);
+    start += piece.shape[node.axis()];
   }
   return result;
 }

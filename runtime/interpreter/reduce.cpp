@@ -118,20 +118,20 @@ Line<T> line_at(const Array& array, std::size_t axis, const Shape& position) {
 
 template <class T>
 void reduce_as(const graph::Node& node, std::span<const Array> inputs, bool has_fma, const Array& result) {
-  const auto axis = static_cast<std::size_t>(node.axis);
+  const auto axis = static_cast<std::size_t>(node.axis());
   auto* value = reinterpret_cast<T*>(result.data);
   auto* label = reinterpret_cast<std::int64_t*>(result.data);
   for_each_position(result.shape, [&](const Shape& position) {
     const Line<T> line = line_at<T>(inputs[0], axis, position);
-    if (node.reducer == Reducer::Dot) {
+    if (node.is(Reducer::Dot)) {
       *value++ = dot(line, line_at<T>(inputs[1], axis, position), has_fma);
-    } else if (node.reducer == Reducer::Sum || node.reducer == Reducer::Prod) {
-      *value++ = fold(node.reducer, line);
-    } else if (finds_position(node.reducer)) {
-      const std::int64_t best = find_extreme(node.reducer == Reducer::ArgMin, line);
+    } else if (node.is(Reducer::Sum) || node.is(Reducer::Prod)) {
+      *value++ = fold(node.as<kind::Reduce>().reducer, line);
+    } else if (finds_position(node.as<kind::Reduce>().reducer)) {
+      const std::int64_t best = find_extreme(node.is(Reducer::ArgMin), line);
       *label++ = inputs.size() > 1 ? line_at<std::int64_t>(inputs[1], axis, position)[best] : best;
     } else {
-      *value++ = line[find_extreme(node.reducer == Reducer::Min, line)];
+      *value++ = line[find_extreme(node.is(Reducer::Min), line)];
     }
   });
 }

@@ -20,7 +20,7 @@ constexpr int most_deferred_under_one = 256;
 /// Whether a reshape splits or merges no axis, other than to make `except`.
 bool keeps_axes(const graph::Node& reshape, int except = absent) {
   int axis = 0;
-  return std::ranges::all_of(reshape.groups, [&](const AxisGroup& group) {
+  return std::ranges::all_of(reshape.as<kind::Reshape>().groups, [&](const AxisGroup& group) {
     const bool is_excepted = group.outputs == 1 && axis == except;
     axis += static_cast<int>(group.outputs);
     return is_excepted || (group.inputs <= 1 && group.outputs <= 1);
@@ -30,9 +30,9 @@ bool keeps_axes(const graph::Node& reshape, int except = absent) {
 /// Whether a box of a view reads a box of its input, and no element for two of its own.
 bool reads_once(const graph::Node& view) {
   for (int axis = 0; axis < std::ssize(view.shape); ++axis) {
-    if (view.shape[axis].value > 1 && std::ranges::count(view.reads, axis, &AxisRead::axis) != 1) return false;
+    if (view.shape[axis].value > 1 && std::ranges::count(view.reads(), axis, &AxisRead::axis) != 1) return false;
   }
-  return std::ranges::all_of(view.reads,
+  return std::ranges::all_of(view.reads(),
                              [](const AxisRead& read) { return read.window == absent && read.edge == Edge::None; });
 }
 
@@ -65,8 +65,9 @@ class Planner {
   bool try_to_defer(NodeId id) {
     const graph::Node& node = graph_[id];
     const Uses& uses = uses_[id];
-    const bool has_boxes = node.kind == Kind::Elementwise || node.kind == Kind::Reduce || node.kind == Kind::Gather ||
-                           node.kind == Kind::Reshape || (node.kind == Kind::View && reads_once(node));
+    const bool has_boxes = node.kind() == Kind::Elementwise || node.kind() == Kind::Reduce ||
+                           node.kind() == Kind::Gather || node.kind() == Kind::Reshape ||
+                           (node.kind() == Kind::View && reads_once(node));
     // In a chain of stencils, the boxes that a slab needs would multiply at each step.
     if (!has_boxes || uses.is_needed_whole || (uses.is_sliced && uses.readers > 1) || !is_large(node)) return false;
     const auto is_full = [&](NodeId reader) { return uses_[reader].deferred_under == most_deferred_under_one; };
@@ -78,15 +79,24 @@ class Planner {
   [[nodiscard]] bool reads_boxes(NodeId id, std::size_t number) const {
     const graph::Node& node = graph_[id];
     const graph::Node& input = graph_[node.inputs[number]];
-    if (input.kind == Kind::Reshape && !keeps_axes(input, node.kind == Kind::Reduce ? node.axis : absent)) return false;
-    switch (node.kind) {
+    if (input.kind() == Kind::Reshape && !keeps_axes(input, node.kind() == Kind::Reduce ? node.axis() : absent))
+      return false;
+    switch (node.kind()) {
       case Kind::Elementwise:
       case Kind::Reduce: return true;
       case Kind::Gather: return number > 0;
       case Kind::View: return reads_once(node);
       case Kind::Reshape: return plans_[id].is_deferred || keeps_axes(node);
-      default: return false;
+      case Kind::Load:
+      case Kind::Scalar:
+      case Kind::Constant:
+      case Kind::Iota:
+      case Kind::Scatter:
+      case Kind::Concat:
+      case Kind::Scan:
+      case Kind::Call: break;
     }
+    return false;
   }
 
   void add_use(NodeId id, std::size_t number) {
@@ -94,8 +104,8 @@ class Planner {
     uses.is_needed_whole |= !reads_boxes(id, number);
     if (uses.is_needed_whole) return;
     ++uses.readers;
-    uses.is_sliced |=
-        number == 0 && std::ranges::count(graph_[id].reads, absent, &AxisRead::start) != std::ssize(graph_[id].reads);
+    uses.is_sliced |= number == 0 && std::ranges::count(graph_[id].reads(), absent, &AxisRead::start) !=
+                                         std::ssize(graph_[id].reads());
     for (const NodeId reader : uses_[id].stored_readers) {
       if (std::ranges::count(uses.stored_readers, reader) == 0) uses.stored_readers.push_back(reader);
     }
@@ -110,8 +120,9 @@ class Planner {
       plan.reads_deferred = true;
       plan.weight = std::max(plan.weight, plans_[input].weight);
     }
-    if (plan.reads_deferred && node.kind == Kind::Reduce) plan.weight *= graph_[node.inputs[0]].shape[node.axis].value;
-    if (!plan.reads_deferred && node.kind == Kind::View) plan.is_deferred = false;  // It takes no memory.
+    if (plan.reads_deferred && node.kind() == Kind::Reduce)
+      plan.weight *= graph_[node.inputs[0]].shape[node.axis()].value;
+    if (!plan.reads_deferred && node.kind() == Kind::View) plan.is_deferred = false;  // It takes no memory.
   }
 
   void find_last_uses() {
@@ -128,7 +139,7 @@ class Planner {
 };
 
 /// Shrinks `source` to what a view or a gather reads for `box`, and makes the reads count from there.
-void box_reads(std::vector<AxisRead>& reads, const Box& box, std::span<const std::uint64_t> arguments, Box& source) {
+void box_reads(std::span<AxisRead> reads, const Box& box, std::span<const std::uint64_t> arguments, Box& source) {
   for (std::size_t axis = 0; axis < reads.size(); ++axis) {
     AxisRead& read = reads[axis];
     if (read.is_indexed) continue;
@@ -169,17 +180,17 @@ BoxedNode boxed(const Graph& graph, NodeId id, const Box& box, std::span<const s
   for (std::size_t axis = 0; axis < node.shape.size(); ++axis) node.shape[axis] = {box.shape[axis]};
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {
     Box& input = part.inputs.emplace_back(Box::around(graph[node.inputs[i]]));
-    if (node.kind == Kind::Reduce) {
+    if (node.kind() == Kind::Reduce) {
       for (int axis = 0; axis < std::ssize(node.shape); ++axis)
-        copy_axis(box, axis, input, axis < node.axis ? axis : axis + 1);
-    } else if (node.kind == Kind::Reshape) {
+        copy_axis(box, axis, input, axis < node.axis() ? axis : axis + 1);
+    } else if (node.kind() == Kind::Reshape) {
       AxisGroup done;
-      for (const AxisGroup& group : node.groups) {
+      for (const AxisGroup& group : node.as<kind::Reshape>().groups) {
         if (group.inputs == 1 && group.outputs == 1) copy_axis(box, done.outputs, input, done.inputs);
         done = {done.inputs + group.inputs, done.outputs + group.outputs};
       }
-    } else if (node.kind != Kind::Elementwise && i == 0) {
-      box_reads(node.reads, box, arguments, input);
+    } else if (node.kind() != Kind::Elementwise && i == 0) {
+      box_reads(node.reads(), box, arguments, input);
     } else if (!input.shape.empty()) {
       input = box;
     }

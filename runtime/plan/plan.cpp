@@ -5,6 +5,7 @@
 
 #include "core/process/executor.hpp"
 #include "core/process/lifetime.hpp"
+#include "runtime/calls/bound_call.hpp"
 #include "runtime/plan/scratch.hpp"
 
 namespace weft::runtime {
@@ -77,16 +78,11 @@ struct NestWork final : WatchedWork {
   std::size_t scratch_bytes;
 };
 
-struct RoutineWork final : WatchedWork {
-  RoutineWork(Routine called, std::span<const Rows> all, LaunchObserver* observer)
-      : WatchedWork(observer), routine(called), arrays(all) {}
+struct CallWork final : WatchedWork {
+  CallWork(const BoundCall& bound, LaunchObserver* observer) : WatchedWork(observer), call(bound) {}
+  void run(std::int64_t first, std::int64_t last) const override { call.run(first, last); }
 
-  void run(std::int64_t first, std::int64_t last) const override {
-    run_routine(routine, arrays.first(arrays.size() - 1), arrays.back(), first, last);
-  }
-
-  Routine routine;
-  std::span<const Rows> arrays;
+  const BoundCall& call;
 };
 
 template <class Work>
@@ -100,27 +96,20 @@ inline void share_out(const Work& work, const Launch& launch, const std::int64_t
   work.end(0);
 }
 
-/// The arrays of the routine that this thread launched last.
-struct RoutineArrays {
-  std::vector<Rows> all;
-};
-
-[[gnu::noinline]] void launch_routine(const Launch& launch, const std::uint64_t* arguments, const std::int64_t* sizes,
-                                      Runner runner) {
-  std::vector<Rows>& all = per_thread<RoutineArrays>().all;
-  all.clear();
-  for (const RoutineArray& array : launch.arrays) {
-    const std::uint64_t address =
-        array.is_scalar ? reinterpret_cast<std::uintptr_t>(&arguments[array.slot]) : arguments[array.slot];
-    all.push_back({array.dtype, std::bit_cast<void*>(address), sizes[array.row_length]});
-  }
-  share_out(RoutineWork(launch.routine, all, runner.observer), launch, sizes, runner);
+[[gnu::noinline]] void launch_call(const Launch& launch, const std::uint64_t* arguments, const std::int64_t* sizes,
+                                   Runner runner) {
+  auto& call = per_thread<BoundCall>();
+  bind_call(call, launch, arguments, sizes);
+  std::vector<Block> unread;
+  call.finish(sizes[launch.tiles],
+              [&](std::size_t bytes) { return unread.emplace_back(Block::temporary(bytes)).data(); });
+  share_out(CallWork(call, runner.observer), launch, sizes, runner);
 }
 
 inline void launch(const Plan& plan, std::size_t index, const std::uint64_t* arguments, const std::int64_t* sizes,
                    Runner runner) {
   const Launch& nest = plan.program.launches[index];
-  if (!nest.arrays.empty()) return launch_routine(nest, arguments, sizes, runner);
+  if (!nest.arrays.empty()) return launch_call(nest, arguments, sizes, runner);
   share_out(NestWork(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes], runner.observer), nest, sizes,
             runner);
 }
@@ -187,6 +176,17 @@ std::int64_t most_temporary_bytes(const Program& program, const std::vector<std:
     most = std::max(most, live);
   }
   return most;
+}
+
+void bind_call(BoundCall& call, const Launch& launch, const std::uint64_t* arguments, const std::int64_t* sizes) {
+  call.start(launch.callee);
+  for (const CallArgument& argument : launch.arrays) {
+    const std::uint64_t* const word = &arguments[argument.slot];
+    CallArray array{argument.dtype,
+                    argument.is_scalar ? const_cast<std::uint64_t*>(word) : std::bit_cast<void*>(*word)};
+    for (const SizeId extent : argument.shape) array.shape.push_back(sizes[extent]);
+    call.add(array, argument.role);
+  }
 }
 
 void renumber(const BoundPlan& bound, std::vector<std::uint64_t>& arguments) {

@@ -15,7 +15,7 @@
 
 #include "core/process/target.hpp"
 #include "core/storage/memory.hpp"
-#include "runtime/calls/routine.hpp"
+#include "graph/graph.hpp"
 #include "runtime/plan/gpu_code.hpp"
 
 namespace weft::runtime {
@@ -36,17 +36,18 @@ struct SizeStep {
 using NestFunction = void (*)(const std::uint64_t* arguments, const std::int64_t* symbols, std::byte* scratch,
                               std::int64_t first, std::int64_t last);
 
-/// An input or the output of a routine.
-struct RoutineArray {
+/// An input or a result of a Call.
+struct CallArgument {
   DType dtype;
   int slot;
-  SizeId row_length;
-  bool is_scalar;  ///< The slot holds the element, not its address.
+  std::vector<SizeId> shape;  ///< Of one position in the batch.
+  bool is_scalar;             ///< The slot holds the element, not its address.
+  graph::CallRole role;
 
-  static auto fields(auto& self) { return std::tie(self.dtype, self.slot, self.row_length, self.is_scalar); }
+  static auto fields(auto& self) { return std::tie(self.dtype, self.slot, self.shape, self.is_scalar, self.role); }
 };
 
-/// One loop nest, or one routine, whose tiles may run in any order and on any thread.
+/// One loop nest, or one Call, whose tiles may run in any order and on any thread.
 struct Launch {
   SizeId tiles;
   SizeId scratch_bytes;  ///< For each thread.
@@ -57,14 +58,14 @@ struct Launch {
   SizeId flops, operations, temporary_bytes;
   std::vector<int> slots;  ///< Of the operands and targets that it touches.
   bool is_scattered;
-  /// If there are any, the routine runs in place of the nest's function, with a row for each tile. The output is last.
-  std::vector<RoutineArray> arrays{};
-  Routine routine{};
+  /// If there are any, the Call runs in place of the nest's function, with a position of its batch for each tile.
+  std::vector<CallArgument> arrays{};
+  graph::Callee callee{};
   SizeId rounds = 0;  ///< How often it is launched in a row, on a GPU.
 
   static auto fields(auto& self) {
     return std::tie(self.tiles, self.scratch_bytes, self.work, self.kernel, self.flops, self.operations,
-                    self.temporary_bytes, self.slots, self.is_scattered, self.arrays, self.routine, self.rounds);
+                    self.temporary_bytes, self.slots, self.is_scattered, self.arrays, self.callee, self.rounds);
   }
 };
 
@@ -149,6 +150,10 @@ struct Runner {
   int threads = 1;
   LaunchObserver* observer = nullptr;
 };
+
+class BoundCall;
+/// Gives a launch's Call its arrays, which are then still to be finished.
+void bind_call(BoundCall& call, const Launch& launch, const std::uint64_t* arguments, const std::int64_t* sizes);
 
 /// Puts a call's arguments into the order of the plan's slots.
 void renumber(const BoundPlan& bound, std::vector<std::uint64_t>& arguments);

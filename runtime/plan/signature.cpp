@@ -39,17 +39,17 @@ std::uint32_t& IdentityTable::grow_and_add(std::uint64_t first, std::uint64_t se
   return (*this)(first, second);
 }
 
-void Call::flatten(std::span<const Store> stores) {
+void FlatCall::flatten(std::span<const Store> stores) {
   shares_operands_ = true;
   add_stores(stores);
 }
 
-void Call::flatten_unshared(std::span<const Store> stores) {
+void FlatCall::flatten_unshared(std::span<const Store> stores) {
   shares_operands_ = false;
   add_stores(stores);
 }
 
-void Call::add_stores(std::span<const Store> stores) {
+void FlatCall::add_stores(std::span<const Store> stores) {
   signature_.clear();
   arguments_.clear();
   layouts_.clear();
@@ -68,18 +68,18 @@ void Call::add_stores(std::span<const Store> stores) {
   for (std::size_t i = 0; i < stores.size(); ++i) add_result(*stores[i].target, sources_[i]);
 }
 
-inline std::uint32_t Call::begin_entry(Tag tag, DType dtype) {
+inline std::uint32_t FlatCall::begin_entry(Tag tag, DType dtype) {
   if (++node_count_ > max_nodes + sources_.size()) throw_node_limit();
   signature_.push_back(static_cast<std::uint64_t>(tag) | static_cast<std::uint64_t>(dtype) << 8);
   return entry_count_++;
 }
 
-inline void Call::add_layout(const Layout& layout) {
+inline void FlatCall::add_layout(const Layout& layout) {
   signature_.push_back(record_of(layout).id);
   layouts_.push_back(&layout);
 }
 
-inline std::uint32_t Call::add_operand(const Node& node) {
+inline std::uint32_t FlatCall::add_operand(const Node& node) {
   const std::uint32_t entry = begin_entry(Tag::Stored, node.dtype);
   add_layout(*node.layout);
   operands_.push_back({&node, arguments_.size()});
@@ -88,7 +88,7 @@ inline std::uint32_t Call::add_operand(const Node& node) {
 }
 
 /// Two views of the same elements are one operand, however each was made.
-inline std::uint32_t Call::add_stored(const Node& node) {
+inline std::uint32_t FlatCall::add_stored(const Node& node) {
   require_current(node);
   const std::uint64_t layout_and_dtype = record_of(*node.layout).id << 8 | static_cast<std::uint64_t>(node.dtype);
   std::uint32_t& entry = entries_(address_of(node), layout_and_dtype);
@@ -96,7 +96,7 @@ inline std::uint32_t Call::add_stored(const Node& node) {
   return entry;
 }
 
-inline std::uint32_t Call::add_scalar(DType dtype, ScalarValue value) {
+inline std::uint32_t FlatCall::add_scalar(DType dtype, ScalarValue value) {
   std::uint32_t& entry = entries_(value.identity, scalar_key);
   if (entry == IdentityTable::unset) {
     entry = begin_entry(Tag::Scalar, dtype);
@@ -107,7 +107,7 @@ inline std::uint32_t Call::add_scalar(DType dtype, ScalarValue value) {
 }
 
 /// Adds the lazy nodes under `root`, inputs first. The stack is on the heap, since a chain may be a million long.
-inline std::uint32_t Call::entry_of(const Node* root) {
+inline std::uint32_t FlatCall::entry_of(const Node* root) {
   if (is_stored(*root)) return shares_operands_ ? add_stored(*root) : add_operand(*root);
   const auto entry = [this](const Node* node) -> std::uint32_t& { return entries_(identity_of(node), lazy_key); };
   if (entry(root) != IdentityTable::unset) return entry(root);
@@ -127,7 +127,7 @@ inline std::uint32_t Call::entry_of(const Node* root) {
   return entry(root);
 }
 
-std::uint32_t Call::add_formula(const Formula& formula, const Slot* slots) {
+std::uint32_t FlatCall::add_formula(const Formula& formula, const Slot* slots) {
   std::array<std::uint64_t, words_in<Formula> + detail::max_formula_steps> words;
   write_words(formula, words.data());
   std::size_t count = words_in<Formula>;
@@ -147,14 +147,14 @@ std::uint32_t Call::add_formula(const Formula& formula, const Slot* slots) {
 }
 
 /// Its lazy inputs have entries already.
-std::uint32_t Call::add_lazy(const NodeRecord& node) {
-  if (node.kind == NodeKind::Parameter) {
+std::uint32_t FlatCall::add_lazy(const NodeRecord& node) {
+  if (is_parameter(node)) {
     if (is_tracing_) return add_operand(node);
     throw Error(
         "compile: a function's parameters have no values, so it must return an expression of them, and cannot store "
         "one in a Tensor or read an element");
   }
-  if (node.kind == NodeKind::Formula) {
+  if (node.kind == NodeKind::Elementwise) {
     const auto formula = read_words<Formula>(node.words().data());
     std::array<Slot, detail::max_formula_steps> slots;
     std::size_t inputs = 0;
@@ -189,11 +189,11 @@ std::uint32_t Call::add_lazy(const NodeRecord& node) {
   return entry;
 }
 
-bool Call::has_empty_shape() const {
+bool FlatCall::has_empty_shape() const {
   return std::ranges::any_of(layouts_, [](const Layout* layout) { return layout->size == 0; });
 }
 
-void Call::add_result(const Node& target, std::uint32_t source) {
+void FlatCall::add_result(const Node& target, std::uint32_t source) {
   begin_entry(Tag::Result, target.dtype);
   add_layout(*target.layout);
   signature_.push_back(source);

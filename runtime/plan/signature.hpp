@@ -49,8 +49,8 @@ class IdentityTable {
 };
 
 /// One evaluation, flattened. Two calls with the same signature can run the same plan with the same sizes, and differ
-/// only in their arguments. A thread reuses one Call, so that flattening allocates nothing.
-class Call {
+/// only in their arguments. A thread reuses one FlatCall, so that flattening allocates nothing.
+class FlatCall {
  public:
   struct Operand {
     const Node* node;
@@ -62,10 +62,10 @@ class Call {
     std::size_t slot;
   };
 
-  Call() = default;
+  FlatCall() = default;
   /// One that takes parameters for operands, and so cannot be run.
-  static Call for_tracing() {
-    Call call;
+  static FlatCall for_tracing() {
+    FlatCall call;
     call.is_tracing_ = true;
     return call;
   }

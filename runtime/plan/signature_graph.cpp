@@ -17,7 +17,6 @@ using detail::Op;
 using graph::Dim;
 using graph::Dims;
 using graph::NodeId;
-using Kind = graph::NodeKind;
 
 Dims dims_of(const Shape& shape) {
   Dims dims;
@@ -46,9 +45,9 @@ bool is_most_of(const Shape& operand, const Shape& result) {
 
 }  // namespace
 
-class Call::Reader {
+class FlatCall::Reader {
  public:
-  explicit Reader(const Call& call) : call_(call) {}
+  explicit Reader(const FlatCall& call) : call_(call) {}
 
   [[nodiscard]] bool widens_float() const { return widens_float_; }
 
@@ -84,12 +83,9 @@ class Call::Reader {
     switch (tag) {
       case Tag::Stored: {
         const Layout& layout = next_layout();
-        return builder_.add({.kind = Kind::Load,
-                             .dtype = dtype,
-                             .shape = dims_of(layout.shape),
-                             .memory = memory_of(layout, slot_count_++)});
+        return builder_.add({kind::Load{memory_of(layout, slot_count_++)}, dtype, dims_of(layout.shape)});
       }
-      case Tag::Scalar: return builder_.add({.kind = Kind::Scalar, .dtype = dtype, .memory = {slot_count_++, {}}});
+      case Tag::Scalar: return builder_.add({kind::Scalar{slot_count_++}, dtype});
       case Tag::Formula: return read_formula();
       default: return read_result(dtype);
     }
@@ -149,85 +145,84 @@ class Call::Reader {
   /// As assignment does, it drops leading axes of extent 1.
   NodeId broadcast(NodeId input, const Shape& shape) {
     const Dims from = builder_[input].shape;
-    graph::Node view{.kind = Kind::View, .dtype = builder_[input].dtype, .shape = dims_of(shape), .inputs = {input}};
-    if (from == view.shape) return input;
+    if (from == dims_of(shape)) return input;
+    kind::View view;
     int axis = static_cast<int>(shape.size()) - static_cast<int>(from.size());
     for (const Dim extent : from) {
       view.reads.push_back({.axis = axis >= 0 && shape[axis] == extent.value ? axis : graph::absent});
       ++axis;
     }
-    return builder_.add_apart(std::move(view));
+    return builder_.add_apart({std::move(view), builder_[input].dtype, dims_of(shape), {input}});
   }
 
   NodeId read_lazy(NodeKind kind, DType dtype, std::size_t input_count) {
     graph::Node node{.dtype = dtype, .shape = dims_of(next_layout().shape)};
     while (node.inputs.size() < input_count) node.inputs.push_back(next_entry());
+    const auto with = [&](kind::Any attributes) {
+      node.attributes = std::move(attributes);
+      return std::move(node);
+    };
     switch (kind) {
-      case NodeKind::View: return read_view(std::move(node), Kind::View);
-      case NodeKind::Gather: return read_view(std::move(node), Kind::Gather);
-      case NodeKind::Scatter: return read_view(std::move(node), Kind::Scatter);
-      case NodeKind::Reshape: return read_reshape(std::move(node));
-      case NodeKind::Reduce: return read_reduce(std::move(node), Kind::Reduce);
-      case NodeKind::Scan: return read_reduce(std::move(node), Kind::Scan);
-      case NodeKind::Concat: return read_concat(std::move(node));
-      case NodeKind::Constant: return builder_.constant(dtype, next());
-      case NodeKind::Routine:
-        node.kind = Kind::Routine;
-        node.routine = static_cast<Routine>(next());
-        node.axis = static_cast<int>(next());
-        break;
-      default: node.kind = Kind::Iota;
+      case NodeKind::Constant: return builder_.add(with(next_words<kind::Constant>()));
+      case NodeKind::Iota: return builder_.add_apart(with(kind::Iota()));
+      case NodeKind::View: return add_view(with(kind::View{next_reads(node)}));
+      case NodeKind::Gather: return add_view(with(kind::Gather{next_reads(node)}));
+      case NodeKind::Scatter: return add_view(with(kind::Scatter{next_reads(node), static_cast<Update>(next())}));
+      case NodeKind::Reshape: return builder_.add_apart(with(groups_of(node)));
+      case NodeKind::Reduce: return add_reduce(with(next_words<kind::Reduce>()));
+      case NodeKind::Concat: return add_concat(with(next_words<kind::Concat>()));
+      case NodeKind::Scan: return builder_.add(with(next_words<kind::Scan>()));
+      case NodeKind::Call: return builder_.add_apart(with(next_words<kind::Call>()));
+      case NodeKind::Load:
+      case NodeKind::Scalar:
+      case NodeKind::Elementwise: break;
     }
-    return builder_.add_apart(std::move(node));
+    fail("a node has an entry of its own in the signature");
   }
 
   [[nodiscard]] bool is_empty(NodeId id) const { return std::ranges::count(builder_[id].shape, Dim{0}) > 0; }
 
-  NodeId read_view(graph::Node node, Kind kind) {
-    node.kind = kind;
-    for (std::size_t axis = 0; axis < builder_[node.inputs[0]].shape.size(); ++axis) {
+  std::vector<graph::AxisRead> next_reads(const graph::Node& node) {
+    std::vector<graph::AxisRead> reads(builder_[node.inputs[0]].shape.size());
+    for (graph::AxisRead& read : reads) {
       const auto map = next_words<AxisMap>();
-      node.reads.push_back({.axis = static_cast<int>(map.axis),
-                            .step = {map.step},
-                            .start = map.start != AxisMap::absent ? slot_count_++ : graph::absent,
-                            .window = map.window,
-                            .edge = map.edge,
-                            .is_indexed = map.is_indexed});
+      read = {.axis = static_cast<int>(map.axis),
+              .step = {map.step},
+              .start = map.start != AxisMap::absent ? slot_count_++ : graph::absent,
+              .window = map.window,
+              .edge = map.edge,
+              .is_indexed = map.is_indexed};
     }
-    if (kind == Kind::Scatter) {
-      node.update = static_cast<Update>(next());
-      if (is_empty(node.inputs[1])) return node.inputs[0];
-    }
-    const Shape domain = shape_of(kind == Kind::Scatter ? builder_[node.inputs[1]].shape : node.shape);
+    return reads;
+  }
+
+  NodeId add_view(graph::Node node) {
+    const bool is_scatter = node.kind() == NodeKind::Scatter;
+    if (is_scatter && is_empty(node.inputs[1])) return node.inputs[0];
+    const Shape domain = shape_of(is_scatter ? builder_[node.inputs[1]].shape : node.shape);
     for (NodeId& input : std::span(node.inputs).subspan(1)) input = broadcast(input, domain);
     return builder_.add_apart(std::move(node));
   }
 
-  NodeId read_reshape(graph::Node node) {
-    node.kind = Kind::Reshape;
+  [[nodiscard]] kind::Reshape groups_of(const graph::Node& node) const {
+    kind::Reshape reshape;
     const Shape from = shape_of(builder_[node.inputs[0]].shape);
     const Shape to = shape_of(node.shape);
     for (AxisGroup done; !is_empty(node.inputs[0]) && (done.inputs < from.size() || done.outputs < to.size());) {
-      const AxisGroup group = node.groups.emplace_back(next_axis_group(from, done.inputs, to, done.outputs));
+      const AxisGroup group = reshape.groups.emplace_back(next_axis_group(from, done.inputs, to, done.outputs));
       done = {done.inputs + group.inputs, done.outputs + group.outputs};
     }
-    return builder_.add_apart(std::move(node));
+    return reshape;
   }
 
-  NodeId read_reduce(graph::Node node, Kind kind) {
-    node.kind = kind;
-    node.reducer = static_cast<Reducer>(next());
-    node.axis = static_cast<int>(next());
-    if (kind == Kind::Reduce && builder_[node.inputs[0]].shape[node.axis].value == 0) {
-      const std::uint64_t bits = is_complex(node.dtype) ? 0 : graph::identity_bits(node.reducer, node.dtype);
-      return broadcast(builder_.constant(node.dtype, bits), shape_of(node.shape));
-    }
-    return builder_.add(std::move(node));
+  NodeId add_reduce(graph::Node node) {
+    if (builder_[node.inputs[0]].shape[node.axis()].value > 0) return builder_.add(std::move(node));
+    const std::uint64_t bits =
+        is_complex(node.dtype) ? 0 : graph::identity_bits(node.as<kind::Reduce>().reducer, node.dtype);
+    return broadcast(builder_.constant(node.dtype, bits), shape_of(node.shape));
   }
 
-  NodeId read_concat(graph::Node node) {
-    node.kind = Kind::Concat;
-    node.axis = static_cast<int>(next());
+  NodeId add_concat(graph::Node node) {
     std::erase_if(node.inputs, [this](NodeId piece) { return is_empty(piece); });
     return node.inputs.size() == 1 ? node.inputs[0] : builder_.add(std::move(node));
   }
@@ -240,7 +235,7 @@ class Call::Reader {
     return node;
   }
 
-  const Call& call_;
+  const FlatCall& call_;
   bool widens_float_ = false;
   std::size_t position_ = 0;
   std::size_t layout_count_ = 0;
@@ -250,14 +245,14 @@ class Call::Reader {
   std::vector<graph::Result> results_;
 };
 
-graph::Graph Call::to_graph() const {
+graph::Graph FlatCall::to_graph() const {
   const StandardFloatMode mode;  // Constants are folded as the graph is built.
   graph::Graph graph = Reader(*this).read();
   verify(graph);
   return graph;
 }
 
-bool Call::widens_float() const {
+bool FlatCall::widens_float() const {
   Reader reader(*this);
   reader.read();
   return reader.widens_float();

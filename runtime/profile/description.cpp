@@ -67,8 +67,8 @@ double bytes_in(const Evaluation& evaluation, const Predicate& has_slot) {
   std::vector<Region> written;
   for (graph::NodeId id = 0; id < exact.size(); ++id) {
     const graph::Node& node = exact[id];
-    if (node.kind == NodeKind::Load && has_slot(node.memory.address))
-      read.emplace_back(node, node.memory, arguments, traffic.needed[id]);
+    if (node.kind() == NodeKind::Load && has_slot(node.slot()))
+      read.emplace_back(node, node.as<kind::Load>().memory, arguments, traffic.needed[id]);
   }
   for (std::size_t i = 0; i < exact.results.size(); ++i) {
     const graph::Result& result = exact.results[i];
@@ -85,13 +85,13 @@ void describe_interpreted(const Evaluation& evaluation, Description& description
   // As the interpreter runs it. Only ops on real numbers have a cost.
   const graph::Graph real = narrow(split_complex(evaluation.exact), graph::Narrowing::OfAnyNode);
   for (const graph::Node& node : real.nodes) {
-    const double size = elements_in((node.kind == NodeKind::Reduce ? real[node.inputs[0]] : node).shape);
+    const double size = elements_in((node.kind() == NodeKind::Reduce ? real[node.inputs[0]] : node).shape);
     description.temporary_bytes =
         std::max(description.temporary_bytes, static_cast<std::int64_t>(size * size_of(node.dtype)));
-    if (node.kind != NodeKind::Elementwise && node.kind != NodeKind::Reduce) continue;
+    if (node.kind() != NodeKind::Elementwise && node.kind() != NodeKind::Reduce) continue;
     const DType dtype = real[node.inputs.back()].dtype;
     const math::Signature signature =
-        node.kind == NodeKind::Reduce ? math::Signature{graph::Op::Add, dtype, dtype} : signature_of(real, node);
+        node.kind() == NodeKind::Reduce ? math::Signature{graph::Op::Add, dtype, dtype} : signature_of(real, node);
     cost.flops += size * math::flops_of(signature);
     cost.operations += size * math::cost_of(signature) * size_of(dtype) / 4;
   }
@@ -142,7 +142,8 @@ std::int64_t widest_stride_of(const Evaluation& evaluation) {
     if (least > 1 && region.bytes >= fewest_strided_elements * size_of(node.dtype)) gapped.emplace(least, region);
   };
   for (graph::NodeId id = 0; id < exact.size(); ++id) {
-    if (exact[id].kind == NodeKind::Load) consider(exact[id], exact[id].memory, evaluation.traffic.needed[id]);
+    if (exact[id].kind() == NodeKind::Load)
+      consider(exact[id], exact[id].as<kind::Load>().memory, evaluation.traffic.needed[id]);
   }
   for (std::size_t i = 0; const graph::Result& result : exact.results)
     consider(exact[result.node], result.memory, evaluation.traffic.written[i++]);

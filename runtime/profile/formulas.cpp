@@ -51,7 +51,7 @@ int cost_of_op(math::Signature signature) {
 
 }  // namespace
 
-std::vector<Fingerprint> fingerprints_of(const runtime::Call& call, const graph::Graph& exact) {
+std::vector<Fingerprint> fingerprints_of(const runtime::FlatCall& call, const graph::Graph& exact) {
   std::vector<std::uint64_t> by_slot(call.arguments().begin(), call.arguments().end());
   for (const auto& [node, slot] : call.operands()) by_slot[slot] = hash_of_elements(*node);
   for (const auto& [identity, slot] : call.scalars()) by_slot[slot] = identity;
@@ -61,27 +61,26 @@ std::vector<Fingerprint> fingerprints_of(const runtime::Call& call, const graph:
   for (const graph::Node& node : exact.nodes) {
     Facts facts;
     // Slots and node numbers differ from one evaluation to the next.
-    const std::string kind = runtime::to_bytes(node.kind, node.dtype, node.shape, node.memory.strides, node.bits,
-                                               node.op, node.reducer, node.axis, node.update, node.routine);
+    const std::string kind = runtime::to_bytes(node.operation(), node.dtype, node.shape, node.strides());
     std::uint64_t hash = std::hash<std::string>()(kind);
-    if (node.memory.address != graph::absent) hash = mix(hash, by_slot[node.memory.address]);
-    for (const graph::AxisRead& read : node.reads) {
+    if (node.slot() != graph::absent) hash = mix(hash, by_slot[node.slot()]);
+    for (const graph::AxisRead& read : node.reads()) {
       hash = mix(mix(hash, static_cast<std::uint64_t>(read.axis + 64 * (read.window + 64 * read.step.value)) ^
                                static_cast<std::uint64_t>(read.edge) << 60),
                  read.start != graph::absent ? by_slot[read.start] : 0);
     }
     const double size = elements_in(node.shape);
-    facts.fingerprint.has_scalar = node.kind == NodeKind::Scalar;
-    facts.cost = node.kind == NodeKind::Elementwise ? cost_of_op(signature_of(exact, node)) : 0;
-    facts.largest_operand = node.kind == NodeKind::Load || node.kind == NodeKind::Iota ? size : 0;
+    facts.fingerprint.has_scalar = node.kind() == NodeKind::Scalar;
+    facts.cost = node.kind() == NodeKind::Elementwise ? cost_of_op(signature_of(exact, node)) : 0;
+    facts.largest_operand = node.kind() == NodeKind::Load || node.kind() == NodeKind::Iota ? size : 0;
     for (const graph::NodeId input : node.inputs) {
       hash = mix(hash, all[input].fingerprint.hash);
       facts.fingerprint.has_scalar |= all[input].fingerprint.has_scalar;
       facts.largest_operand = std::max(facts.largest_operand, all[input].largest_operand);
-      if (node.kind != NodeKind::Reduce) facts.cost = std::min(facts.cost + all[input].cost, least_work);
+      if (node.kind() != NodeKind::Reduce) facts.cost = std::min(facts.cost + all[input].cost, least_work);
     }
     facts.fingerprint.hash = hash;
-    if (node.kind == NodeKind::Elementwise && facts.cost >= least_cost && size * least_cost >= least_work &&
+    if (node.kind() == NodeKind::Elementwise && facts.cost >= least_cost && size * least_cost >= least_work &&
         size <= facts.largest_operand) {
       if (std::ranges::count(found, hash, &Fingerprint::hash) == 0) found.push_back(facts.fingerprint);
     }

@@ -17,6 +17,6 @@ struct Fingerprint {
 };
 
 /// Those of the call's costly formulas whose values would take no more memory than an operand.
-[[nodiscard]] std::vector<Fingerprint> fingerprints_of(const runtime::Call& call, const graph::Graph& exact);
+[[nodiscard]] std::vector<Fingerprint> fingerprints_of(const runtime::FlatCall& call, const graph::Graph& exact);
 
 }  // namespace weft::profile

@@ -117,7 +117,7 @@ double measure_call_seconds() {
   const auto sum = a + a;
   const detail::Argument source = sum;
   const runtime::Store store{&source, node_of(out).get()};
-  runtime::Call call;
+  runtime::FlatCall call;
   return 1e-9 / best_rate(1, [&](int) {
            for (int i = 0; i < calls; ++i) call.flatten({&store, 1});
            return calls;

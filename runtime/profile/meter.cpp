@@ -49,7 +49,7 @@ bool Meter::knows(std::uint64_t number, detail::Site site) {
   return true;
 }
 
-void Meter::describe(std::uint64_t number, detail::Site site, const runtime::Call* call, const graph::Graph& exact,
+void Meter::describe(std::uint64_t number, detail::Site site, const runtime::FlatCall* call, const graph::Graph& exact,
                      std::span<const std::uint64_t> arguments, const runtime::BoundPlan& bound, Device device,
                      std::int64_t since) {
   Description description = profile::describe(exact, arguments, bound);

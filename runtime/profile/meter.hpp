@@ -32,7 +32,7 @@ class Meter final : public runtime::LaunchObserver {
   [[nodiscard]] bool knows(std::uint64_t number, detail::Site site);
   /// Tells them. It is not counted in the call's time. `call` is null for a Function, and `number` 0 for shapes that
   /// will not be recognised.
-  void describe(std::uint64_t number, detail::Site site, const runtime::Call* call, const graph::Graph& exact,
+  void describe(std::uint64_t number, detail::Site site, const runtime::FlatCall* call, const graph::Graph& exact,
                 std::span<const std::uint64_t> arguments, const runtime::BoundPlan& bound, Device device,
                 std::int64_t since);
 

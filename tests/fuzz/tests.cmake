@@ -13,7 +13,7 @@ target_link_options(weft-fuzz PRIVATE -fsanitize=fuzzer)
 # Only the parsers tell libFuzzer where they have been, which spares the other tests the cost.
 set(parsers
   frontend/io/elements frontend/io/load frontend/io/npy_* core/files/reader frontend/io/safetensors_header
-  frontend/io/zip_directory frontend/io/zip_member runtime/aot/recording_* graph/parse graph/verify*
+  frontend/io/zip_directory frontend/io/zip_member runtime/aot/recording_* graph/spelling graph/verify graph/kinds/*
   frontend/expression/products/einsum* jit/disk_cache)
 list(TRANSFORM parsers REPLACE "^.+$" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 file(GLOB parsers ${parsers})

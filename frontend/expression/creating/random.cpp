@@ -159,7 +159,7 @@ NodeRef draw_integers(RandomState& state, DType dtype, const Shape& shape, Numbe
 
 NodeRef draw_permutation(RandomState& state, std::int64_t count) {
   const NodeRef words = next_words("permutation", state, count);
-  return make_routine(runtime::Routine::Shuffle, std::span(&words, 1), DType::Int64, count);
+  return make_routine(calls::shuffle, std::span(&words, 1), DType::Int64, count);
 }
 
 NodeRef draw_shuffled(RandomState& state, const Argument& x, std::int64_t axis) {

@@ -16,6 +16,7 @@
 
 #include "core/storage/node.hpp"
 #include "frontend/expression/compose.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::detail {
 namespace {

@@ -47,7 +47,7 @@ NodeRef squared_modulus(const NodeRef& x) {
 NodeRef last_complex_products(const NodeRef& z, std::int64_t axis, std::int64_t count) {
   const NodeRef rows = move_axes(z, axis, -1);
   const NodeRef parts[] = {real_of(rows), imaginary_of(rows)};
-  const NodeRef products = make_routine(runtime::Routine::ComplexProducts, parts, parts[0]->dtype, 2 * count);
+  const NodeRef products = make_routine(calls::complex_products, parts, parts[0]->dtype, 2 * count);
   const auto part_from = [&](std::int64_t start) {
     const std::size_t last = rows->layout->shape.size() - 1;
     runtime::IndexMap map;

@@ -31,7 +31,7 @@ struct Pair {
 };
 
 template <class T>
-runtime::Rows row_of(DType dtype, std::span<T> elements) {
+CallArray row_of(DType dtype, std::span<T> elements) {
   return {dtype, elements.data(), std::ssize(elements)};
 }
 

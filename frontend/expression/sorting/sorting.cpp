@@ -19,7 +19,6 @@ namespace weft::detail {
 namespace {
 
 using runtime::IndexMap;
-using runtime::Routine;
 
 /// An operand with one axis moved to the end, in the dtype that the routines take.
 class AlongAxis {
@@ -35,7 +34,7 @@ class AlongAxis {
   [[nodiscard]] DType dtype() const { return rows_->dtype; }
 
   /// The routine's result, with the axis back in its place.
-  [[nodiscard]] NodeRef apply(Routine routine, DType result_dtype, std::int64_t result_length) const {
+  [[nodiscard]] NodeRef apply(const CallDefinition& routine, DType result_dtype, std::int64_t result_length) const {
     const NodeRef result = make_routine(routine, {&rows_, 1}, result_dtype, result_length);
     return is_last() ? result : move_axes(result, -1, axis_);
   }
@@ -60,7 +59,7 @@ NodeRef median_of_rows(const NodeRef& matrix) {
   const Shape& shape = matrix->layout->shape;
   if (shape[1] == 0)
     return compose(Op::Add, {broadcast_zero(work, shape[0]), std::numeric_limits<double>::quiet_NaN()});
-  const NodeRef middle = convert(make_routine(Routine::Middle, {&matrix, 1}, matrix->dtype, 2), work);
+  const NodeRef middle = convert(make_routine(calls::middle, {&matrix, 1}, matrix->dtype, 2), work);
   // Averaging the one middle element with itself could overflow.
   if (shape[1] % 2 == 1) return column_of(middle, 0);
   const NodeRef low = column_of(middle, 0);
@@ -102,13 +101,13 @@ void require_vector(std::string_view caller, std::string_view role, const Argume
 
 NodeRef make_sort(const Argument& x, std::int64_t axis, Descending direction) {
   const AlongAxis rows("sort", x, axis);
-  return convert(rows.apply(direction.value ? Routine::SortDescending : Routine::Sort, rows.dtype(), rows.length()),
+  return convert(rows.apply(direction.value ? calls::sort_descending : calls::sort, rows.dtype(), rows.length()),
                  x.dtype());
 }
 
 NodeRef make_argsort(const Argument& x, std::int64_t axis, Descending direction) {
   const AlongAxis rows("argsort", x, axis);
-  return rows.apply(direction.value ? Routine::ArgSortDescending : Routine::ArgSort, DType::Int64, rows.length());
+  return rows.apply(direction.value ? calls::argsort_descending : calls::argsort, DType::Int64, rows.length());
 }
 
 TopK<NodeRef> make_top_k(const Argument& x, std::int64_t k, std::int64_t axis, Extreme extreme) {
@@ -117,7 +116,7 @@ TopK<NodeRef> make_top_k(const Argument& x, std::int64_t k, std::int64_t axis, E
     throw ShapeError(
         fmt::format("top_k: cannot take {} elements along axis {} of shape {}", k, axis, to_string(x.layout->shape)));
   }
-  const NodeRef indices = rows.apply(extreme == largest ? Routine::ArgLargest : Routine::ArgSmallest, DType::Int64, k);
+  const NodeRef indices = rows.apply(extreme == largest ? calls::arg_largest : calls::arg_smallest, DType::Int64, k);
   return {make_gather(to_node(x), map_along(indices->layout->shape, rows.axis()), {&indices, 1}),
           Lazy<std::int64_t>(indices)};
 }
@@ -145,7 +144,7 @@ NodeRef make_search(const Argument& sorted, const Argument& needles, Side side, 
   const NodeRef inputs[] = {convert(in_sorted_order(sorted, sorter), common),
                             reshape_node(to_node(needles, common), needles.layout->size)};
   if (sorted.layout->size == 0) return broadcast_zero(DType::Int64, needles.layout->shape);
-  const Routine routine = side == Side::left ? Routine::SearchLeft : Routine::SearchRight;
+  const CallDefinition& routine = side == Side::left ? calls::search_left : calls::search_right;
   return reshape_node(make_routine(routine, inputs, DType::Int64, needles.layout->size), needles.layout->shape);
 }
 

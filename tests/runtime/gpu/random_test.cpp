@@ -72,7 +72,7 @@ class Mirror {
     const auto* const first = static_cast<const std::byte*>(detail::data_of(node));
     for (const Buffer& buffer : program_.buffers) {
       if (node.layout->size == 0 || first < buffer.at(0) || first >= buffer.at(buffer.size)) continue;
-      NodeRef window = make_node(runtime::NodeKind::Stored, node.dtype, detail::LayoutRef::share(node.layout), {});
+      NodeRef window = make_node(runtime::NodeKind::Load, node.dtype, detail::LayoutRef::share(node.layout), {});
       return runtime::placed(window, gpu, addresses_[buffer.id] + static_cast<std::uint64_t>(first - buffer.at(0)));
     }
     return runtime::mirrored(gpu, node);
@@ -102,7 +102,7 @@ graph::Graph graph_of(const Program& program) {
     targets.push_back(runtime::unallocated_node(result.dtype(), *result.source->layout));
     stores.push_back({&sources.emplace_back(result.source), targets.back().get()});
   }
-  runtime::Call call;
+  runtime::FlatCall call;
   call.flatten(stores);
   return split_complex(call.to_graph());
 }

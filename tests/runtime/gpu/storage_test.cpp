@@ -5,6 +5,9 @@
 #include <thread>
 #include <unordered_set>
 
+#include <weft/call.hpp>
+
+#include "core/devices/gpu.hpp"
 #include "tests/frontend/io/scratch.hpp"
 #include "tests/runtime/gpu/support.hpp"
 #include "tests/support/child_process.hpp"
@@ -262,6 +265,32 @@ TEST_CASE("a forked child is told that it cannot use the GPU") {
   const Tensor g = square_of_four();
   CHECK(
       succeeds_after_fork([&] { return static_cast<bool>(fails_with<DeviceError>([&] { item(sum(g)); }, {"fork"})); }));
+}
+
+TEST_CASE("a Call queues its own body on a GPU, and is refused by name if it has none") {
+  static const Call twin(
+      {.name = "test.twin",
+       .ranks = {1},
+       .result_count = 2,
+       .shapes = [](CallInputs inputs, std::span<CallArray> results) { results[0] = results[1] = inputs[0]; },
+       .cpu = [](CallInputs, CallResults) { FAIL("it ran on the CPU"); },
+       .gpu =
+           [](CallInputs inputs, CallResults results, std::int64_t count, void* stream) {
+             const runtime::gpu::Gpu& device = runtime::gpu::Gpu::of(gpu);
+             CHECK(stream == device.stream());
+             for (const CallArray& result : results) {
+               device.copy(std::bit_cast<std::uint64_t>(result.data), std::bit_cast<std::uint64_t>(inputs[0].data),
+                           static_cast<std::size_t>(count * result.size * size_of(result.dtype)));
+             }
+           }});
+  const Tensor x = Tensor<float>{{1, 2}, {3, 4}}.to(gpu);
+  const std::vector copies = twin({transpose(x) * 2});
+  for (int repeat = 0; repeat < 3; ++repeat)
+    CHECK(holds(eval(copies[0].as<float>() + copies[1].as<float>()).to(cpu), {{4, 12}, {8, 16}}));
+  CHECK(holds(eval(copies[1].as<float>()).to(cpu), {{2, 6}, {4, 8}}));
+  Tensor y = x;
+  CHECK_ERROR(DeviceError, y = vectorize([](float v) { return -v; })(x), "vectorize", "only on the CPU");
+  CHECK(holds(y.to(cpu), {{1, 2}, {3, 4}}));
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ class Sample {
     const detail::Argument source(value.node);
     const detail::NodeRef target = target_.node();
     const runtime::Store stores[] = {{&source, target.get()}};
-    runtime::Call call;
+    runtime::FlatCall call;
     call.flatten(stores);
     graph = call.to_graph();
     arguments_ = call.arguments();

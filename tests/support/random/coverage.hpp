@@ -12,6 +12,7 @@
 
 #include "core/storage/overlap.hpp"
 #include "graph/graph.hpp"
+#include "runtime/calls/calls.hpp"
 #include "tests/support/random/steps.hpp"
 
 namespace weft::testing {
@@ -34,14 +35,14 @@ inline Features wanted_features() {
   for (const detail::OpInfo& info : detail::op_table) {
     if (info.reach != detail::Reach::Recipe) wanted.insert(feature("op", info.op));
   }
-  for (const runtime::RoutineInfo& info : runtime::routine_table()) {
+  for (const CallDefinition* call : graph::builtin_calls()) {
     // No graph has this one. The compiler calls it for a large concat.
-    if (info.routine != graph::Routine::Concat) wanted.insert(feature("routine", info.routine));
+    if (call != &calls::concat) wanted.insert(fmt::format("routine {}", call->name));
   }
   for (const char* group : {"operand", "target", "product"}) {
     add_up_to(group, static_cast<DType>(std::size(detail::dtype_table) - 1));
   }
-  add_up_to("node kind", graph::NodeKind::Routine);
+  add_up_to("node kind", graph::NodeKind::Call);
   add_up_to("reduce", graph::Reducer::Dot);
   add_up_to("scatter", graph::Update::Add);
   add_up_to("edge", graph::Edge::Wrap);
@@ -72,13 +73,13 @@ inline void add_features(Features& found, std::string_view role, const Window& w
 
 inline void add_features(Features& found, const graph::Node& node) {
   using graph::NodeKind;
-  found.insert(feature("node kind", node.kind));
-  if (node.kind == NodeKind::Elementwise) found.insert(feature("op", node.op));
-  if (node.kind == NodeKind::Reduce) found.insert(feature("reduce", node.reducer));
-  if (node.kind == NodeKind::Scan) found.insert(feature("scan", node.reducer));
-  if (node.kind == NodeKind::Scatter) found.insert(feature("scatter", node.update));
-  if (node.kind == NodeKind::Routine) found.insert(feature("routine", node.routine));
-  for (const graph::AxisRead& read : node.reads) found.insert(feature("edge", read.edge));
+  found.insert(feature("node kind", node.kind()));
+  if (node.kind() == NodeKind::Elementwise) found.insert(feature("op", node.as<kind::Elementwise>().op));
+  if (node.kind() == NodeKind::Reduce) found.insert(feature("reduce", node.as<kind::Reduce>().reducer));
+  if (node.kind() == NodeKind::Scan) found.insert(feature("scan", node.as<kind::Scan>().reducer));
+  if (node.kind() == NodeKind::Scatter) found.insert(feature("scatter", node.as<kind::Scatter>().update));
+  if (node.kind() == NodeKind::Call) found.insert(fmt::format("routine {}", node.as<kind::Call>().callee.name()));
+  for (const graph::AxisRead& read : node.reads()) found.insert(feature("edge", read.edge));
 }
 
 inline void add_overlaps(Features& found, const Program& program, const Window& target) {

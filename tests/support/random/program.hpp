@@ -120,7 +120,7 @@ struct Program {
       targets.push_back(result.target ? result.target->node() : runtime::allocate_node(result.dtype(), *source.layout));
       stores.push_back({&source, targets.back().get()});
     }
-    runtime::Call call;
+    runtime::FlatCall call;
     call.flatten(stores);
     return call.to_graph();
   }

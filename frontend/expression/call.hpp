@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <weft/call.hpp>
+
+#include "graph/kinds.hpp"
+
+namespace weft::detail {
+
+/// The complex numbers whose parts lie along the last axis.
+[[nodiscard]] AnyLazy from_pairs(const NodeRef& pairs);
+
+/// A Call's results. The inputs have been broadcast to the batch, and complex ones are such pairs.
+/// `requested` is for a shape rule that cannot tell the results' dtype.
+[[nodiscard]] std::vector<AnyLazy> make_call(kind::Call call, std::span<const Node* const> inputs,
+                                             DType requested = DType::Bool);
+
+}  // namespace weft::detail

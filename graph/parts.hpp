@@ -1,0 +1,114 @@
+#pragma once
+
+// The parts from which the attributes of a graph's nodes are made.
+
+#include <cstdint>
+#include <tuple>
+#include <vector>
+
+#include <weft/detail/op.hpp>
+
+#include "core/storage/overlap.hpp"
+#include "graph/attributes.hpp"
+#include "graph/axis_groups.hpp"
+
+namespace weft::graph {
+
+using detail::Op;
+using runtime::AxisGroup;
+using runtime::Edge;
+using runtime::Overlap;
+using runtime::Reducer;
+using runtime::Update;
+
+/// A position in Graph::nodes.
+using NodeId = int;
+/// A position among the words that a kernel is called with: addresses, scalars and the starts of slices.
+using Slot = int;
+inline constexpr int absent = -1;
+
+/// An extent, a stride or a step: a constant, or a symbol whose value comes with the call.
+struct Dim {
+  static constexpr Dim symbol(int number) { return {number, true}; }
+
+  std::int64_t value = 0;  ///< The symbol's number, if it is one.
+  bool is_symbol = false;
+
+  friend bool operator==(const Dim&, const Dim&) = default;
+
+  static auto fields(auto& self) { return std::tie(self.value, self.is_symbol); }
+};
+using Dims = std::vector<Dim>;
+
+/// The values of extents that are constants.
+[[nodiscard]] Shape shape_of(const Dims& dims);
+
+struct Stride {
+  Dim dim;
+  bool is_dense = false;  ///< In place of `dim`: the next axis's stride times that axis's extent.
+
+  static auto fields(auto& self) { return std::tie(self.dim, self.is_dense); }
+};
+
+/// Which of the numbers in complex memory a real node loads or stores. See split_complex.hpp.
+enum class Part : std::uint8_t { Whole, Real, Imaginary };
+
+/// The memory of an operand or a target.
+struct Memory {
+  Slot address = absent;
+  std::vector<Stride> strides;  ///< In whole elements.
+  Part part = Part::Whole;
+
+  /// How many of the node's numbers a whole element holds, and which of them is the node's.
+  [[nodiscard]] std::int64_t parts() const { return part == Part::Whole ? 1 : 2; }
+  [[nodiscard]] std::int64_t part_offset() const { return part == Part::Imaginary ? 1 : 0; }
+  static auto fields(auto& self) { return std::tie(self.address, self.strides, self.part); }
+};
+
+/// How a view reads one axis of its input: at `start + offset + step * index[axis] + index[window]`.
+struct AxisRead {
+  int axis = absent;
+  Dim step{1};
+  Slot start = absent;
+  std::int64_t offset = 0;
+  int window = absent;  ///< These three are as in runtime::AxisMap.
+  Edge edge = Edge::None;
+  bool is_indexed = false;
+
+  /// Whether it walks all of an axis that has the same extent on both sides.
+  [[nodiscard]] bool is_whole() const { return axis != absent && start == absent; }
+
+  /// Whether it reads the only element of an axis of extent 1.
+  [[nodiscard]] bool is_dropped() const { return axis == absent && start == absent && !is_indexed; }
+  static auto fields(auto& self) {
+    return std::tie(self.axis, self.step, self.start, self.offset, self.window, self.edge, self.is_indexed);
+  }
+};
+
+/// The compiler splits a long reduction in two. See graph/reduction_order.hpp.
+enum class ReducePart : std::uint8_t {
+  Whole,
+  Blocks,   ///< Keeps the axis, with one result for each block.
+  Totals,   ///< Joins those results.
+  Running,  ///< A scan, as the schedule sees it.
+};
+
+/// How the compiler has decided that a GPU computes a dot.
+enum class DotMethod : std::uint8_t {
+  Chains,       ///< As the CPU does.
+  TensorCores,  ///< Its factors may be narrower than its result.
+  /// The first factor is a score, whose softmax along the axis takes its place. Two more inputs have one more axis,
+  /// along which their dot stands in the score wherever that has a Constant that `is_score`.
+  Attention,
+};
+
+/// What one array is to a Call.
+struct CallRole {
+  int result = absent;      ///< Absent for an input.
+  bool is_shared = false;   ///< It has rank 0, and goes with every position in the batch.
+  bool is_complex = false;  ///< Its last axis holds the two parts.
+
+  static auto fields(auto& self) { return std::tie(self.result, self.is_shared, self.is_complex); }
+};
+
+}  // namespace weft::graph
