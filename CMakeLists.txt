@@ -10,7 +10,7 @@ option(WEFT_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(WEFT_UNITY "Compile the libraries' files in groups, which takes half the time and needs Python" OFF)
 option(WEFT_BUILD_AOT "Build weft-aot, which needs CLI11" ON)
 option(WEFT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
-option(WEFT_BUILD_BENCHMARKS "Build the benchmarks, which need Google Benchmark, Eigen, xtensor and xsimd" OFF)
+option(WEFT_BUILD_BENCHMARKS "Build the benchmarks, which need Eigen, xtensor and xsimd" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)

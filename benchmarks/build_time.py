@@ -1,10 +1,12 @@
 """Times the compiler on a file of fifty distinct expressions, in weft and in Eigen."""
 
 import random
-import statistics
 import subprocess
-import time
-from pathlib import Path
+import sys
+
+from report import Target
+from section import Parts, Run
+from timer import medians, seconds_of
 
 EXPRESSION_COUNT = 50
 FLAGS = ["-std=c++20", "-O2", "-DNDEBUG"]
@@ -41,16 +43,18 @@ def functions() -> str:
     return "".join(f"void f{i}({parameters}) {{ out = {form.format(*'abc' * 3)}; }}\n" for i, form in enumerate(forms))
 
 
-def measure(folder: Path, repetitions: int) -> dict[str, float]:
-    """The median seconds for each library, taking turns. `folder` is the benchmarks' build folder."""
-    compiler, *includes = (folder / "toolchain.txt").read_text().splitlines()
-    times: dict[str, list[float]] = {library: [] for library in PREAMBLES}
-    for _ in range(repetitions):
-        for library, preamble in PREAMBLES.items():
-            source = folder / f"fifty_{library}.cpp"
-            source.write_text(preamble + functions())
-            command = [compiler, *FLAGS, *(f"-I{path}" for path in includes), "-c", source.name]
-            start = time.perf_counter()
-            subprocess.run(command, cwd=folder, check=True)
-            times[library].append(time.perf_counter() - start)
-    return {library: statistics.median(seconds) for library, seconds in times.items()}
+def section(run: Run) -> Parts:
+    def build(library: str) -> float:
+        source = run.folder / f"fifty_{library}.cpp"
+        source.write_text(PREAMBLES[library] + functions())
+        includes = [f"-I{path}" for path in run.tool("includes").split(";") if path]
+        command = [run.tool("compiler"), *FLAGS, *includes, "-c", source.name]
+        return seconds_of(lambda: subprocess.run(command, cwd=run.folder, check=True))
+
+    if not run.is_check and run.chooses("build_time"):
+        print("Timing the compiler on fifty expressions...", file=sys.stderr)
+        ours, eigen = medians(PREAMBLES, build, min(run.repetitions, 3)).values()
+        measured = f"{ours:.1f} s against {eigen:.1f} s ({ours / eigen:.2f})"
+        yield Target(
+            "building a file of fifty expressions", "half of Eigen's time or less", measured, ours <= eigen / 2
+        )

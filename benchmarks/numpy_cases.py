@@ -1,4 +1,4 @@
-"""What is compared with NumPy: each operation of operations/table.cpp, its operands and NumPy's spelling."""
+"""What is compared with NumPy: each operation of workloads/operations.cpp, its operands and NumPy's spelling."""
 
 import math
 from collections.abc import Callable, Iterator

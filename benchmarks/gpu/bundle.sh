@@ -32,7 +32,7 @@ if [[ ! -f $bundle/system.txt || $(<"$bundle/system.txt") != "$contents" ]]; the
 fi
 rm -rf "$bundle"/{peers,results}
 mkdir "$bundle/peers"
-cp "$here"/../peers/*.py "$bundle/peers"
+cp "$here"/../*.py "$bundle/peers"
 cp "$here/run" "$bundle"
 
 megabytes=$(du -s --block-size=MB "$bundle" | grep -o '^[0-9]*')

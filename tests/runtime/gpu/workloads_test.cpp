@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "benchmarks/peers/workload.hpp"
+#include "benchmarks/workloads/workload.hpp"
 #include "tests/frontend/io/scratch.hpp"
 #include "tests/runtime/gpu/simulator/simulator.hpp"
 #include "tests/runtime/gpu/support.hpp"
@@ -26,7 +26,7 @@ struct Workload {
   double efficiency = 0.9;
 };
 
-// The shapes of benchmarks/peers/workloads.py.
+// The shapes of benchmarks/workloads.py.
 std::vector<Workload> workloads() {
   using enum DType;
   const auto times = [](std::size_t count, const Input& input) { return std::vector(count, input); };
@@ -84,14 +84,14 @@ Shape shape_of(const Input& input, bool is_small) {
 TEST_CASE("small workloads give the CPU's results") {
   for (const Workload& workload : workloads()) {
     INFO(workload.name);
-    peers::Arrays on_cpu, on_gpu;
+    bench::Arrays on_cpu, on_gpu;
     for (const Input& input : workload.inputs) {
       const Tensor values = sample<double>(shape_of(input, true), on_cpu.size()) / 5 + 0.5;
       on_cpu.emplace_back(astype(is_float(input.dtype) ? Lazy<double>(values) : floor(3 * values), input.dtype));
       on_gpu.push_back(on_cpu.back().to(gpu));
     }
-    const peers::Arrays expected = peers::job_of(workload.name, on_cpu).results();
-    const peers::Arrays actual = peers::job_of(workload.name, on_gpu).results();
+    const bench::Arrays expected = bench::job_of(workload.name, on_cpu).results();
+    const bench::Arrays actual = bench::job_of(workload.name, on_gpu).results();
     for (std::size_t i = 0; i < expected.size(); ++i) {
       CHECK(actual[i].device() == gpu);
       CHECK(is_near(astype<double>(actual[i].to(cpu)), astype<double>(expected[i]), 1e-6));
@@ -137,10 +137,10 @@ TEST_CASE("at full size they fuse, fill a GPU, coalesce, and spill no registers"
   for (const Workload& workload : workloads()) {
     INFO(workload.name);
     release_device_memory();
-    peers::Arrays inputs;
+    bench::Arrays inputs;
     for (const Input& input : workload.inputs)
       inputs.push_back(empty(Spec(input.dtype, shape_of(input, false), {}, gpu)));
-    const peers::Job job = peers::job_of(workload.name, inputs);
+    const bench::Job job = bench::job_of(workload.name, inputs);
     const Explanation plan = job.explain();
     CHECK(plan.kernels == workload.kernels);
     CHECK(assemble(plan.assembly()) == "");
