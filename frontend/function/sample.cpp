@@ -162,6 +162,8 @@ bool span_same_elements(const Node& a, const Node& b) {
   const LayoutRecord& second = record_of(*b.layout);
   if (first.lowest != second.lowest || first.highest != second.highest) return false;
   if (address_of(a) == address_of(b)) return true;
+  // Each sample holds its own copy of a vectorized function, whose captures cannot be compared.
+  if (record_of(a).is_function && record_of(b).is_function) return true;
   const NodeRef span = span_on_host(a);
   return std::memcmp(data_of(*span), data_of(*span_on_host(b)), bytes_for(a.dtype, *span->layout)) == 0;
 }
