@@ -110,20 +110,20 @@ graph::Graph graph_of(const Program& program) {
 /// Whether a node takes its elements in another order than on the CPU. docs/gpu.md lists these.
 bool has_another_order(const graph::Graph& graph, const graph::Node& node, bool is_generic) {
   if (!is_float(node.dtype)) return false;
-  if (node.kind == graph::NodeKind::Scan)
-    return node.reducer == graph::Reducer::Sum && (is_generic || node.shape[node.axis].value > 32);
-  if (node.kind == graph::NodeKind::Reduce && node.reducer == graph::Reducer::Dot) {
+  if (node.kind() == graph::NodeKind::Scan)
+    return node.as<kind::Scan>().reducer == graph::Reducer::Sum && (is_generic || node.shape[node.axis()].value > 32);
+  if (node.is(graph::Reducer::Dot)) {
     const auto is_narrow = [&](graph::NodeId factor) { return codegen::gpu::narrow_dtype(graph, factor).has_value(); };
     return std::ranges::all_of(node.inputs, is_narrow) && (is_generic || count_elements(shape_of(node.shape)) >= 1024);
   }
-  return node.kind == graph::NodeKind::Scatter && node.update == graph::Update::Add &&
+  return node.kind() == graph::NodeKind::Scatter && node.as<kind::Scatter>().update == graph::Update::Add &&
          count_elements(shape_of(domain_of(graph, node))) > 256;
 }
 
 /// Whether it calls a math routine, for which a GPU has formulas of its own. math_test.cpp checks those.
 bool has_other_formulas(const graph::Graph& graph, const graph::Node& node) {
   const math::Recipe* const recipe =
-      node.kind == graph::NodeKind::Elementwise ? math::recipe_for(signature_of(graph, node), true) : nullptr;
+      node.kind() == graph::NodeKind::Elementwise ? math::recipe_for(signature_of(graph, node), true) : nullptr;
   return recipe != nullptr && std::ranges::any_of(recipe->steps, [](const math::Step& step) {
            return step.kind >= math::Step::Kind::Call && step.routine != math::Routine::Fmod;
          });

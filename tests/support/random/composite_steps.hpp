@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <string>
 
+#include "tests/support/random/own_call.hpp"
 #include "tests/support/random/steps.hpp"
 
 namespace weft::testing {
@@ -186,6 +187,22 @@ inline void add_repetition(Draft& draft, const Value& x) {
     copies[axis] = count;
     draft.add(tile(x.lazy(), copies), fmt::format("tile({}, {})", x, spell(copies)));
   }
+}
+
+/// Either result of another library's Call, or both.
+inline void add_own_call(Draft& draft, const Value& x) {
+  if (x.rank() == 0 || x.size() == 0) return;
+  const std::vector<AnyLazy> results = reversed_and_first(x.lazy());
+  const std::int64_t choice = draft.dice.below(4);
+  const auto add = [&](std::int64_t number) {
+    return draft.add(results[number], fmt::format("testing::reversed_and_first({})[{}]", x, number));
+  };
+  const Value first = add(choice % 2);
+  if (choice < 2) return;
+  const Value second = add(1 - choice % 2);
+  const Value& element = choice == 2 ? second : first;
+  combine(draft, choice == 2 ? first : second,
+          draft.add(element.lazy()(ellipsis, newaxis), fmt::format("{}(ellipsis, newaxis)", element)));
 }
 
 inline void add_triangle(Draft& draft, const Value& x) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// A random program as C++ that uses only the public API.
+// A random program as C++ that uses only the public API, and one Call of the tests.
 
 #include <cstring>
 #include <string>
@@ -25,6 +25,8 @@ inline constexpr std::string_view printed_preamble = R"(#include <sys/mman.h>
 #include <vector>
 
 #include <weft/weft.hpp>
+
+#include "tests/support/random/own_call.hpp"
 
 using namespace weft;
 
