@@ -17,6 +17,7 @@
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar.h>
+#include <llvm/Transforms/Utils.h>
 
 #include "codegen/llvm/unwrap.hpp"
 #include "core/process/lifetime.hpp"
@@ -90,18 +91,22 @@ llvm::TargetMachine& machine_for(const runtime::Target& target) {
   return *machine;
 }
 
-/// LLVM's code generator, without the passes that redo what the emitter has done. Strength reduction alone would take
-/// a third of the time.
+/// LLVM's code generator, without strength reduction and the pass that prepares for it. The emitter has done their
+/// work, and they would take a third of the time. The passes that remain cannot be listed instead: each target adds its
+/// own, which no public header declares. TargetPassConfig::disablePass does not reach these two.
 class ShortPipeline final : public llvm::legacy::PassManager {
  public:
   void add(llvm::Pass* pass) override {
-    const llvm::StringRef name = pass->getPassName();
-    if (name == "Loop Strength Reduction" || name == "Canonicalize Freeze Instructions in Loops") {
+    if (pass->getPassID() == strength_reduction_->getPassID() || pass->getPassID() == preparation_->getPassID()) {
       delete pass;
     } else {
       PassManager::add(pass);
     }
   }
+
+ private:
+  std::unique_ptr<llvm::Pass> strength_reduction_{llvm::createLoopStrengthReducePass()};
+  std::unique_ptr<llvm::Pass> preparation_{llvm::createCanonicalizeFreezeInLoopsPass()};
 };
 
 class AfterFunction final : public llvm::FunctionPass {
