@@ -1,7 +1,6 @@
 #pragma once
 
-// Reads the derivatives in the op table. Each is a formula of numbers, x, y, z and r, with + - * /, brackets, and calls
-// of other ops by name.
+// The derivatives of the elementwise ops.
 
 #include <cstddef>
 #include <span>

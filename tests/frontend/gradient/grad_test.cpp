@@ -149,7 +149,7 @@ TEST_CASE("a 16-bit gradient is added up in float") {
   CHECK(static_cast<float>(item(grad(sum(w * ones<float16>(4096)), w))) == 4096);
 }
 
-TEST_CASE("every derivative in the op table is a formula") {
+TEST_CASE("an op has derivatives only by the operands that it has") {
   const detail::NodeRef x = node_of(Lazy<double>(0.5));
   const detail::NodeRef operands[] = {x, x, x};
   for (const detail::OpInfo& info : detail::op_table) {
