@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm-c/blake3.h>
 
 #include <weft/error.hpp>
@@ -56,11 +57,8 @@ class FullKey {
   }
 
   [[nodiscard]] std::string file_name(std::string_view suffix) const {
-    std::string name;
-    for (const char byte : std::string_view(digest_.data(), 16)) {
-      for (const int shift : {4, 0}) name += "0123456789abcdef"[(byte >> shift) & 0xF];
-    }
-    return name.append(suffix);
+    const auto* const bytes = reinterpret_cast<const unsigned char*>(digest_.data());
+    return fmt::format("{:02x}{}", fmt::join(bytes, bytes + 16, ""), suffix);
   }
 
   [[nodiscard]] Digest seal(std::string_view contents) const {

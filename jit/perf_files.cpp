@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -44,7 +43,7 @@ class PerfFile {
   }
 
  private:
-  [[noreturn]] void fail(int code) const { io::throw_unwritable(path_, std::generic_category().message(code)); }
+  [[noreturn]] void fail(int code) const { io::throw_unwritable(path_, code); }
 
   template <class Action>
   void change(Action action) {
@@ -67,8 +66,7 @@ class PerfFile {
 
   void write(const io::Descriptor& file, off_t size, std::string_view bytes) const {
     // A write past the limit would raise SIGXFSZ, which ends the process.
-    const auto new_size = static_cast<rlim_t>(size) + bytes.size();
-    if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && new_size > limit.rlim_cur) fail(EFBIG);
+    if (static_cast<std::uint64_t>(size) + bytes.size() > io::file_size_limit()) fail(EFBIG);
     const ssize_t written = ::write(file.get(), bytes.data(), bytes.size());
     if (written != std::ssize(bytes)) fail(written < 0 ? errno : ENOSPC);
   }

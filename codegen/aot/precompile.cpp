@@ -103,13 +103,6 @@ std::string precompile(std::span<const runtime::RecordedExpression> recorded, st
                                  : emit_registered(table, format, targets[0].is_gpu() ? Progress() : progress);
 }
 
-std::string precompile(std::span<const graph::Graph> recorded, std::span<const runtime::Target> targets,
-                       std::string_view name, Format format, const Progress& progress) {
-  std::vector<runtime::RecordedExpression> expressions;
-  for (const graph::Graph& graph : recorded) expressions.push_back({{}, graph});
-  return precompile(expressions, targets, name, format, progress);
-}
-
 std::string archive(std::span<const runtime::TracedFunction> functions, std::span<const runtime::Target> targets,
                     std::string_view name) {
   if (targets.back().is_gpu())

@@ -19,10 +19,6 @@ namespace weft::codegen {
                                      std::span<const runtime::Target> targets, std::string_view name, Format format,
                                      const Progress& progress);
 
-/// The same, for graphs whose places are not known.
-[[nodiscard]] std::string precompile(std::span<const graph::Graph> recorded, std::span<const runtime::Target> targets,
-                                     std::string_view name, Format format, const Progress& progress);
-
 /// A static library that exports each function to C.
 [[nodiscard]] std::string archive(std::span<const runtime::TracedFunction> functions,
                                   std::span<const runtime::Target> targets, std::string_view name);

@@ -34,6 +34,12 @@ ArrayId add_temporary(Staging& staging, DType dtype, std::vector<Index> extents,
       {.dtype = dtype, .extents = std::move(extents), .strides = std::move(strides), .reason = std::move(reason)});
 }
 
+ArrayId add_scratch(Staging& staging, DType dtype, std::vector<Index> extents, std::string reason) {
+  const ArrayId array = add_temporary(staging, dtype, std::move(extents), std::move(reason));
+  staging.arrays[array].home = Array::Home::Scratch;
+  return array;
+}
+
 Index steps_to_reach(const Index& length, std::int64_t first, int bits) {
   constexpr std::int64_t longest = std::int64_t{1} << 48;
   Index steps;

@@ -21,8 +21,9 @@ class Grid {
   std::vector<Index> position_;
 };
 
-/// A dense temporary.
+/// These add a row-major array, in the GPU's memory or in a block's shared memory.
 [[nodiscard]] ArrayId add_temporary(Staging& staging, DType dtype, std::vector<Index> extents, std::string reason);
+[[nodiscard]] ArrayId add_scratch(Staging& staging, DType dtype, std::vector<Index> extents, std::string reason);
 
 /// A running value that starts as 0.
 [[nodiscard]] inline Fold::State running(DType dtype, ValueId next) { return {dtype, 0, next, next, absent, false}; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/gpu/grid.hpp"
 #include "codegen/gpu/sharing.hpp"
 #include "codegen/ir/gpu_limits.hpp"
 #include "codegen/schedule/merge_loops.hpp"
@@ -17,8 +18,6 @@ constexpr std::int64_t longest_side = 64;
 constexpr double thin_side = 8;
 constexpr std::int64_t most_slab_bytes = 20 << 10;
 constexpr int steps_at_once = 8;
-
-double length_of(const Stage& stage, int axis) { return axis != absent ? typical_length(stage.axes[axis]) : 1; }
 
 bool is_worth_copying(const Stage& stage, const ProductAxes& axes) {
   const std::int64_t depth = stage.reduced->longest.constant().value_or(INT64_MAX);
@@ -37,7 +36,7 @@ Sweep a_thread_each(const Stage& stage) {
                                        .dtype = dtype,
                                        .op = Op::Fma,
                                        .operands = {output.value, output.second, sweep.body.state(dtype, 0)}});
-  sweep.fold->states = {{dtype, 0, next, next, absent, false}};
+  sweep.fold->states = {running(dtype, next)};
   Body& finish = sweep.fold->finish;
   const ValueId zero = finish.constant(dtype, 0);
   sweep.stores = {{output.access, finish.apply(Op::Add, zero, finish.state(dtype, 0))}};
@@ -97,9 +96,8 @@ class ProductScheduler {
   }
 
   SharedProduct::Side finish(const Side& side, const Loop& slabs) {
-    Array slab{Array::Home::Scratch, dtype_, {slabs.piece_length, side.pitch()}, {side.pitch(), 1}};
-    slab.reason = "holds a slab of a factor";
-    const ArrayId array = staging_.add(std::move(slab));
+    const ArrayId array = add_scratch(staging_, dtype_, {slabs.piece_length, side.pitch()}, "holds a slab of a factor");
+
     Stage copy{.axes = {make_loop(staging_.new_variable(), slabs.piece_length),
                         make_loop(staging_.new_variable(), side.length)}};
     const Index step = Index::variable(copy.axes[0].variable);

@@ -8,6 +8,11 @@
 
 namespace weft::codegen::gpu {
 
+/// The usual extent of an axis that a product may lack.
+[[nodiscard]] inline double length_of(const Stage& stage, int axis) {
+  return axis != absent ? typical_length(stage.axes[axis]) : 1;
+}
+
 /// The extent on each axis of a tile that pays for copying a dot's factors. Empty for a dot that is better left to a
 /// thread for each output, and for any other stage.
 [[nodiscard]] std::vector<std::int64_t> least_product_tile(const Stage& stage, const runtime::Target& target);

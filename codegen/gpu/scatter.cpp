@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "codegen/ir/strides.hpp"
+#include "codegen/gpu/grid.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
@@ -14,14 +14,13 @@ constexpr std::int64_t most_ordered_updates = 64;
 /// An int64 for each element of the target, but for the axes along which all updates meet alike.
 Access add_claims(const Stage& scatter, Staging& staging) {
   const Access& written = scatter.outputs[0].access;
-  Array array{.dtype = DType::Int64, .reason = "holds the last update of each element"};
-  std::vector<Index> position;
+  std::vector<Index> extents, position;
   for (const std::size_t axis : deciding_axes(scatter)) {
-    array.extents.push_back(staging.arrays[written.array].extents[axis]);
+    extents.push_back(staging.arrays[written.array].extents[axis]);
     position.push_back(written.position[axis]);
   }
-  array.strides = dense_strides(array.extents);
-  return access_to(staging.arrays, staging.add(std::move(array)), std::move(position));
+  const ArrayId array = add_temporary(staging, DType::Int64, extents, "holds the last update of each element");
+  return access_to(staging.arrays, array, std::move(position));
 }
 
 }  // namespace

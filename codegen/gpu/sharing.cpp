@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "codegen/gpu/grid.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/tensor_cores.hpp"
 #include "codegen/ir/gpu_limits.hpp"
@@ -90,13 +91,8 @@ Sweep fold_over(const Stage& stage, int lanes, int spacing, int threads, Staging
   Fold& fold = *sweep.fold;
   fold.vectors = lanes > 1 ? 1 : 0;
   fold.spacing = spacing;
-  if (lanes * spacing > warp_threads) {
-    fold.exchange = staging.add({.home = Array::Home::Scratch,
-                                 .dtype = DType::UInt64,
-                                 .extents = {threads},
-                                 .strides = {1},
-                                 .reason = "passes running values between warps"});
-  }
+  if (lanes * spacing > warp_threads)
+    fold.exchange = add_scratch(staging, DType::UInt64, {threads}, "passes running values between warps");
   return sweep;
 }
 

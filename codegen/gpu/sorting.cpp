@@ -26,20 +26,10 @@ Nest nest_of(Collective step, std::vector<Loop> tiles, const Index& work, Stagin
 }
 
 SortedItems items_of(const SortedRows& sorted, const Index& offset, Staging& staging) {
-  const auto shared = [&](DType dtype, const Index& start) {
-    return staging.add({.home = Array::Home::Scratch,
-                        .dtype = dtype,
-                        .extents = {tile_items},
-                        .strides = {1},
-                        .scratch_offset = start,
-                        .reason = "holds a tile of a sort"});
-  };
-  const ArrayId keys = shared(sorted.key_dtype, 0);
-  return {{sorted.keys, offset},
-          {sorted.positions, offset},
-          sorted.length,
-          keys,
-          shared(sorted.position_dtype, tile_items * size_of(sorted.key_dtype))};
+  const ArrayId keys = add_scratch(staging, sorted.key_dtype, {tile_items}, "holds a tile of a sort");
+  const ArrayId positions = add_scratch(staging, sorted.position_dtype, {tile_items}, "holds a tile of a sort");
+  staging.arrays[positions].scratch_offset = staging.arrays[keys].bytes();
+  return {{sorted.keys, offset}, {sorted.positions, offset}, sorted.length, keys, positions};
 }
 
 Nest search(const RoutineCall& call, const Index& rows, Staging& staging) {

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "codegen/gpu/find_attention.hpp"
+#include "codegen/gpu/grid.hpp"
+#include "codegen/gpu/product.hpp"
 #include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/stages/matrix_product.hpp"
@@ -16,8 +18,6 @@ constexpr int warp_side = 64;
 constexpr int most_slabs = 6;
 /// Slabs beyond the third are only worth having while a multiprocessor still holds two blocks.
 constexpr std::int64_t bytes_of_deep_pipeline = 96 << 10;
-
-double length_of(const Stage& stage, int axis) { return axis != absent ? typical_length(stage.axes[axis]) : 1; }
 
 std::int64_t bound_on(const Stage& stage, int axis) {
   return axis != absent ? stage.axes[axis].extent.upper_bound().value_or(INT64_MAX) : 1;
@@ -150,13 +150,9 @@ class CollectiveScheduler {
 
   SlabbedFactor factor_of(ValueId value, bool is_along_depth, std::int64_t slabs, int lines, int depth) {
     const DType dtype = stage_.body[value].dtype;
-    Array array{.home = Array::Home::Scratch,
-                .dtype = dtype,
-                .extents = {slabs, is_along_depth ? lines : depth,
-                            std::max(is_along_depth ? depth : lines, bytes_of_all_banks / size_of(dtype))},
-                .reason = "holds slabs of a factor"};
-    array.strides = dense_strides(array.extents);
-    return {value, is_along_depth, staging_.add(std::move(array))};
+    const int rows = is_along_depth ? lines : depth;
+    const int row_length = std::max(is_along_depth ? depth : lines, bytes_of_all_banks / size_of(dtype));
+    return {value, is_along_depth, add_scratch(staging_, dtype, {slabs, rows, row_length}, "holds slabs of a factor")};
   }
 
   template <class Method>

@@ -30,13 +30,11 @@ Frame::Emitted Frame::uniform(llvm::Value* scalar) {
 }
 
 void Frame::emit(int level, Vectors vectors, llvm::ArrayRef<ValueId> roots) {
-  std::vector<bool> is_needed(emitted_.size(), roots.empty());
-  for (const ValueId root : roots) is_needed[root] = true;
-  for (ValueId id = body_.size(); id-- > 0;) {
-    if (body_[id].kind == Value::Kind::Prefetch) is_needed[id] = true;
-    if (roots.empty() || !is_needed[id]) continue;
-    for (const ValueId input : body_.inputs_of(id)) is_needed[input] = true;
+  std::vector<ValueId> wanted = roots;
+  for (ValueId id = 0; id < body_.size(); ++id) {
+    if (body_[id].kind == Value::Kind::Prefetch) wanted.push_back(id);
   }
+  const std::vector<bool> is_needed = roots.empty() ? std::vector(emitted_.size(), true) : body_.needed_by(wanted);
   for (ValueId id = 0; id < body_.size(); ++id) {
     if (is_needed[id] && levels_[id] == level) emitted_[id] = emit_value(body_[id], vectors);
   }

@@ -198,12 +198,13 @@ Values FunctionContext::branch(llvm::Value* condition, llvm::function_ref<Values
   return results[0];
 }
 
-void FunctionContext::when(llvm::Value* condition, llvm::function_ref<void()> body) {
-  const auto then = [&] {
+void FunctionContext::either(llvm::Value* condition, llvm::function_ref<void()> then,
+                             llvm::function_ref<void()> otherwise) {
+  const auto run = [](llvm::function_ref<void()> body) {
     body();
     return Values();
   };
-  branch(condition, then, [] { return Values(); });
+  branch(condition, [&] { return run(then); }, [&] { return run(otherwise); });
 }
 
 Values FunctionContext::loop(llvm::Value* begin, llvm::Value* end, std::int64_t step, Values carried,

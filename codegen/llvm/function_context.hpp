@@ -61,7 +61,10 @@ class FunctionContext {
   /// condition ? then() : otherwise()
   Values branch(llvm::Value* condition, llvm::function_ref<Values()> then, llvm::function_ref<Values()> otherwise,
                 bool is_rare = false);
-  void when(llvm::Value* condition, llvm::function_ref<void()> body);
+  void either(llvm::Value* condition, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise);
+  void when(llvm::Value* condition, llvm::function_ref<void()> body) {
+    either(condition, body, [] {});
+  }
 
   llvm::IRBuilder<> builder;
   const LoopPlan& plan;

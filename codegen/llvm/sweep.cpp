@@ -140,12 +140,11 @@ class SweepEmitter {
       const auto store_each = [&](void (*emit_one)(FunctionContext&, const Access&, const Vector&, llvm::Value*)) {
         for (std::size_t vector = 0; vector < vectors.size(); ++vector)
           emit_one(context_, store.access, vectors[vector], values[vector]);
-        return Values();
       };
       const bool may_stream = !streams_.empty() && is_whole;
-      context_.branch(
-          may_stream ? streams_[i] : builder_.getFalse(), [&] { return store_each(emit_streaming_store); },
-          [&] { return store_each(emit_store); });
+      context_.either(
+          may_stream ? streams_[i] : builder_.getFalse(), [&] { store_each(emit_streaming_store); },
+          [&] { store_each(emit_store); });
     }
   }
 

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include <weft/detail/promotion.hpp>
 #include <weft/error.hpp>
 
 #include "core/files/file.hpp"
@@ -19,24 +20,14 @@ namespace {
 using detail::Node;
 using detail::NodeRef;
 
-struct Range {
-  std::int64_t lowest;
-  std::uint64_t highest;
-};
-
-Range range_of(DType integer) {
-  const std::uint64_t highest = UINT64_MAX >> (64 - 8 * size_of(integer) + (is_signed(integer) ? 1 : 0));
-  return {is_signed(integer) ? -static_cast<std::int64_t>(highest) - 1 : 0, highest};
-}
-
 void check_fit(const Node& integers, DType dtype, std::string_view path) {
-  const Range allowed = range_of(dtype);
-  const Range possible = range_of(integers.dtype);
-  if (allowed.lowest <= possible.lowest && possible.highest <= allowed.highest) return;
+  const std::int64_t lowest = detail::lowest_integer(dtype);
+  const std::uint64_t highest = detail::highest_integer(dtype);
+  if (lowest <= detail::lowest_integer(integers.dtype) && detail::highest_integer(integers.dtype) <= highest) return;
   visit_dtype(integers.dtype, [&]<class T>(T) {
     if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
       for (const T value : std::span(static_cast<const T*>(runtime::data_of(integers)), integers.layout->size)) {
-        if (std::cmp_greater_equal(value, allowed.lowest) && std::cmp_less_equal(value, allowed.highest)) continue;
+        if (std::cmp_greater_equal(value, lowest) && std::cmp_less_equal(value, highest)) continue;
         throw TypeError(fmt::format(
             "load: '{}' holds the {} value {}, which does not fit {}; load a wider type, and convert with astype<T> if "
             "it should wrap around",

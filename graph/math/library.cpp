@@ -6,30 +6,6 @@
 #include <string_view>
 #include <type_traits>
 
-// Each routine that SLEEF supplies: its enumerator, its name, its bound in tenths of an ULP, and its operands.
-// clang-format off
-#define WEFT_SLEEF_ROUTINES(ROW) \
-  ROW(Sin, sin, u35, Unary) \
-  ROW(Cos, cos, u35, Unary) \
-  ROW(Tan, tan, u35, Unary) \
-  ROW(Asin, asin, u35, Unary) \
-  ROW(Acos, acos, u35, Unary) \
-  ROW(Atan, atan, u35, Unary) \
-  ROW(Atan2, atan2, u35, Binary) \
-  ROW(Sinh, sinh, u10, Unary) \
-  ROW(Cosh, cosh, u10, Unary) \
-  ROW(Asinh, asinh, u10, Unary) \
-  ROW(Acosh, acosh, u10, Unary) \
-  ROW(Atanh, atanh, u10, Unary) \
-  ROW(Expm1, expm1, u10, Unary) \
-  ROW(Log, log, u35, Unary) \
-  ROW(Log1p, log1p, u10, Unary) \
-  ROW(Log2, log2, u10, Unary) \
-  ROW(Log10, log10, u10, Unary) \
-  ROW(Pow, pow, u10, Binary) \
-  ROW(Hypot, hypot, u05, Binary)
-// clang-format on
-
 namespace {
 template <class T>
 using Unary = T(T);
@@ -56,7 +32,6 @@ struct ScalarForms {
 };
 
 struct RoutineInfo {
-  Routine routine;
   std::string_view name;
   std::string_view accuracy;  ///< SLEEF's bound in tenths of an ULP, as its names spell it. Empty for the C library.
   ScalarForms<float> float32;
@@ -82,21 +57,13 @@ T libm_fmod(T x, T y) {
 #define WEFT_FORMS(T, stem) \
   {with_two_operands<T, Sleef_cinz_##stem##purec>, with_two_operands<T, Sleef_finz_##stem##purecfma>}
 #define WEFT_ROW(routine, name, accuracy, Operands) \
-  {Routine::routine, #name, #accuracy, WEFT_FORMS(float, name##f1_##accuracy), WEFT_FORMS(double, name##d1_##accuracy)},
+  {#name, #accuracy, WEFT_FORMS(float, name##f1_##accuracy), WEFT_FORMS(double, name##d1_##accuracy)},
 
 constexpr RoutineInfo routine_table[] = {
     WEFT_SLEEF_ROUTINES(WEFT_ROW)
-    {Routine::Fmod, "fmod", "", {libm_fmod<float>, libm_fmod<float>}, {libm_fmod<double>, libm_fmod<double>}},
+    {"fmod", "", {libm_fmod<float>, libm_fmod<float>}, {libm_fmod<double>, libm_fmod<double>}},
 };
 // clang-format on
-
-constexpr bool is_in_enum_order() {
-  for (std::size_t index = 0; index < std::size(routine_table); ++index) {
-    if (static_cast<std::size_t>(routine_table[index].routine) != index) return false;
-  }
-  return true;
-}
-static_assert(is_in_enum_order());
 
 const RoutineInfo& info_of(Routine routine) { return routine_table[static_cast<std::size_t>(routine)]; }
 

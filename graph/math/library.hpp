@@ -11,28 +11,33 @@
 
 namespace weft::math {
 
-enum class Routine : std::uint8_t {
-  Sin,
-  Cos,
-  Tan,
-  Asin,
-  Acos,
-  Atan,
-  Atan2,
-  Sinh,
-  Cosh,
-  Asinh,
-  Acosh,
-  Atanh,
-  Expm1,
-  Log,
-  Log1p,
-  Log2,
-  Log10,
-  Pow,
-  Hypot,
-  Fmod,
-};
+// Each routine that SLEEF supplies: its enumerator, its name, its bound in tenths of an ULP, and its operands.
+// clang-format off
+#define WEFT_SLEEF_ROUTINES(ROW) \
+  ROW(Sin, sin, u35, Unary) \
+  ROW(Cos, cos, u35, Unary) \
+  ROW(Tan, tan, u35, Unary) \
+  ROW(Asin, asin, u35, Unary) \
+  ROW(Acos, acos, u35, Unary) \
+  ROW(Atan, atan, u35, Unary) \
+  ROW(Atan2, atan2, u35, Binary) \
+  ROW(Sinh, sinh, u10, Unary) \
+  ROW(Cosh, cosh, u10, Unary) \
+  ROW(Asinh, asinh, u10, Unary) \
+  ROW(Acosh, acosh, u10, Unary) \
+  ROW(Atanh, atanh, u10, Unary) \
+  ROW(Expm1, expm1, u10, Unary) \
+  ROW(Log, log, u35, Unary) \
+  ROW(Log1p, log1p, u10, Unary) \
+  ROW(Log2, log2, u10, Unary) \
+  ROW(Log10, log10, u10, Unary) \
+  ROW(Pow, pow, u10, Binary) \
+  ROW(Hypot, hypot, u05, Binary)
+// clang-format on
+
+#define WEFT_ENUMERATOR(routine, ...) routine,
+enum class Routine : std::uint8_t { WEFT_SLEEF_ROUTINES(WEFT_ENUMERATOR) Fmod };
+#undef WEFT_ENUMERATOR
 
 /// A C function that takes and returns `lanes` elements at once, by value.
 struct Symbol {

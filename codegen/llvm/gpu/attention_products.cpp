@@ -11,17 +11,12 @@ constexpr int quad = 4;
 
 int rounded_up(const Loop& loop, int multiple) { return static_cast<int>(round_up(loop.extent, multiple).estimate()); }
 
-Slabs slabs_of(KernelContext& context, const Collective& step, const SlabbedFactor& factor, const Loop& lines,
-               const Loop& depth) {
-  return {context, step.body, factor, factor.is_along_depth ? lines : depth, factor.is_along_depth ? depth : lines};
-}
-
 }  // namespace
 
 AttentionProducts::AttentionProducts(KernelContext& context, const Collective& step, const Attention& attention)
-    : query(slabs_of(context, step, attention.query, attention.rows, attention.depth)),
-      key(slabs_of(context, step, attention.key, attention.keys, attention.depth)),
-      value(slabs_of(context, step, attention.value, attention.columns, attention.keys)),
+    : query(context, step.body, attention.query, attention.rows, attention.depth),
+      key(context, step.body, attention.key, attention.keys, attention.depth),
+      value(context, step.body, attention.value, attention.columns, attention.keys),
       rows(attention.tile_rows * warp_threads / context.threads()),
       columns(static_cast<int>(round_up(attention.columns.extent.upper_bound().value_or(0), fragment_rows).estimate())),
       first_row(context.thread().narrow() / warp_threads * rows),

@@ -91,17 +91,6 @@ Values KernelContext::repeat_while(Values carried, llvm::function_ref<llvm::Valu
   return carried;
 }
 
-void KernelContext::either(llvm::Value* condition, llvm::function_ref<void()> then,
-                           llvm::function_ref<void()> otherwise) {
-  const auto without_values = [](llvm::function_ref<void()> body) {
-    return [body] {
-      body();
-      return Values();
-    };
-  };
-  branch(condition, without_values(then), without_values(otherwise));
-}
-
 void KernelContext::leave_if(llvm::Value* condition) {
   llvm::BasicBlock* const end = new_block("leave");
   llvm::BasicBlock* const rest = new_block("stay");

@@ -40,7 +40,6 @@ class KernelContext final : public FunctionContext {
   /// while (goes_on(carried)) carried = body(carried)
   Values repeat_while(Values carried, llvm::function_ref<llvm::Value*(const Values&)> goes_on,
                       llvm::function_ref<Values(const Values&)> body);
-  void either(llvm::Value* condition, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise);
   /// Ends the kernel. All threads of the block must agree.
   void leave_if(llvm::Value* condition);
 

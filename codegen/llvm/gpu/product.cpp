@@ -21,13 +21,10 @@ class ProductEmitter {
         dtype_(context.plan.arrays[rows_.factor].dtype),
         zeros_(static_cast<std::size_t>(rows_.patch) * columns_.patch, context.constant(dtype_, 0)) {
     const std::int64_t across = columns_.length / columns_.patch;
-    llvm::Value* const thread = context.thread();
-    first_row_ = builder_.CreateMul(builder_.CreateUDiv(thread, context.integer(across)), context.integer(rows_.patch));
-    first_column_ =
-        builder_.CreateMul(builder_.CreateURem(thread, context.integer(across)), context.integer(columns_.patch));
+    first_row_ = context.thread() / across * rows_.patch;
+    first_column_ = context.thread() % across * columns_.patch;
     const std::int64_t patches = across * rows_.length / rows_.patch;
-    has_patch_ =
-        patches == context.threads() ? builder_.getTrue() : builder_.CreateICmpSLT(thread, context.integer(patches));
+    has_patch_ = patches == context.threads() ? builder_.getTrue() : context.thread() < patches;
   }
 
   void run() {
@@ -109,7 +106,6 @@ class ProductEmitter {
                              Values(llvm::ArrayRef(totals).slice(column, run)));
         });
       }
-      return Values();
     };
     context_.when(choose_line(rows_, first_row_, row), [&] {
       const int run = std::min(columns_.patch, widest_load_bytes / size_of(dtype_));
@@ -117,7 +113,7 @@ class ProductEmitter {
           run == 1 ? builder_.getTrue()
                    : builder_.CreateAnd(context_.is_multiple(columns_.loop.extent, run),
                                         context_.is_aligned(product_.result, columns_.loop.variable, run));
-      context_.branch(takes_runs, [&] { return store_in(run); }, [&] { return store_in(1); });
+      context_.either(takes_runs, [&] { store_in(run); }, [&] { store_in(1); });
     });
   }
 

@@ -16,19 +16,19 @@ int extent_of(const KernelContext& context, const SlabbedFactor& factor, std::si
 
 }  // namespace
 
-Slabs::Slabs(KernelContext& context, const Body& body, const SlabbedFactor& factor, const Loop& outer,
-             const Loop& inner)
+Slabs::Slabs(KernelContext& context, const Body& body, const SlabbedFactor& factor, const Loop& lines,
+             const Loop& depth)
     : context_(context),
       body_(body),
       factor_(factor),
-      outer_(outer),
-      inner_(inner),
+      outer_(factor.is_along_depth ? lines : depth),
+      inner_(factor.is_along_depth ? depth : lines),
       dtype_(body[factor.value].dtype),
       count_(extent_of(context, factor, 0)),
       rows_(extent_of(context, factor, 1)),
       row_bytes_(extent_of(context, factor, 2) * size_of(dtype_)),
       chunk_length_(chunk_bytes / size_of(dtype_)),
-      runs_(context, body, {factor.value}, {}, inner, chunk_length_) {}
+      runs_(context, body, {factor.value}, {}, inner_, chunk_length_) {}
 
 llvm::Value* Slabs::address(Int slab, Int row, Int byte, int row_step, int byte_step) const {
   // What depends on the thread alone is computed apart, so that it can stay out of the loop.

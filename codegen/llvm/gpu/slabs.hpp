@@ -8,8 +8,8 @@ namespace weft::codegen::gpu {
 /// row's number, so that the same chunk of eight rows lies in eight different banks.
 class Slabs {
  public:
-  /// The rows of a slab are taken along `outer`, and their elements along `inner`.
-  Slabs(KernelContext& context, const Body& body, const SlabbedFactor& factor, const Loop& outer, const Loop& inner);
+  /// `lines` counts the factor's rows or columns, and `depth` is the summed axis.
+  Slabs(KernelContext& context, const Body& body, const SlabbedFactor& factor, const Loop& lines, const Loop& depth);
 
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] int count() const { return count_; }
@@ -41,8 +41,8 @@ class Slabs {
   KernelContext& context_;
   const Body& body_;
   const SlabbedFactor& factor_;
-  const Loop& outer_;
-  const Loop& inner_;
+  const Loop& outer_;  ///< Counts the rows of a slab.
+  const Loop& inner_;  ///< Runs along one row.
   DType dtype_;
   int count_, rows_, row_bytes_, chunk_length_;
   Runs runs_;

@@ -43,8 +43,7 @@ class TensorProductEmitter {
 
   Side side_of(Role role, const Loop& lines, int length, Int place) {
     const SlabbedFactor& factor = product_.factors[role == Role::Rows ? 0 : 1];
-    const Slabs slabs(context_, step_.body, factor, factor.is_along_depth ? lines : product_.depth,
-                      factor.is_along_depth ? product_.depth : lines);
+    const Slabs slabs(context_, step_.body, factor, lines, product_.depth);
     const bool is_padded = !factor.is_along_depth && slabs.row_bytes() > length * size_of(slabs.dtype());
     return {role, factor, slabs, lines.extent != length || is_padded, length / warps, place * (length / warps)};
   }

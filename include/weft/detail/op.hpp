@@ -9,109 +9,113 @@
 
 namespace weft::detail {
 
-/// In order of subject. The numbers may change in any release: recordings hold names, and precompiled code is refused
-/// by a runtime with another table.
-enum class Op : std::uint8_t {
-  // Arithmetic.
-  Add,
-  Subtract,
-  Multiply,
-  Divide,
-  FloorDivide,
-  Remainder,
-  Pow,
-  Negative,
-  Positive,
-  Abs,
-  Sign,
-  Square,
-  Reciprocal,
-  Maximum,
-  Minimum,
-  Fma,
-  // Rounding.
-  Floor,
-  Ceil,
-  Trunc,
-  Round,
-  // Bits.
-  BitwiseAnd,
-  BitwiseOr,
-  BitwiseXor,
-  BitwiseInvert,
-  LeftShift,
-  RightShift,
-  // Comparisons and logic.
-  Equal,
-  NotEqual,
-  Less,
-  LessEqual,
-  Greater,
-  GreaterEqual,
-  LogicalAnd,
-  LogicalOr,
-  LogicalXor,
-  LogicalNot,
-  Where,
-  // The parts of a floating-point number.
-  IsFinite,
-  IsInf,
-  IsNan,
-  SignBit,
-  CopySign,
-  NextAfter,
-  // Roots, exponentials and logarithms.
-  Sqrt,
-  Rsqrt,
-  Hypot,
-  Exp,
-  Expm1,
-  Log,
-  Log1p,
-  Log2,
-  Log10,
-  LogAddExp,
-  Sigmoid,
-  Erf,
-  // Circular and hyperbolic functions.
-  Sin,
-  Cos,
-  Tan,
-  Asin,
-  Acos,
-  Atan,
-  Atan2,
-  Sinh,
-  Cosh,
-  Tanh,
-  Asinh,
-  Acosh,
-  Atanh,
-  // Complex numbers.
-  Real,
-  Imag,
-  Conj,
-  Complex,
-  // A hash of a key and a counter, from which random numbers are made.
-  RandomBits,
-  // Conversions.
-  Cast,
-  Saturate,
-  // For gradients: the product of the chain rule (see frontend/gradient/algebra.hpp), a value that passes no
-  // gradient, and one that passes none where it is zero. The last two are gone by the time that there is a graph.
-  Chain,
-  Detach,
-  DetachZero,
+// Each op has a row, in order of subject: its enumerator, and then the other fields of OpInfo. Its number may change in
+// any release, since recordings hold names and a runtime refuses code that was precompiled for another table.
+// clang-format off
+#define WEFT_OPS(ROW) \
+  /* Arithmetic. */ \
+  ROW(Add, "add", 2, Promoted, Any, "+") \
+  ROW(Subtract, "subtract", 2, Promoted, Numbers, "-") \
+  ROW(Multiply, "multiply", 2, Promoted, Any, "*") \
+  ROW(Divide, "divide", 2, Quotient, Any, "/") \
+  ROW(FloorDivide, "floor_divide", 2, Numeric, Reals) \
+  ROW(Remainder, "remainder", 2, Numeric, Reals, "%") \
+  ROW(Pow, "pow", 2, Numeric, Any) \
+  ROW(Negative, "negative", 1, Promoted, Numbers, "-") \
+  ROW(Positive, "positive", 1, Promoted, Any) \
+  ROW(Abs, "abs", 1, Part, Any) \
+  ROW(Sign, "sign", 1, Promoted, Numbers) \
+  ROW(Square, "square", 1, Numeric, Any) \
+  ROW(Reciprocal, "reciprocal", 1, Numeric, Any) \
+  ROW(Maximum, "maximum", 2, Promoted, Reals) \
+  ROW(Minimum, "minimum", 2, Promoted, Reals) \
+  ROW(Fma, "fma", 3, Numeric, Reals) \
+  /* Rounding. */ \
+  ROW(Floor, "floor", 1, Promoted, Reals) \
+  ROW(Ceil, "ceil", 1, Promoted, Reals) \
+  ROW(Trunc, "trunc", 1, Promoted, Reals) \
+  ROW(Round, "round", 1, Promoted, Any) \
+  /* Bits. */ \
+  ROW(BitwiseAnd, "bitwise_and", 2, Promoted, Bits, "&") \
+  ROW(BitwiseOr, "bitwise_or", 2, Promoted, Bits, "|") \
+  ROW(BitwiseXor, "bitwise_xor", 2, Promoted, Bits, "^") \
+  ROW(BitwiseInvert, "bitwise_invert", 1, Promoted, Bits, "~") \
+  ROW(LeftShift, "bitwise_left_shift", 2, Numeric, Bits, "<<") \
+  ROW(RightShift, "bitwise_right_shift", 2, Numeric, Bits, ">>") \
+  /* Comparisons and logic. */ \
+  ROW(Equal, "equal", 2, Comparison, Any, "==") \
+  ROW(NotEqual, "not_equal", 2, Comparison, Any, "!=") \
+  ROW(Less, "less", 2, Comparison, Reals, "<") \
+  ROW(LessEqual, "less_equal", 2, Comparison, Reals, "<=") \
+  ROW(Greater, "greater", 2, Comparison, Reals, ">") \
+  ROW(GreaterEqual, "greater_equal", 2, Comparison, Reals, ">=") \
+  ROW(LogicalAnd, "logical_and", 2, Logical, Any, "&&") \
+  ROW(LogicalOr, "logical_or", 2, Logical, Any, "||") \
+  ROW(LogicalXor, "logical_xor", 2, Logical, Any) \
+  ROW(LogicalNot, "logical_not", 1, Logical, Any, "!") \
+  ROW(Where, "where", 3, Selection, Any) \
+  /* The parts of a floating-point number. */ \
+  ROW(IsFinite, "isfinite", 1, Predicate, Any) \
+  ROW(IsInf, "isinf", 1, Predicate, Any) \
+  ROW(IsNan, "isnan", 1, Predicate, Any) \
+  ROW(SignBit, "signbit", 1, Predicate, Reals) \
+  ROW(CopySign, "copysign", 2, Floating, Reals) \
+  ROW(NextAfter, "nextafter", 2, Floating, Reals) \
+  /* Roots, exponentials and logarithms. */ \
+  ROW(Sqrt, "sqrt", 1, Floating, Any) \
+  ROW(Rsqrt, "rsqrt", 1, Floating, Reals) \
+  ROW(Hypot, "hypot", 2, Floating, Reals) \
+  ROW(Exp, "exp", 1, Floating, Any) \
+  ROW(Expm1, "expm1", 1, Floating, Any) \
+  ROW(Log, "log", 1, Floating, Any) \
+  ROW(Log1p, "log1p", 1, Floating, Any) \
+  ROW(Log2, "log2", 1, Floating, Any) \
+  ROW(Log10, "log10", 1, Floating, Any) \
+  ROW(LogAddExp, "logaddexp", 2, Floating, Reals) \
+  ROW(Sigmoid, "sigmoid", 1, Floating, Reals) \
+  ROW(Erf, "erf", 1, Floating, Reals) \
+  /* Circular and hyperbolic functions. */ \
+  ROW(Sin, "sin", 1, Floating, Any) \
+  ROW(Cos, "cos", 1, Floating, Any) \
+  ROW(Tan, "tan", 1, Floating, Any) \
+  ROW(Asin, "asin", 1, Floating, Any) \
+  ROW(Acos, "acos", 1, Floating, Any) \
+  ROW(Atan, "atan", 1, Floating, Any) \
+  ROW(Atan2, "atan2", 2, Floating, Reals) \
+  ROW(Sinh, "sinh", 1, Floating, Any) \
+  ROW(Cosh, "cosh", 1, Floating, Any) \
+  ROW(Tanh, "tanh", 1, Floating, Any) \
+  ROW(Asinh, "asinh", 1, Floating, Any) \
+  ROW(Acosh, "acosh", 1, Floating, Any) \
+  ROW(Atanh, "atanh", 1, Floating, Any) \
+  /* Complex numbers. */ \
+  ROW(Real, "real", 1, Part, Any) \
+  ROW(Imag, "imag", 1, Part, Any) \
+  ROW(Conj, "conj", 1, Promoted, Any) \
+  ROW(Complex, "make_complex", 2, Joining, Reals) \
+  /* A hash of a key and a counter, from which random numbers are made. */ \
+  ROW(RandomBits, "random_bits", 2, Word, Bits, nullptr, Reach::Graph) \
+  /* Conversions. */ \
+  ROW(Cast, "astype", 1, Conversion, Any) \
+  ROW(Saturate, "saturate", 1, Conversion, Reals) \
+  /* For gradients: the product of the chain rule (see frontend/gradient/algebra.hpp). */ \
+  ROW(Chain, "chain", 2, Floating, Reals, nullptr, Reach::Graph) \
+  /* A value that passes no gradient, and one that passes none where it is zero. No graph holds these. */ \
+  ROW(Detach, "detach", 1, Promoted, Any) \
+  ROW(DetachZero, "detach_zero", 1, Promoted, Reals, nullptr, Reach::Graph) \
+  /* Building blocks of the ops above, which users cannot name. graph/math/recipe.hpp gives their meaning. */ \
+  ROW(Bitcast, "bitcast", 1, Conversion, Any, nullptr, Reach::Recipe) \
+  ROW(ConvertInRange, "convert_in_range", 1, Conversion, Any, nullptr, Reach::Recipe) \
+  ROW(ShiftLeftInRange, "shift_left_in_range", 2, Promoted, Bits, nullptr, Reach::Recipe) \
+  ROW(ShiftRightInRange, "shift_right_in_range", 2, Promoted, Bits, nullptr, Reach::Recipe) \
+  ROW(QuotientInRange, "quotient_in_range", 2, Promoted, Bits, nullptr, Reach::Recipe) \
+  ROW(PickLess, "pick_less", 2, Promoted, Numbers, nullptr, Reach::Recipe) \
+  ROW(PickGreater, "pick_greater", 2, Promoted, Numbers, nullptr, Reach::Recipe)
+// clang-format on
 
-  // Building blocks of the ops above, which users cannot name. graph/math/recipe.hpp gives their meaning.
-  Bitcast,
-  ConvertInRange,
-  ShiftLeftInRange,
-  ShiftRightInRange,
-  QuotientInRange,
-  PickLess,
-  PickGreater,
-};
+#define WEFT_ENUMERATOR(op, ...) op,
+enum class Op : std::uint8_t { WEFT_OPS(WEFT_ENUMERATOR) };
+#undef WEFT_ENUMERATOR
 
 /// How an op's operands are converted, and what it returns.
 enum class TypeRule : std::uint8_t {
@@ -156,103 +160,11 @@ struct OpInfo {
 
 inline constexpr int max_arity = 3;
 
-inline constexpr OpInfo op_table[] = {
-    {Op::Add, "add", 2, TypeRule::Promoted, Accepts::Any, "+"},
-    {Op::Subtract, "subtract", 2, TypeRule::Promoted, Accepts::Numbers, "-"},
-    {Op::Multiply, "multiply", 2, TypeRule::Promoted, Accepts::Any, "*"},
-    {Op::Divide, "divide", 2, TypeRule::Quotient, Accepts::Any, "/"},
-    {Op::FloorDivide, "floor_divide", 2, TypeRule::Numeric, Accepts::Reals},
-    {Op::Remainder, "remainder", 2, TypeRule::Numeric, Accepts::Reals, "%"},
-    {Op::Pow, "pow", 2, TypeRule::Numeric, Accepts::Any},
-    {Op::Negative, "negative", 1, TypeRule::Promoted, Accepts::Numbers, "-"},
-    {Op::Positive, "positive", 1, TypeRule::Promoted, Accepts::Any},
-    {Op::Abs, "abs", 1, TypeRule::Part, Accepts::Any},
-    {Op::Sign, "sign", 1, TypeRule::Promoted, Accepts::Numbers},
-    {Op::Square, "square", 1, TypeRule::Numeric, Accepts::Any},
-    {Op::Reciprocal, "reciprocal", 1, TypeRule::Numeric, Accepts::Any},
-    {Op::Maximum, "maximum", 2, TypeRule::Promoted, Accepts::Reals},
-    {Op::Minimum, "minimum", 2, TypeRule::Promoted, Accepts::Reals},
-    {Op::Fma, "fma", 3, TypeRule::Numeric, Accepts::Reals},
-    {Op::Floor, "floor", 1, TypeRule::Promoted, Accepts::Reals},
-    {Op::Ceil, "ceil", 1, TypeRule::Promoted, Accepts::Reals},
-    {Op::Trunc, "trunc", 1, TypeRule::Promoted, Accepts::Reals},
-    {Op::Round, "round", 1, TypeRule::Promoted, Accepts::Any},
-    {Op::BitwiseAnd, "bitwise_and", 2, TypeRule::Promoted, Accepts::Bits, "&"},
-    {Op::BitwiseOr, "bitwise_or", 2, TypeRule::Promoted, Accepts::Bits, "|"},
-    {Op::BitwiseXor, "bitwise_xor", 2, TypeRule::Promoted, Accepts::Bits, "^"},
-    {Op::BitwiseInvert, "bitwise_invert", 1, TypeRule::Promoted, Accepts::Bits, "~"},
-    {Op::LeftShift, "bitwise_left_shift", 2, TypeRule::Numeric, Accepts::Bits, "<<"},
-    {Op::RightShift, "bitwise_right_shift", 2, TypeRule::Numeric, Accepts::Bits, ">>"},
-    {Op::Equal, "equal", 2, TypeRule::Comparison, Accepts::Any, "=="},
-    {Op::NotEqual, "not_equal", 2, TypeRule::Comparison, Accepts::Any, "!="},
-    {Op::Less, "less", 2, TypeRule::Comparison, Accepts::Reals, "<"},
-    {Op::LessEqual, "less_equal", 2, TypeRule::Comparison, Accepts::Reals, "<="},
-    {Op::Greater, "greater", 2, TypeRule::Comparison, Accepts::Reals, ">"},
-    {Op::GreaterEqual, "greater_equal", 2, TypeRule::Comparison, Accepts::Reals, ">="},
-    {Op::LogicalAnd, "logical_and", 2, TypeRule::Logical, Accepts::Any, "&&"},
-    {Op::LogicalOr, "logical_or", 2, TypeRule::Logical, Accepts::Any, "||"},
-    {Op::LogicalXor, "logical_xor", 2, TypeRule::Logical, Accepts::Any},
-    {Op::LogicalNot, "logical_not", 1, TypeRule::Logical, Accepts::Any, "!"},
-    {Op::Where, "where", 3, TypeRule::Selection, Accepts::Any},
-    {Op::IsFinite, "isfinite", 1, TypeRule::Predicate, Accepts::Any},
-    {Op::IsInf, "isinf", 1, TypeRule::Predicate, Accepts::Any},
-    {Op::IsNan, "isnan", 1, TypeRule::Predicate, Accepts::Any},
-    {Op::SignBit, "signbit", 1, TypeRule::Predicate, Accepts::Reals},
-    {Op::CopySign, "copysign", 2, TypeRule::Floating, Accepts::Reals},
-    {Op::NextAfter, "nextafter", 2, TypeRule::Floating, Accepts::Reals},
-    {Op::Sqrt, "sqrt", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Rsqrt, "rsqrt", 1, TypeRule::Floating, Accepts::Reals},
-    {Op::Hypot, "hypot", 2, TypeRule::Floating, Accepts::Reals},
-    {Op::Exp, "exp", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Expm1, "expm1", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Log, "log", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Log1p, "log1p", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Log2, "log2", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Log10, "log10", 1, TypeRule::Floating, Accepts::Any},
-    {Op::LogAddExp, "logaddexp", 2, TypeRule::Floating, Accepts::Reals},
-    {Op::Sigmoid, "sigmoid", 1, TypeRule::Floating, Accepts::Reals},
-    {Op::Erf, "erf", 1, TypeRule::Floating, Accepts::Reals},
-    {Op::Sin, "sin", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Cos, "cos", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Tan, "tan", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Asin, "asin", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Acos, "acos", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Atan, "atan", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Atan2, "atan2", 2, TypeRule::Floating, Accepts::Reals},
-    {Op::Sinh, "sinh", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Cosh, "cosh", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Tanh, "tanh", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Asinh, "asinh", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Acosh, "acosh", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Atanh, "atanh", 1, TypeRule::Floating, Accepts::Any},
-    {Op::Real, "real", 1, TypeRule::Part, Accepts::Any},
-    {Op::Imag, "imag", 1, TypeRule::Part, Accepts::Any},
-    {Op::Conj, "conj", 1, TypeRule::Promoted, Accepts::Any},
-    {Op::Complex, "make_complex", 2, TypeRule::Joining, Accepts::Reals},
-    {Op::RandomBits, "random_bits", 2, TypeRule::Word, Accepts::Bits, nullptr, Reach::Graph},
-    {Op::Cast, "astype", 1, TypeRule::Conversion, Accepts::Any},
-    {Op::Saturate, "saturate", 1, TypeRule::Conversion, Accepts::Reals},
-    {Op::Chain, "chain", 2, TypeRule::Floating, Accepts::Reals, nullptr, Reach::Graph},
-    {Op::Detach, "detach", 1, TypeRule::Promoted, Accepts::Any},
-    {Op::DetachZero, "detach_zero", 1, TypeRule::Promoted, Accepts::Reals, nullptr, Reach::Graph},
-    {Op::Bitcast, "bitcast", 1, TypeRule::Conversion, Accepts::Any, nullptr, Reach::Recipe},
-    {Op::ConvertInRange, "convert_in_range", 1, TypeRule::Conversion, Accepts::Any, nullptr, Reach::Recipe},
-    {Op::ShiftLeftInRange, "shift_left_in_range", 2, TypeRule::Promoted, Accepts::Bits, nullptr, Reach::Recipe},
-    {Op::ShiftRightInRange, "shift_right_in_range", 2, TypeRule::Promoted, Accepts::Bits, nullptr, Reach::Recipe},
-    {Op::QuotientInRange, "quotient_in_range", 2, TypeRule::Promoted, Accepts::Bits, nullptr, Reach::Recipe},
-    {Op::PickLess, "pick_less", 2, TypeRule::Promoted, Accepts::Numbers, nullptr, Reach::Recipe},
-    {Op::PickGreater, "pick_greater", 2, TypeRule::Promoted, Accepts::Numbers, nullptr, Reach::Recipe},
-};
-
-static_assert(
-    [] {
-      std::size_t position = 0;
-      for (const OpInfo& info : op_table) {
-        if (static_cast<std::size_t>(info.op) != position++) return false;
-      }
-      return true;
-    }(),
-    "weft: the rows of op_table must be in the order of Op");
+#define WEFT_INFO(op, name, arity, rule, accepts, ...) \
+  {Op::op, name, arity, TypeRule::rule, Accepts::accepts, __VA_ARGS__},
+inline constexpr OpInfo op_table[] = {WEFT_OPS(WEFT_INFO)};
+#undef WEFT_INFO
+#undef WEFT_OPS
 
 constexpr const OpInfo& info_of(Op op) { return op_table[static_cast<std::size_t>(op)]; }
 constexpr std::string_view name_of(Op op) { return info_of(op).name; }

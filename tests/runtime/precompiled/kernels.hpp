@@ -37,7 +37,9 @@ inline runtime::Target this_level() { return {.isa = runtime::native_target().is
 
 inline std::string precompile(const Graphs& graphs, const std::vector<runtime::Target>& targets = {this_level()},
                               codegen::Format format = codegen::Format::Object) {
-  return codegen::precompile(graphs, targets, "test_kernels.o", format, [](std::size_t, std::size_t) {});
+  std::vector<runtime::RecordedExpression> recorded;
+  for (const graph::Graph& graph : graphs) recorded.push_back({{}, graph});
+  return codegen::precompile(recorded, targets, "test_kernels.o", format, [](std::size_t, std::size_t) {});
 }
 
 /// An object, linked into a library and loaded.
