@@ -23,6 +23,8 @@ struct Generic {
 
 /// Replaces the extents of a graph without symbols by symbols. Extents share one only where the wiring makes them
 /// equal, never because their values agree, so every shape of one expression gives the same graph.
+///
+///     a[3, 8] + b[3, 8], with strides [8, 1]   =>   a[n0, n1] + b[n0, n1], with strides [n1, 1]
 [[nodiscard]] Generic generalize(const Graph& exact, Assume assume);
 
 /// Calls `visit` on each extent, stride and step of the graph.

@@ -127,7 +127,8 @@ class Matcher {
     return true;
   }
 
-  /// Any grouping serves in which both sides of each group hold the same number of elements.
+  /// Whether the groups of axes of the general reshape also fit the exact one: both sides of each hold as many
+  /// elements.
   [[nodiscard]] bool groups_fit(const Node& general, const Node& exact) const {
     const Dims& input = exact_[exact.inputs[0]].shape;
     if (input.size() != general_[general.inputs[0]].shape.size()) return false;

@@ -44,7 +44,6 @@ void add_entries(Table& table, std::span<const runtime::Target> targets, const s
   std::vector<runtime::Target> newest_first(targets.begin(), targets.end());
   std::ranges::sort(newest_first, std::greater(), &runtime::Target::isa);
   for (const runtime::Target& target : newest_first) {
-    // Such an expression can only have been recorded on the CPU.
     std::string name = fmt::format("{}_{}", symbol, target.name());
     std::ranges::replace(name, '-', '_');
     LoopPlan plan = lower(graph, target);

@@ -62,7 +62,8 @@ bool is_scattered(const LoopPlan& plan, const Nest& nest) {
       if (access.array == absent || plan.arrays[access.array].slot == absent ||
           plan.arrays[access.array].home == Array::Home::Temporary)
         return false;
-      // A fold across the lanes goes on along each of those cache lines.
+      // Where each lane reduces an output of its own, it goes on to use the rest of its cache line, so nothing is
+      // wasted.
       if (sweep->fold && (sweep->fold->vectors == 0 || !access.offset.depends_on(sweep->fold->loop.variable)))
         return false;
       if (access.offset.is_gathered()) return false;  // No other layout would help.

@@ -24,7 +24,8 @@ bool walks_alike(std::span<const Loop> from, std::span<const Loop> to) {
          iterations_of(from.subspan(outer)).estimate() == to.back().extent.estimate();
 }
 
-/// Has one of `hosts` fetch what `reader` will load in the next tile. Any address is safe to prefetch.
+/// Adds a prefetch of what `reader` will load in the next tile to the costliest of `hosts` that has matching loops. Any
+/// address is safe to prefetch.
 void add_prefetch(Access load, const Sweep& reader, std::span<Sweep* const> hosts, Variable tile) {
   std::vector<Loop> from = loops_of(reader);
   for (std::size_t i = from.size() - 1; i-- > 0;) {  // A generic reduction seldom has more than one block.

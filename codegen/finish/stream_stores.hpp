@@ -1,5 +1,9 @@
 #pragma once
 
+// Before and after:
+//
+//     for i: out[i] = a[i] + b[i]   =>   for i: out[i] = a[i] + b[i], with non-temporal stores
+
 #include "codegen/ir/loops.hpp"
 #include "core/process/target.hpp"
 

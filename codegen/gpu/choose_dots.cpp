@@ -16,13 +16,13 @@ using graph::NodeId;
 using graph::NodeKind;
 using graph::Op;
 
-/// A product that is smaller in any way would leave most of a tile of the tensor cores empty.
+/// Below any of these sizes, a product would leave most of a tile of the tensor cores empty.
 constexpr double shortest_side = 4, shallowest = 16, fewest_outputs = 1024;
 /// A library takes longer to call than a smaller product takes to compute.
 constexpr double shortest_large_side = 64, fewest_large_steps = 1 << 28;
 /// With so many outputs, a long sum need not be split to fill the GPU.
 constexpr double fewest_unsplit_outputs = 1 << 19;
-/// A shallower product on the tensor cores gains more from its fused readers than from a library.
+/// With a shorter summed axis, fusing the readers of a product on the tensor cores gains more than cuBLASLt would.
 constexpr double shallowest_unfused = 512;
 
 struct Sizes {
@@ -56,7 +56,7 @@ NodeId under_views(const graph::Graph& graph, NodeId id) {
   return id;
 }
 
-/// The inputs of a node from which it takes its elements, if it only does that.
+/// The inputs whose elements a node merely moves or chooses among. None for a node that computes.
 template <class Inputs>
 auto sources_among(const Node& node, Inputs& inputs) {
   if (node.kind == NodeKind::Elementwise && node.op == Op::Where) return std::span(inputs).subspan(1);
@@ -68,7 +68,7 @@ bool is_zero(const Node& node) {
   return node.kind == NodeKind::Constant && node.bits == 0 && node.method == DotMethod::Chains;
 }
 
-/// It gives up after `steps` nodes.
+/// Whether all of a node's elements were widened from `dtype`. It answers no once it has visited `steps` nodes.
 bool was_of(const graph::Graph& graph, NodeId id, DType dtype, int& steps) {
   const Node& node = graph[id];
   if (node.dtype == dtype || is_zero(node)) return true;

@@ -4,8 +4,10 @@
 
 namespace weft::codegen::gpu {
 
-/// Only the host can throw, so a check of indices reports to it. This gives the check one index in place of all: one
-/// that is out of range, or else 0. Expects reductions not to be split yet.
+/// Only the host can throw, so a GPU must report a bad index to it. This reduces the indices of each check to a single
+/// one to report: an index that is out of range, or else 0. Expects reductions not to be split yet.
+///
+///     check(ids, n)   =>   check(max(where(-n <= ids < n, 0, uint64(ids))), n)
 [[nodiscard]] graph::Graph condense_checks(const graph::Graph& graph);
 
 }  // namespace weft::codegen::gpu

@@ -18,11 +18,12 @@ using graph::NodeKind;
 using graph::Op;
 using graph::Reducer;
 
-/// Fewer rows share each key too little, and fewer keys make scores that are no larger than the result.
+/// With fewer rows, a copied key is reused too little. With fewer keys, the scores are small enough to store.
 constexpr double fewest_rows = 16, fewest_keys = 32;
 constexpr std::size_t most_score_steps = 64;
 
-/// All is seen from the loops of the second product, and one more for the depth of the first.
+/// The parts of one attention. Their axes are named by the loops of the second product, and one more for the depth of
+/// the first.
 struct Match {
   NodeId outer;   ///< The second product.
   NodeId factor;  ///< A scalar that multiplies the softmax, if there is one.
@@ -104,7 +105,7 @@ class Matcher {
     }
     for (std::size_t i = 0; is_sound_ && node.kind == NodeKind::Elementwise && i < node.inputs.size(); ++i)
       reaches = find_inner(match, operand(step, i)) || reaches;
-    // These would mean something else in a wider dtype.
+    // The score will be computed in float32, where these ops would give other results than in 16 bits.
     if (reaches &&
         (sight_.is_op(step, Op::Bitcast) || sight_.is_op(step, Op::NextAfter) || sight_.is_op(step, Op::Saturate)))
       is_sound_ = false;

@@ -13,7 +13,8 @@ constexpr std::int64_t longest_short_axis = 4;
 constexpr int most_rows = 8, most_loads = 48;
 constexpr std::ptrdiff_t fewest_stencil_loads = 3;
 
-/// The variable then counts groups of `count` positions.
+/// The stage with its body repeated for `count` neighbouring positions of an axis, whose variable then counts such
+/// groups.
 Stage jammed(const Stage& stage, std::size_t axis, int count) {
   const Loop& loop = stage.axes[axis];
   Stage all = stage;
@@ -33,7 +34,7 @@ Stage jammed(const Stage& stage, std::size_t axis, int count) {
   return all;
 }
 
-/// In a tile that is at no edge.
+/// The extent of a loop in a tile that no edge of the array cuts short.
 std::int64_t inner_extent_of(const Loop& loop) {
   if (const std::optional<std::int64_t> bound = loop.extent.upper_bound()) return *bound;
   Index extent = loop.extent;

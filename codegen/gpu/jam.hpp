@@ -1,7 +1,9 @@
 #pragma once
 
-// A thread that takes several positions of an outer loop at once computes what they share only once, and reaches their
-// elements at constant distances.
+// Unroll-and-jam. A thread that takes several positions of an outer loop at once computes what they share only once,
+// and reaches their elements at constant distances.
+//
+//     for i, c in 0..3: out[i, c] = w(i) * x[i, c]   =>   for i: t = w(i); out[i, 0] = t * x[i, 0]; out[i, 1] = ...
 
 #include <vector>
 
@@ -9,14 +11,14 @@
 
 namespace weft::codegen::gpu {
 
-/// A very short axis, such as that of colours or coordinates, along which that gains. Absent if there is none.
+/// An axis of at most four positions, such as that of colours, which is worth unrolling. Absent if there is none.
 [[nodiscard]] int short_axis_of(const Stage& stage, const std::vector<Array>& arrays);
 void jam_short_axis(Stage& stage, const std::vector<Array>& arrays);
 
 /// Whether a map reads several arrays, or one at several places, along both of its inner loops.
 [[nodiscard]] bool is_stencil(const Stage& stage);
 
-/// A stencil in which each thread takes some rows of one column, and then one for the rows that are left over, if any.
+/// Unrolls a stencil so that each thread takes several rows of one column. A second stage takes any rows left over.
 [[nodiscard]] std::vector<Stage> jam_rows(const Stage& stencil, int threads);
 
 }  // namespace weft::codegen::gpu

@@ -7,8 +7,11 @@
 
 namespace weft::codegen::gpu {
 
-/// Notes the stages that would pass through shared memory for nothing: each group reads their elements just once, or
-/// holds them in registers wherever they are inlined. Returns whether there are any.
+/// Finds the stages that would pass through shared memory for nothing, and marks them to be inlined in the next round:
+/// each group reads their elements just once, or can hold them in registers. Returns whether there are any.
+///
+///     for i: shared[i] = exp(x[i])       =>   for i: out[i] = exp(x[i]) + y[i]
+///     for i: out[i] = shared[i] + y[i]
 bool learn_from_groups(const Staging& staging, const std::vector<Group>& groups, Lessons& lessons);
 
 }  // namespace weft::codegen::gpu

@@ -10,7 +10,7 @@ namespace {
 
 using Matrix = runtime::LibraryProduct::Matrix;
 
-/// The dot, writing where its group does. The other member may only round it.
+/// The group as a single dot that writes the group's result, if it is only a large dot and perhaps a rounding of it.
 std::optional<Stage> as_one_dot(const Group& group, const Staging& staging) {
   Stage dot = staging.stages[group.members.back().stage];
   if (!dot.reduced || !dot.reduced->is_large || group.members.size() > 2) return std::nullopt;

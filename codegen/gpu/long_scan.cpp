@@ -12,7 +12,7 @@ namespace weft::codegen::gpu {
 namespace {
 
 constexpr int elements_of_a_thread = 16;
-/// One block is through with so many tiles before a second launch would have started.
+/// A scan of up to this many tiles is not cut: one block finishes it in less time than a second launch takes.
 constexpr double fewest_tiles = 4;
 
 }  // namespace

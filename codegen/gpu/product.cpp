@@ -27,7 +27,7 @@ bool is_worth_copying(const Stage& stage, const ProductAxes& axes) {
          (depth > shallowest && length_of(stage, axes.rows) * length_of(stage, axes.columns) >= fewest_outputs);
 }
 
-/// For a dot of one chain.
+/// Gives each output of a short dot to one thread, which sums it with no copy of the factors.
 Sweep a_thread_each(const Stage& stage) {
   const Output& output = stage.outputs[0];
   const DType dtype = dtype_of_product(stage);

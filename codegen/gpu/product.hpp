@@ -19,6 +19,10 @@ namespace weft::codegen::gpu {
 
 /// The loops of a dot, with the CPU's chains of multiply-adds. Expects merged loops, and adds at most `free_bytes` of
 /// scratch to `staging`.
+///
+///     for i, j: c[i, j] = sum over k of a[i, k] * b[k, j]   =>   for each slab of k:
+///                                                                  copy its parts of a and b to shared memory
+///                                                                  each thread: for k: patch += a[., k] * b[k, .]
 [[nodiscard]] Block schedule_product(Stage stage, Staging& staging, const runtime::Target& target, int threads,
                                      std::int64_t free_bytes);
 

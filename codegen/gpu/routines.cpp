@@ -11,7 +11,7 @@ namespace {
 
 using Argument = RoutineCall::Argument;
 
-// These three follow runtime/calls/, step for step.
+// The next three functions do the same arithmetic in the same order as runtime/calls/, so that the bits agree.
 
 void add_recurrence(Sweep& sweep, std::span<const Argument> arguments, const Index& row, const Loop& along) {
   Body& body = sweep.body;

@@ -16,9 +16,9 @@ namespace {
 /// A shorter row is better shared among fewer threads.
 constexpr std::int64_t shortest_row = 128;
 constexpr std::int64_t most_values_of_a_row = 64;
-/// Of one thread: those that it needs beside the row, and all.
+/// The registers that a thread needs beside those that hold the row, and the most that it may use.
 constexpr int working_registers = 40, most_registers = 232;
-/// Of all the steps of one thread together.
+/// A bound on the cost of the unrolled code of one thread.
 constexpr std::int64_t costliest_row = 6000;
 constexpr int fewest_threads = 128;
 
@@ -32,7 +32,7 @@ std::vector<Loop> own_loops(const Stage& stage, const Member& member) {
   return loops;
 }
 
-/// That of the axis that it reduces, or 0.
+/// The whole length of the axis that a stage reduces, over all its blocks. 0 if there is none, or it is not known.
 std::int64_t reduced_length(const Stage& stage) {
   if (!stage.reduced || stage.reduced->part == graph::ReducePart::Totals || is_dot(stage)) return 0;
   const std::vector<std::int64_t>& lengths = stage.reduced->loop.lengths;
@@ -108,7 +108,7 @@ class RowFinder {
     }
   }
 
-  /// Whether it takes the tile's own rows, and no others.
+  /// Whether a member computes just the rows of the tile, with no halo and no scaling.
   [[nodiscard]] bool is_tied_plainly(const Member& member) const {
     const std::vector<Loop>& root_axes = stage_of(group_.root()).axes;
     for (std::size_t axis = 0; const Tie& tie : member.ties) {

@@ -2,6 +2,10 @@
 
 // A group that passes over each row several times, as softmax does, reads it once into registers. A thread holds the
 // elements of one logical lane of one block of the row, so a sum keeps the CPU's order with no exchange.
+//
+//     m = max over j of x[i, j]        =>   r[s] = x[i, lane + 32 * s], in registers
+//     for j: out[i, j] = x[i, j] - m        m = max over s and the lanes of r[s]
+//                                           out[i, lane + 32 * s] = r[s] - m
 
 #include <cstdint>
 #include <optional>
@@ -22,7 +26,8 @@ struct RowLayout {
   [[nodiscard]] int threads() const { return rows * static_cast<int>(blocks()) * lanes; }
 };
 
-/// With `is_final`, no row may pass through shared memory either. Without, such stages must be optional.
+/// Nothing if the group cannot hold its rows in registers. A stage that stores a row in shared memory rules that out,
+/// unless `is_final` is false and a later round may still inline the stage.
 [[nodiscard]] std::optional<RowLayout> find_row_layout(const Group& group, const Staging& staging,
                                                        bool is_final = true);
 
@@ -34,7 +39,7 @@ struct RowVariables {
   Variable row, block, position;
 };
 
-/// The sweep of such a member. `stage` is its part of a tile.
+/// The sweep of a member that passes over the rows. `stage` is its part of a tile.
 [[nodiscard]] Sweep hold_rows(Stage stage, const Member& member, const RowLayout& layout, RowVariables variables,
                               const Staging& staging);
 

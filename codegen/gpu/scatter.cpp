@@ -11,7 +11,7 @@ namespace {
 /// Up to this many updates in a row are quicker than further passes, and keep the CPU's bits.
 constexpr std::int64_t most_ordered_updates = 64;
 
-/// An int64 for each element of the target, but for the axes along which all updates meet alike.
+/// Adds the temporary in which the writes to one element compete to be the last. It has only the deciding axes.
 Access add_claims(const Stage& scatter, Staging& staging) {
   const Access& written = scatter.outputs[0].access;
   std::vector<Index> extents, position;

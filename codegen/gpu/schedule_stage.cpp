@@ -33,7 +33,8 @@ bool is_transposed(const Access& load, const std::vector<Loop>& loops, const std
          stride_bytes(load, loops.back().variable, arrays) >= sector_bytes && std::ranges::any_of(loops, is_near);
 }
 
-/// Copies such loads to scratch first, with the threads along their own memory.
+/// The loops of a stage that does not reduce. Transposed loads first go through shared memory, so that a warp reads
+/// runs.
 Block schedule_map(Stage stage, Staging& staging, int threads, std::int64_t free_bytes) {
   Block block;
   std::map<Access, Access> staged;
@@ -88,7 +89,7 @@ Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& targe
   return schedule_map(std::move(stage), staging, threads, usual_bytes);
 }
 
-/// Returns where the array ends.
+/// Gives an array in shared memory its offset, and returns where it ends. Other arrays take no room.
 std::int64_t place(Array& array, std::int64_t offset) {
   if (array.home != Array::Home::Scratch) return offset;
   array.scratch_offset = offset;
@@ -99,7 +100,7 @@ std::int64_t aligned(std::int64_t offset) { return (offset + bytes_of_all_banks 
 
 }  // namespace
 
-// What a stage uses for itself lies where the outputs of later stages will.
+// A stage's private shared memory is free again when it ends, so the outputs of later stages are placed over it.
 void schedule_stages(std::vector<Stage> stages, const Group& group, const std::optional<RowLayout>& rows,
                      Staging& staging, const runtime::Target& target, Nest& nest) {
   if (!rows) stages = join_stages(std::move(stages), staging.arrays);

@@ -7,7 +7,11 @@
 
 namespace weft::codegen::gpu {
 
-/// Gives the nest a block for each stage of a tile, and lays out their shared memory.
+/// Adds the loops of each stage of a tile to the nest, and lays out their shared memory.
+///
+///     stage 0: for i: t[i] = f(x[i])             =>   each thread, for its i: shared[i] = f(x[i])
+///     stage 1: for i: out[i] = t[i] + t[i + 1]        barrier
+///                                                     each thread, for its i: out[i] = shared[i] + shared[i + 1]
 void schedule_stages(std::vector<Stage> stages, const Group& group, const std::optional<RowLayout>& rows,
                      Staging& staging, const runtime::Target& target, Nest& nest);
 

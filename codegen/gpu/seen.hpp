@@ -28,7 +28,7 @@ class Sight {
     return (*this)[seen].kind == graph::NodeKind::Reduce && (*this)[seen].reducer == reducer;
   }
 
-  /// From a loop for each of its own axes, but for the number `skipped`.
+  /// A node whose axis i runs along loop i, or from `skipped` on along loop i + 1.
   [[nodiscard]] Seen whole(graph::NodeId node, int skipped = INT32_MAX) const;
   /// An input of an elementwise node, or that of a reduction, with its axis along the loop `reduced`.
   [[nodiscard]] Seen input(const Seen& seen, std::size_t number, int reduced = graph::absent) const;

@@ -122,7 +122,8 @@ Sweep share_map(const Stage& stage, const std::vector<Array>& arrays, int thread
   const int most = copies_of(stage.body, widest <= 2 ? 8 : 4);
   double elements = 1;
   for (const Loop& axis : stage.axes) elements *= typical_length(axis);
-  // A tile with a halo is a little more than a round, and a second one would keep most threads waiting.
+  // A halo leaves a few elements over after one round of the threads. Unrolling a little further saves a second round,
+  // in which most threads would be idle.
   const double needed = std::ceil(elements / threads);
   sweep.unroll = needed <= 1.5 * most ? static_cast<int>(needed)
                  : needed >= 4 * most ? copies_of(stage.body, 4 * most)

@@ -1,6 +1,9 @@
 #pragma once
 
 // How the threads of a block share the loops of one stage.
+//
+//     for j: s += x[j]   =>   each thread: for j = lane, lane + 32, ...: s += x[j]
+//                             for half in 16, 8, 4, 2, 1: s += s of the thread lane + half
 
 #include <vector>
 
@@ -15,7 +18,8 @@ namespace weft::codegen::gpu {
 /// The sweep of a stage that does not reduce. Expects merged loops.
 [[nodiscard]] Sweep share_map(const Stage& stage, const std::vector<Array>& arrays, int threads);
 
-/// That of a reduction. Its logical lanes become threads, so its bits are the CPU's. These may add scratch.
+/// The sweep of a reduction, whose logical lanes become threads so that its bits are the CPU's. It and the scans may
+/// add scratch.
 [[nodiscard]] Sweep share_reduction(const Stage& stage, int threads, Staging& staging);
 [[nodiscard]] Sweep share_scan(Stage stage, int threads, Staging& staging);
 [[nodiscard]] Sweep scan_in_lanes(Stage stage, int lanes, int threads, Staging& staging);

@@ -24,8 +24,8 @@ void choose_iteration(Stage& stage, const std::vector<Loop>& loops, Index number
   }
 }
 
-/// A scatter's loops are of three kinds. Updates meet along its turns. Each row has other indices, and is sorted by
-/// itself. The columns share a row's order.
+/// Sorts a scatter's loops into three kinds. *Turns* are those along which updates can hit one element. *Rows* have
+/// indices of their own, and are sorted separately. *Columns* share the indices of their row, and so its order.
 class SortedSums {
  public:
   SortedSums(const Stage& scatter, Staging& staging)
@@ -74,7 +74,7 @@ class SortedSums {
     return array;
   }
 
-  /// A gathered position below `bound`.
+  /// Turns a computed value into an index, which is below `bound`.
   Index computed(Body& body, ValueId value, const Grid& grid, const Index& bound) {
     Index position = Index::gathered(--last_id_, grid[0] + grid[1], bound);
     body.subscript(position, value);
@@ -134,7 +134,8 @@ class SortedSums {
              [&](Body& terms, const Index& step) { return update_at(terms, grid, grid[1] + step).second; });
   }
 
-  /// At most one later piece starts among the `piece` ranks of a slot, and it is of the same element as the first rank.
+  /// Adds the updates of an element beyond its first `piece`. The sorted ranks are cut into slots of that length. At
+  /// most one later piece starts in a slot, and it belongs to the element of the slot's first rank.
   void add_later_pieces() {
     const Index slots = ceil_divide(length_, piece);
     const std::vector<Index> extents = {iterations_of(rows_), slots, iterations_of(columns_)};

@@ -89,7 +89,8 @@ SortedRows sort_rows(const Index& rows, const Index& length, const Index& wanted
   const SortedRows sorted{add_temporary(staging, key_dtype, extents, "holds the keys of a sort"),
                           add_temporary(staging, position_dtype, extents, "holds the positions that a sort moves"),
                           key_dtype, position_dtype, length};
-  // The last round writes the first half.
+  // Rounds of merging write the two halves of each array in turn, starting so that the last round writes the first
+  // half.
   const auto half_with = [&](const Index& rounds_left) { return rounds_left % 2 * rows * length; };
   SortedItems items = items_of(sorted, half_with(rounds) + first_row * length, staging);
   nests.push_back(nest_of({SortPieces{own_rows, along, value, pitch, origin, items}, std::move(body), items.positions},

@@ -22,6 +22,9 @@ struct SortedRows {
 };
 
 /// Adds the nests of a stable sort of unsigned keys. Only the first `wanted` of each row come out.
+///
+///     argsort(row)   =>   for each piece of 2,048 keys: sort it in shared memory
+///                         until one run is left: merge the runs in pairs, in one launch
 SortedRows sort_rows(const Index& rows, const Index& length, const Index& wanted, const RowElement& key,
                      Staging& staging, std::vector<Nest>& nests);
 

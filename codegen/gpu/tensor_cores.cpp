@@ -42,7 +42,7 @@ ProductAxes attention_axes(const Stage& stage) {
   return axes;
 }
 
-/// Two fragments of rows for each warp, where their sums fit its registers.
+/// The rows of a tile of attention: twice as many where a warp has the registers for their sums.
 int attention_rows(const Stage& stage, const ProductAxes& axes) {
   const bool are_narrow =
       is_half(stage.body[stage.outputs[0].key].dtype) ||
@@ -113,7 +113,7 @@ class CollectiveScheduler {
     return TensorProduct::slab_bytes / size_of(stage_.body[output().value].dtype);
   }
 
-  /// At most, whichever way its rows run.
+  /// A bound on the bytes of one slab of a factor, whether or not it is stored transposed.
   [[nodiscard]] std::int64_t bytes_of_slab(ValueId value, int length) const {
     return std::int64_t{std::max(length * size_of(stage_.body[value].dtype), bytes_of_all_banks)} * slab_depth();
   }

@@ -1,6 +1,10 @@
 #pragma once
 
 // The dots whose method is TensorCores or Attention.
+//
+//     for i, j: c[i, j] = sum over k of a[i, k] * b[k, j]   =>   for each slab of k:
+//                                                                  start to copy a later slab to shared memory
+//                                                                  each warp: sums += mma(parts of this slab)
 
 #include <cstdint>
 #include <vector>
@@ -14,7 +18,7 @@ namespace weft::codegen::gpu {
   return stage.reduced && stage.reduced->method != graph::DotMethod::Chains;
 }
 
-/// Of a block that has one: two warps by two.
+/// The threads of a block that computes such a dot: two warps by two.
 inline constexpr int collective_threads = 128;
 
 /// What such a dot asks of its group's tiles.

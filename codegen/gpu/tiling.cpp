@@ -105,7 +105,7 @@ double Tiling::shared_limit() const {
 int Tiling::gpu_threads(const TileShape& tile) const {
   if (const std::optional<gpu::RowLayout> rows = gpu::find_row_layout(group_, staging_)) return rows->threads();
   if (has_member(gpu::is_collective)) return gpu::collective_threads;
-  // Fewer blocks then fit a multiprocessor, so each has to keep more loads on their way.
+  // With this much shared memory few blocks fit a multiprocessor, so each needs more threads to keep memory busy.
   if (shared_bytes(tile) > 1.5 * gpu::usual_fused_bytes) return 2 * gpu::usual_threads;
   // With a halo, the rows of a tile are a little longer than a power of two.
   const auto has_longer_rows = [&](const Member& member) {

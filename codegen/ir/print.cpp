@@ -44,7 +44,7 @@ class Printer {
     text_ += std::string(2 * scope_.size() + 2, ' ') + code + (note.empty() ? "" : fmt::format("  # {}", note)) + '\n';
   }
 
-  /// A loop over pieces is written over their starts, in capitals.
+  /// A loop over pieces is printed as a loop over their first positions, with its variable in capitals.
   void open(const Loop& loop, std::string_view note = "") {
     const bool is_pieces = loop.covered != 0;
     const std::string_view letters = is_pieces ? "IJKLMNPQR" : "ijklmnpqr";

@@ -93,8 +93,9 @@ struct Store {
   ValueId guard = absent;  ///< On a GPU, a bool without which nothing is stored.
 };
 
-/// Joins the tiles into which one row of a scan is cut. Each posts its total, and adds up those of the tiles before it.
-/// The last of every 32 posts theirs on the next level, so a tile reads few, and always in the same order.
+/// Decoupled look-back, which joins the tiles of one row of a scan. Each tile posts its total on a board in memory, and
+/// adds up those of the tiles before it. The last of every 32 tiles posts their sum on the next level, so a tile reads
+/// few totals, and always in the same order.
 struct Relay {
   static constexpr int group_bits = 5;
   /// A total travels in two halves, each with a bit that says that it has been posted.
@@ -113,7 +114,8 @@ struct Fold {
     ValueId next;        ///< In the sweep's body.
     ValueId exact_next;  ///< The same for the exact pass.
     ValueId merged;      ///< In `merge`.
-    /// Its bits come from the order of the lanes, so it keeps them when another state needs the exact pass.
+    /// Its bits depend on the order of the lanes, as those of a sum of floats do. So the exact pass, which another
+    /// state may need, must not replace it.
     bool is_ordered_by_lanes;
     ValueId start = absent;  ///< In the sweep's body, in place of `initial`.
   };
@@ -143,8 +145,8 @@ struct Fold {
   bool is_held = false;
 };
 
-/// A perfect loop nest around a body. Each value is computed in the outermost loop that allows it, and every load of an
-/// iteration comes before its stores.
+/// A sweep is a perfect loop nest: loops with nothing between them, around one body. Each value is computed in the
+/// outermost loop that allows it, and every load of an iteration comes before its stores.
 struct Sweep {
   std::vector<Loop> loops;  ///< Outermost first.
   Body body{};

@@ -161,7 +161,8 @@ Values emit_recipe(FunctionContext& context, const math::Recipe& recipe, llvm::A
   return values[recipe.result];
 }
 
-/// A GPU with tensor cores has an instruction for it. Null if the op does not end by rounding a float so.
+/// Emits an op that ends by rounding a float32 to bfloat16, with the instruction that GPUs with tensor cores have for
+/// that. Null for any other op.
 llvm::Value* emit_rounded_to_bfloat16(FunctionContext& context, math::Signature signature,
                                       llvm::ArrayRef<Values> operands) {
   constexpr DType single = DType::Float32;

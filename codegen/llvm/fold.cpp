@@ -123,8 +123,9 @@ class FoldEmitter {
     return updated;
   }
 
-  /// Each iteration updates the first vectors of running values and moves them to the back. Any number of vectors thus
-  /// keeps the logical lanes, and the rotation that is left at the end does not change a fold of halves.
+  /// The loop with the lanes along the reduced axis. Each iteration updates the first vectors of running values and
+  /// moves them to the back, so every element meets its logical lane however many vectors an iteration takes. The
+  /// rotation that is left at the end does not change the result of folding halves.
   Values along() {
     const std::vector<ValueId> ids = roots(&Fold::State::next);
     const auto iteration = [&](Vectors vectors, const Values& current) {

@@ -30,8 +30,8 @@ void enter_lane(FunctionContext& context, const Vector& vector, int lane) {
   context.choose_lane(static_cast<std::size_t>(vector.shift / vector.lanes), lane);
 }
 
-// It does if no quotient changes and no minimum or maximum changes sides. Their operands are then even too, so it is
-// enough to look at the first lane and the last.
+// An index grows evenly if no quotient in it changes, and no minimum or maximum changes sides. Their operands then grow
+// evenly too, so it is enough to look at the first lane and the last.
 llvm::Value* emit_is_even(FunctionContext& context, const Index& index, const Vector& vector) {
   llvm::IRBuilder<>& builder = context.builder;
   llvm::Value* is_even = builder.getTrue();
@@ -54,7 +54,8 @@ llvm::Value* emit_is_negative(FunctionContext& context, const Index& index, cons
   llvm::IRBuilder<>& builder = context.builder;
   if (index.stride(vector.variable) != Index(1))
     return builder.CreateIsNeg(emit_positions(context, index, DType::Int64, vector));
-  // The number of such lanes is small, so the comparison can be as narrow as the values that it chooses among.
+  // The negative lanes come first, so this is a mask by their count. That is small, and can be compared in lanes as
+  // narrow as the values that the mask will choose among.
   enter_lane(context, vector, 0);
   Vector leading = vector;
   leading.active = context.index(min(max(index * -1, 0), vector.lanes));

@@ -144,7 +144,8 @@ class VectorAccess {
     return builder_.CreateAlignedLoad(type_, buffer, alignment_);
   }
 
-  /// Between the bends of its index, a vector is one run of memory or one element repeated.
+  /// For an index with a clamp or a quotient. Most of its vectors are one run of memory or one element repeated, so it
+  /// tests for those at run time.
   llvm::Value* load_checked() {
     llvm::Value* const is_even = emit_is_even(context_, access_.offset, vector_);
     llvm::Value* const last = lane_address(vector_.lanes - 1);
@@ -247,7 +248,7 @@ Values emit_loads(FunctionContext& context, const Access& access, llvm::ArrayRef
     for (const Vector& vector : vectors) loaded.push_back(VectorAccess(context, access, vector).load());
     return loaded;
   }
-  // As one long vector they need only one check.
+  // Loaded as one long vector, they need only one test for being contiguous.
   all.lanes *= static_cast<int>(vectors.size());
   llvm::Value* const whole = VectorAccess(context, access, all).load();
   const auto lanes = static_cast<unsigned>(vectors[0].lanes);

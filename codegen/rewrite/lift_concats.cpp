@@ -53,7 +53,7 @@ NodeId lifted(graph::Graph& graph, NodeId result) {
 }  // namespace
 
 void lift_concats(SizedGraph& sized) {
-  // Results that share loops would lose more by being taken apart.
+  // Several results may share their loops, which is worth more than lifting a concat out of one of them.
   if (sized.graph.results.size() == 1) sized.graph.results[0].node = lifted(sized.graph, sized.graph.results[0].node);
 }
 

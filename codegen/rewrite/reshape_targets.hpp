@@ -1,5 +1,9 @@
 #pragma once
 
+// Before and after:
+//
+//     for k in 0..12: out[k] = f(x[k / 4, k % 4])   =>   for i in 0..3, j in 0..4: out[4 * i + j] = f(x[i, j])
+
 #include "codegen/rewrite/sized_graph.hpp"
 
 namespace weft::codegen {

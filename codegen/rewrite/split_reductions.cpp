@@ -174,7 +174,7 @@ class Splitter {
 
 void split_reductions(SizedGraph& sized) { sized.graph = Splitter(sized).run(); }
 
-// Integers may be taken in any order, so they follow float, and can share its loops.
+// Integers may be reduced in any order, so they take the blocks of float32, and can share a loop with such a reduction.
 std::int64_t block_length_for(Reducer reducer, DType dtype) {
   return reducer == Reducer::Dot ? graph::dot_block_length
                                  : graph::block_length(is_float(dtype) ? dtype : DType::Float32);

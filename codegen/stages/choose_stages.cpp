@@ -149,7 +149,8 @@ double StageFinder::evaluations_at(const Site& site) const {
   const auto is_used = [&](const Loop& loop) {
     return std::ranges::any_of(site.position, [&](const Index& index) { return index.depends_on(loop.variable); });
   };
-  // Not the blocks times their length, as the last may be short.
+  // A reduction is counted by its input. Its blocks times their length would be too many, as the last block may be
+  // short.
   const double count =
       stage.reduced ? size_of_node(graph_[draft.first_node].inputs[0]) : iterations_of(stage.axes).estimate();
   if (stage.reduced && graph_[draft.first_node].reducer == Reducer::Dot) {
@@ -186,7 +187,8 @@ bool StageFinder::is_inlined_concat(NodeId id) const {
   const std::vector<NodeId>& pieces = graph_[id].inputs;
   if (uses_[id].is_pinned || uses_[id].result != absent || pieces.size() > most_inlined_pieces || must_be_stage(id))
     return false;
-  // All but the longest piece are mostly thrown away.
+  // Inlined, every piece is computed at every element. Most elements keep the longest piece, so the others are the
+  // waste.
   const NodeId longest = std::ranges::max(
       pieces, {}, [&](NodeId piece) { return sized_.index_of(graph_[piece].shape[graph_[id].axis]).estimate(); });
   double discarded = -facts_[longest].inlined_cost;
@@ -194,7 +196,8 @@ bool StageFinder::is_inlined_concat(NodeId id) const {
   return discarded <= most_discarded_cost;
 }
 
-// Such a value is the better stage, since it serves its other readers too.
+// Whether the node adds next to nothing to an input that has other readers. That input then makes the better stage,
+// since storing it serves them too.
 bool StageFinder::only_adorns_a_shared_value(NodeId id) const {
   return std::ranges::any_of(graph_[id].inputs, [&](NodeId input) {
     return graph_[input].kind == NodeKind::Elementwise &&

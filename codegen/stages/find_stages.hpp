@@ -1,5 +1,10 @@
 #pragma once
 
+// Before and after:
+//
+//     e = exp(transpose(x))   =>   stage 0: for i: s[i] = sum over j of exp(x[j, i])
+//     out = y / sum(e, 1)          stage 1: for i: out[i] = y[i] / s[i]
+
 #include <map>
 #include <set>
 #include <string>

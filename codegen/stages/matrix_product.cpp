@@ -9,7 +9,7 @@ namespace weft::codegen {
 ProductAxes find_product_axes(const Stage& stage, const runtime::Target& target) {
   const ValueId a = stage.outputs[0].value;
   const ValueId b = stage.outputs[0].second;
-  // Of the axes along which only one factor varies, the longest for each.
+  // The rows are the longest axis along which only `a` varies, and the columns the same for `b`.
   ProductAxes axes{absent, absent, a, b};
   const auto length_of = [&](int axis) { return axis != absent ? typical_length(stage.axes[axis]) : 1; };
   for (int axis = 0; axis < std::ssize(stage.axes); ++axis) {

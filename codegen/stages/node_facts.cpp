@@ -7,7 +7,7 @@
 namespace weft::codegen {
 namespace {
 
-/// Of finding out on which side of an edge a vector lies.
+/// The cost of testing on which side of a padded edge a vector lies.
 constexpr double cost_of_a_bend = 6;
 
 bool has_edge(const graph::AxisRead& read) { return read.edge != graph::Edge::None; }

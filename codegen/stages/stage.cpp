@@ -92,7 +92,7 @@ int widest_element(const Stage& stage, Variable lanes) {
 }
 
 Index work_per_output(const Stage& stage) {
-  // Its factors are reused from registers, so a step is one instruction, and those issue two at a time.
+  // A dot keeps its factors in registers, so each step of it costs a single multiply-add.
   if (is_dot(stage)) return stage.reduced->longest * std::max(size_of(stage.body[stage.outputs[0].value].dtype) / 4, 1);
   const std::int64_t operations = stage.body.cost() + std::ssize(stage.outputs);
   return std::max<std::int64_t>(operations * widest_element(stage) / 4, 1) *

@@ -53,8 +53,8 @@ struct Stage {
   bool fills_target = false;
   /// Copies a result to a target that overlaps its operands, after everything else.
   bool is_final_copy = false;
-  /// Its arrays exist whole, and it shares its nest with its inputs alone: they are written by other stages too, are
-  /// scanned in place, or go to a routine.
+  /// Its outputs are stored whole, because other stages write them too, they are scanned in place, or a routine reads
+  /// them. So it can share its nest only with its inputs.
   bool is_pinned = false;
   /// Its output is the running sum or product of the value, along the axis that is ordered.
   bool is_scan = false;

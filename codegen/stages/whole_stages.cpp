@@ -37,7 +37,7 @@ void StageFinder::stage_scatter(NodeId id) {
   read_input(update, node.inputs[1], update.position);
   for (const NodeId indices : indices_of(node))
     read_input(update, indices, varying_part(facts_[indices], update.position));
-  // Putting aside what is read from the target costs far less than a copy of the target.
+  // Values or indices that read the target are stored first. That costs far less than a copy of the target.
   for (NodeId input : std::span(node.inputs).subspan(1)) {
     while (graph_[input].kind == NodeKind::View) input = graph_[input].inputs[0];
     uses_[input].is_pinned |= uses_[id].result != absent && facts_[input].reads_a_target;

@@ -69,7 +69,7 @@ class Gpu final : public DeviceMemory {
   void release_pool();
   /// The status of a call to the driver, which is made again after releasing the pool if memory was short.
   [[nodiscard]] int with_room(const std::function<int()>& call);
-  /// The oldest first. Needs Lock::Devices.
+  /// Pinned blocks that are free for reuse, the oldest first. Needs Lock::Devices.
   std::list<PinnedBlock>& spare_pinned() { return spare_pinned_; }
 
  private:

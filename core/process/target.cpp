@@ -30,7 +30,8 @@ Target probe_cpu() {
   Target target{.isa = cpu_level().isa, .is_native = true};
   target.cores = static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_CONF), 1L));
   if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
-  // Beyond the default, a last-level cache is split into slices or shared with many other cores.
+  // No more than the default is assumed: a larger last-level cache is split into slices, or shared with many other
+  // cores.
   if (const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE); bytes > 0) target.l3_bytes = std::min(target.l3_bytes, bytes);
   return target;
 }

@@ -148,7 +148,7 @@ Overlap overlap_of(const Node& a, const Node& b) {
 
 bool may_overlap_itself(const Layout& layout) {
   if (layout.is_contiguous) return false;
-  // It does not if each axis steps over everything that the axes of smaller strides reach.
+  // No two indices reach one element if each stride is larger than all that the axes of smaller strides span.
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
     if (layout.shape[axis] <= 1) continue;
     const std::int64_t stride = std::abs(layout.strides[axis]);

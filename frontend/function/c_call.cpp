@@ -143,7 +143,8 @@ int fail_with(Code code, const char* message) noexcept try {
 
 }  // namespace
 
-/// `arrays` holds the inputs and then the outputs. Old libraries call it with these parameters, to be refused by name.
+/// `arrays` holds the inputs and then the outputs. The parameters must not change, or a library from another release
+/// would crash here before its version is checked.
 extern "C" int weft_call_function(const KernelTable* table, std::uint64_t number, void* loaded,
                                   const void* arrays) noexcept try {
   const StandardFloatMode mode;

@@ -254,7 +254,7 @@ class Fitter {
     });
   }
 
-  /// The base, but for one unknown.
+  /// The unknowns at their base values, but for one that is set to `value`.
   [[nodiscard]] Unknowns with(std::size_t unknown, std::int64_t value) const {
     Unknowns values = corner(0, unknown_count_);
     values[unknown] = value;
@@ -271,7 +271,8 @@ class Fitter {
     return holds_at(all_different);
   }
 
-  /// No sample proves anything of a function that reads its extents, so it is spared the ones that no array has.
+  /// Finds how large each unknown may be. Huge extents are not tried on a function that reads its extents, since no
+  /// sample would prove anything about it.
   bool find_greatest_values() {
     interface_.most.assign(unknown_count_, base_ + std::ranges::max(checked_steps));
     for (std::size_t unknown = 0; unknown < unknown_count_; ++unknown) {

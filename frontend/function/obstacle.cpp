@@ -11,7 +11,7 @@
 namespace weft::runtime {
 namespace {
 
-/// Primes, so that what needs a divisor refuses them and names itself.
+/// These are primes, so an operation that needs a divisible extent throws an error with its own name.
 constexpr std::int64_t short_extent = 1031;
 constexpr std::int64_t long_extent = 2063;
 

@@ -16,7 +16,7 @@ using runtime::NodeRecord;
 using runtime::record_of;
 using runtime::words_in;
 
-// The first word of a key. That of an op is below both.
+// The first word of a key says what kind of term it is for. That of an op is below all of these.
 constexpr std::uint64_t scalar_key = 1 << 16;
 constexpr std::uint64_t stored_key = 2 << 16;
 constexpr std::uint64_t value_key = 3 << 16;

@@ -47,7 +47,7 @@ class RecentCatalogs {
   void add(const FileVersion& version, const std::shared_ptr<const Catalog>& catalog) {
     kept_.push_front({version, catalog});
     entries_ += catalog->entries.size();
-    // An index and one of its shards are used in turn, however long they are.
+    // Two are always kept, however long, since an index and one of its shards are used in turn.
     while (kept_.size() > most_files || (kept_.size() > 2 && entries_ > most_entries)) {
       entries_ -= kept_.back().catalog->entries.size();
       kept_.pop_back();

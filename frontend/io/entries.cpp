@@ -32,7 +32,8 @@ NodeRef read_npy_elements(Reader& reader, const NpyHeader& header, Encoding enco
   return detail::evaluate_as(result, detail::permute_axes(stored, nullptr), site);
 }
 
-/// NumPy goes by the contents. One that is named as an array and is none has been damaged, which reading it reports.
+/// Whether a member starts as a .npy file does, which is NumPy's test. One whose name ends in .npy always counts, so
+/// that reading it reports any damage.
 bool is_array(const InputFile& file, const zip::Member& member, const std::string& path) {
   if (has_extension(member.name, npy_extension)) return true;
   bool has_magic = false;

@@ -2,6 +2,11 @@
 
 // ZIP archives, as far as .npz needs them: members that are stored or deflated, and the 64-bit extensions. A member's
 // name is only text, and never used as a path.
+//
+// zlib does the compression, and minizip is not used for the rest. Its version 1.1 accepts a member that claims more
+// bytes than it has, or has another name than in the directory, and reports other damage by a bare code. So the checks
+// here would stay, and they need most of the parser. Its writer also seeks back, and so cannot write to a pipe. On
+// conda-forge, the current minizip is another library, which needs OpenSSL.
 
 #include <cstdint>
 #include <functional>

@@ -117,7 +117,8 @@ void Writer::finish() {
   const std::uint64_t offset = output_.size();
   const std::uint64_t size = directory_.size();
   output_.write(directory_);
-  // NumPy knows an empty archive by the end record at its start. In all three, zeros number the archive's only part.
+  // NumPy knows an empty archive by the end record at its start, so that has no ZIP64 records. The zeros in the records
+  // are disk numbers.
   if (count_ > 0) {
     output_.write(std::string(end_record64) + pack({{44, 8}, {made_on_unix, 2}, {zip64_version, 2}, {0, 8}}) +
                   pack({{count_, 8}, {count_, 8}, {size, 8}, {offset, 8}}));

@@ -41,7 +41,7 @@ struct Reached {
   std::string fault;
 };
 
-/// The last comes first.
+/// These records and all that they read from, the latest first.
 std::vector<Reached> reach(std::vector<std::shared_ptr<Record>> pending) {
   std::vector<Reached> reached;
   std::unordered_set<const Record*> seen;

@@ -127,7 +127,7 @@ class Splitter {
     const std::size_t first_line = line_number_;
     RecordingEntry entry{std::string(id), {}, {}};
     std::string_view line = next_inner_line();
-    // A merge may leave two.
+    // Merging two branches of a recording may leave an entry with two places. The least is kept.
     for (; line.starts_with(place_label); line = next_inner_line()) {
       const std::optional<Place> place = parse_place(line);
       if (!place) damaged("expected a file's name in quotes and a line, found " + io::excerpt(line));

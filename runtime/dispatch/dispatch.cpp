@@ -45,7 +45,7 @@ struct Recent {
 };
 
 std::uint64_t hash_of(std::span<const std::uint64_t> signature) {
-  // The products do not wait for each other, as they would in a chain of mixes.
+  // A sum of products, which the CPU can overlap. A chain of `mix` would make each word wait for the one before.
   std::uint64_t sum = 0;
   std::uint64_t factor = 0x9E3779B97F4A7C15ULL;
   for (const std::uint64_t word : signature) {

@@ -8,8 +8,8 @@
 
 namespace weft::runtime {
 
-/// The checks of a call on a GPU whose verdicts the host might know, and so need not wait for: their indices are braces
-/// or a range, which live on the host, or are positions along an axis, as argmax and argsort give.
+/// The checks of indices that the host can make itself, so that a call need not wait for the GPU's answer. Such indices
+/// are braces or a range, which live on the host, or come from argmax or argsort, and so are in range.
 class Foresight {
  public:
   Foresight() = default;

@@ -133,7 +133,8 @@ void Piecewise::choose_what_to_keep(bool is_aliased) {
       given_bytes_ += bytes_of(node);
       continue;
     }
-    // Each piece that read such a formula would compute it again. The scalar of a border is stored to be copied.
+    // A formula that several pieces read is stored, or each would compute it again. So is the scalar of a border, which
+    // its pieces then only copy.
     const bool is_worth_keeping =
         step.is_piece && node.kind == NodeKind::Formula && (step.readers > 1 || node.layout->shape.empty());
     step.is_kept = is_worth_keeping || (node.kind == NodeKind::Concat ? !joins_in_target_ || step.readers > 0

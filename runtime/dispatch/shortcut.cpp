@@ -15,7 +15,7 @@ bool Shortcut::record(const Store& store) {
   target_layout_ = 0;
   formula_ = *store.source->formula;
   leaf_count_ = target_slot_ = 0;
-  // Leaves take slots in order, and are one where Call takes them for one.
+  // Leaves take slots in order. Two of them share a slot exactly when flattening the call would merge them.
   using Key = std::tuple<std::uint64_t, std::uint64_t, DType>;
   std::array<Key, detail::max_formula_steps> keys;
   for (const Step step : std::span(formula_.steps, static_cast<std::size_t>(formula_.size))) {

@@ -32,7 +32,7 @@ void set_against(const MachineLimits& limits, double operations, double lookup_s
   if (level != limits.levels.begin() && memory_seconds(*level) > tolerance * row.median_seconds) --level;
   row.memory_level = level->name;
 
-  // Not every unit that takes simple operations can multiply.
+  // Two limits apply, since a CPU has fewer units that multiply floats than units for simple operations.
   const double arithmetic_seconds =
       std::max(operations / limit_on(row.threads, limits.gigaops, limits.threaded_gigaops),
                row.flops / limit_on(row.threads, limits.gigaflops, limits.threaded_gigaflops));
@@ -43,7 +43,8 @@ void set_against(const MachineLimits& limits, double operations, double lookup_s
   row.share_of_limit = std::min(*longest / row.median_seconds, 1.0);
 }
 
-/// What the usual call spends on finding its plan. The first few calls of any line do, so they say nothing.
+/// The time that a line's calls spend on finding their plan, if most of them have to. Every line's first few calls do,
+/// so those alone do not count.
 double lookup_seconds_of(const Tally& tally) {
   constexpr std::int64_t fewest_lookups = 8;
   const bool is_usual = tally.lookups >= fewest_lookups && 2 * tally.lookups > tally.calls;

@@ -51,7 +51,8 @@ class AttentionEmitter {
  private:
   llvm::Value* number(double value) { return llvm::ConstantFP::get(builder_.getFloatTy(), value); }
 
-  /// From `first` along the tile's rows or the keys, and the whole of the other axis, which is short.
+  /// Copies a factor to shared memory: one slab of rows or keys from `first` on, with all of its other axis, which is
+  /// short.
   void fill(const Slabs& slabs, const SlabbedFactor& factor, Int slab, Int first, bool is_ragged, bool is_outer,
             llvm::Value* is_needed) {
     const Loop& other = &factor == &attention_.value ? attention_.columns : attention_.depth;

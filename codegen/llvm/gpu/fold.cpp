@@ -77,7 +77,8 @@ class FoldEmitter {
     return iteration;
   }
 
-  /// With no loop and no branch, so that later folds can use what it loads.
+  /// Reduces a row that is held in registers. The code has no loop and no branch, so that later folds can reuse its
+  /// loads.
   Values take_held(llvm::Value* lane, llvm::Value* is_live) {
     const Iteration known = invariants();
     const std::int64_t shortest = std::ranges::min(fold_.loop.lengths);

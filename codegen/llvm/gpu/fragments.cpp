@@ -17,14 +17,14 @@ std::string_view type_name(DType dtype) {
   }
 }
 
-/// Each of the four words is from a square of 8 lines by 16 bytes.
+/// A thread loads four words, each from a square of 8 lines by 16 bytes. This is where a square lies among the four.
 template <class Number>
 std::pair<Number, Number> line_and_depth_of(Role role, Number square) {
   return role == Role::Rows ? std::pair<Number, Number>(square % 2, square / 2)
                             : std::pair<Number, Number>(square / 2, square % 2);
 }
 
-/// Only 16-bit elements can be transposed on their way.
+/// One word of a transposed factor, element by element: `ldmatrix` transposes only 16-bit elements.
 llvm::Value* gathered_word(KernelContext& context, const Slabs& slabs, Int slab, Int line, int depth_bytes) {
   const int size = size_of(slabs.dtype());
   llvm::IRBuilder<>& builder = context.builder;

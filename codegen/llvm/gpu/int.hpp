@@ -15,7 +15,7 @@ class Int {
   Int(llvm::IRBuilder<>& builder, llvm::Value* value) : builder_(&builder), value_(value) {}
   Int(std::int64_t number) : number_(number) {}
 
-  /// Expects that it is no plain number.
+  /// Expects a value of the kernel, and not an Int that was made from a C++ number.
   operator llvm::Value*() const { return value_; }
   [[nodiscard]] Int narrow() const { return {*builder_, builder_->CreateTrunc(value_, builder_->getInt32Ty())}; }
   [[nodiscard]] Int wide() const { return {*builder_, builder_->CreateSExt(value_, builder_->getInt64Ty())}; }

@@ -18,7 +18,7 @@ void emit_step(KernelContext& context, const Step& step) {
   (sweep.fold->is_scan ? emit_scan : emit_fold)(context, sweep, *sweep.fold);
 }
 
-/// So that the assembler does not give them more registers than a block has. The usual number cannot have too many.
+/// Tells the assembler how many threads a large block has, or it might give them more registers than a block can have.
 void declare_threads(llvm::Function& function, int threads) {
   if (threads <= usual_threads) return;
 #if LLVM_VERSION_MAJOR >= 21

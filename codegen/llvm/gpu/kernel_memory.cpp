@@ -13,7 +13,7 @@ namespace {
 constexpr unsigned global_space = 1;
 constexpr unsigned shared_space = 3;
 
-/// Its size comes with the launch.
+/// The module's one array of shared memory. Its size is given at each launch.
 llvm::GlobalVariable* shared_memory(llvm::Module& module) {
   constexpr const char* name = "weft_shared";
   if (llvm::GlobalVariable* const known = module.getNamedGlobal(name)) return known;
@@ -24,7 +24,7 @@ llvm::GlobalVariable* shared_memory(llvm::Module& module) {
   return memory;
 }
 
-/// It may then be moved past stores and barriers, and takes the read-only path to global memory.
+/// Marks a load as invariant, so that it may be moved past stores and barriers, and takes the read-only path to memory.
 llvm::LoadInst* as_constant(llvm::LoadInst* load) {
   load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(load->getContext(), {}));
   return load;

@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::uint64_t is_posted = std::uint64_t{1} << 63;
 
-/// Each word is written once and says so itself, so no fence is needed.
+/// The totals that tiles post for each other. Each word has a bit that says that it has been written, so no fence is
+/// needed.
 class Board {
  public:
   Board(KernelContext& context, const Relay& relay, DType dtype)

@@ -20,7 +20,7 @@ bool stays_near(const KernelContext& context, const Access& access, Variable alo
          stride * length * size_of(array.dtype) <= widest_load_bytes;
 }
 
-/// The accesses that move with the variable, but for those in scratch that jump.
+/// The accesses that change with the variable, leaving out those to shared memory that are not contiguous.
 std::vector<Access> walked_by(const KernelContext& context, const Body& body, std::vector<ValueId> roots,
                               const std::vector<Store>& stores, Variable along) {
   std::vector<Access> walked;

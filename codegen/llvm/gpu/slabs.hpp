@@ -50,7 +50,7 @@ class Slabs {
 
 /// Closes a group of the thread's copies.
 void commit_copies(KernelContext& context);
-/// Until at most so many groups are left.
+/// Waits until at most `left` groups of copies are unfinished.
 void wait_for_copies(KernelContext& context, int left);
 
 }  // namespace weft::codegen::gpu

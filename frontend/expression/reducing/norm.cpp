@@ -31,7 +31,8 @@ NodeRef root_of_squares(std::span<const NodeRef> parts, const std::function<Node
   const NodeRef plain = sum_of_squares([](const NodeRef& x) { return convert(x, DType::Float64); });
   if (parts[0]->dtype != DType::Float64) return root_flat_at_zero(plain);
 
-  // Two scaled sums are taken beside it. Finding the largest element first, to scale by that, would take two passes.
+  // A sum that is scaled up and one that is scaled down are taken beside the plain one, in case that underflows or
+  // overflows. Finding the largest element first, to scale by that, would take two passes.
   const NodeRef raised = sum_of_squares([](const NodeRef& x) { return scaled(x, up); });
   const NodeRef lowered = sum_of_squares([](const NodeRef& x) {
     return scaled(compose(Op::Where, {compose(Op::Greater, {compose(Op::Abs, {x}), large}), x, 0}), down);

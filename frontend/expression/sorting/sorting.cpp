@@ -152,7 +152,8 @@ NodeRef make_search(const Argument& sorted, const Argument& needles, Side side, 
 NodeRef make_search(const Argument& sorted, Number needle, Side side, const Argument* sorter) {
   const DType dtype = weak_beside(needle.dtype, sorted.dtype());
   if (is_integer(dtype)) {
-    // A needle that does not fit lies beyond every element, just as the outer side of the nearest that does.
+    // A needle that the dtype cannot hold goes after every element or before every one, so search past the dtype's
+    // limit.
     const std::uint64_t highest = highest_integer(dtype);
     const std::int64_t lowest = lowest_integer(dtype);
     if (exact(needle) > exact(highest)) return search_for_scalar(sorted, highest, dtype, Side::right, sorter);
