@@ -1,4 +1,4 @@
-// One line for each op of the table. The switch has no default, so the compiler names an op that was left out.
+// One line for each op of the table.
 
 #include "frontend/gradient/derivative.hpp"
 
@@ -9,6 +9,9 @@
 
 #include "core/process/lifetime.hpp"
 #include "graph/math/builder.hpp"
+
+// An op that is left out would pass no gradient, in silence, so that is an error even where warnings are not.
+#pragma GCC diagnostic error "-Wswitch"
 
 namespace weft::gradient {
 namespace {
