@@ -44,7 +44,6 @@ void add_entries(Table& table, std::span<const runtime::Target> targets, const s
   std::vector<runtime::Target> newest_first(targets.begin(), targets.end());
   std::ranges::sort(newest_first, std::greater(), &runtime::Target::isa);
   for (const runtime::Target& target : newest_first) {
-    // Such an expression can only have been recorded on the CPU.
     std::string name = fmt::format("{}_{}", symbol, target.name());
     std::ranges::replace(name, '-', '_');
     LoopPlan plan = lower(graph, target);
@@ -101,13 +100,6 @@ std::string precompile(std::span<const runtime::RecordedExpression> recorded, st
   }
   return table.baseline.is_gpu() ? emit_ptx(table, format)
                                  : emit_registered(table, format, targets[0].is_gpu() ? Progress() : progress);
-}
-
-std::string precompile(std::span<const graph::Graph> recorded, std::span<const runtime::Target> targets,
-                       std::string_view name, Format format, const Progress& progress) {
-  std::vector<runtime::RecordedExpression> expressions;
-  for (const graph::Graph& graph : recorded) expressions.push_back({{}, graph});
-  return precompile(expressions, targets, name, format, progress);
 }
 
 std::string archive(std::span<const runtime::TracedFunction> functions, std::span<const runtime::Target> targets,

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "codegen/gpu/grid.hpp"
 #include "codegen/gpu/product.hpp"
 #include "codegen/gpu/tensor_cores.hpp"
 #include "codegen/ir/gpu_limits.hpp"
@@ -90,13 +91,8 @@ Sweep fold_over(const Stage& stage, int lanes, int spacing, int threads, Staging
   Fold& fold = *sweep.fold;
   fold.vectors = lanes > 1 ? 1 : 0;
   fold.spacing = spacing;
-  if (lanes * spacing > warp_threads) {
-    fold.exchange = staging.add({.home = Array::Home::Scratch,
-                                 .dtype = DType::UInt64,
-                                 .extents = {threads},
-                                 .strides = {1},
-                                 .reason = "passes running values between warps"});
-  }
+  if (lanes * spacing > warp_threads)
+    fold.exchange = add_scratch(staging, DType::UInt64, {threads}, "passes running values between warps");
   return sweep;
 }
 
@@ -126,7 +122,8 @@ Sweep share_map(const Stage& stage, const std::vector<Array>& arrays, int thread
   const int most = copies_of(stage.body, widest <= 2 ? 8 : 4);
   double elements = 1;
   for (const Loop& axis : stage.axes) elements *= typical_length(axis);
-  // A tile with a halo is a little more than a round, and a second one would keep most threads waiting.
+  // A halo leaves a few elements over after one round of the threads. Unrolling a little further saves a second round,
+  // in which most threads would be idle.
   const double needed = std::ceil(elements / threads);
   sweep.unroll = needed <= 1.5 * most ? static_cast<int>(needed)
                  : needed >= 4 * most ? copies_of(stage.body, 4 * most)

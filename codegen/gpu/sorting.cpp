@@ -25,20 +25,10 @@ Nest nest_of(Collective step, std::vector<Loop> tiles, const Index& work, Stagin
 }
 
 SortedItems items_of(const SortedRows& sorted, const Index& offset, Staging& staging) {
-  const auto shared = [&](DType dtype, const Index& start) {
-    return staging.add({.home = Array::Home::Scratch,
-                        .dtype = dtype,
-                        .extents = {tile_items},
-                        .strides = {1},
-                        .scratch_offset = start,
-                        .reason = "holds a tile of a sort"});
-  };
-  const ArrayId keys = shared(sorted.key_dtype, 0);
-  return {{sorted.keys, offset},
-          {sorted.positions, offset},
-          sorted.length,
-          keys,
-          shared(sorted.position_dtype, tile_items * size_of(sorted.key_dtype))};
+  const ArrayId keys = add_scratch(staging, sorted.key_dtype, {tile_items}, "holds a tile of a sort");
+  const ArrayId positions = add_scratch(staging, sorted.position_dtype, {tile_items}, "holds a tile of a sort");
+  staging.arrays[positions].scratch_offset = staging.arrays[keys].bytes();
+  return {{sorted.keys, offset}, {sorted.positions, offset}, sorted.length, keys, positions};
 }
 
 Nest search(const RoutineCall& call, const Index& rows, Staging& staging) {
@@ -98,7 +88,8 @@ SortedRows sort_rows(const Index& rows, const Index& length, const Index& wanted
   const SortedRows sorted{add_temporary(staging, key_dtype, extents, "holds the keys of a sort"),
                           add_temporary(staging, position_dtype, extents, "holds the positions that a sort moves"),
                           key_dtype, position_dtype, length};
-  // The last round writes the first half.
+  // Rounds of merging write the two halves of each array in turn, starting so that the last round writes the first
+  // half.
   const auto half_with = [&](const Index& rounds_left) { return rounds_left % 2 * rows * length; };
   SortedItems items = items_of(sorted, half_with(rounds) + first_row * length, staging);
   nests.push_back(nest_of({SortPieces{own_rows, along, value, pitch, origin, items}, std::move(body), items.positions},

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "codegen/gpu/find_attention.hpp"
+#include "codegen/gpu/grid.hpp"
+#include "codegen/gpu/product.hpp"
 #include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/stages/matrix_product.hpp"
@@ -16,8 +18,6 @@ constexpr int warp_side = 64;
 constexpr int most_slabs = 6;
 /// Slabs beyond the third are only worth having while a multiprocessor still holds two blocks.
 constexpr std::int64_t bytes_of_deep_pipeline = 96 << 10;
-
-double length_of(const Stage& stage, int axis) { return axis != absent ? typical_length(stage.axes[axis]) : 1; }
 
 std::int64_t bound_on(const Stage& stage, int axis) {
   return axis != absent ? stage.axes[axis].extent.upper_bound().value_or(INT64_MAX) : 1;
@@ -42,7 +42,7 @@ ProductAxes attention_axes(const Stage& stage) {
   return axes;
 }
 
-/// Two fragments of rows for each warp, where their sums fit its registers.
+/// The rows of a tile of attention: twice as many where a warp has the registers for their sums.
 int attention_rows(const Stage& stage, const ProductAxes& axes) {
   const bool are_narrow =
       is_half(stage.body[stage.outputs[0].key].dtype) ||
@@ -113,7 +113,7 @@ class CollectiveScheduler {
     return TensorProduct::slab_bytes / size_of(stage_.body[output().value].dtype);
   }
 
-  /// At most, whichever way its rows run.
+  /// A bound on the bytes of one slab of a factor, whether or not it is stored transposed.
   [[nodiscard]] std::int64_t bytes_of_slab(ValueId value, int length) const {
     return std::int64_t{std::max(length * size_of(stage_.body[value].dtype), bytes_of_all_banks)} * slab_depth();
   }
@@ -150,13 +150,9 @@ class CollectiveScheduler {
 
   SlabbedFactor factor_of(ValueId value, bool is_along_depth, std::int64_t slabs, int lines, int depth) {
     const DType dtype = stage_.body[value].dtype;
-    Array array{.home = Array::Home::Scratch,
-                .dtype = dtype,
-                .extents = {slabs, is_along_depth ? lines : depth,
-                            std::max(is_along_depth ? depth : lines, bytes_of_all_banks / size_of(dtype))},
-                .reason = "holds slabs of a factor"};
-    array.strides = dense_strides(array.extents);
-    return {value, is_along_depth, staging_.add(std::move(array))};
+    const int rows = is_along_depth ? lines : depth;
+    const int row_length = std::max(is_along_depth ? depth : lines, bytes_of_all_banks / size_of(dtype));
+    return {value, is_along_depth, add_scratch(staging_, dtype, {slabs, rows, row_length}, "holds slabs of a factor")};
   }
 
   template <class Method>
