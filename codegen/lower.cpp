@@ -23,7 +23,7 @@
 namespace weft::codegen {
 namespace {
 
-LoopPlan schedule_groups(Fusion fusion, const graph::Graph& graph, const runtime::Target& target) {
+LoopPlan schedule_groups(Fusion fusion, const graph::Graph& graph, const runtime::Target& target, Chooser& chooser) {
   LoopPlan plan{.arrays = {},
                 .nests = {},
                 .slot_count = graph.slot_count,
@@ -32,7 +32,8 @@ LoopPlan schedule_groups(Fusion fusion, const graph::Graph& graph, const runtime
   if (target.is_gpu()) {
     plan.nests = gpu::schedule(fusion.groups, fusion.staging, target);
   } else {
-    for (Group& group : fusion.groups) plan.nests.push_back(schedule(std::move(group), fusion.staging, target));
+    for (Group& group : fusion.groups)
+      plan.nests.push_back(schedule(std::move(group), fusion.staging, target, chooser));
   }
   plan.arrays = std::move(fusion.staging.arrays);
   graph::Slot slot = plan.slot_count;
@@ -45,7 +46,11 @@ LoopPlan schedule_groups(Fusion fusion, const graph::Graph& graph, const runtime
 
 }  // namespace
 
-LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, PassPrinter print) {
+LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, Chooser chooser, PassPrinter print) {
+  if (print.is_on() && !chooser.is_listing()) chooser = Choices();
+  // A GPU's rules also keep a tile within shared memory, so nothing else is known to be valid.
+  if (target.is_gpu()) chooser.allow_no_alternatives();
+
   // From a graph to a graph. Reductions are split last, as condensing a check adds some.
   print.after("capture", graph);
   graph::Graph real = split_complex(graph);
@@ -70,15 +75,16 @@ LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, PassPri
   verify(sized.graph);
 
   // To stages in groups, and from each group to a nest of loops.
-  Fusion fusion = target.is_gpu() ? find_groups(sized, target, {.pinned = gpu::nodes_for_library(sized, target)},
-                                                gpu::learn_from_groups)
-                                  : find_groups(sized, target);
-  LoopPlan plan = schedule_groups(std::move(fusion), graph, target);
+  Fusion fusion = target.is_gpu()
+                      ? find_groups(sized, target, chooser, {.pinned = gpu::nodes_for_library(sized, target)},
+                                    gpu::learn_from_groups)
+                      : find_groups(sized, target, chooser);
+  LoopPlan plan = schedule_groups(std::move(fusion), graph, target, chooser);
   print.after("schedule", plan);
 
   // From loops to loops.
   if (!target.is_gpu()) {
-    stream_stores(plan, sized.graph, target);
+    stream_stores(plan, sized.graph, target, chooser);
     print.after("stream_stores", plan);
     prefetch_next_tiles(plan, target);
     print.after("prefetch_next_tiles", plan);
@@ -86,6 +92,8 @@ LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, PassPri
     print.after("prefetch_gathered_rows", plan);
   }
   number_kernels(plan);
+  plan.choices = chooser.finish();
+  print.after("all passes, the choices", plan.choices);
   verify(plan);
   return plan;
 }

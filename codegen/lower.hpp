@@ -1,8 +1,8 @@
 #pragma once
 
-// The way of a graph through codegen/. Each folder includes only those above it, apart from gpu/limits.hpp.
+// The way of a graph through codegen/. Each folder includes only those above it.
 //
-//   ir/        Indices, bodies and loops, which all the rest are written in
+//   ir/        Indices, bodies, loops and choices, which all the rest are written in
 //   rewrite/   From a graph to a simpler graph
 //   stages/    Which values get loops of their own; the rest are inlined
 //   fusion/    Which stages share a nest, and the size of its tiles
@@ -20,8 +20,9 @@
 
 namespace weft::codegen {
 
-/// All the passes from a graph to loops. The result depends on nothing but the arguments.
-[[nodiscard]] LoopPlan lower(const graph::Graph& graph, const runtime::Target& target,
+/// All the passes from a graph to loops. The result depends on nothing but the arguments. Given Choices, even none, it
+/// lists all that it makes in the plan, and throws Error if one of the given ones is not valid.
+[[nodiscard]] LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, Chooser chooser = Chooser(),
                              PassPrinter print = PassPrinter());
 
 }  // namespace weft::codegen

@@ -36,7 +36,8 @@ std::string host_of(const runtime::Target& target) {
 /// Fills in the plan's program, and returns the object that has its functions, if they are for a CPU.
 std::string generate(runtime::Plan& plan, const graph::Graph& graph, const runtime::Settings& settings,
                      std::string_view name) {
-  const codegen::LoopPlan loops = codegen::lower(graph, settings.target, codegen::PassPrinter(settings.prints_passes));
+  const codegen::LoopPlan loops =
+      codegen::lower(graph, settings.target, {}, codegen::PassPrinter(settings.prints_passes));
   plan.program = codegen::program_of(loops);
   const jit::LlvmHeadroom headroom(loops);
   if (settings.target.is_gpu()) {

@@ -2,7 +2,8 @@
 // C++.
 //
 // WEFT_TEST_SEED is the first seed, WEFT_TEST_PROGRAMS the count, and WEFT_TEST_JOBS the processes that run at once.
-// With a count of 1, the program and its plans are printed before they run.
+// With a count of 1, the program and its plans are printed before they run. A fifth of the seeds have a plan that is
+// made under random choices; with WEFT_TEST_CHOICES=1 all plans are.
 
 #include <doctest/doctest.h>
 
@@ -62,7 +63,7 @@ void show(const Program& program, const Way& way, const std::string& target) {
   const SavedSettings saved;
   set_up(way, target);
   std::cout << "-- " << way.spelled(target) << '\n';
-  if (way.threads == 1) std::cout << print_steps(program) << std::flush;
+  if (way.threads == 1 || way.choices) std::cout << print_steps(program) << std::flush;
   if (way.threads == 1 && way.backend == Backend::jit) std::cout << program.explain() << std::endl;
 }
 
@@ -81,7 +82,7 @@ void check_seed(Ending& ending, Tally& tally) {
     if (is_replay()) show(program, way, target);
     if (ending.stage == 0) count_features(program, tally);
     if (is_new) expected = expected_of(program, target);
-    const std::string difference = first_difference(expected, outcome_of(program, way, target));
+    const std::string difference = first_difference(expected, outcome_of(program, way, target, is_replay()));
     if (!difference.empty()) return ending.set(Ending::Kind::Differed, difference);
     ++tally.comparisons;
   }
@@ -90,11 +91,11 @@ void check_seed(Ending& ending, Tally& tally) {
 }
 
 /// Runs a program in a child, in one way. The stage is 1 once the reference has been computed.
-Ending try_alone(const Program& program, const Way& way, const std::string& target) {
+Ending try_alone(const Program& program, const Way& way, const std::string& target, bool shows_choices = false) {
   return run_in_child(20, [&](Ending& ending) {
     const Outcome expected = expected_of(program, target);
     ending.stage = 1;
-    const std::string difference = first_difference(expected, outcome_of(program, way, target));
+    const std::string difference = first_difference(expected, outcome_of(program, way, target, shows_choices));
     if (!difference.empty()) ending.set(Ending::Kind::Differed, difference);
   });
 }
@@ -116,6 +117,7 @@ std::string small_example(const Ending& failure) {
     last = ending;
     return true;
   });
+  if (way.choices) try_alone(generate_program(small), way, target, true);
   return fmt::format("// Shrunk: {}\n{}", last.message, print_file(generate_program(small), way.spelled(target)));
 }
 
@@ -194,7 +196,7 @@ TEST_CASE("random programs give the same under the profiler") {
   Batches batches;
   batches.check_seed = [&](Ending& ending) {
     for (const Way& way : ways_of(ending.seed)) {
-      if (way.growth != 0 || (way.backend == Backend::jit && way.threads == 1)) continue;
+      if (way.growth != 0 || way.choices || (way.backend == Backend::jit && way.threads == 1)) continue;
       const std::string fault = fault_while_profiled(ending.seed, way);
       if (!fault.empty()) return ending.set(Ending::Kind::Differed, fault);
     }

@@ -9,6 +9,10 @@
 
 namespace weft::codegen {
 
+void PassPrinter::after(std::string_view pass, const Choices& choices) {
+  if (is_on_) show(pass, to_string(choices));
+}
+
 void PassPrinter::after(std::string_view pass, const graph::Graph& graph) {
   if (is_on_) show(pass, to_string(graph));
 }

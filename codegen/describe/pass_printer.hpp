@@ -13,6 +13,8 @@ class PassPrinter {
  public:
   explicit PassPrinter(bool is_on = false) : is_on_(is_on) {}
 
+  [[nodiscard]] bool is_on() const { return is_on_; }
+  void after(std::string_view pass, const Choices& choices);
   void after(std::string_view pass, const graph::Graph& graph);
   void after(std::string_view pass, const LoopPlan& plan);
 

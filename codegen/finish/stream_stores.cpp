@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include "codegen/ir/print.hpp"
+
 namespace weft::codegen {
 namespace {
 
@@ -19,7 +23,7 @@ Index bytes_walked(const LoopPlan& plan, const Nest& nest) {
 
 }  // namespace
 
-void stream_stores(LoopPlan& plan, const graph::Graph& graph, const runtime::Target& target) {
+void stream_stores(LoopPlan& plan, const graph::Graph& graph, const runtime::Target& target, Chooser& chooser) {
   if (!target.is_x86()) return;  // AArch64 cores notice long runs of stores by themselves.
   const auto is_only_written = [&](const Array& array) {
     return array.home == Array::Home::Target && !array.is_read_back &&
@@ -36,11 +40,17 @@ void stream_stores(LoopPlan& plan, const graph::Graph& graph, const runtime::Tar
       for (Store& store : sweep->stores) {
         const Array& array = plan.arrays[store.access.array];
         const int vector_bytes = sweep->lanes * size_of(array.dtype);
-        if (!is_only_written(array) || store.update || store.access.offset.stride(inner.variable) != Index(1) ||
-            vector_bytes < 16 || typical_length(inner) * size_of(array.dtype) < shortest_run_bytes) {
-          continue;
-        }
-        store.streams = min(overflows_cache, array.bytes() / (target.l3_bytes / 8));
+        const bool can_stream = array.home != Array::Home::Scratch && !store.update && vector_bytes >= 16 &&
+                                store.access.offset.stride(inner.variable) == Index(1);
+        if (!can_stream) continue;
+        if (is_only_written(array) && typical_length(inner) * size_of(array.dtype) >= shortest_run_bytes)
+          store.streams = min(overflows_cache, array.bytes() / (target.l3_bytes / 8));
+        if (!chooser.is_listing()) continue;
+        const std::string name =
+            fmt::format("nest{}.stream_{}", &nest - plan.nests.data() + 1, name_of_array(plan, store.access.array));
+        const std::string preferred = store.streams == 0 ? "no" : store.streams.constant() ? "yes" : "if_large";
+        const std::string chosen = chooser.choose({name, preferred, {"yes", "no"}});
+        if (chosen != preferred) store.streams = chosen == "yes" ? 1 : 0;
       }
     }
   }

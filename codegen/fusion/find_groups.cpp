@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "codegen/fusion/find_hazards.hpp"
 #include "codegen/fusion/fuse.hpp"
 #include "codegen/fusion/separate_stages.hpp"
@@ -30,16 +32,40 @@ bool learn_from_temporaries(const Staging& staging, const std::vector<Group>& gr
   return lessons.stored.size() + lessons.recomputed.size() > known;
 }
 
+/// The lessons, after the choices of whether each result is written early to be read back, or late from a buffer.
+Lessons choose_for_results(const graph::Graph& graph, const Lessons& learnt, Chooser& chooser) {
+  Lessons lessons = learnt;
+  using Kind = graph::NodeKind;
+  for (int number = 0; number < std::ssize(graph.results); ++number) {
+    const auto& [node, memory, aliases] = graph.results[number];
+    const Kind kind = graph[node].kind;
+    const bool can_be_inlined = kind == Kind::Elementwise || kind == Kind::View || kind == Kind::Reshape ||
+                                kind == Kind::Gather || kind == Kind::Concat;
+    if (!aliases.empty()) {
+      const bool has_hazard = lessons.buffered.contains(number);
+      if (chooser.choose({fmt::format("result{}.buffer", number), has_hazard ? "yes" : "no", {"yes"}}) == "yes")
+        lessons.buffered.emplace(number, "a buffer was chosen");
+    } else if (can_be_inlined && memory.part == graph::Part::Whole) {
+      lessons.stored.erase(node);
+      if (chooser.choose_whether(fmt::format("%{}.read_back", node), learnt.stored.contains(node)))
+        lessons.stored.insert(node);
+    }
+  }
+  return lessons;
+}
+
 }  // namespace
 
-Fusion find_groups(const SizedGraph& sized, const runtime::Target& target, Lessons lessons, Teacher teach) {
+Fusion find_groups(const SizedGraph& sized, const runtime::Target& target, Chooser& chooser, Lessons lessons,
+                   Teacher teach) {
   for (int round = 0;; ++round) {
-    Staging staging = find_stages(sized, lessons);
-    std::vector<Group> groups = fuse(staging, target);
+    chooser.start_again();
+    Staging staging = find_stages(sized, choose_for_results(sized.graph, lessons, chooser), chooser);
+    std::vector<Group> groups = fuse(staging, target, chooser);
     if (round < most_rounds_of_learning && learn_from_temporaries(staging, groups, lessons)) continue;
     if (round < most_rounds_of_learning && teach != nullptr && teach(staging, groups, lessons)) continue;
     separate_stages(staging, groups);
-    const std::map<int, std::string> hazards = find_hazards(sized.graph, staging, groups, target);
+    const std::map<int, std::string> hazards = find_hazards(sized.graph, staging, groups, target, chooser);
     if (hazards.empty()) return {std::move(staging), std::move(groups)};
     // Each round buffers another result, so the rounds come to an end.
     for (const auto& hazard : hazards)

@@ -1,6 +1,7 @@
 #include "codegen/fusion/fuse.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <string>
 #include <utility>
@@ -14,9 +15,21 @@ namespace {
 constexpr std::size_t most_members = 32;
 constexpr int costliest_group = 4000;
 
-constexpr const char* several_readers = "several later kernels read its values";
+/// Where a stage is computed.
+struct Join {
+  enum class Way : std::uint8_t {
+    None,         ///< In a group of its own.
+    Readers,      ///< In each group that reads it, into scratch.
+    FirstReader,  ///< In the first of those to run, which fills the whole array as it goes.
+    Beside,       ///< In a group that does not read it, and that runs before all that do.
+  };
+  Way way = Way::None;
+  int group = absent;  ///< For the last two.
+};
 
 class Fuser {
+  using Way = Join::Way;
+
  public:
   Fuser(const Staging& staging, const runtime::Target& target)
       : staging_(staging), target_(target), readers_(staging.arrays.size()), groups_of_(staging.stages.size()) {
@@ -29,9 +42,12 @@ class Fuser {
     find_ancestry();
   }
 
-  std::vector<Group> run() && {
+  std::vector<Group> run(Chooser& chooser) && {
     for (int stage = static_cast<int>(staging_.stages.size()); stage-- > 0;) {
-      if (try_to_join(stage)) continue;
+      const Join join = choose_join(stage, chooser);
+      groups_of_[stage] = groups_for(stage, join);
+      for (const int number : groups_of_[stage]) groups_[number] = joined(stage, join.way, groups_[number]);
+      if (join.way != Way::None) continue;
       groups_of_[stage] = {static_cast<int>(groups_.size())};
       groups_.push_back(group_of(staging_, stage));
       groups_.back().boundary = refusal_;
@@ -41,77 +57,89 @@ class Fuser {
   }
 
  private:
-  bool refuse(std::string reason) {
-    refusal_ = std::move(reason);
-    return false;
+  Join choose_join(int stage, Chooser& chooser) {
+    const std::vector<Join> valid = valid_joins(stage);
+    const Join preferred = preferred_join(stage, valid);
+    if (!chooser.is_listing()) return preferred;
+    const auto name_of = [this](const Join& join) -> std::string {
+      if (join.way == Way::Beside) return "beside_" + root_of(join.group).name;
+      return join.way == Way::None ? "none" : join.way == Way::Readers ? "readers" : "first_reader";
+    };
+    Choice choice{staging_.stages[stage].name + ".join", name_of(preferred)};
+    std::ranges::transform(valid, std::back_inserter(choice.alternatives), name_of);
+    if (preferred.way != Way::None) refusal_ = "it was chosen to stay apart";
+    return *std::ranges::find(valid, chooser.choose(std::move(choice)), name_of);
   }
 
-  bool try_to_join(int stage) {
-    if (staging_.stages[stage].is_final_copy) return refuse("each target is copied by itself");
-    if (staging_.stages[stage].is_pinned) return refuse("its values are stored whole");
-    if (is_deep_and_small(staging_.stages[stage])) return refuse("its blocks are better shared out than its results");
-    std::set<int> reading_groups;
+  [[nodiscard]] const Stage& root_of(int group) const { return staging_.stages[groups_[group].root().stage]; }
+  [[nodiscard]] static bool stands_alone(const Stage& stage) { return stage.is_final_copy || stage.is_pinned; }
+
+  [[nodiscard]] std::set<int> groups_for(int stage, const Join& join) const {
+    if (join.way != Way::Readers) return join.way == Way::None ? std::set<int>() : std::set{join.group};
+    std::set<int> groups;
     for (const Output& output : staging_.stages[stage].outputs) {
       for (const int reader : readers_[output.access.array])
-        reading_groups.insert(groups_of_[reader].begin(), groups_of_[reader].end());
+        groups.insert(groups_of_[reader].begin(), groups_of_[reader].end());
     }
-    if (reading_groups.empty()) return try_as_result(stage);
+    return groups;
+  }
+
+  [[nodiscard]] std::vector<Join> valid_joins(int stage) const {
+    std::vector<Join> valid = {{}};
+    if (stands_alone(staging_.stages[stage])) return valid;
+    const std::set<int> readers = groups_for(stage, {Way::Readers});
+    const int first_reader = readers.empty() ? -1 : *readers.rbegin();
+    if (!readers.empty() && !staging_.stages[stage].fills_target) valid.push_back({Way::Readers});
+    for (int group = first_reader + 1; group < std::ssize(groups_); ++group) {
+      if (!stands_alone(root_of(group))) valid.push_back({Way::Beside, group});
+    }
+    if (!readers.empty() && is_divided_by_tiles(as_producer(stage, groups_[first_reader]), groups_[first_reader]))
+      valid.push_back({Way::FirstReader, first_reader});
+    return valid;
+  }
+
+  /// The rules. If they leave the stage alone, `refusal_` says why.
+  Join preferred_join(int stage, const std::vector<Join>& valid) {
     const Stage& own = staging_.stages[stage];
-    const int first_reader = *reading_groups.rbegin();
-    if (own.fills_target) return try_as_sibling(stage, first_reader + 1) || try_to_fill_in(stage, first_reader);
-    const bool has_joined = reading_groups.size() == 1
-                                ? try_to_add(first_reader, as_producer(stage, groups_[first_reader]))
-                            : own.optional_node != absent ? try_in_each(stage, reading_groups)
-                                                          : try_to_fill_in(stage, first_reader);
-    if (has_joined || !own.reduced || is_dot(own)) return has_joined;
-    const std::string reason = refusal_;
-    return try_as_sibling(stage, first_reader + 1) || refuse(reason);
+    const auto is_buffer = [this](const Output& output) { return staging_.arrays[output.access.array].is_for_overlap; };
+    const std::size_t readers = groups_for(stage, {Way::Readers}).size();
+    std::vector<Way> ways;  // In the order of preference.
+    if (stands_alone(own)) {
+      refusal_ = own.is_final_copy ? "each target is copied by itself" : "its values are stored whole";
+    } else if (is_deep_and_small(own)) {
+      refusal_ = "its blocks are better shared out than its results";
+    } else if (readers == 0) {
+      refusal_ = std::ranges::any_of(own.outputs, is_buffer)
+                     ? "every operand must be read before a target that overlaps it is written"
+                     : "the next result has another shape, and reads other operands";
+      ways = {Way::Beside};
+    } else {
+      refusal_ = "several later kernels read its values";
+      if (own.fills_target) ways.push_back(Way::Beside);
+      if (own.fills_target || (readers > 1 && own.optional_node == absent)) {
+        ways.push_back(Way::FirstReader);
+      } else if (readers == 1 || !own.is_worth_storing) {
+        ways.push_back(Way::Readers);
+      }
+      if (!own.fills_target && own.reduced && !is_dot(own)) ways.push_back(Way::Beside);
+    }
+    for (const Way way : ways) {
+      for (const Join& join : valid) {
+        if (join.way != way || (way == Way::Beside && !is_related(groups_[join.group].root().stage, stage))) continue;
+        const char* reason = nullptr;
+        for (const int number : groups_for(stage, join))
+          reason = reason != nullptr ? reason : reason_against(stage, way, groups_[number]);
+        if (reason == nullptr) return join;
+        if (readers == 0 || (readers == 1 && way == Way::Readers)) refusal_ = reason;
+      }
+    }
+    return {};
   }
 
   /// Whether it is a product with several blocks along the summed axis, whose results all fit the cache.
   [[nodiscard]] bool is_deep_and_small(const Stage& stage) const {
     return is_dot(stage) && stage.reduced->part == graph::ReducePart::Blocks &&
            staging_.arrays[stage.outputs[0].access.array].bytes().constant().value_or(INT64_MAX) <= target_.l2_bytes;
-  }
-
-  /// The first reader to run can fill the whole array as it goes, if its tiles divide that among them.
-  bool try_to_fill_in(int stage, int group) {
-    Member member = as_producer(stage, groups_[group]);
-    member.is_inner = false;
-    return (is_divided_by_tiles(member, groups_[group]) && try_to_add(group, std::move(member))) ||
-           refuse(several_readers);
-  }
-
-  bool try_in_each(int stage, const std::set<int>& numbers) {
-    if (staging_.stages[stage].is_worth_storing) return refuse(several_readers);
-    std::vector<std::pair<int, Group>> before;
-    for (const int number : numbers) {
-      before.emplace_back(number, groups_[number]);
-      if (try_to_add(number, as_producer(stage, groups_[number]))) continue;
-      for (auto& [changed, group] : before) groups_[changed] = std::move(group);
-      return refuse(several_readers);
-    }
-    return true;
-  }
-
-  bool try_as_result(int stage) {
-    const bool is_buffered = std::ranges::any_of(staging_.stages[stage].outputs, [this](const Output& output) {
-      return staging_.arrays[output.access.array].is_for_overlap;
-    });
-    refusal_ = is_buffered ? "every operand must be read before a target that overlaps it is written"
-                           : "the next result has another shape, and reads other operands";
-    return try_as_sibling(stage, 0);
-  }
-
-  /// A stage may share the pass of a group that reads the same operands, and that runs before its own readers.
-  bool try_as_sibling(int stage, int first_group) {
-    for (int group = first_group; group < std::ssize(groups_); ++group) {
-      const Stage& root = staging_.stages[groups_[group].root().stage];
-      if (!root.is_final_copy && !root.is_pinned && is_related(groups_[group].root().stage, stage) &&
-          try_to_add(group, as_sibling(stage, groups_[group])))
-        return true;
-    }
-    return false;
   }
 
   /// Whether two stages read an array in common, directly or through other stages.
@@ -132,7 +160,7 @@ class Fuser {
       return std::ranges::any_of(producer.outputs,
                                  [array](const Output& output) { return output.access.array == array; });
     };
-    Member member{stage, std::vector<Tie>(producer.axes.size()), true};
+    Member member{stage, std::vector<Tie>(producer.axes.size())};
     bool is_first = true;
     for (const Member& reader : group.members) {
       for (const Value& value : staging_.stages[reader.stage].body) {
@@ -147,6 +175,7 @@ class Fuser {
     return member;
   }
 
+  /// Whether each of the stage's elements is in the footprint of exactly one tile.
   [[nodiscard]] bool is_divided_by_tiles(const Member& member, const Group& group) const {
     const std::vector<Loop>& root_axes = staging_.stages[group.root().stage].axes;
     for (std::size_t axis = 0; const Tie& tie : member.ties) {
@@ -156,7 +185,7 @@ class Fuser {
     return true;
   }
 
-  /// Leading axes of equal extents go together. Any such choice is right, as nothing in the group reads the stage.
+  /// Tiles the stage's axes like the root's, where their extents are equal. Nothing in the group needs a halo of it.
   [[nodiscard]] Member as_sibling(int stage, const Group& group) const {
     const std::vector<Loop>& axes = staging_.stages[stage].axes;
     const std::vector<Loop>& root_axes = staging_.stages[group.root().stage].axes;
@@ -168,51 +197,54 @@ class Fuser {
     return member;
   }
 
-  bool try_to_add(int number, Member member) {
-    const Group& before = groups_[number];
-    if (target_.is_gpu() && staging_.stages[before.root().stage].outputs[0].update)
-      return refuse("a scatter may take several passes");
-    int cost = staging_.stages[member.stage].body.cost();
-    for (const Member& other : before.members) cost += staging_.stages[other.stage].body.cost();
-    if (before.members.size() == most_members || cost > costliest_group)
-      return refuse("one function would be too large to compile quickly");
-
-    Group after = before;
-    const int stage = after.members.emplace_back(std::move(member)).stage;
-    bool loses_an_axis = false;
-    for (int axis = 0; axis < std::ssize(after.root().ties); ++axis) {
-      if (!after.is_tiled(axis) || std::ranges::count(after.members.back().ties, axis, &Tie::axis) == 1) continue;
-      after.untile(axis);
-      loses_an_axis = true;
+  /// The group with the stage in it, tiled only on the axes that the stage's footprint follows.
+  [[nodiscard]] Group joined(int stage, Way way, Group group) const {
+    Member member = way == Way::Beside ? as_sibling(stage, group) : as_producer(stage, group);
+    member.is_inner = way == Way::Readers;
+    group.members.push_back(std::move(member));
+    for (int axis = 0; axis < std::ssize(group.root().ties); ++axis) {
+      if (std::ranges::count(group.members.back().ties, axis, &Tie::axis) != 1) group.untile(axis);
     }
+    return group;
+  }
+
+  /// Why the rules keep the stage out of a group, or null if they do not.
+  [[nodiscard]] const char* reason_against(int stage, Way way, const Group& before) const {
+    if (target_.is_gpu() && staging_.stages[before.root().stage].outputs[0].update)
+      return "a scatter may take several passes";
+    int cost = staging_.stages[stage].body.cost();
+    for (const Member& other : before.members) cost += staging_.stages[other.stage].body.cost();
+    if (before.members.size() >= most_members || cost > costliest_group)
+      return "one function would be too large to compile quickly";
+
+    const Group after = joined(stage, way, before);
+    const bool loses_an_axis = after.root().ties != before.root().ties;
     const Tiling was(staging_, before, target_);
     const Tiling now(staging_, after, target_);
     const bool is_no_worse =
         !loses_an_axis && now.wanted_tiles() == was.wanted_tiles() && now.most_tiles() >= was.most_tiles();
-    // Tall tiles that are narrower than a request would read each sector in several blocks.
+    // Once an axis is lost, count only wide tiles: on a GPU, narrow ones would make several blocks fetch one sector.
     const double tiles = loses_an_axis ? now.wide_tiles() : now.most_tiles();
     if (tiles < now.wanted_tiles() && !is_no_worse && (loses_an_axis || !keeps_its_blocks(stage, now))) {
-      return refuse(loses_an_axis ? "each tile of its readers needs its values along a whole axis, which would leave "
-                                    "too few tiles for the threads"
-                                  : "its readers have too few tiles to share its work among the threads");
+      return loses_an_axis ? "each tile of its readers needs its values along a whole axis, which would leave "
+                             "too few tiles for the threads"
+                           : "its readers have too few tiles to share its work among the threads";
     }
     if (now.least_scratch_bytes() > std::max(now.scratch_limit(), target_.is_gpu() ? 0 : tolerable_scratch(after))) {
-      return refuse(target_.is_gpu() ? "what one tile of its readers needs might not fit shared memory"
-                                     : "what one tile of its readers needs would not fit the cache");
+      return target_.is_gpu() ? "what one tile of its readers needs might not fit shared memory"
+                              : "what one tile of its readers needs would not fit the cache";
     }
-    groups_[number] = std::move(after);
-    groups_of_[stage].push_back(number);
-    return true;
+    return nullptr;
   }
 
-  /// Whether it is a product on a GPU, whose large tiles would be no more by itself.
+  /// Whether it is a product on a GPU that has as many tiles in the joined group as it would have alone.
   [[nodiscard]] bool keeps_its_blocks(int stage, const Tiling& joined) const {
     if (!target_.is_gpu() || !is_dot(staging_.stages[stage])) return false;
     const Group alone = group_of(staging_, stage);
     return joined.most_tiles() >= Tiling(staging_, alone, target_).most_tiles();
   }
 
-  /// Scratch that spills from the cache still beats far larger temporaries, for stages that cannot be inlined.
+  /// A stage that cannot be inlined would otherwise be a temporary, so its scratch may take an eighth of that.
   [[nodiscard]] double tolerable_scratch(const Group& group) const {
     double bytes = 0;
     for (const Member& member : group.members) {
@@ -225,15 +257,17 @@ class Fuser {
 
   const Staging& staging_;
   const runtime::Target& target_;
-  std::vector<std::set<int>> readers_;       ///< By array.
-  std::vector<std::vector<int>> groups_of_;  ///< By stage.
-  std::vector<std::uint64_t> ancestry_;      ///< By stage: its sources, and those of the stages that feed it.
-  std::string refusal_;
+  std::vector<std::set<int>> readers_;    ///< By array.
+  std::vector<std::set<int>> groups_of_;  ///< By stage.
+  std::vector<std::uint64_t> ancestry_;   ///< By stage: its sources, and those of the stages that feed it.
+  const char* refusal_ = "";
   std::vector<Group> groups_;  ///< The last to run comes first.
 };
 
 }  // namespace
 
-std::vector<Group> fuse(const Staging& staging, const runtime::Target& target) { return Fuser(staging, target).run(); }
+std::vector<Group> fuse(const Staging& staging, const runtime::Target& target, Chooser& chooser) {
+  return Fuser(staging, target).run(chooser);
+}
 
 }  // namespace weft::codegen

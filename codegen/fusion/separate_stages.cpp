@@ -16,6 +16,7 @@ void separate_stages(Staging& staging, std::vector<Group>& groups) {
     for (Member& member : group.members) {
       if (--uses[member.stage] == 0) continue;
       Stage copy = staging.stages[member.stage];
+      copy.name += "@" + staging.stages[group.root().stage].name;
       for (const Output& output : copy.outputs)
         copies[output.access.array] = staging.add(staging.arrays[output.access.array]);
       member.stage = static_cast<int>(staging.stages.size());

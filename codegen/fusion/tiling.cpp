@@ -13,7 +13,7 @@ namespace {
 /// A tile covers at least a few vectors of each large array, and if it can a run that is long enough to prefetch.
 constexpr double least_run_bytes = 128;
 constexpr double preferred_run_bytes = 2048;
-/// With this much work for each byte of its largest array, a group loses nothing by short runs.
+/// A group with this much work for each byte of its largest array is not bound by memory, so short runs are fine.
 constexpr double work_that_hides_a_byte = 4096;
 /// Each step of a scan waits for the last, so several rows take theirs together.
 constexpr std::int64_t scanned_rows = 4;
@@ -199,8 +199,23 @@ void Tiling::balance(TileShape& tile) const {
   }
 }
 
-TileShape Tiling::choose() const {
-  if (target_.is_gpu()) return choose_for_gpu();
+TileShape Tiling::choose(Chooser& chooser) const {
+  TileShape tile = target_.is_gpu() ? choose_for_gpu() : choose_for_cpu();
+  for (std::size_t axis = 0; axis < tile.size(); ++axis) {
+    if (!group_.is_tiled(axis)) continue;
+    const std::optional<std::int64_t> count = tile[axis].constant();
+    const std::string preferred = tile[axis] == whole_[axis] ? "whole" : count ? std::to_string(*count) : "computed";
+    Choice choice{
+        staging_.stages[group_.root().stage].name + ".tile" + std::to_string(axis), preferred, {"whole"}, true};
+    for (std::int64_t size = 1; static_cast<double>(size) < std::min(whole_[axis].estimate(), 1e9); size *= 4)
+      choice.alternatives.push_back(std::to_string(size));
+    const std::string chosen = chooser.choose(std::move(choice));
+    if (chosen != preferred) tile[axis] = chosen == "whole" ? whole_[axis] : min(whole_[axis], std::stoll(chosen));
+  }
+  return tile;
+}
+
+TileShape Tiling::choose_for_cpu() const {
   TileShape tile = ideal_;
   while ((scratch_bytes(tile).estimate() > scratch_budget() || tile_count(tile) < wanted_tiles()) && shrink(tile)) {
   }

@@ -20,9 +20,8 @@ class Tiling {
  public:
   Tiling(const Staging& staging, const Group& group, const runtime::Target& target);
 
-  /// Long runs through memory, a small share of recomputed halo, scratch that fits the cache, and enough tiles for the
-  /// threads. With symbolic extents, it is computed when the plan is called.
-  [[nodiscard]] TileShape choose() const;
+  /// Any positive extents are valid, on the axes that the group still tiles.
+  [[nodiscard]] TileShape choose(Chooser& chooser) const;
 
   /// A bound on a member's footprint on each of its axes.
   [[nodiscard]] std::vector<Index> footprint(const Member& member, const TileShape& tile) const;
@@ -33,8 +32,8 @@ class Tiling {
   [[nodiscard]] double least_scratch_bytes() const {
     return target_.is_gpu() ? shared_bytes(least_) : scratch_bytes(least_).estimate();
   }
-  /// The scratch that a tile should not pass, and that it may not. A product has the arithmetic to hide a slower cache,
-  /// and loses more from a small tile.
+  /// Tiles shrink until their scratch fits the budget, and a stage does not join if even the least tile is over the
+  /// limit. A product gets more: it has the arithmetic to hide a slower cache, and loses more from a small tile.
   [[nodiscard]] double scratch_budget() const {
     return static_cast<double>(target_.l2_bytes) * (products_.empty() ? 0.5 : 2.25);
   }
@@ -46,12 +45,15 @@ class Tiling {
   [[nodiscard]] double most_tiles() const { return tile_count(target_.is_gpu() ? least_ : preferred_); }
   [[nodiscard]] double wide_tiles() const { return tile_count(preferred_); }
   [[nodiscard]] double wanted_tiles() const;
-  /// Of a member's arrays in a GPU's shared memory. They are constants, and very large where there is no bound.
+  /// The extents of a member's arrays in a GPU's shared memory. They are constants, and very large where there is no
+  /// bound.
   [[nodiscard]] std::vector<Index> shared_extents(const Member& member, const TileShape& tile) const;
-  /// Of a block of a GPU.
   [[nodiscard]] int gpu_threads(const TileShape& tile) const;
 
  private:
+  /// Long runs through memory, a small share of recomputed halo, scratch that fits the cache, and enough tiles for the
+  /// threads. With symbolic extents, it is computed when the plan is called.
+  [[nodiscard]] TileShape choose_for_cpu() const;
   /// The size of each array that the group touches outside scratch, and 0 for the rest.
   [[nodiscard]] std::vector<double> bytes_in_memory() const;
   void find_least_extents();

@@ -23,7 +23,8 @@ Nest schedule_tiles(const Group& group, Staging& staging, const runtime::Target&
   runtime::LibraryProduct product =
       target.options.libraries ? as_library_product(group, staging) : runtime::LibraryProduct();
   const std::optional<RowLayout> rows = find_row_layout(group, staging);
-  Tiles tiles = cut_tiles(group, staging, target);
+  Chooser rules;
+  Tiles tiles = cut_tiles(group, staging, target, rules);
   tiles.nest.product = std::move(product);
   schedule_stages(std::move(tiles.stages), group, rows, staging, target, tiles.nest);
   return std::move(tiles.nest);

@@ -15,6 +15,7 @@
 #include <variant>
 #include <vector>
 
+#include "codegen/ir/choices.hpp"
 #include "codegen/ir/collective.hpp"
 #include "codegen/ir/sweep.hpp"
 #include "runtime/plan/gpu_code.hpp"
@@ -97,6 +98,7 @@ struct LoopPlan {
   int slot_count = 0;       ///< The call's slots, after which the temporaries' follow.
   int symbol_count = 0;
   bool is_for_gpu = false;
+  Choices choices{};  ///< That led to it, in the order in which they were made, if the chooser listed them.
 };
 
 /// The product of the loops' extents.

@@ -19,6 +19,7 @@ constexpr double widest_pitch_bytes = 512;
 constexpr std::int64_t most_distant_rows = 16;
 /// The patches that one copied block of the broadcast factor covers.
 constexpr std::int64_t patches_per_block = 4;
+constexpr int longest_patch_side = 8;
 
 /// The running values that fit the registers beside one row of vectors and one broadcast.
 int most_accumulators(const runtime::Target& target) {
@@ -49,11 +50,16 @@ class BlockingChooser {
         columns_(typical_length(product.columns)),
         depth_(typical_length(product.depth)) {}
 
-  Blocking run(int registers) && {
-    choose_patch(registers);
+  Blocking run(int registers, Chooser& chooser) && {
+    const std::string& name = product_.name;
+    const bool has_vectors = product_.lanes > 1;
+    chosen_.patch_vectors =
+        has_vectors ? chooser.choose_count(name + ".patch_vectors", patch_vectors(registers), {1, 2, 4, 8}) : 1;
+    chosen_.patch_rows = chooser.choose_count(name + ".patch_rows", patch_rows(registers), {1, 2, 3, 4, 5, 6, 7, 8});
     chosen_.is_vector_transposed = is_vector_transposed();
-    chosen_.copies_vector = is_vector_worth_copying();
-    chosen_.copies_broadcast = is_broadcast_worth_copying();
+    chosen_.copies_vector = has_vectors && chooser.choose_whether(name + ".copy_vector", is_vector_worth_copying());
+    chosen_.copies_broadcast =
+        has_vectors && chooser.choose_whether(name + ".copy_broadcast", is_broadcast_worth_copying());
     const bool takes_short_runs = !chosen_.copies_vector && columns_ > patch_columns() && has_distant_rows();
     if (chosen_.copies_vector || takes_short_runs) chosen_.width = block_width();
     if (chosen_.copies_broadcast || takes_short_runs) chosen_.height = block_height();
@@ -62,14 +68,17 @@ class BlockingChooser {
   }
 
  private:
-  /// As square as the registers allow, and in equal parts of a short axis.
-  void choose_patch(int registers) {
-    constexpr int most_in_a_line = 8;
-    const int widest = std::clamp(static_cast<int>(registers / std::min(rows_, 6.0)), 2, most_in_a_line);
-    const auto needed = static_cast<int>(std::min<double>(std::ceil(columns_ / product_.lanes), widest));
-    chosen_.patch_vectors = static_cast<int>(std::bit_floor(static_cast<unsigned>(needed)));
-    const int tallest = std::min(registers / chosen_.patch_vectors, most_in_a_line);
-    chosen_.patch_rows = static_cast<int>(std::ceil(rows_ / std::ceil(rows_ / tallest)));
+  /// A patch is as square as the registers allow.
+  [[nodiscard]] int patch_vectors(int registers) const {
+    const int widest = std::clamp(static_cast<int>(registers / std::min(rows_, 6.0)), 2, longest_patch_side);
+    return static_cast<int>(
+        std::bit_floor(static_cast<unsigned>(std::min<double>(std::ceil(columns_ / product_.lanes), widest))));
+  }
+
+  /// The rows are cut into equal patches, so that the last is not mostly idle.
+  [[nodiscard]] int patch_rows(int registers) const {
+    const int tallest = std::min(registers / chosen_.patch_vectors, longest_patch_side);
+    return static_cast<int>(std::ceil(rows_ / std::ceil(rows_ / tallest)));
   }
 
   [[nodiscard]] int patch_columns() const { return chosen_.patch_vectors * product_.lanes; }
@@ -86,7 +95,6 @@ class BlockingChooser {
   }
 
   [[nodiscard]] bool is_vector_worth_copying() const {
-    if (product_.lanes == 1) return false;
     if (chosen_.is_vector_transposed) return true;
     const Access* const load = plain_load_of(product_.vector);
     if (load == nullptr || load->offset.stride(product_.columns.variable) != Index(1))
@@ -95,7 +103,7 @@ class BlockingChooser {
   }
 
   [[nodiscard]] bool is_broadcast_worth_copying() const {
-    if (product_.lanes == 1 || depth_ < product_.lanes) return false;
+    if (depth_ < product_.lanes) return false;
     if (plain_load_of(product_.broadcast) == nullptr) return true;
     return pitch_of(product_.broadcast, product_.depth, arrays_) > runtime::cache_line &&
            columns_ > 2 * patch_columns();
@@ -121,8 +129,9 @@ class BlockingChooser {
 
 }  // namespace
 
-Blocking choose_blocking(const Product& product, const std::vector<Array>& arrays, const runtime::Target& target) {
-  return BlockingChooser(product, arrays).run(most_accumulators(target));
+Blocking choose_blocking(const Product& product, const std::vector<Array>& arrays, const runtime::Target& target,
+                         Chooser& chooser) {
+  return BlockingChooser(product, arrays).run(most_accumulators(target), chooser);
 }
 
 bool is_broadcast_transposed(const Product& product, const std::vector<Array>& arrays) {

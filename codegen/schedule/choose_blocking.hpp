@@ -3,6 +3,7 @@
 // The sizes of a matrix product's patches and blocks on a CPU. product.cpp writes the loops.
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "codegen/ir/loops.hpp"
@@ -22,6 +23,7 @@ struct Product {
   int lanes;
   Loop rows, columns, depth;
   Factor broadcast, vector;
+  std::string name;  ///< The stage's.
 };
 
 struct Blocking {
@@ -36,7 +38,7 @@ struct Blocking {
 };
 
 [[nodiscard]] Blocking choose_blocking(const Product& product, const std::vector<Array>& arrays,
-                                       const runtime::Target& target);
+                                       const runtime::Target& target, Chooser& chooser);
 
 /// Whether the broadcast factor lies in memory along its rows, and those fill a vector.
 [[nodiscard]] bool is_broadcast_transposed(const Product& product, const std::vector<Array>& arrays);

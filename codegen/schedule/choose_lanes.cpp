@@ -3,27 +3,57 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <iterator>
+#include <string>
+#include <utility>
 
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/fold_rule.hpp"
-#include "graph/reduction_order.hpp"
 
 namespace weft::codegen {
 namespace {
 
 using Way = LaneChoice::Way;
 
+// Costs are in instructions.
 constexpr double cost_of_a_transposed_vector = 6;
 constexpr double cost_of_a_partial_vector = 3;
-/// Of joining the lanes of one running value.
+/// Joining the lanes of one running value.
 constexpr double cost_of_a_merge = 12;
-/// Of a load that walks down a column, and so takes a cache line for one vector.
+/// A load that walks down a column, and so takes a cache line for one vector.
 constexpr double cost_of_a_column_step = 6;
-/// Of waiting for the last step of a scan, if nothing else can be done meanwhile.
+/// Waiting for the last step of a scan, if nothing else can be done meanwhile.
 constexpr double cost_of_a_chain = 10;
-/// Of finding out that a vector lies between the bends of a clamp or a quotient.
+/// Finding out that a vector lies between the bends of a clamp or a quotient.
 constexpr double cost_of_a_checked_vector = 8;
 constexpr double most_streams = 16;
+
+/// The ways that keep the order of the stage's reductions and of its ordered loops. The first wins a tie.
+std::vector<LaneChoice> valid_ways(const Stage& stage) {
+  const auto all_reductions = [&](bool (FoldRule::*test)() const) {
+    return !stage.reduced ||
+           std::ranges::all_of(stage.outputs, [&](const Output& output) { return (FoldRule(stage, output).*test)(); });
+  };
+  const bool fits_registers = all_reductions(&FoldRule::is_sequential);
+  std::vector<LaneChoice> ways;
+  if (fits_registers) ways.push_back({Way::Scalar});
+  if (stage.reduced && all_reductions(&FoldRule::allows_lanes_along)) ways.push_back({Way::AlongReduction});
+  bool is_past_an_ordered_loop = false;
+  for (std::size_t axis = stage.axes.size(); axis-- > 0;) {
+    const Loop& loop = stage.axes[axis];
+    if (loop.is_ordered && std::exchange(is_past_an_ordered_loop, true)) continue;
+    if (stage.reduced && stage.reduced->loop.extent.depends_on(loop.variable)) continue;
+    if (fits_registers) ways.push_back({Way::Across, axis});
+    if (stage.reduced) ways.push_back({Way::AcrossInMemory, axis});
+  }
+  return ways;
+}
+
+std::string name_of_way(const LaneChoice& choice) {
+  if (choice.way == Way::Scalar || choice.way == Way::AlongReduction)
+    return choice.way == Way::Scalar ? "none" : "reduction";
+  return "loop" + std::to_string(choice.axis) + (choice.way == Way::Across ? "" : "_in_memory");
+}
 
 class CostModel {
  public:
@@ -38,49 +68,46 @@ class CostModel {
       if (value.kind == Value::Kind::Load) loads_.push_back(&value.access);
     }
     arithmetic_ -= static_cast<double>(loads_.size());
-    for (const Output& kept : stage.kept) loads_.push_back(&kept.access);  // It costs about the same.
+    for (const Output& kept : stage.kept) loads_.push_back(&kept.access);  // A store costs about as much as a load.
     for (const Output& output : stage.outputs) {
       if (!stage.reduced || search_beside(stage, output) != nullptr) continue;
       const FoldRule rule(stage, output);
       states_ += static_cast<double>(rule.states().size());
       memory_states_ += static_cast<double>(rule.states().size()) * rule.logical_lanes();
-      allows_registers_ = allows_registers_ && rule.is_sequential();
-      allows_along_ = allows_along_ && rule.allows_lanes_along();
     }
     arithmetic_ += 2 * states_;
   }
 
-  [[nodiscard]] LaneChoice choose() const {
-    LaneChoice best;
-    double lowest = allows_registers_
-                        ? arithmetic_ + static_cast<double>(loads_.size()) + stores(nullptr) / steps_per_store_
-                        : INFINITY;
-    if (stage_.is_scan && is_float(stage_.body[stage_.outputs[0].value].dtype))
-      lowest = std::max(lowest, cost_of_a_chain);
-    const auto consider = [&](Way way, std::size_t axis, double cost) {
-      if (cost >= lowest) return;
-      lowest = cost;
-      const Loop& loop = way == Way::AlongReduction ? stage_.reduced->loop : stage_.axes[axis];
-      best = {way, axis, lanes_along(loop), unroll_for(loop, way)};
-    };
-    if (stage_.reduced && allows_along_) consider(Way::AlongReduction, 0, along());
-    for (std::size_t axis = stage_.axes.size(); axis-- > 0;) {
-      const Loop& loop = stage_.axes[axis];
-      if (stage_.reduced && stage_.reduced->loop.extent.depends_on(loop.variable)) continue;
-      const auto is_ordered = [](const Loop& later) { return later.is_ordered; };
-      if (loop.is_ordered && std::any_of(&loop + 1, std::to_address(stage_.axes.end()), is_ordered)) continue;
-      if (allows_registers_) consider(Way::Across, axis, across(loop));
-      if (stage_.reduced) consider(Way::AcrossInMemory, axis, across_in_memory(loop));
-    }
-    return best;
+  [[nodiscard]] LaneChoice choose(Chooser& chooser) const {
+    const std::vector<LaneChoice> ways = valid_ways(stage_);
+    Choice choice{stage_.name + ".lanes",
+                  name_of_way(std::ranges::min(ways, {}, [this](const LaneChoice& way) { return cost_of(way); }))};
+    std::ranges::transform(ways, std::back_inserter(choice.alternatives), name_of_way);
+    LaneChoice chosen = *std::ranges::find(ways, chooser.choose(std::move(choice)), name_of_way);
+    if (chosen.way == Way::Scalar) return chosen;
+    const Loop& loop = chosen.way == Way::AlongReduction ? stage_.reduced->loop : stage_.axes[chosen.axis];
+    std::vector<int> widths;
+    for (int width = 2; width <= lanes_along(loop); width *= 2) widths.push_back(width);
+    chosen.lanes = chooser.choose_count(stage_.name + ".width", lanes_along(loop), widths);
+    chosen.unroll = unroll_for(loop, chosen.way);
+    return chosen;
   }
 
  private:
+  [[nodiscard]] double cost_of(const LaneChoice& choice) const {
+    if (choice.way == Way::AlongReduction) return along();
+    if (choice.way == Way::Across) return across(stage_.axes[choice.axis]);
+    if (choice.way == Way::AcrossInMemory) return across_in_memory(stage_.axes[choice.axis]);
+    const bool is_chain = stage_.is_scan && is_float(stage_.body[stage_.outputs[0].value].dtype);
+    return std::max(arithmetic_ + static_cast<double>(loads_.size()) + stores(nullptr) / steps_per_store_,
+                    is_chain ? cost_of_a_chain : 0);
+  }
+
   [[nodiscard]] int lanes_along(const Loop& loop) const {
     return vector_bytes_ / widest_element(stage_, loop.variable);
   }
 
-  /// Per element, of a vector iteration that costs `cost`.
+  /// The cost for each element, if one vector costs `cost`.
   [[nodiscard]] double per_element(const Loop& loop, double cost) const {
     const double length = typical_length(loop);
     const double lanes = lanes_along(loop);
@@ -98,7 +125,6 @@ class CostModel {
     return std::ranges::any_of(stage_.axes, fills_the_gap) || std::ranges::count_if(stage_.outputs, is_beside) == step;
   }
 
-  /// Of one vector of an access.
   [[nodiscard]] double vector_cost(const Access& access, const Loop& loop, bool is_load) const {
     const std::optional<Index> stride = access.offset.stride(loop.variable);
     const std::int64_t step = stride ? stride->constant().value_or(INT64_MAX) : INT64_MAX;
@@ -159,7 +185,7 @@ class CostModel {
     return per_element(loop, cost) + disorder(loop);
   }
 
-  /// Each step of a polynomial waits for the last.
+  /// Whether an op is a polynomial, as exp is, each of whose steps waits for the last.
   [[nodiscard]] bool has_long_chains() const {
     constexpr int shortest_chain = 12;
     return std::ranges::any_of(stage_.body, [this](const Value& value) {
@@ -186,8 +212,6 @@ class CostModel {
   double arithmetic_ = 0;
   double states_ = 0;
   double memory_states_ = 0;
-  bool allows_registers_ = true;
-  bool allows_along_ = true;
 };
 
 }  // namespace
@@ -204,8 +228,9 @@ const Loop* transposable_along(const Access& load, const std::vector<Loop>& loop
   return found != loops.end() ? &*found : nullptr;
 }
 
-LaneChoice choose_lanes(const Stage& stage, const std::vector<Array>& arrays, const runtime::Target& target) {
-  return CostModel(stage, arrays, target).choose();
+LaneChoice choose_lanes(const Stage& stage, const std::vector<Array>& arrays, const runtime::Target& target,
+                        Chooser& chooser) {
+  return CostModel(stage, arrays, target).choose(chooser);
 }
 
 }  // namespace weft::codegen

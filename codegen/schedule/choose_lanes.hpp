@@ -22,10 +22,10 @@ struct LaneChoice {
   int unroll = 1;
 };
 
-/// The cheapest way by a count of instructions. The innermost axis is not always it: it may be short, or the reduced
-/// one. Expects axes ordered by stride.
+/// The rules take the valid way with the fewest instructions. That is not always the innermost axis, which may be
+/// short, or the reduced one. The unroll is only what they prefer.
 [[nodiscard]] LaneChoice choose_lanes(const Stage& stage, const std::vector<Array>& arrays,
-                                      const runtime::Target& target);
+                                      const runtime::Target& target, Chooser& chooser);
 
 /// The loop along which a load that is scattered along `across` lies in contiguous runs, if one does, and both are long
 /// enough to transpose in blocks.

@@ -20,12 +20,12 @@ constexpr std::int64_t long_running_work = 20'000'000;
 
 class TileCutter {
  public:
-  TileCutter(const Group& group, Staging& staging, const runtime::Target& target)
+  TileCutter(const Group& group, Staging& staging, const runtime::Target& target, Chooser& chooser)
       : group_(group),
         staging_(staging),
         target_(target),
         tiling_(staging, group, target),
-        tile_(tiling_.choose()),
+        tile_(tiling_.choose(chooser)),
         tile_variables_(tile_.size(), absent) {}
 
   Tiles run() && {
@@ -37,7 +37,7 @@ class TileCutter {
     if (target_.is_gpu()) nest.threads = tiling_.gpu_threads(tile_);
     for (const Member& member : group_.members)
       count_operations(staging_.stages[member.stage], nest.flops, nest.operations);
-    // Only a whole axis shows how near to its ends a border lies.
+    // Asked before the cut, since a tile does not know how far a border is from the ends of the whole axis.
     const bool is_thin = std::ranges::all_of(
         group_.members, [this](const Member& member) { return has_thin_borders(staging_.stages[member.stage]); });
     for (const Member& member : std::views::reverse(group_.members)) {
@@ -63,7 +63,7 @@ class TileCutter {
 
   [[nodiscard]] bool is_cut(const Tie& tie) const { return tie.axis != absent && tile_variables_[tie.axis] != absent; }
 
-  /// Where the tile's footprint would start if it could lie outside the stage, and where it does.
+  /// Where the tile's footprint starts. A halo can make that negative, which `origin_of` clamps to 0.
   [[nodiscard]] Index start_of(const Tie& tie) const {
     return is_cut(tie) ? Index::variable(tile_variables_[tie.axis]) * tile_[tie.axis] * tie.scale + tie.low : 0;
   }
@@ -128,12 +128,12 @@ class TileCutter {
 
 }  // namespace
 
-Tiles cut_tiles(Group group, Staging& staging, const runtime::Target& target) {
+Tiles cut_tiles(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser) {
   if (group.members.size() == 1) {  // No footprint needs its axes, so tiles can be cut from the merged loops.
     merge_loops(staging.stages[group.root().stage], staging.arrays);
     group.members = group_of(staging, group.root().stage).members;
   }
-  return TileCutter(group, staging, target).run();
+  return TileCutter(group, staging, target, chooser).run();
 }
 
 }  // namespace weft::codegen

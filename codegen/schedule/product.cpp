@@ -35,18 +35,20 @@ Product take_apart(const Stage& stage, const ProductAxes& axes, Staging& staging
           .columns = loop_at(axes.columns),
           .depth = stage.reduced->loop,
           .broadcast = factor_of(stage, axes.broadcast),
-          .vector = factor_of(stage, axes.vector)};
+          .vector = factor_of(stage, axes.vector),
+          .name = stage.name};
 }
 
 /// Works from the outermost loop inwards.
 class ProductScheduler {
  public:
-  ProductScheduler(Product product, Access result, Staging& staging, const runtime::Target& target)
+  ProductScheduler(Product product, Access result, Staging& staging, const runtime::Target& target, Chooser& chooser)
       : rest_(std::move(product)),
         result_(std::move(result)),
         staging_(staging),
         target_(target),
-        blocking_(choose_blocking(rest_, staging.arrays, target)) {}
+        chooser_(chooser),
+        blocking_(choose_blocking(rest_, staging.arrays, target, chooser)) {}
 
   Block run(std::vector<Loop> batches) && {
     Block outer{std::move(batches), {}};
@@ -111,21 +113,27 @@ class ProductScheduler {
     return {array, Index::variable(rows.variable) * pitch + Index::variable(columns.variable)};
   }
 
-  /// Computes a block of the broadcast factor into scratch, from where it is read afterwards. It is read one element at
-  /// a time, so it can keep the order of its operands.
+  /// Computes a factor into `element`, from where it is read afterwards.
+  Block copy(Factor& factor, const std::vector<Loop>& axes, const Access& element, const char* suffix) {
+    Stage stage{.axes = axes,
+                .body = std::exchange(factor.body, {}),
+                .outputs = {{element, factor.value}},
+                .name = rest_.name + suffix};
+    factor.value = factor.body.load(rest_.dtype, element);
+    return schedule_stage(std::move(stage), staging_, target_, chooser_);
+  }
+
+  /// The broadcast factor is read one element at a time, so its copy can keep the order of its operands.
   Block copy_broadcast(std::int64_t height, std::int64_t depth) {
     const bool is_transposed = is_broadcast_transposed(rest_, staging_.arrays);
     const std::vector<Loop> axes =
         is_transposed ? std::vector{rest_.depth, rest_.rows} : std::vector{rest_.rows, rest_.depth};
     const Access element =
         add_block(axes[0], is_transposed ? depth : height, axes[1], is_transposed ? height : depth, reason_for_a_copy);
-    Stage stage{.axes = axes, .body = std::move(rest_.broadcast.body), .outputs = {{element, rest_.broadcast.value}}};
-    rest_.broadcast.body = {};
-    rest_.broadcast.value = rest_.broadcast.body.load(rest_.dtype, element);
-    return schedule_stage(std::move(stage), staging_, target_);
+    return copy(rest_.broadcast, axes, element, "/broadcast");
   }
 
-  /// The same for the vector factor. The columns of each patch lie together, so that it reads one run of memory.
+  /// In the vector factor's copy the columns of each patch lie together, so that a patch reads one run of memory.
   Block copy_in_panels(std::int64_t height, std::int64_t width) {
     const std::int64_t pitch = std::int64_t{blocking_.patch_vectors} * rest_.lanes;
     // One row more than needed keeps the panels out of each other's cache sets.
@@ -135,22 +143,18 @@ class ProductScheduler {
     staging_.arrays[array].reason = reason_for_a_copy;
     Block block;
     Access element{array, Index::variable(rest_.depth.variable) * pitch + Index::variable(rest_.columns.variable)};
-    const bool runs_along_rows = !blocking_.is_vector_transposed;
     if (width > pitch) {
       cut_always(rest_.columns, pitch, block);
       panels_ = block.loops[0];
       element.offset += Index::variable(panels_->variable) * panel_size;
     }
-    Stage stage{.axes = {rest_.depth, rest_.columns},
-                .body = std::move(rest_.vector.body),
-                .outputs = {{element, rest_.vector.value}}};
-    if (runs_along_rows && panels_) {
+    std::vector<Loop> axes = {rest_.depth, rest_.columns};
+    if (!blocking_.is_vector_transposed &&
+        panels_) {  // A row of the factor is then read in one run, across all panels.
       block.loops.insert(block.loops.begin(), rest_.depth);
-      stage.axes.erase(stage.axes.begin());
+      axes.erase(axes.begin());
     }
-    rest_.vector.body = {};
-    rest_.vector.value = rest_.vector.body.load(rest_.dtype, element);
-    block.steps.emplace_back(schedule_stage(std::move(stage), staging_, target_));
+    block.steps.emplace_back(copy(rest_.vector, axes, element, "/vector"));
     return block;
   }
 
@@ -179,7 +183,7 @@ class ProductScheduler {
 
   /// Walks a few rows of the vector factor at a time, from end to end. The chains wait in scratch between those runs.
   void multiply_in_short_runs(std::int64_t height, std::int64_t width, const Index& chains_done, Block& block) {
-    Stage add{.axes = {rest_.rows, rest_.columns}};
+    Stage add{.axes = {rest_.rows, rest_.columns}, .name = rest_.name + "/chains"};
     const Access total =
         std::exchange(result_, add_block(rest_.rows, height, rest_.columns, width, "holds the chains of a product"));
     const ValueId earlier = so_far(add.body, total, chains_done);
@@ -188,10 +192,11 @@ class ProductScheduler {
     const Index runs_done = cut_depth(blocking_.run_length, runs);
     runs.steps.emplace_back(multiply(runs_done, std::nullopt));
     block.steps.emplace_back(std::move(runs));
-    block.steps.emplace_back(schedule_stage(std::move(add), staging_, target_));
+    block.steps.emplace_back(schedule_stage(std::move(add), staging_, target_, chooser_));
   }
 
-  /// Goes on with the chains in the result, after that many runs. Given `chains_done`, it adds whole chains to it.
+  /// The multiply-adds of each patch. Unless `runs_done` is 0, they start from the partial sums that the last run left
+  /// in `result_`. Given `chains_done`, each finished sum is added to `result_`; without, it replaces what is there.
   Sweep multiply(const Index& runs_done, const std::optional<Index>& chains_done) {
     const Variable patch = staging_.new_variable();
     Sweep sweep{{pieces_of(patch, rest_.rows.extent, blocking_.patch_rows), rest_.columns},
@@ -226,15 +231,16 @@ class ProductScheduler {
   Access result_;
   Staging& staging_;
   const runtime::Target& target_;
+  Chooser& chooser_;
   Blocking blocking_;
   std::optional<Loop> panels_;
 };
 
 }  // namespace
 
-Block schedule_product(const Stage& stage, Staging& staging, const runtime::Target& target) {
+Block schedule_product(const Stage& stage, Staging& staging, const runtime::Target& target, Chooser& chooser) {
   const ProductAxes axes = find_product_axes(stage, target);
-  return ProductScheduler(take_apart(stage, axes, staging, target), stage.outputs[0].access, staging, target)
+  return ProductScheduler(take_apart(stage, axes, staging, target), stage.outputs[0].access, staging, target, chooser)
       .run(batch_loops(stage, axes));
 }
 

@@ -32,13 +32,13 @@ Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary) {
 
 }  // namespace
 
-Nest schedule(Group group, Staging& staging, const runtime::Target& target) {
+Nest schedule(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser) {
   if (const Stage& root = staging.stages[group.root().stage]; root.call)
     return schedule_call(root, staging, group.boundary);
-  Tiles tiles = cut_tiles(std::move(group), staging, target);
+  Tiles tiles = cut_tiles(std::move(group), staging, target, chooser);
   std::vector<Stage> stages = join_stages(std::move(tiles.stages), staging.arrays);
   reuse_scratch(stages, staging.arrays);
-  for (Stage& stage : stages) tiles.nest.blocks.push_back(schedule_stage(std::move(stage), staging, target));
+  for (Stage& stage : stages) tiles.nest.blocks.push_back(schedule_stage(std::move(stage), staging, target, chooser));
   lay_out_scratch(tiles.nest, staging.arrays);
   return std::move(tiles.nest);
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "codegen/fusion/group.hpp"
 #include "core/process/target.hpp"
 
@@ -9,6 +7,6 @@ namespace weft::codegen {
 
 /// Turns a group into a nest for a CPU: cuts its tiles, gives each stage its loops and vectors, and lays out the
 /// scratch. Changes the group's stages and their arrays in `staging`.
-[[nodiscard]] Nest schedule(Group group, Staging& staging, const runtime::Target& target);
+[[nodiscard]] Nest schedule(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser);
 
 }  // namespace weft::codegen

@@ -1,6 +1,8 @@
 #include "codegen/schedule/schedule_stage.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <numeric>
 
 #include "codegen/schedule/choose_lanes.hpp"
 #include "codegen/schedule/merge_loops.hpp"
@@ -56,13 +58,33 @@ void bring_channels_inside(Stage& stage, std::size_t& vector_axis) {
   --vector_axis;
 }
 
+/// Chooses the loop for each place, from the outermost. Any order is valid that keeps the ordered loops in theirs.
+void order_loops(Stage& stage, Chooser& chooser) {
+  std::vector<Loop> loops;
+  std::vector<int> left(stage.axes.size());
+  std::iota(left.begin(), left.end(), 0);
+  const auto is_ordered = [&](int axis) { return stage.axes[axis].is_ordered; };
+  while (!left.empty()) {
+    std::vector<int> valid;
+    std::ranges::copy_if(left, std::back_inserter(valid), [&](int axis) {
+      return !is_ordered(axis) || axis == *std::ranges::find_if(left, is_ordered);
+    });
+    const std::string name = stage.name + ".loop" + std::to_string(loops.size());
+    const int axis = valid.size() == 1 ? valid[0] : chooser.choose_count(name, valid[0], valid);
+    loops.push_back(stage.axes[axis]);
+    std::erase(left, axis);
+  }
+  stage.axes = std::move(loops);
+}
+
 }  // namespace
 
-Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target) {
+Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, Chooser& chooser) {
   merge_loops(stage, staging.arrays);
-  if (is_dot(stage)) return schedule_product(stage, staging, target);
+  order_loops(stage, chooser);
+  if (is_dot(stage)) return schedule_product(stage, staging, target, chooser);
   if (stage.is_scan) reduce_along_scan(stage);
-  LaneChoice choice = choose_lanes(stage, staging.arrays, target);
+  LaneChoice choice = choose_lanes(stage, staging.arrays, target, chooser);
   if (choice.way == Way::Across || choice.way == Way::AcrossInMemory) {
     const std::size_t rank = stage.axes.size();
     if (!stage.reduced) {
@@ -74,6 +96,7 @@ Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& targe
     std::rotate(axis, axis + 1, stage.axes.end());
   }
   if (stage.reduced && is_worth_a_tree(stage, choice, staging.arrays)) return {{}, {reduce_as_tree(stage, choice)}};
+  if (choice.way != Way::Scalar) choice.unroll = chooser.choose_count(stage.name + ".unroll", choice.unroll, {1, 2, 4});
   if (choice.way == Way::AcrossInMemory) return reduce_in_memory(std::move(stage), choice, staging);
   if (stage.reduced) return {{}, {reduce_in_registers(stage, choice, staging)}};
   Sweep sweep{stage.axes, std::move(stage.body), {}, {}, choice.lanes, choice.unroll};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/stages/stage_finder.hpp"
 
@@ -216,10 +218,12 @@ int StageFinder::stage_if_cheaper(NodeId id) {
   const bool is_broadcast = most >= 16 * size;
   const bool is_recomputed = lessons_.recomputed.contains(id) || std::ranges::any_of(sites, &Site::is_recomputed);
   const double saved = (evaluations - size) * facts_[id].inlined_cost;
-  if (saved <= size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage) return absent;
-  if (!is_broadcast && (is_recomputed || only_adorns_a_shared_value(id))) return absent;
+  const bool is_cheaper = saved > size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage &&
+                          (is_broadcast || !(is_recomputed || only_adorns_a_shared_value(id)));
+  const bool is_stored = lessons_.stored.contains(id);
+  if (chooser_.choose_whether(fmt::format("%{}.inline", id), !is_cheaper && !is_stored)) return absent;
   const int stage = new_stage(id, order_of(id));
-  if (is_broadcast) return stage;
+  if (is_broadcast || is_stored || !is_cheaper) return stage;
   // Without matrix products, whose results are stored anyway, nothing of the operands' size is.
   const bool is_costly = size <= largest_product_ && saved >= size * cost_of_a_temporary;
   drafts_[stage].stage.optional_node = id;
@@ -240,7 +244,7 @@ int StageFinder::choose_stage(NodeId id) {
     drafts_[stage].stage.sources = facts_[node.inputs[0]].sources;
     return stage;
   }
-  if (uses_[id].is_pinned || lessons_.stored.contains(id) || must_be_stage(id)) return new_stage(id, order_of(id));
+  if (uses_[id].is_pinned || uses_[id].result != absent || must_be_stage(id)) return new_stage(id, order_of(id));
   const bool computes = node.kind == NodeKind::Elementwise || (facts_[id].own_cost > 0 && !node.inputs.empty());
   return computes ? stage_if_cheaper(id) : absent;
 }

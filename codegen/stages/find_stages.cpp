@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "codegen/stages/stage_finder.hpp"
 
 namespace weft::codegen {
@@ -16,10 +18,11 @@ constexpr double weight_of_a_load = 12;
 
 }  // namespace
 
-StageFinder::StageFinder(const SizedGraph& sized, const Lessons& lessons)
+StageFinder::StageFinder(const SizedGraph& sized, const Lessons& lessons, Chooser& chooser)
     : sized_(sized),
       graph_(sized.graph),
       lessons_(lessons),
+      chooser_(chooser),
       facts_(find_node_facts(sized)),
       uses_(graph_.nodes.size()) {
   find_largest_arrays();
@@ -52,6 +55,8 @@ int StageFinder::new_stage(NodeId id, Order order) {
     draft.stage.axes.push_back(make_loop(staging_.new_variable(), extent));
   }
   draft.stage.sources = facts_[id].sources;
+  const int earlier = uses_[id].stages++;
+  draft.stage.name = earlier == 0 ? fmt::format("%{}", id) : fmt::format("%{}/{}", id, earlier);
   return static_cast<int>(drafts_.size()) - 1;
 }
 
@@ -121,6 +126,8 @@ void StageFinder::pass_sites_down(NodeId id) {
   inline_at(id, uses.homes.emplace_back(Site{stage, own_position(stage)}));
 }
 
-Staging find_stages(const SizedGraph& sized, const Lessons& lessons) { return StageFinder(sized, lessons).run(); }
+Staging find_stages(const SizedGraph& sized, const Lessons& lessons, Chooser& chooser) {
+  return StageFinder(sized, lessons, chooser).run();
+}
 
 }  // namespace weft::codegen

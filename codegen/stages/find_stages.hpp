@@ -23,6 +23,6 @@ struct Lessons {
 
 /// Decides which nodes are stages, and inlines the rest, turning views into index arithmetic. Results of one shape
 /// share a stage, and so do independent reductions over one domain. Expects reductions to be split.
-[[nodiscard]] Staging find_stages(const SizedGraph& sized, const Lessons& lessons);
+[[nodiscard]] Staging find_stages(const SizedGraph& sized, const Lessons& lessons, Chooser& chooser);
 
 }  // namespace weft::codegen

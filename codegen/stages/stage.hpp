@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "codegen/ir/loops.hpp"
@@ -66,6 +67,8 @@ struct Stage {
   std::optional<RoutineCall> call{};
   /// A few bits that stand for the arrays that the stage reads. Stages that share a bit probably share an array.
   std::uint64_t sources = 0;
+  /// What its choices are called: "%7" after its node, and "%7/1" for that node's next stage.
+  std::string name{};
 };
 
 struct Staging {

@@ -14,7 +14,7 @@ namespace weft::codegen {
 
 class StageFinder {
  public:
-  StageFinder(const SizedGraph& sized, const Lessons& lessons);
+  StageFinder(const SizedGraph& sized, const Lessons& lessons, Chooser& chooser);
 
   Staging run() &&;
 
@@ -50,6 +50,7 @@ class StageFinder {
     ArrayId array = absent;   ///< That holds it.
     int result = absent;      ///< The result whose target is that array.
     bool is_pinned = false;   ///< It must be stored whole, in row-major order.
+    int stages = 0;           ///< That are named after it.
   };
 
   // find_stages.cpp
@@ -103,6 +104,7 @@ class StageFinder {
   const SizedGraph& sized_;
   const graph::Graph& graph_;
   const Lessons& lessons_;
+  Chooser& chooser_;
   std::vector<NodeFacts> facts_;
   std::vector<Uses> uses_;
   std::vector<Draft> drafts_;

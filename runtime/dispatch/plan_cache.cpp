@@ -164,6 +164,11 @@ std::shared_ptr<const Plan> plan_for(const graph::Graph& graph, const Settings& 
   return Candidate(graph, {}, settings, site).plan();
 }
 
+void drop_plans() {
+  const auto held = lock(Lock::Plans);
+  immortal<PlanCache>().shrink_to(-1);
+}
+
 BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site site,
                     const ChooseEffort& choose_effort) {
   const bool may_specialise = settings.specialization != Specialization::never;

@@ -35,6 +35,9 @@ using ChooseEffort = std::function<Effort(std::uint64_t family)>;
 [[nodiscard]] std::shared_ptr<const Plan> plan_for(const graph::Graph& graph, const Settings& settings,
                                                    detail::Site site);
 
+/// Empties that cache, so that each graph is compiled again.
+void drop_plans();
+
 /// Advances whenever a plan is added. A plan's `last_used` is set from it.
 inline constinit std::atomic<std::int64_t> plan_clock = 0;
 

@@ -2,6 +2,7 @@
 
 // The ways to run a random program, each of which must give what the interpreter gives through copies.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,9 @@
 #include <weft/weft.hpp>
 
 #include "tests/support/guarded_resource.hpp"
+#include "tests/support/random/choices.hpp"
 #include "tests/support/random/generate.hpp"
+#include "tests/support/random/seeds.hpp"
 #include "tests/support/settings.hpp"
 
 namespace weft::testing {
@@ -18,15 +21,17 @@ struct Way {
   /// The calls that set it up.
   [[nodiscard]] std::string spelled(const std::string& target) const {
     return fmt::format(R"(set_target("{}"); set_backend(Backend::{}); set_specialization(Specialization::{}); )"
-                       "set_num_threads({});",
+                       "set_num_threads({});{}",
                        target, backend == Backend::jit ? "jit" : "interpreter",
-                       specialization == Specialization::always ? "always" : "never", threads);
+                       specialization == Specialization::always ? "always" : "never", threads,
+                       choices ? " /* under random choices */" : "");
   }
 
   std::int64_t growth = 0;  ///< Of the program's longer extents.
   Backend backend = Backend::interpreter;
   Specialization specialization = Specialization::always;
   int threads = 1;
+  std::optional<std::uint64_t> choices{};  ///< The seed of random choices, in place of the scheduler's rules.
 };
 
 inline const std::vector<std::string>& targets_to_try() {
@@ -36,6 +41,12 @@ inline const std::vector<std::string>& targets_to_try() {
 
 inline const std::string& target_of(std::uint64_t seed) {
   return targets_to_try()[(seed + seed / 10) % targets_to_try().size()];
+}
+
+/// For a fifth of the seeds, one of the two sorts of plan is made under random choices.
+inline bool takes_random_choices(std::uint64_t seed, Specialization sort) {
+  return from_environment("WEFT_TEST_CHOICES", 0) != 0 ||
+         Dice(~seed).below(10) == (sort == Specialization::always ? 0 : 1);
 }
 
 /// Those with the same growth are adjacent.
@@ -50,6 +61,10 @@ inline std::vector<Way> ways_of(std::uint64_t seed) {
     if (!is_large || !compiles) ways.push_back({growth});
     for (const Specialization choice : {Specialization::always, Specialization::never}) {
       if (!compiles || (growth != 0 && choice == Specialization::always)) continue;
+      if (takes_random_choices(seed, choice)) {
+        ways.push_back({growth, Backend::jit, choice, 3, 2 * seed + (choice == Specialization::never ? 1 : 0)});
+        continue;
+      }
       for (const int threads : {1, 3}) ways.push_back({growth, Backend::jit, choice, threads});
     }
   }
@@ -72,10 +87,17 @@ inline void set_up(const Way& way, const std::string& target) {
 }
 
 /// Each kernel runs once with guard pages after what weft allocates, and once with them before it.
-inline Outcome outcome_of(const Program& program, const Way& way, const std::string& target) {
+inline Outcome outcome_of(const Program& program, const Way& way, const std::string& target,
+                          bool shows_choices = false) {
   const SavedSettings saved;
   set_up(way, target);
   if (way.backend == Backend::interpreter) return program.run();
+  std::optional<ForcedChoices> forced;
+  if (way.choices) {  // The plan is dropped with its choices, so one way has both runs.
+    forced.emplace(lower_at_random(*way.choices, shows_choices));
+    const GuardedResource guarded(GuardedMemory::Flush::AtEnd);
+    static_cast<void>(program.run());
+  }
   const GuardedResource guarded(way.threads == 1 ? GuardedMemory::Flush::AtEnd : GuardedMemory::Flush::AtStart);
   return program.run();
 }
