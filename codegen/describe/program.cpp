@@ -62,7 +62,7 @@ bool is_scattered(const LoopPlan& plan, const Nest& nest) {
       if (access.array == absent || plan.arrays[access.array].slot == absent ||
           plan.arrays[access.array].home == Array::Home::Temporary)
         return false;
-      // A fold across the lanes goes on along each of those cache lines.
+      // If each lane has a reduction of its own, its later steps use the rest of that lane's cache line.
       if (sweep->fold && (sweep->fold->vectors == 0 || !access.offset.depends_on(sweep->fold->loop.variable)))
         return false;
       if (access.offset.is_gathered()) return false;  // No other layout would help.

@@ -41,15 +41,14 @@ bool is_safe_in_tile(const Write& write, const Member& reader, const Access& rea
 bool is_safe(const Write& write, const graph::Alias& alias, const runtime::Target& target, Chooser& chooser) {
   for (const Group& group : write.groups) {
     for (const Member& reader : group.members) {
-      for (const Value& value : write.staging.stages[reader.stage].body) {
-        if (value.kind != Value::Kind::Load) continue;
-        const Array& array = write.staging.arrays[value.access.array];
+      for (const Access& read : write.staging.stages[reader.stage].body.loads()) {
+        const Array& array = write.staging.arrays[read.array];
         if (array.home != Array::Home::Operand || array.slot != alias.operand) continue;
         const bool runs_later = &group != write.groups.data() || &reader < &write.writer;
         if (runs_later || write.output.update) return false;
         const bool is_read_first = &reader == &write.writer
-                                       ? is_safe_in_own_stage(write, value.access, alias.overlap)
-                                       : is_safe_in_tile(write, reader, value.access, alias.overlap,
+                                       ? is_safe_in_own_stage(write, read, alias.overlap)
+                                       : is_safe_in_tile(write, reader, read, alias.overlap,
                                                          Tiling(write.staging, group, target).choose(chooser));
         if (!is_read_first) return false;
       }

@@ -32,14 +32,20 @@ class Fuser {
 
  public:
   Fuser(const Staging& staging, const runtime::Target& target)
-      : staging_(staging), target_(target), readers_(staging.arrays.size()), groups_of_(staging.stages.size()) {
-    for (int stage = 0; stage < std::ssize(staging.stages); ++stage) {
-      for (const Value& value : staging.stages[stage].body) {
-        if (value.kind == Value::Kind::Load && !staging.stages[stage].is_final_copy)
-          readers_[value.access.array].insert(stage);
+      : staging_(staging), target_(target), readers_(staging.stages.size()), groups_of_(staging.stages.size()) {
+    std::vector<std::vector<int>> writers(staging.arrays.size());
+    for (int number = 0; const Stage& stage : staging.stages) {
+      ancestry_.push_back(stage.sources);
+      for (const Access& read : stage.body.loads()) {
+        if (stage.is_final_copy) break;
+        for (const int writer : writers[read.array]) {
+          readers_[writer].insert(number);
+          ancestry_[number] |= ancestry_[writer];
+        }
       }
+      for (const Output& output : stage.outputs) writers[output.access.array].push_back(number);
+      ++number;
     }
-    find_ancestry();
   }
 
   std::vector<Group> run(Chooser& chooser) && {
@@ -77,10 +83,7 @@ class Fuser {
   [[nodiscard]] std::set<int> groups_for(int stage, const Join& join) const {
     if (join.way != Way::Readers) return join.way == Way::None ? std::set<int>() : std::set{join.group};
     std::set<int> groups;
-    for (const Output& output : staging_.stages[stage].outputs) {
-      for (const int reader : readers_[output.access.array])
-        groups.insert(groups_of_[reader].begin(), groups_of_[reader].end());
-    }
+    for (const int reader : readers_[stage]) groups.insert(groups_of_[reader].begin(), groups_of_[reader].end());
     return groups;
   }
 
@@ -125,7 +128,9 @@ class Fuser {
     }
     for (const Way way : ways) {
       for (const Join& join : valid) {
-        if (join.way != way || (way == Way::Beside && !is_related(groups_[join.group].root().stage, stage))) continue;
+        if (join.way != way) continue;
+        // Side by side, two stages gain only if they read an array in common, directly or through other stages.
+        if (way == Way::Beside && (ancestry_[groups_[join.group].root().stage] & ancestry_[stage]) == 0) continue;
         const char* reason = nullptr;
         for (const int number : groups_for(stage, join))
           reason = reason != nullptr ? reason : reason_against(stage, way, groups_[number]);
@@ -142,31 +147,15 @@ class Fuser {
            staging_.arrays[stage.outputs[0].access.array].bytes().constant().value_or(INT64_MAX) <= target_.l2_bytes;
   }
 
-  /// Whether two stages read an array in common, directly or through other stages.
-  [[nodiscard]] bool is_related(int a, int b) const { return (ancestry_[a] & ancestry_[b]) != 0; }
-
-  void find_ancestry() {
-    for (const Stage& stage : staging_.stages) ancestry_.push_back(stage.sources);
-    for (int stage = 0; stage < std::ssize(staging_.stages); ++stage) {
-      for (const Output& output : staging_.stages[stage].outputs) {
-        for (const int reader : readers_[output.access.array]) ancestry_[reader] |= ancestry_[stage];
-      }
-    }
-  }
-
   [[nodiscard]] Member as_producer(int stage, const Group& group) const {
     const Stage& producer = staging_.stages[stage];
-    const auto is_output = [&](ArrayId array) {
-      return std::ranges::any_of(producer.outputs,
-                                 [array](const Output& output) { return output.access.array == array; });
-    };
     Member member{stage, std::vector<Tie>(producer.axes.size())};
     bool is_first = true;
     for (const Member& reader : group.members) {
-      for (const Value& value : staging_.stages[reader.stage].body) {
-        if (value.kind != Value::Kind::Load || !is_output(value.access.array)) continue;
+      for (const Access& read : staging_.stages[reader.stage].body.loads()) {
+        if (output_to(producer.outputs, read.array) == nullptr) continue;
         for (std::size_t axis = 0; axis < producer.axes.size(); ++axis) {
-          const Tie tie = footprint_of(value.access.position[axis], staging_.stages[reader.stage], reader);
+          const Tie tie = footprint_of(read.position[axis], staging_.stages[reader.stage], reader);
           if (!producer.axes[axis].is_ordered) member.ties[axis] = is_first ? tie : unite(member.ties[axis], tie);
         }
         is_first = false;
@@ -257,7 +246,7 @@ class Fuser {
 
   const Staging& staging_;
   const runtime::Target& target_;
-  std::vector<std::set<int>> readers_;    ///< By array.
+  std::vector<std::set<int>> readers_;    ///< By stage.
   std::vector<std::set<int>> groups_of_;  ///< By stage.
   std::vector<std::uint64_t> ancestry_;   ///< By stage: its sources, and those of the stages that feed it.
   const char* refusal_ = "";

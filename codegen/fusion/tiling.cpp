@@ -23,7 +23,7 @@ constexpr double least_scanned_run_bytes = 1024;
 constexpr std::int64_t work_per_tile = 65'536;
 constexpr std::int64_t scratch_per_tile = 16'384;
 
-/// Indices that pick from each row touch much of it, so a row is best taken by one tile.
+/// A gather along a row reads most of its cache lines, so one tile should take the row, up to this many indices.
 constexpr std::int64_t most_picks_in_a_row = 16'384;
 
 bool picks_within_rows(const Access& access, const Stage& stage, std::size_t axis) {

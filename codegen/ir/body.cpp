@@ -147,6 +147,14 @@ math::Signature Body::signature_of(const Value& value) const {
   return {value.op, (*this)[value.operands[info_of(value.op).arity - 1]].dtype, value.dtype};
 }
 
+std::vector<std::reference_wrapper<const Access>> Body::loads() const {
+  std::vector<std::reference_wrapper<const Access>> accesses;
+  for (const Value& value : values_) {
+    if (value.kind == Value::Kind::Load) accesses.emplace_back(value.access);
+  }
+  return accesses;
+}
+
 int Body::cost() const {
   int total = 0;
   for (const Value& value : values_) {

@@ -90,6 +90,8 @@ class Body {
   [[nodiscard]] ValueId size() const { return static_cast<ValueId>(values_.size()); }
   [[nodiscard]] auto begin() const { return values_.begin(); }
   [[nodiscard]] auto end() const { return values_.end(); }
+  /// The accesses of its loads.
+  [[nodiscard]] std::vector<std::reference_wrapper<const Access>> loads() const;
 
   /// The values that give the gathered positions in an index.
   [[nodiscard]] std::vector<ValueId> subscripts_in(const Index& index) const;

@@ -30,9 +30,7 @@ int most_accumulators(const runtime::Target& target) {
 /// The most bytes that a load of the factor moves with a step along a loop.
 double pitch_of(const Factor& factor, const Loop& loop, const std::vector<Array>& arrays) {
   double pitch = 0;
-  for (const Value& value : factor.body) {
-    if (value.kind == Value::Kind::Load) pitch = std::max(pitch, stride_bytes(value.access, loop.variable, arrays));
-  }
+  for (const Access& read : factor.body.loads()) pitch = std::max(pitch, stride_bytes(read, loop.variable, arrays));
   return pitch;
 }
 
@@ -41,97 +39,56 @@ const Access* plain_load_of(const Factor& factor) {
   return value.kind == Value::Kind::Load ? &value.access : nullptr;
 }
 
-class BlockingChooser {
- public:
-  BlockingChooser(const Product& product, const std::vector<Array>& arrays)
-      : product_(product),
-        arrays_(arrays),
-        rows_(typical_length(product.rows)),
-        columns_(typical_length(product.columns)),
-        depth_(typical_length(product.depth)) {}
-
-  Blocking run(int registers, Chooser& chooser) && {
-    const std::string& name = product_.name;
-    const bool has_vectors = product_.lanes > 1;
-    chosen_.patch_vectors =
-        has_vectors ? chooser.choose_count(name + ".patch_vectors", patch_vectors(registers), {1, 2, 4, 8}) : 1;
-    chosen_.patch_rows = chooser.choose_count(name + ".patch_rows", patch_rows(registers), {1, 2, 3, 4, 5, 6, 7, 8});
-    chosen_.is_vector_transposed = is_vector_transposed();
-    chosen_.copies_vector = has_vectors && chooser.choose_whether(name + ".copy_vector", is_vector_worth_copying());
-    chosen_.copies_broadcast =
-        has_vectors && chooser.choose_whether(name + ".copy_broadcast", is_broadcast_worth_copying());
-    const bool takes_short_runs = !chosen_.copies_vector && columns_ > patch_columns() && has_distant_rows();
-    if (chosen_.copies_vector || takes_short_runs) chosen_.width = block_width();
-    if (chosen_.copies_broadcast || takes_short_runs) chosen_.height = block_height();
-    if (takes_short_runs) chosen_.run_length = rows_ > 2 ? most_distant_rows : most_distant_rows / 2;
-    return chosen_;
-  }
-
- private:
-  /// A patch is as square as the registers allow.
-  [[nodiscard]] int patch_vectors(int registers) const {
-    const int widest = std::clamp(static_cast<int>(registers / std::min(rows_, 6.0)), 2, longest_patch_side);
-    return static_cast<int>(
-        std::bit_floor(static_cast<unsigned>(std::min<double>(std::ceil(columns_ / product_.lanes), widest))));
-  }
-
-  /// The rows are cut into equal patches, so that the last is not mostly idle.
-  [[nodiscard]] int patch_rows(int registers) const {
-    const int tallest = std::min(registers / chosen_.patch_vectors, longest_patch_side);
-    return static_cast<int>(std::ceil(rows_ / std::ceil(rows_ / tallest)));
-  }
-
-  [[nodiscard]] int patch_columns() const { return chosen_.patch_vectors * product_.lanes; }
-
-  [[nodiscard]] bool is_vector_transposed() const {
-    return std::ranges::any_of(product_.vector.body, [&](const Value& value) {
-      return value.kind == Value::Kind::Load &&
-             transposable_along(value.access, {product_.depth}, product_.columns) != nullptr;
-    });
-  }
-
-  [[nodiscard]] bool has_distant_rows() const {
-    return depth_ > most_distant_rows && pitch_of(product_.vector, product_.depth, arrays_) > widest_pitch_bytes;
-  }
-
-  [[nodiscard]] bool is_vector_worth_copying() const {
-    if (chosen_.is_vector_transposed) return true;
-    const Access* const load = plain_load_of(product_.vector);
-    if (load == nullptr || load->offset.stride(product_.columns.variable) != Index(1))
-      return rows_ > chosen_.patch_rows;
-    return rows_ > fewest_rows_to_copy_for && has_distant_rows();
-  }
-
-  [[nodiscard]] bool is_broadcast_worth_copying() const {
-    if (depth_ < product_.lanes) return false;
-    if (plain_load_of(product_.broadcast) == nullptr) return true;
-    return pitch_of(product_.broadcast, product_.depth, arrays_) > runtime::cache_line &&
-           columns_ > 2 * patch_columns();
-  }
-
-  /// With few rows a copy is used about once, so it is best left in the first cache.
-  [[nodiscard]] std::int64_t block_width() const {
-    if (!chosen_.copies_vector) return streamed_row_bytes / size_of(product_.dtype);
-    if (rows_ > fewest_rows_to_copy_for) return block_row_bytes / size_of(product_.dtype);
-    return std::int64_t{std::min(chosen_.patch_vectors, 4)} * product_.lanes;
-  }
-
-  [[nodiscard]] std::int64_t block_height() const {
-    const bool is_transposed = chosen_.copies_broadcast && is_broadcast_transposed(product_, arrays_);
-    return (is_transposed ? 2 : 1) * patches_per_block * chosen_.patch_rows;
-  }
-
-  const Product& product_;
-  const std::vector<Array>& arrays_;
-  double rows_, columns_, depth_;  ///< The typical lengths.
-  Blocking chosen_{};
-};
+/// The rules make a patch as square as the registers allow, and cut the rows equally, so that no patch is mostly idle.
+Blocking choose_patch(const Product& product, int registers, Chooser& chooser) {
+  const double rows = typical_length(product.rows);
+  const int widest = std::clamp(static_cast<int>(registers / std::min(rows, 6.0)), 2, longest_patch_side);
+  const double needed = std::min<double>(std::ceil(typical_length(product.columns) / product.lanes), widest);
+  int vectors = static_cast<int>(std::bit_floor(static_cast<unsigned>(needed)));
+  if (product.lanes > 1) vectors = chooser.choose_count(product.name + ".patch_vectors", vectors, {1, 2, 4, 8});
+  const int tallest = std::min(registers / vectors, longest_patch_side);
+  const auto height = static_cast<int>(std::ceil(rows / std::ceil(rows / tallest)));
+  return {chooser.choose_count(product.name + ".patch_rows", height, {1, 2, 3, 4, 5, 6, 7, 8}), vectors};
+}
 
 }  // namespace
 
 Blocking choose_blocking(const Product& product, const std::vector<Array>& arrays, const runtime::Target& target,
                          Chooser& chooser) {
-  return BlockingChooser(product, arrays).run(most_accumulators(target), chooser);
+  Blocking chosen = choose_patch(product, most_accumulators(target), chooser);
+  if (product.lanes == 1) return chosen;
+  const double rows = typical_length(product.rows);
+  const double depth = typical_length(product.depth);
+  const double patches_in_a_row = typical_length(product.columns) / (chosen.patch_vectors * product.lanes);
+  const bool has_distant_rows =
+      depth > most_distant_rows && pitch_of(product.vector, product.depth, arrays) > widest_pitch_bytes;
+
+  chosen.is_vector_transposed = std::ranges::any_of(product.vector.body.loads(), [&](const Access& read) {
+    return transposable_along(read, {product.depth}, product.columns) != nullptr;
+  });
+  const Access* const load = plain_load_of(product.vector);
+  const bool is_contiguous = load != nullptr && load->offset.stride(product.columns.variable) == Index(1);
+  const bool is_reused = is_contiguous ? rows > fewest_rows_to_copy_for && has_distant_rows : rows > chosen.patch_rows;
+  chosen.copies_vector =
+      chooser.choose_whether(product.name + ".copy_vector", chosen.is_vector_transposed || is_reused);
+
+  const bool is_slow_to_read =
+      plain_load_of(product.broadcast) == nullptr ||
+      (pitch_of(product.broadcast, product.depth, arrays) > runtime::cache_line && patches_in_a_row > 2);
+  chosen.copies_broadcast =
+      chooser.choose_whether(product.name + ".copy_broadcast", is_slow_to_read && depth >= product.lanes);
+
+  if (chosen.copies_vector) {  // With few rows a copy is used about once, so it is kept small enough for L1.
+    chosen.width = rows > fewest_rows_to_copy_for ? block_row_bytes / size_of(product.dtype)
+                                                  : std::int64_t{std::min(chosen.patch_vectors, 4)} * product.lanes;
+  } else if (patches_in_a_row > 1 && has_distant_rows) {
+    chosen.width = streamed_row_bytes / size_of(product.dtype);
+    chosen.run_length = rows > 2 ? most_distant_rows : most_distant_rows / 2;
+  }
+  const bool is_transposed = chosen.copies_broadcast && is_broadcast_transposed(product, arrays);
+  if (chosen.copies_broadcast || chosen.run_length > 0)
+    chosen.height = (is_transposed ? 2 : 1) * patches_per_block * chosen.patch_rows;
+  return chosen;
 }
 
 bool is_broadcast_transposed(const Product& product, const std::vector<Array>& arrays) {

@@ -29,12 +29,12 @@ struct Product {
 struct Blocking {
   /// The part of the result that stays in registers.
   int patch_rows, patch_vectors;
-  bool copies_vector, copies_broadcast;
-  bool is_vector_transposed;
+  bool copies_vector = false, copies_broadcast = false;
+  bool is_vector_transposed = false;
   /// The rows and the columns of a block, or 0 where they are not cut.
-  std::int64_t height, width;
+  std::int64_t height = 0, width = 0;
   /// If positive, the vector factor is read in place, and only so many of its rows at a time.
-  std::int64_t run_length;
+  std::int64_t run_length = 0;
 };
 
 [[nodiscard]] Blocking choose_blocking(const Product& product, const std::vector<Array>& arrays,

@@ -64,9 +64,7 @@ class CostModel {
         length_(stage.reduced ? typical_length(stage.reduced->loop) : 1),
         steps_per_store_(stage.is_scan ? 1 : length_) {
     arithmetic_ = stage.body.cost();
-    for (const Value& value : stage.body) {
-      if (value.kind == Value::Kind::Load) loads_.push_back(&value.access);
-    }
+    for (const Access& read : stage.body.loads()) loads_.push_back(&read);
     arithmetic_ -= static_cast<double>(loads_.size());
     for (const Output& kept : stage.kept) loads_.push_back(&kept.access);  // A store costs about as much as a load.
     for (const Output& output : stage.outputs) {

@@ -7,7 +7,7 @@
 
 namespace weft::codegen {
 
-/// Whether a fold may take quick steps, which an exact pass has to repeat in rare cases.
+/// Quick steps of an argmin or argmax ignore NaN, so the loop runs again with exact steps if there was one.
 enum class Steps : std::uint8_t { Quick, Exact };
 
 /// One reduction of a stage as running values, with the code that updates, joins and finishes them. The code is made of
@@ -30,7 +30,7 @@ class FoldRule {
 
   /// Takes in one element. `body` holds the stage's values.
   [[nodiscard]] Values step(Body& body, const Values& state) const;
-  /// The same, for callers that honour `needs_exact`.
+  /// The same in fewer ops. The caller must start again with `step` if `needs_exact` says so.
   [[nodiscard]] Values quick_step(Body& body, const Values& state) const;
   /// Joins two sets of running values, of elements that may interleave.
   [[nodiscard]] Values merge(Body& body, const Values& a, const Values& b) const;

@@ -10,7 +10,7 @@ namespace weft::codegen {
 namespace {
 
 constexpr int costliest_joined_body = 300;
-/// Shorter rows are better computed as one long run.
+/// A producer of shorter rows is faster alone, where its rows merge into one long loop.
 constexpr double shortest_joined_sum = 128;
 
 bool reads_output_of(const Stage& reader, const Stage& producer) {
@@ -18,7 +18,7 @@ bool reads_output_of(const Stage& reader, const Stage& producer) {
   return std::ranges::any_of(producer.outputs, is_read) || std::ranges::any_of(producer.kept, is_read);
 }
 
-/// A stage that writes a target keeps its place, on which its safety beside overlapping operands depends.
+/// A stage that writes a target must not move: find_hazards has checked it against its operands where it is.
 bool writes_only_scratch(const Stage& stage, const std::vector<Array>& arrays) {
   return std::ranges::all_of(
       stage.outputs, [&](const Output& output) { return arrays[output.access.array].home == Array::Home::Scratch; });
@@ -40,9 +40,8 @@ std::optional<Body> joined_body(const Stage& earlier, const Stage& later, std::v
   renamed.assign(static_cast<std::size_t>(later.body.size()), absent);
   for (ValueId id = 0; id < later.body.size(); ++id) {
     const Access& read = later.body[id].access;
-    const auto written =
-        std::ranges::find(earlier.outputs, read.array, [](const Output& of) { return of.access.array; });
-    if (written == earlier.outputs.end()) {
+    const Output* const written = output_to(earlier.outputs, read.array);
+    if (written == nullptr) {
       body.take(later.body, id, renamed);
     } else if (written->access.offset == read.offset) {
       renamed[id] = written->value;
@@ -67,7 +66,7 @@ bool try_to_join(Stage& earlier, Stage later) {
   return true;
 }
 
-/// A sum along the producer's last axis takes each value as it is computed. Other reductions may need a second pass.
+/// Folds the producer into a sum along its last axis. Only sums: other reductions may run over their input twice.
 bool try_to_sum(Stage& producer, const Stage& sum, const std::vector<Array>& arrays) {
   const auto is_sum = [](const Output& output) { return output.reducer == graph::Reducer::Sum; };
   if (!sum.reduced || !std::ranges::all_of(sum.outputs, is_sum) || !writes_only_scratch(sum, arrays)) return false;

@@ -7,8 +7,9 @@
 namespace weft::codegen {
 
 /// Orders a stage's axes by stride, drops those of extent 1, and joins neighbours that every access walks as one evenly
-/// spaced run: a contiguous (64, 3) add becomes one loop of 192, long enough to vectorise. Accesses lose their
-/// positions, and keep their offsets.
+/// spaced run, so that they are long enough to vectorise. Accesses lose their positions, and keep their offsets.
+///
+///   for i < 64: for j < 3: y[3 * i + j] = x[3 * i + j]   ->   for j < 192: y[j] = x[j]
 void merge_loops(Stage& stage, const std::vector<Array>& arrays);
 
 }  // namespace weft::codegen

@@ -29,7 +29,7 @@ class Middle {
     return sum;
   }
 
-  /// Whether the index is negative, if it crosses zero.
+  /// For an index that rises through zero along the loop: whether it is negative in the middle.
   std::optional<bool> is_negative(const Index& index) {
     if (index.stride(variable_) != Index(1)) return std::nullopt;
     const Index turn = Index::variable(variable_) - index;
@@ -73,7 +73,7 @@ class Middle {
   Variable variable_;
 };
 
-/// Whether it holds only the starts of slices that have little room, beside constants.
+/// Whether its only unknowns are slices' starts that are known to be small.
 bool is_nearly_constant(const Index& index) {
   bool is_nearly = true;
   index.for_each_atom([&](const std::shared_ptr<const Atom>& atom) {

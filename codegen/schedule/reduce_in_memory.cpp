@@ -60,7 +60,7 @@ class MemoryStates {
   std::vector<ArrayId> arrays_;
 };
 
-/// The logical lane of each element. A sequence keeps to lane 0, and joining the idle lanes then changes nothing.
+/// The logical lane of each element. A reduction so short that it is taken in order uses lane 0 alone.
 Index lane_of(const Loop& loop, int lanes) {
   if (lanes == 1) return 0;
   const Index lane = Index::variable(loop.variable) % lanes;

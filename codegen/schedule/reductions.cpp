@@ -21,73 +21,23 @@ Values states_in(Body& body, const FoldRule& rule, std::size_t first) {
   return values;
 }
 
-/// Gives the reductions of a stage their running values, one after another.
-class FoldWriter {
- public:
-  FoldWriter(const Stage& stage, Steps steps, bool is_merged, const Staging& staging)
-      : stage_(stage),
-        steps_(steps),
-        is_merged_(is_merged),
-        staging_(staging),
-        sweep_{stage.axes, stage.body, {}, Fold{stage.reduced->loop}} {}
-
-  Sweep run() && {
-    for (const Output& kept : stage_.kept) sweep_.fold->stores.push_back({kept.access, kept.value});
-    for (const Output& output : stage_.outputs) {
-      if (search_giving(output) == nullptr) state_count_ += FoldRule(stage_, output, steps_).states().size();
-    }
-    for (const Output& output : stage_.outputs) {
-      if (search_giving(output) == nullptr) add_reduction(output);
-    }
-    return std::move(sweep_);
+/// Adds one reduction's running values to the fold, which will have `state_count` in all.
+void add_states(Sweep& sweep, const FoldRule& rule, bool is_merged, std::size_t state_count) {
+  Fold& fold = *sweep.fold;
+  const std::size_t first = fold.states.size();
+  const Values state = states_in(sweep.body, rule, first);
+  const Values quick = rule.quick_step(sweep.body, state);
+  const Values exact = rule.step(sweep.body, state);
+  Values merged(state.size(), absent);
+  if (is_merged) {
+    const Values lower = states_in(fold.merge, rule, first);
+    merged = rule.merge(fold.merge, lower, states_in(fold.merge, rule, state_count + first));
   }
-
- private:
-  [[nodiscard]] const Output* search_giving(const Output& extreme) const {
-    return steps_ == Steps::Quick ? search_beside(stage_, extreme) : nullptr;
+  for (std::size_t i = 0; const auto& [dtype, initial] : rule.states()) {
+    fold.states.push_back({dtype, initial, quick[i], exact[i], merged[i], !rule.is_sequential()});
+    ++i;
   }
-
-  void add_reduction(const Output& output) {
-    Fold& fold = *sweep_.fold;
-    const FoldRule rule(stage_, output, steps_);
-    const std::size_t first = fold.states.size();
-    const Values state = states_in(sweep_.body, rule, first);
-    const Values quick = rule.quick_step(sweep_.body, state);
-    const Values exact = rule.step(sweep_.body, state);
-    Values merged(state.size(), absent);
-    if (is_merged_) {
-      const Values lower = states_in(fold.merge, rule, first);
-      merged = rule.merge(fold.merge, lower, states_in(fold.merge, rule, state_count_ + first));
-    }
-    for (std::size_t i = 0; i < state.size(); ++i) {
-      fold.states.push_back(
-          {rule.states()[i].dtype, rule.states()[i].initial, quick[i], exact[i], merged[i], !rule.is_sequential()});
-    }
-    if (stage_.is_scan) {
-      fold.stores.push_back(running_value(sweep_.body, output, exact[0], staging_));
-    } else {
-      store_total(output, rule, states_in(fold.finish, rule, first));
-    }
-  }
-
-  void store_total(const Output& output, const FoldRule& rule, const Values& final) {
-    Fold& fold = *sweep_.fold;
-    sweep_.stores.push_back({output.access, rule.finish(fold.finish, final)});
-    for (const Output& extreme : stage_.outputs) {
-      if (search_giving(extreme) == &output) sweep_.stores.push_back({extreme.access, final[0]});
-    }
-    const ValueId doubt = rule.needs_exact(fold.finish, final, is_merged_);
-    if (doubt == absent) return;
-    fold.needs_exact = fold.needs_exact == absent ? doubt : fold.finish.apply(Op::BitwiseOr, fold.needs_exact, doubt);
-  }
-
-  const Stage& stage_;
-  Steps steps_;
-  bool is_merged_;
-  const Staging& staging_;
-  Sweep sweep_;
-  std::size_t state_count_ = 0;
-};
+}
 
 }  // namespace
 
@@ -109,7 +59,34 @@ bool may_be_a_sequence(const Loop& loop) {
 }
 
 Sweep fold_of(const Stage& stage, Steps steps, bool is_merged, const Staging& staging) {
-  return FoldWriter(stage, steps, is_merged, staging).run();
+  Sweep sweep{stage.axes, stage.body, {}, Fold{stage.reduced->loop}};
+  Fold& fold = *sweep.fold;
+  for (const Output& kept : stage.kept) fold.stores.push_back({kept.access, kept.value});
+  const auto search_of = [&](const Output& extreme) {
+    return steps == Steps::Quick ? search_beside(stage, extreme) : nullptr;
+  };
+  std::size_t state_count = 0;
+  for (const Output& output : stage.outputs)
+    state_count += search_of(output) == nullptr ? FoldRule(stage, output, steps).states().size() : 0;
+  for (const Output& output : stage.outputs) {
+    if (search_of(output) != nullptr) continue;
+    const FoldRule rule(stage, output, steps);
+    const std::size_t first = fold.states.size();
+    add_states(sweep, rule, is_merged, state_count);
+    if (stage.is_scan) {
+      fold.stores.push_back(running_value(sweep.body, output, fold.states[first].exact_next, staging));
+      continue;
+    }
+    const Values final = states_in(fold.finish, rule, first);
+    sweep.stores.push_back({output.access, rule.finish(fold.finish, final)});
+    for (const Output& extreme : stage.outputs) {
+      if (search_of(extreme) == &output) sweep.stores.push_back({extreme.access, final[0]});
+    }
+    const ValueId doubt = rule.needs_exact(fold.finish, final, is_merged);
+    if (doubt == absent) continue;
+    fold.needs_exact = fold.needs_exact == absent ? doubt : fold.finish.apply(Op::BitwiseOr, fold.needs_exact, doubt);
+  }
+  return sweep;
 }
 
 Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice, const Staging& staging) {

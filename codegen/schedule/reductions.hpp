@@ -1,6 +1,11 @@
 #pragma once
 
-// The loops of a stage that reduces. A scan is one that stores its running value at every step.
+// The loops of a stage that reduces. A scan is one that stores its running value at every step. With the
+// lanes across j, "for j: y[j] = sum over k of x[k, j]" becomes one of these:
+//
+//   in registers:  for j, in vectors: { s = 0; for k: s += x[k, j]; y[j] = s }
+//   in memory:     s[:, :] = 0; for k: { for j, in vectors: s[k % lanes, j] += x[k, j] }; y = sum(s, 0)
+//   as a tree:     for j, in vectors: y[j] = (x[0, j] + x[2, j]) + (x[1, j] + x[3, j])
 
 #include "codegen/schedule/choose_lanes.hpp"
 #include "codegen/schedule/fold_rule.hpp"

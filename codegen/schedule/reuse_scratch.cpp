@@ -15,9 +15,8 @@ bool can_overwrite(ArrayId old, const Access& written, std::span<const Stage> st
   const auto is_elsewhere = [&](const Value& value) {
     return value.access.array == old && value.access.offset != written.offset;
   };
-  const auto is_written = [&](const Output& output) { return output.access.array == old; };
   return form_of(old) == form_of(written.array) && std::ranges::none_of(stages[0].body, is_elsewhere) &&
-         std::ranges::none_of(stages[0].outputs, is_written) && std::ranges::none_of(stages[0].kept, is_written) &&
+         output_to(stages[0].outputs, old) == nullptr && output_to(stages[0].kept, old) == nullptr &&
          std::ranges::none_of(stages.subspan(1), [old](const Stage& later) { return loads(later, old); });
 }
 

@@ -7,6 +7,8 @@ namespace weft::codegen {
 
 /// Turns a group into a nest for a CPU: cuts its tiles, gives each stage its loops and vectors, and lays out the
 /// scratch. Changes the group's stages and their arrays in `staging`.
+///
+///   for i < 1000: y[i] = f(x[i])   ->   for each tile: for i in the tile, in vectors: y[i] = f(x[i])
 [[nodiscard]] Nest schedule(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser);
 
 }  // namespace weft::codegen

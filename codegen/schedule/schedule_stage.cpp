@@ -24,7 +24,7 @@ bool is_worth_unrolling(const Loop& loop, const Stage& stage) {
   return length <= longest_unrolled_loop && length * stage.body.cost() <= costliest_unrolled_body;
 }
 
-/// A short loop that lay inside the vector axis becomes copies of the body, so memory is still walked in order.
+/// A short loop inside the vector axis becomes copies of the body, so memory is still walked in order.
 void unroll_short_loops(Stage& stage, std::size_t vector_axis) {
   while (stage.axes.size() > vector_axis + 1) {
     const Loop loop = stage.axes.back();

@@ -18,14 +18,13 @@ constexpr std::size_t most_transposed = 8;
 
 const Loop* find_rows(const Sweep& sweep) {
   if (sweep.lanes == 1 || std::ranges::any_of(sweep.loops, &Loop::is_ordered)) return nullptr;
-  for (const Value& value : sweep.body) {
-    if (value.kind != Value::Kind::Load) continue;
-    if (const Loop* const rows = transposable_along(value.access, sweep.loops, sweep.loops.back())) return rows;
+  for (const Access& read : sweep.body.loads()) {
+    if (const Loop* const rows = transposable_along(read, sweep.loops, sweep.loops.back())) return rows;
   }
   return nullptr;
 }
 
-/// Such a sweep is a transpose by itself.
+/// A plain copy to scratch needs no block in between: the transpose can write to its destination.
 bool is_copy_to_scratch(const Sweep& sweep, const Staging& staging) {
   if (sweep.loops.size() != 2 || sweep.body.size() != 1 || sweep.stores.size() != 1) return false;
   const Access& to = sweep.stores[0].access;
@@ -53,9 +52,7 @@ Block transpose_loads(Sweep sweep, Staging& staging) {
                    *to.offset.stride(rows.variable), rows.extent, columns.extent}}};
   }
   int widest = 1;
-  for (const Value& value : sweep.body) {
-    if (value.kind == Value::Kind::Load) widest = std::max(widest, size_of(value.dtype));
-  }
+  for (const Access& read : sweep.body.loads()) widest = std::max(widest, size_of(staging.arrays[read.array].dtype));
   const std::int64_t height = std::min<std::int64_t>(row_run_bytes / widest, 64);
   const std::int64_t width = column_run_bytes / widest;
 
@@ -67,12 +64,8 @@ Block transpose_loads(Sweep sweep, Staging& staging) {
   const Variable block_column = staging.new_variable();
   block.loops.push_back(pieces_of(block_row, rows.extent, height));
   block.loops.push_back(pieces_of(block_column, columns.extent, width));
-  Sweep inner{{piece_of(rows, block_row, height), piece_of(columns, block_column, width)},
-              {},
-              {},
-              {},
-              sweep.lanes,
-              sweep.unroll};
+  const std::vector within = {piece_of(rows, block_row, height), piece_of(columns, block_column, width)};
+  Sweep inner{.loops = within, .lanes = sweep.lanes, .unroll = sweep.unroll};
 
   const Index row = Index::variable(rows.variable);
   const Index column = Index::variable(columns.variable);
@@ -89,12 +82,9 @@ Block transpose_loads(Sweep sweep, Staging& staging) {
     const std::int64_t pitch = width + row_padding_bytes / size_of(dtype);
     const ArrayId copy = staging.add({Array::Home::Scratch, dtype, {height, pitch}, {pitch, 1}});
     staging.arrays[copy].reason = "holds a transposed block, so that the loop reads along rows";
-    block.steps.emplace_back(Transpose{corner_of(access, rows, columns),
-                                       {copy},
-                                       *access.offset.stride(columns.variable),
-                                       pitch,
-                                       inner.loops[0].extent,
-                                       inner.loops[1].extent});
+    const Index stride = *access.offset.stride(columns.variable);
+    block.steps.emplace_back(
+        Transpose{corner_of(access, rows, columns), {copy}, stride, pitch, within[0].extent, within[1].extent});
     access = {copy, row * pitch + column};
   });
   for (Store store : sweep.stores) {

@@ -38,11 +38,14 @@ bool loads(const Stage& stage, ArrayId array) {
   });
 }
 
+const Output* output_to(const std::vector<Output>& outputs, ArrayId array) {
+  const auto found = std::ranges::find(outputs, array, [](const Output& output) { return output.access.array; });
+  return found != outputs.end() ? &*found : nullptr;
+}
+
 std::vector<Access> accesses_of(const Stage& stage) {
   std::vector<Access> accesses;
-  for (const Value& value : stage.body) {
-    if (value.kind == Value::Kind::Load) accesses.push_back(value.access);
-  }
+  for (const Access& read : stage.body.loads()) accesses.push_back(read);
   for (const Output& kept : stage.kept) accesses.push_back(kept.access);
   for (const Output& output : stage.outputs) accesses.push_back(output.access);
   return accesses;

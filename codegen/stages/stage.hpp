@@ -85,6 +85,9 @@ struct Staging {
 
 [[nodiscard]] bool loads(const Stage& stage, ArrayId array);
 
+/// The first of them that writes an array, or null.
+[[nodiscard]] const Output* output_to(const std::vector<Output>& outputs, ArrayId array);
+
 /// The stage's loads, and then its outputs.
 [[nodiscard]] std::vector<Access> accesses_of(const Stage& stage);
 

@@ -7,12 +7,17 @@
 
 #include "tests/support/checks.hpp"
 #include "tests/support/data.hpp"
+#include "tests/support/random/choices.hpp"
+#include "tests/support/random/seeds.hpp"
 #include "tests/support/settings.hpp"
 
 namespace weft::testing {
 namespace {
 
-/// Specialised and generic kernels must give the interpreter's bits, with and without FMA.
+std::uint64_t next_seed = first_seed();
+
+/// Specialised and generic kernels must give the interpreter's bits, with and without FMA, and so must one
+/// under random choices: or more, with WEFT_TEST_CHOICES.
 template <class T>
 void check_against_interpreter(const Lazy<T>& expression) {
   const SavedSettings saved;
@@ -23,7 +28,7 @@ void check_against_interpreter(const Lazy<T>& expression) {
     set_backend(Backend::interpreter);
     const Tensor<T> expected = expression;
     set_backend(Backend::jit);
-    for (const Specialization choice : {Specialization::always, Specialization::never}) {
+    const auto check = [&](Specialization choice) {
       CAPTURE(name);
       set_specialization(choice);
       if constexpr (is_complex(dtype_of<T>)) {
@@ -31,6 +36,14 @@ void check_against_interpreter(const Lazy<T>& expression) {
       } else {
         CHECK(holds(expression, expected));
       }
+    };
+    check(Specialization::always);
+    check(Specialization::never);
+    for (std::uint64_t round = 0; name == targets.back() && round < from_environment("WEFT_TEST_CHOICES", 1); ++round) {
+      const std::uint64_t seed = next_seed++;
+      const ForcedChoices forced(lower_at_random(seed, false));
+      INFO("under these choices:\n", to_string(forced.made()));
+      check(seed % 3 == 0 ? Specialization::never : Specialization::always);
     }
   }
 }
