@@ -2,7 +2,7 @@
 // C++.
 //
 // WEFT_TEST_SEED is the first seed, WEFT_TEST_PROGRAMS the count, and WEFT_TEST_JOBS the processes that run at once.
-// With a count of 1, the program and its plans are printed before they run. A fifth of the seeds have a plan that is
+// With a count of 1, the program and its plans are printed before they run. An eighth of the seeds have a plan that is
 // made under random choices; with WEFT_TEST_CHOICES=1 all plans are.
 
 #include <doctest/doctest.h>

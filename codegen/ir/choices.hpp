@@ -7,7 +7,7 @@
 //   %9.tile0 = 64  # or whole, 1, 4, 16, or any count
 //
 // A name starts with the node or the stage that it is about. Nodes are numbered as after split_reductions, and a stage
-// is named after its node. docs/architecture.md lists the choices.
+// is named after its node. A result's stage comes first, so "%7" may store what "%7/1" has summed.
 
 #include <functional>
 #include <map>

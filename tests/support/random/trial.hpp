@@ -43,10 +43,12 @@ inline const std::string& target_of(std::uint64_t seed) {
   return targets_to_try()[(seed + seed / 10) % targets_to_try().size()];
 }
 
-/// For a fifth of the seeds, one of the two sorts of plan is made under random choices.
-inline bool takes_random_choices(std::uint64_t seed, Specialization sort) {
-  return from_environment("WEFT_TEST_CHOICES", 0) != 0 ||
-         Dice(~seed).below(10) == (sort == Specialization::always ? 0 : 1);
+/// For an eighth of the seeds, one of the two sorts of plan is made under random choices. A generic plan that serves
+/// two sizes is left to the rules, as it would otherwise be compiled twice.
+inline bool takes_random_choices(std::uint64_t seed, Specialization sort, bool has_two_sizes) {
+  if (from_environment("WEFT_TEST_CHOICES", 0) != 0) return true;
+  const std::int64_t lot = Dice(~seed).below(12);
+  return sort == Specialization::always ? lot == 0 : lot == 1 && !has_two_sizes;
 }
 
 /// Those with the same growth are adjacent.
@@ -61,7 +63,7 @@ inline std::vector<Way> ways_of(std::uint64_t seed) {
     if (!is_large || !compiles) ways.push_back({growth});
     for (const Specialization choice : {Specialization::always, Specialization::never}) {
       if (!compiles || (growth != 0 && choice == Specialization::always)) continue;
-      if (takes_random_choices(seed, choice)) {
+      if (takes_random_choices(seed, choice, growths.size() > 1)) {
         ways.push_back({growth, Backend::jit, choice, 3, 2 * seed + (choice == Specialization::never ? 1 : 0)});
         continue;
       }
