@@ -69,9 +69,8 @@ void Spelling::hexadecimal(std::uint64_t& bits) {
 std::int64_t Spelling::marked_number(std::string_view mark, std::int64_t value, std::int64_t most) {
   literal(mark);
   if (rest_.starts_with('-')) expected("a number that is not negative");
-  const std::string_view before = rest_;
   number(value);
-  if (value > most) Spelling(before).expected("a number within range");
+  if (value > most) throw BadGraph(fmt::format("the number {} is out of range", value));
   return value;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "codegen/fusion/group.hpp"
 #include "core/process/target.hpp"
 
@@ -9,7 +7,9 @@ namespace weft::codegen {
 
 /// Turns a group into a nest for a CPU: cuts its tiles, gives each stage its loops and vectors, and lays out the
 /// scratch. Changes the group's stages and their arrays in `staging`.
-[[nodiscard]] Nest schedule(Group group, Staging& staging, const runtime::Target& target);
+///
+///   for i < 1000: y[i] = f(x[i])   ->   for each tile: for i in the tile, in vectors: y[i] = f(x[i])
+[[nodiscard]] Nest schedule(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser);
 
 /// The nest of a stage that runs a Call, with a tile for each position in its batch.
 [[nodiscard]] Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary);

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "codegen/ir/loops.hpp"
@@ -66,6 +67,8 @@ struct Stage {
   std::optional<RoutineCall> call{};
   /// A few bits that stand for the arrays that the stage reads. Stages that share a bit probably share an array.
   std::uint64_t sources = 0;
+  /// What its choices are called: "%7" after its node, and "%7/1" for that node's next stage.
+  std::string name{};
 };
 
 struct Staging {
@@ -81,6 +84,9 @@ struct Staging {
 [[nodiscard]] Access access_to(const std::vector<Array>& arrays, ArrayId array, std::vector<Index> position);
 
 [[nodiscard]] bool loads(const Stage& stage, ArrayId array);
+
+/// The first of them that writes an array, or null.
+[[nodiscard]] const Output* output_to(const std::vector<Output>& outputs, ArrayId array);
 
 /// The stage's loads, and then its outputs.
 [[nodiscard]] std::vector<Access> accesses_of(const Stage& stage);
