@@ -36,8 +36,8 @@ NodeRef allocate_with(void* (*allocator)(Resource*, std::size_t), DType dtype, c
 std::size_t bytes_for(DType dtype, const Layout& layout) {
   std::int64_t bytes = 0;
   if (__builtin_mul_overflow(layout.size, size_of(dtype), &bytes)) {
-    throw ShapeError(fmt::format("the size in bytes of {} in shape {} overflows the limit of 63 bits", name_of(dtype),
-                                 to_string(layout.shape)));
+    throw ShapeError(fmt::format("the size in bytes of {} in shape {} overflows the limit of 63 bits{}", name_of(dtype),
+                                 to_string(layout.shape), hint_if_wrapped(layout.shape)));
   }
   return static_cast<std::size_t>(bytes);
 }

@@ -32,7 +32,8 @@ struct RecentLayouts {
 };
 
 [[noreturn]] void throw_too_large(const Shape& shape) {
-  throw ShapeError(fmt::format("the size of shape {} overflows the limit of 63 bits", to_string(shape)));
+  throw ShapeError(
+      fmt::format("the size of shape {} overflows the limit of 63 bits{}", to_string(shape), hint_if_wrapped(shape)));
 }
 
 std::unique_ptr<LayoutRecord> describe(const Shape& shape, const Strides& strides, std::uint64_t hash) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include <weft/detail/node.hpp>
@@ -53,6 +54,9 @@ inline bool same_layout(const Layout& a, const Layout& b) {
 [[nodiscard]] std::size_t resolve_axis(std::string_view caller, std::int64_t axis, const Shape& shape);
 /// The same for a list, which may not name an axis twice. `rank` may exceed the shape's.
 [[nodiscard]] Axes resolve_axes(std::string_view caller, const Axes& axes, const Shape& shape, std::size_t rank);
+
+/// For the end of a message that refuses these numbers. Empty unless one looks like an unsigned that wrapped around.
+[[nodiscard]] std::string_view hint_if_wrapped(std::span<const std::int64_t> numbers);
 
 /// Whether the extents are those of `pattern`, in which -1 stands for any.
 [[nodiscard]] bool fits_pattern(const Shape& shape, const Shape& pattern);

@@ -51,6 +51,9 @@ enum class Ownership : std::uint8_t {
   Vacated,    ///< A tensor that was moved from. It has no elements, and its input is the node that it had.
 };
 
+/// Why storage lives on only for its views and formulas.
+enum class Abandoned : std::uint8_t { No, ByTensor, ByGradient };
+
 /// The generation of a stored node that no replacement outdates. See replacement.hpp.
 inline constexpr std::uint64_t timeless = UINT64_MAX;
 
@@ -67,17 +70,20 @@ struct NodeRecord : Node {
   mutable std::atomic<std::int64_t> count = 0;
   /// Of its elements or its operands. Elements on a GPU have no `data`, so that the host cannot reach them by mistake.
   Device device{};
-  bool has_operands = false;  ///< Of a lazy node.
-  bool is_literal = false;    ///< Stored on the host, and copied to a GPU by each call that needs it there.
-  bool is_successor = false;  ///< It took the place of a tensor's node, over the same elements.
-  std::uint8_t cuts = 0;      ///< How many windows lie between this one and a tensor's node, itself included.
-  mutable std::atomic<std::int32_t> views = 0;  ///< The Views and AnyTensors that hold it.
+  bool has_operands : 1 = false;  ///< Of a lazy node.
+  bool is_literal : 1 = false;    ///< Stored on the host, and copied to a GPU by each call that needs it there.
+  bool is_successor : 1 = false;  ///< It took the place of a tensor's node, over the same elements.
+  std::uint8_t cuts = 0;          ///< How many windows lie between this one and a tensor's node, itself included.
+  mutable std::atomic<Abandoned> abandoned = Abandoned::No;  ///< Of an owner.
+  mutable std::atomic<std::int32_t> views = 0;               ///< The Views and AnyTensors that hold it.
+  mutable std::atomic<std::uint64_t> serial = 0;             ///< Of an owner. See provenance.hpp.
   std::uint64_t device_address = 0;
   const NodeRecord* owner = nullptr;  ///< The node that frees its elements. Null if they are borrowed, or it is lazy.
   std::uint64_t generation = 0;
   mutable std::atomic<std::uint64_t> first_current = 0;  ///< Of an owner: earlier generations are outdated.
   mutable std::atomic<std::uint64_t> first_taped = 0;    ///< Of an owner: earlier ones were cut off from the tape.
-  const Node* origin = nullptr;  ///< Of a gradient: what it was taken of, which it keeps alive and does not read.
+  /// Of a gradient: what it was taken of, which it keeps alive and does not read. Of an owner: see provenance.hpp.
+  const Node* origin = nullptr;
 
   void place(Device home, std::uint64_t address) {
     device = home;
@@ -91,6 +97,8 @@ struct NodeRecord : Node {
     return {reinterpret_cast<const std::uint64_t*>(this + 1) + input_count, word_count};
   }
 };
+
+static_assert(sizeof(NodeRecord) + 16 <= 128, "an owner, with its two words, should fit two cache lines");
 
 inline const NodeRecord& record_of(const Node& node) { return static_cast<const NodeRecord&>(node); }
 inline bool is_stored(const Node& node) { return record_of(node).kind == NodeKind::Stored; }

@@ -41,11 +41,32 @@ bool is_viewed(const Node& stored) {
 }
 
 void throw_stale(const Node& stored) {
+  if (owner_of(stored)->abandoned == Abandoned::ByGradient) {
+    throw Error(fmt::format(
+        "the formula reads a grad() of shape {} that backward or zero_grad has since replaced; build the formula "
+        "again; for the old values, store the result first",
+        to_string(stored.layout->shape)));
+  }
   throw Error(fmt::format(
       "the formula reads {} {} of a tensor that has since been replaced, swapped or resized; build the formula again, "
       "or update the tensor in place, with t(ellipsis) = x; for the old values, store the result first, or build it "
       "from a named View",
       name_of(stored.dtype), to_string(stored.layout->shape)));
+}
+
+void throw_abandoned(const Node& target) {
+  throw Error(fmt::format("assign: the target is a view of shape {} {}", to_string(target.layout->shape),
+                          owner_of(target)->abandoned == Abandoned::ByGradient
+                              ? "from a grad() that backward or zero_grad has since replaced, so the write would not "
+                                "reach the gradient; call grad() again, or write to a copy()"
+                              : "whose tensor has since been replaced or resized, so the write would not reach it; "
+                                "take the view again, or update the tensor in place, with t(ellipsis) = x; for the old "
+                                "values, write to a copy()"));
+}
+
+void abandon(const Node& stored, Abandoned how) noexcept {
+  retire(stored);
+  if (const NodeRecord* const owner = owner_of(stored)) owner->abandoned.store(how, std::memory_order_relaxed);
 }
 
 void retire(const Node& stored) noexcept {
@@ -114,7 +135,11 @@ void replace_storage(NodeRef& tensor, NodeRef storage) noexcept {
   const NodeRecord& old = is_vacated ? record_of(*held.inputs()[0]) : held;
   const bool is_same_storage = old.owner != nullptr && old.owner == record_of(*storage).owner;
   // `t = step(std::move(t))` may give the storage back.
-  if (!is_vacated || !is_same_storage) runtime::retire(old);
+  if (!is_vacated && !is_same_storage) {
+    runtime::abandon(old, runtime::Abandoned::ByTensor);
+  } else if (!is_vacated || !is_same_storage) {
+    runtime::retire(old);
+  }
   if (!is_vacated && is_same_storage && record_of(*storage).generation <= old.generation)
     runtime::writable(*storage).generation = old.generation + 1;
   tensor = std::move(storage);

@@ -33,10 +33,23 @@ inline void require_current(const Node& node) {
   }
 }
 
+[[noreturn]] void throw_abandoned(const Node& target);
+
+/// Throws Error if the target is a view of storage that its tensor has left, where a write would be lost.
+inline void require_reachable(const Node& target) {
+  const NodeRecord* const owner = owner_of(target);
+  if (owner != nullptr && owner->abandoned.load(std::memory_order_relaxed) != Abandoned::No) [[unlikely]] {
+    throw_abandoned(target);
+  }
+}
+
 /// Outdates the node, and all that was cut from it.
 void retire(const Node& stored) noexcept;
 
-/// The same for the formulas of a tensor whose node has changed in place, and has no other holder.
+/// The same, where no tensor has the storage any longer.
+void abandon(const Node& stored, Abandoned how) noexcept;
+
+/// Outdates the formulas of a tensor whose node has changed in place, and has no other holder.
 void renew(const Node& tensor) noexcept;
 
 /// The same elements, as a tensor of the next generation.

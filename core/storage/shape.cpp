@@ -18,12 +18,23 @@ std::ostream& operator<<(std::ostream& out, DType dtype) { return out << name_of
 
 namespace runtime {
 
+std::string_view hint_if_wrapped(std::span<const std::int64_t> numbers) {
+  // detail::Integer turns a wrapped 64-bit number into the highest int64, and leaves a 32-bit one as it is.
+  const auto is_wrapped = [](std::int64_t n) {
+    return n == INT64_MAX || (n <= UINT32_MAX && n > UINT32_MAX - UINT16_MAX);
+  };
+  if (std::ranges::none_of(numbers, is_wrapped)) return {};
+  return "; it looks like a negative number that wrapped around in an unsigned type, as v.size() - 3 may; convert to a "
+         "signed type first, as with std::ssize(v)";
+}
+
 Axes resolve_axes(std::string_view caller, const Axes& axes, const Shape& shape, std::size_t rank) {
   const auto count = static_cast<std::int64_t>(rank);
   Axes resolved;
   for (const std::int64_t axis : axes) {
     if (axis < -count || axis >= count) {
-      throw ShapeError(fmt::format("{}: axis {} is out of range for shape {}", caller, axis, to_string(shape)));
+      throw ShapeError(fmt::format("{}: axis {} is out of range for shape {}{}", caller, axis, to_string(shape),
+                                   hint_if_wrapped({&axis, 1})));
     }
     const std::int64_t position = axis < 0 ? axis + count : axis;
     if (std::ranges::count(resolved, position) > 0) {
@@ -80,8 +91,8 @@ void throw_negated_unsigned(std::uint64_t value) {
 void throw_rank_limit() { throw ShapeError(fmt::format("too many axes: the rank limit is {}", max_rank)); }
 
 void throw_no_such_entry(const std::int64_t* values, std::size_t count, std::int64_t position) {
-  throw IndexError(
-      fmt::format("index {} is out of range for the {} entries of {}", position, count, format_tuple(values, count)));
+  throw IndexError(fmt::format("index {} is out of range for the {} entries of {}{}", position, count,
+                               format_tuple(values, count), runtime::hint_if_wrapped({&position, 1})));
 }
 
 std::string format_tuple(const std::int64_t* values, std::size_t count) {
@@ -110,7 +121,9 @@ Shape resolve_shape(const char* caller, const Shape& shape, std::int64_t size) {
     if (&extent != unknown) fits = fits && extent >= 0 && !__builtin_mul_overflow(known, extent, &known);
   }
   fits = fits && (unknown == resolved.end() ? known == size : known != 0 && size % known == 0);
-  if (!fits) throw ShapeError(fmt::format("{}: {} elements do not fit shape {}", caller, size, to_string(shape)));
+  if (!fits)
+    throw ShapeError(fmt::format("{}: {} elements do not fit shape {}{}", caller, size, to_string(shape),
+                                 runtime::hint_if_wrapped(shape)));
   if (unknown != resolved.end()) *unknown = size / known;
   return resolved;
 }

@@ -44,6 +44,13 @@ void HandleWatch::end(const void* handle) {
   }
 }
 
+void HandleWatch::rebind(const void* handle) {
+  const auto held = lock(Lock::Functions);
+  for (HandleWatch* watch = bucket_of(handle); watch != nullptr; watch = watch->next_) {
+    if (watch->handle_ == handle && !watch->has_ended_) watch->was_rebound_ = true;
+  }
+}
+
 Observer::Observer() : outer_(std::exchange(observer, this)) { ++std::atomic_ref(detail::trace_count); }
 
 Observer::~Observer() {
@@ -52,26 +59,49 @@ Observer::~Observer() {
 }
 
 void Observer::add_extents(std::span<const std::int64_t> extents) noexcept try {
-  extents_.insert(extents_.end(), extents.begin(), extents.end());
+  observed_.extents.insert(observed_.extents.end(), extents.begin(), extents.end());
 } catch (const std::bad_alloc&) {
   is_complete_ = false;
 }
 
 void Observer::add_use(const void* handle, const Node& node) noexcept try {
-  Use& use = uses_[handle];
-  if (use.watch == nullptr || use.watch->has_ended()) use.watch = std::make_unique<HandleWatch>(handle);
+  HandleUse& use = uses_[handle];
+  if (use.watch == nullptr || use.watch->has_ended()) use.watch = std::make_shared<HandleWatch>(handle);
+  use.handle = handle;
   use.node = NodeRef::share(&node);
+} catch (const std::bad_alloc&) {
+  is_complete_ = false;
+}
+
+void Observer::add_read(const Node& node) noexcept try {
+  std::vector<NodeRef>& reads = observed_.reads;
+  if (record_of(node).is_counted && (reads.empty() || reads.back().get() != &node))
+    reads.push_back(NodeRef::share(&node));
 } catch (const std::bad_alloc&) {
   is_complete_ = false;
 }
 
 Observed Observer::observed() const {
   if (!is_complete_) throw std::bad_alloc();
-  Observed observed{extents_, {}};
+  Observed observed = observed_;
   for (const auto& [handle, use] : uses_) {
-    if (!use.watch->has_ended()) observed.handles.push_back({handle, use.node});
+    if (!use.watch->has_ended()) observed.handles.push_back(use);
   }
   return observed;
+}
+
+void report_reads(const detail::Argument& source) noexcept {
+  using Step = detail::Formula::Step;
+  if (source.formula == nullptr) return detail::report_read(*source.slots[0].node);
+  const detail::Slot* slot = source.slots;
+  for (const Step step : std::span(source.formula->steps, static_cast<std::size_t>(source.formula->size))) {
+    if (step.op == Step::node) detail::report_read(*slot->node);
+    if (step.op == Step::node || step.op == Step::scalar) ++slot;
+  }
+}
+
+void report_gradient(const NodeRef& result, const std::vector<NodeRef>& inputs) {
+  if (observer != nullptr) observer->add_gradient({result, inputs});
 }
 
 }  // namespace runtime
@@ -87,6 +117,15 @@ void report_extents(const std::int64_t* extents, std::size_t count) noexcept {
 
 void report_use(const void* handle, const Node& node) noexcept {
   if (runtime::observer != nullptr) runtime::observer->add_use(handle, node);
+}
+
+void report_read(const Node& node) noexcept {
+  if (runtime::observer != nullptr) runtime::observer->add_read(node);
+}
+
+// What a traced function rebinds is its own working state, which must not outdate its earlier traces.
+void report_rebinding(const void* handle) noexcept {
+  if (runtime::observer == nullptr) runtime::HandleWatch::rebind(handle);
 }
 
 void report_end(const void* handle) noexcept { runtime::HandleWatch::end(handle); }

@@ -54,17 +54,18 @@ void Callable::find_referents(std::span<const HandleUse> used) {
     std::uintptr_t word = 0;
     std::memcpy(&word, bytes + offset, sizeof word);
     if (is_handle(std::bit_cast<const void*>(word))) {
-      watches_.emplace_back(std::bit_cast<const void*>(word));
+      (copy_ != nullptr ? watches_ : pointee_watches_).emplace_back(std::bit_cast<const void*>(word));
     } else if (!has_unknown_referents_) {
       has_unknown_referents_ = is_address(word);
     }
   }
-  has_unknown_referents_ = (has_unknown_referents_ || !is_lifetime_known) && !function_.is_lasting;
+  has_unknown_referents_ = has_unknown_referents_ || !is_lifetime_known;
 }
 
 Referents Callable::referents() const {
   if (std::ranges::any_of(watches_, &HandleWatch::has_ended)) return Referents::Ended;
-  return has_unknown_referents_ ? Referents::Unknown : Referents::Alive;
+  const bool is_unknown = has_unknown_referents_ || std::ranges::any_of(pointee_watches_, &HandleWatch::has_ended);
+  return is_unknown && !is_lasting() ? Referents::Unknown : Referents::Alive;
 }
 
 }  // namespace weft::runtime

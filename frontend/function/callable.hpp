@@ -15,7 +15,7 @@ namespace weft::runtime {
 /// What is known of the objects that a callable refers to.
 enum class Referents : std::uint8_t {
   Alive,    ///< There are none, or they are tensors that have not been destroyed, or the user has vouched for them.
-  Ended,    ///< One of them has been destroyed.
+  Ended,    ///< It, or a tensor that it is bound to for good, has been destroyed, so it can never be called again.
   Unknown,  ///< It holds the address of something whose end cannot be seen, such as a float or a struct.
 };
 
@@ -34,11 +34,14 @@ class Callable {
   /// makes the referents unknown, which errs on the safe side.
   void find_referents(std::span<const HandleUse> used);
   [[nodiscard]] Referents referents() const;
+  [[nodiscard]] bool is_lasting() const { return function_.is_lasting; }
 
  private:
   detail::Traceable function_;
   std::shared_ptr<void> copy_;  ///< Null if the function is where the user has it.
   std::list<HandleWatch> watches_;
+  /// On what the user's object pointed to at first. Assigning to that object may have ended them.
+  std::list<HandleWatch> pointee_watches_;
   bool has_unknown_referents_ = false;
 };
 

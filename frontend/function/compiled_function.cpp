@@ -16,7 +16,6 @@
 namespace weft::detail {
 namespace {
 
-using runtime::is_any_replaced;
 using runtime::Referents;
 using runtime::Sample;
 using runtime::Trace;
@@ -97,18 +96,19 @@ CompiledFunction::CompiledFunction(const Traceable& function, const std::vector<
     : specs_(specs),
       untied_(untied(specs)),
       function_(function),
-      reference_(std::make_shared<const Sample>(take_first_sample(function_, specs))) {
+      reference_(std::make_shared<const Reference>(take_first_sample(function_, specs))) {
   const runtime::Settings settings = runtime::current_settings();
-  if (!are_alike(*reference_, take_sample(function_, specs, reference_->inputs))) {
+  const Sample& first = reference_->sample;
+  if (!are_alike(first, take_sample(function_, specs, first.inputs))) {
     throw ShapeError(
         "compile: the function built two different expressions for the same shapes. It is called many times, so it "
         "must have no side effects, such as a draw from an outside Generator: pass the draw in");
   }
-  function_.find_referents(reference_->observed.handles);
-  auto [formula, reads_extents] = find_formula(function_, specs, *reference_);
+  function_.find_referents(first.observed.handles);
+  auto [formula, reads_extents] = find_formula(function_, specs, first);
   reads_extents_ = reads_extents;
   if (!formula) {
-    output_specs_ = sampled_outputs(function_, specs, *reference_);
+    output_specs_ = sampled_outputs(function_, specs, first);
     return;
   }
   // Earlier versions took such a function and never called it again, so its caller may let the referents die.
@@ -124,10 +124,19 @@ CompiledFunction::CompiledFunction(const Traceable& function, const std::vector<
   if (!reads_extents) formula_ = std::make_shared<const Trace>(std::move(trace));
 }
 
+// A function whose own referents have died, as the locals of a factory do, has no direct call to differ from, and its
+// formula goes on with their storage. Any other tensor that was destroyed may have had another put in its place.
+bool CompiledFunction::has_current_formula() const {
+  if (formula_ == nullptr) return false;
+  const runtime::Dependencies& dependencies = formula_->dependencies;
+  if (dependencies.is_any_replaced() || dependencies.is_any_rewritten()) return false;
+  return !dependencies.is_any_destroyed() || (function_.referents() == Referents::Ended && !function_.is_lasting());
+}
+
 CompiledFunction::Choice CompiledFunction::trace_for(std::span<const FunctionArgument> arguments, Device device) const {
   if (arguments.size() != specs_.size())
     throw TypeError(fmt::format("{}: it takes {} inputs, and got {}", caller, specs_.size(), arguments.size()));
-  if (formula_ != nullptr && !is_any_replaced(formula_->sources)) {
+  if (has_current_formula()) {
     const runtime::Interface& interface = formula_->interface;
     runtime::Unknowns unknowns(interface.least.size(), -1);
     bool fits = true;
@@ -145,31 +154,34 @@ std::shared_ptr<const Trace> CompiledFunction::trace_anew(std::span<const Functi
   const std::string misfit = misfit_with_formula(arguments);
   if (const std::string reason = why_not_callable(); !reason.empty()) {
     if (!misfit.empty()) throw ShapeError(fmt::format("{}. Other shapes need a new trace, but {}", misfit, reason));
-    const bool is_replaced = formula_ != nullptr;
-    throw Error(fmt::format("{}: {} needs a new trace, but {}", caller,
-                            is_replaced ? "a captured tensor was replaced, which" : "this call", reason));
+    const bool is_changed = formula_ != nullptr || !reference()->dependencies.are_unchanged();
+    throw Error(fmt::format(
+        "{}: {} needs a new trace, but {}", caller,
+        is_changed ? "a captured tensor was replaced or destroyed, or changed after it was read at once, which"
+                   : "this call",
+        reason));
   }
-  std::shared_ptr<const Sample> reference = checked_reference();
-  std::shared_ptr<const Sample> sample;
+  const std::shared_ptr<const Reference> checked = checked_reference();
+  Sample sample;
   try {
-    sample = std::make_shared<const Sample>(take_sample(function_, specs_, inputs));
+    sample = take_sample(function_, specs_, inputs);
   } catch (const Error& error) {
     if (misfit.empty()) throw;
     throw ShapeError(fmt::format("{}: {}", misfit, error.what()));
   }
-  auto trace = std::make_shared<const Trace>(trace_of(*sample, likely_));
-  traces_.add(inputs, trace, reference != nullptr ? bytes_made_for(*sample, *reference) : 0);
-  if (reference == nullptr) {
+  auto trace = std::make_shared<const Trace>(trace_of(sample, likely_));
+  traces_.add(inputs, trace, checked != nullptr ? bytes_made_for(sample, checked->sample) : 0);
+  if (checked == nullptr) {
+    auto renewed = std::make_shared<const Reference>(std::move(sample));
     const auto held = lock(runtime::Lock::Functions);
-    reference_.swap(sample);
+    reference_.swap(renewed);
   }
   return trace;
 }
 
 /// Empty if the arguments fit the formula, or there is none that is up to date.
 std::string CompiledFunction::misfit_with_formula(std::span<const FunctionArgument> arguments) const try {
-  if (formula_ != nullptr && !is_any_replaced(formula_->sources))
-    formula_->interface.check_range(caller, unknowns_of(formula_->interface, arguments));
+  if (has_current_formula()) formula_->interface.check_range(caller, unknowns_of(formula_->interface, arguments));
   return {};
 } catch (const ShapeError& error) {
   return error.what();
@@ -182,17 +194,21 @@ std::string CompiledFunction::why_not_callable() const {
   if (referents == Referents::Ended)
     return "the function refers to a tensor that has been destroyed; capture it by value, and move the function into "
            "compile";
-  return std::string(referents == Referents::Unknown && formula_ != nullptr ? ask_for_lasting : "");
+  const bool is_doubtful = formula_ != nullptr || reference()->dependencies.is_any_destroyed();
+  return std::string(referents == Referents::Unknown && is_doubtful ? ask_for_lasting : "");
+}
+
+std::shared_ptr<const CompiledFunction::Reference> CompiledFunction::reference() const {
+  const auto held = lock(runtime::Lock::Functions);
+  return reference_;
 }
 
 /// Throws if the function has changed its mind, as new shapes would then disagree with those traced before. Null if a
-/// tensor has been replaced, which is reason enough for a change.
-std::shared_ptr<const Sample> CompiledFunction::checked_reference() const {
-  auto held = lock(runtime::Lock::Functions);
-  std::shared_ptr<const Sample> reference = reference_;
-  held.unlock();
-  if (is_any_replaced(reference->sources())) return nullptr;
-  if (are_alike(*reference, take_sample(function_, specs_, reference->inputs))) return reference;
+/// tensor has changed, which is reason enough.
+std::shared_ptr<const CompiledFunction::Reference> CompiledFunction::checked_reference() const {
+  std::shared_ptr<const Reference> known = reference();
+  if (!known->dependencies.are_unchanged()) return nullptr;
+  if (are_alike(known->sample, take_sample(function_, specs_, known->sample.inputs))) return known;
   throw Error(fmt::format(
       "{}: this call needs a new trace, but a number that the function uses has changed since compile; capture it by "
       "value to keep the old number, or pass it as an input of shape {{}} to use the new one",
@@ -200,7 +216,7 @@ std::shared_ptr<const Sample> CompiledFunction::checked_reference() const {
 }
 
 Trace CompiledFunction::formula_to_export(std::string_view name) const {
-  if (formula_ != nullptr && !is_any_replaced(formula_->sources)) return *formula_;
+  if (has_current_formula()) return *formula_;
   std::string obstacle = "it reads an extent that is not known, as x.shape(0), x.size() and zeros_like(x) do";
   if (!reads_extents_) {
     if (const std::string reason = why_not_callable(); !reason.empty())

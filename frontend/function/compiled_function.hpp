@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "frontend/function/trace_cache.hpp"
@@ -32,14 +33,24 @@ class CompiledFunction {
   [[nodiscard]] const std::vector<Spec>& output_specs() const { return output_specs_; }
 
  private:
+  /// What the function built, to tell whether it still does.
+  struct Reference {
+    explicit Reference(runtime::Sample taken) : sample(std::move(taken)), dependencies(sample) {}
+
+    runtime::Sample sample;
+    runtime::Dependencies dependencies;
+  };
+
   friend void retain(const CompiledFunction* function) noexcept;
   friend void release(const CompiledFunction* function) noexcept;
 
   [[nodiscard]] std::shared_ptr<const runtime::Trace> trace_anew(std::span<const FunctionArgument> arguments,
                                                                  const runtime::Inputs& inputs) const;
+  [[nodiscard]] bool has_current_formula() const;
   [[nodiscard]] std::string misfit_with_formula(std::span<const FunctionArgument> arguments) const;
   [[nodiscard]] std::string why_not_callable() const;
-  [[nodiscard]] std::shared_ptr<const runtime::Sample> checked_reference() const;
+  [[nodiscard]] std::shared_ptr<const Reference> reference() const;
+  [[nodiscard]] std::shared_ptr<const Reference> checked_reference() const;
 
   std::vector<Spec> specs_;
   runtime::Interface untied_;  ///< The specs, with an unknown for each extent of -1.
@@ -48,8 +59,7 @@ class CompiledFunction {
   std::shared_ptr<const runtime::Trace> formula_;         ///< Null unless it is known to hold.
   std::shared_ptr<const runtime::FunctionGraph> likely_;  ///< The formula's graph, even if that is not known.
   bool reads_extents_ = false;
-  /// What the function built at first, to tell whether it still does. Needs Lock::Functions.
-  mutable std::shared_ptr<const runtime::Sample> reference_;
+  mutable std::shared_ptr<const Reference> reference_;  ///< Needs Lock::Functions.
   mutable runtime::TraceCache traces_;
   mutable std::atomic<std::int64_t> count_ = 1;
 };

@@ -8,7 +8,9 @@
 #include <weft/error.hpp>
 #include <weft/function.hpp>
 
+#include "core/storage/provenance.hpp"
 #include "frontend/function/compiled_function.hpp"
+#include "frontend/tape/history.hpp"
 #include "frontend/tape/tape.hpp"
 #include "runtime/dispatch/dispatch.hpp"
 #include "runtime/dispatch/transfer.hpp"
@@ -30,6 +32,7 @@ Function compile_function(const Traceable& function, const std::vector<Spec>& sp
 
 namespace {
 
+using detail::Node;
 using detail::NodeRef;
 
 /// Strided elements are copied here rather than by a kernel, which would have to be compiled.
@@ -39,6 +42,35 @@ NodeRef row_major(const NodeRef& node, Device device, detail::Site site) {
   NodeRef copy = runtime::allocate_on(device, node->dtype, *node->layout);
   runtime::copy_in_order(*node, *copy, site);
   return copy;
+}
+
+/// `grad` cannot pass through the results, and must be able to tell when it would have to.
+void note_provenance(std::span<const detail::FunctionArgument> arguments, std::span<const NodeRef> captured,
+                     std::span<const AnyTensor> results) {
+  constexpr std::size_t most_inherited = 16;  // Or a loop of calls would hand on an ever longer list.
+  std::vector<std::uint64_t> serials;
+  serials.reserve(arguments.size() + captured.size() + most_inherited);
+  std::size_t room = most_inherited;
+  const auto add = [&](const Node& operand) {
+    if (!is_float(operand.dtype) || runtime::owner_of(operand) == nullptr || runtime::record_of(operand).is_detached)
+      return;
+    serials.push_back(runtime::serial_of(operand));
+    const std::span earlier = runtime::provenance_of(operand);
+    const std::size_t count = std::min(room, earlier.size());
+    serials.insert(serials.end(), earlier.begin(), earlier.begin() + static_cast<std::ptrdiff_t>(count));
+    room -= count;
+  };
+  for (const auto& [node, site] : arguments) {
+    if (runtime::is_stored(*node)) {
+      add(*node);
+    } else {
+      for (const Node* leaf : runtime::leaves_under(*node)) add(*leaf);
+    }
+  }
+  for (const NodeRef& node : captured) add(*node);
+  for (const AnyTensor& result : results) {
+    if (is_float(result.dtype()) && !serials.empty()) runtime::set_provenance(*node_of(result), serials);
+  }
 }
 
 void note_on_tape(std::initializer_list<detail::FunctionArgument> arguments, std::vector<NodeRef> operands,
@@ -55,6 +87,7 @@ std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgu
   std::optional<Device> home;
   for (const auto& [node, site] : arguments) home = runtime::common_home(home, runtime::home_of(*node));
   const auto [trace, unknowns] = compiled_->trace_for(arguments, home.value_or(Device::cpu()));
+  trace->dependencies.require_apart(arguments);
   const runtime::Interface& interface = trace->interface;
   for (const NodeRef& captured : trace->captured) home = runtime::common_home(home, runtime::home_of(*captured));
   const Device device = home.value_or(Device::cpu());
@@ -69,12 +102,20 @@ std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgu
   }
   if (!interface.has_work(unknowns)) return results;
   std::vector<NodeRef> inputs;
+  inputs.reserve(arguments.size() + trace->captured.size());
+  addresses.inputs.reserve(arguments.size());
+  addresses.captured.reserve(trace->captured.size());
   for (const auto& [node, site] : arguments)
     addresses.inputs.push_back(address_of(inputs.emplace_back(row_major(node, device, site))));
   for (const NodeRef& captured : trace->captured)
     addresses.captured.push_back(address_of(inputs.emplace_back(runtime::mirrored(device, *captured))));
   runtime::dispatch(*trace->code, interface.symbols_at(unknowns), interface.arguments_at(unknowns, addresses),
                     arguments.begin()->site, device);
+  if (!tape::is_paused()) note_provenance(arguments, trace->captured, results);
+  if (detail::is_any_traced()) {
+    for (const auto& [node, site] : arguments) detail::report_read(*node);
+    for (const NodeRef& captured : trace->captured) detail::report_read(*captured);
+  }
   if (tape::is_in_use()) note_on_tape(arguments, trace->captured, results);
   return results;
 }

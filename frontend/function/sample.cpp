@@ -10,9 +10,11 @@
 
 #include <fmt/format.h>
 
+#include <weft/detail/resize.hpp>
 #include <weft/error.hpp>
 
 #include "core/storage/overlap.hpp"
+#include "frontend/gradient/terms.hpp"
 #include "runtime/dispatch/transfer.hpp"
 #include "runtime/plan/signature.hpp"
 
@@ -51,21 +53,35 @@ std::set<std::int64_t> extents_met(const Callable& function, const std::vector<S
   return extents;
 }
 
-/// All the memory that a node spans, on the host.
-NodeRef span_on_host(const Node& node) {
-  const LayoutRecord& layout = record_of(*node.layout);
-  return brought_to(Device::cpu(),
-                    window_on(node, row_major_layout(layout.highest - layout.lowest + 1), layout.lowest));
+NodeRef span_on_host(const Node& node) { return brought_to(Device::cpu(), span_of(node)); }
+
+/// The stored nodes under `reads`, without the function's temporaries, and without borrowed memory, which may be gone.
+std::vector<NodeRef> lasting_leaves(std::vector<NodeRef> reads) {
+  std::unordered_map<const Node*, int> seen;
+  std::vector<NodeRef> leaves;
+  for (const NodeRef& read : reads) {
+    for (const Node* node : gradient::nodes_under(*read, seen)) {
+      if (owner_of(*node) != nullptr) leaves.push_back(NodeRef::share(node));
+    }
+  }
+  reads.clear();
+  std::erase_if(leaves, [](const NodeRef& leaf) { return detail::is_unshared(*leaf); });
+  return leaves;
 }
 
 }  // namespace
 
-std::vector<NodeRef> Sample::sources() const {
-  std::vector<NodeRef> nodes = captured;
-  for (const HandleUse& use : observed.handles) {
-    if (is_stored(*use.node)) nodes.push_back(use.node);
-  }
+std::vector<const Node*> leaves_under(const Node& root) {
+  std::unordered_map<const Node*, int> seen;
+  std::vector<const Node*> nodes = gradient::nodes_under(root, seen);
+  std::erase_if(nodes,
+                [](const Node* node) { return !is_stored(*node) && record_of(*node).kind != NodeKind::Parameter; });
   return nodes;
+}
+
+NodeRef span_of(const Node& stored) {
+  const LayoutRecord& layout = record_of(*stored.layout);
+  return window_on(stored, row_major_layout(layout.highest - layout.lowest + 1), layout.lowest);
 }
 
 std::int64_t Sample::captured_bytes() const {
@@ -78,8 +94,8 @@ std::int64_t Sample::captured_bytes() const {
 }
 
 Sample take_sample(const Callable& function, const std::vector<Spec>& specs, const Inputs& inputs) {
-  const std::vector<NodeRef> parameters = parameter_nodes(specs, inputs);
   Sample sample;
+  const std::vector<NodeRef>& parameters = sample.parameters = parameter_nodes(specs, inputs);
   sample.inputs = inputs;
   std::vector<NodeRef> results;
   {
@@ -87,6 +103,7 @@ Sample take_sample(const Callable& function, const std::vector<Spec>& specs, con
     results = function(parameters.data());
     sample.observed = observer.observed();
   }
+  sample.observed.reads = lasting_leaves(std::move(sample.observed.reads));
 
   const std::vector<detail::Argument> sources(results.begin(), results.end());
   std::vector<NodeRef> targets;

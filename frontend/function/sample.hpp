@@ -19,8 +19,6 @@ struct Inputs {
 
 /// What a function builds for one set of extents.
 struct Sample {
-  /// The stored nodes that it depends on: the captured ones, and those of the tensors that they were made from.
-  [[nodiscard]] std::vector<NodeRef> sources() const;
   /// The bytes that the captured nodes span.
   [[nodiscard]] std::int64_t captured_bytes() const;
 
@@ -31,7 +29,8 @@ struct Sample {
   std::vector<SlotSource> slots;
   std::vector<NodeRef> captured;
   std::vector<Spec> outputs;
-  Observed observed;
+  std::vector<NodeRef> parameters;
+  Observed observed;  ///< Its reads are stored nodes, each once, of storage that outlives the call.
 };
 
 /// Calls the function on parameters that have no elements.
@@ -43,6 +42,12 @@ struct Sample {
 
 /// A sample for some small extents that the function takes. If there are none, it throws the function's first error.
 [[nodiscard]] Sample take_first_sample(const Callable& function, const std::vector<Spec>& specs);
+
+/// The stored nodes and the parameters under a node, each once.
+[[nodiscard]] std::vector<const Node*> leaves_under(const Node& root);
+
+/// All the memory that a stored node spans, as a vector.
+[[nodiscard]] NodeRef span_of(const Node& stored);
 
 /// Whether two stored nodes span the same memory, or memory with the same bytes, and start at the same place in it.
 [[nodiscard]] bool span_same_elements(const Node& a, const Node& b);

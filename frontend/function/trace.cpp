@@ -1,21 +1,19 @@
 #include "frontend/function/trace.hpp"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
-#include "core/storage/replacement.hpp"
 #include "graph/match.hpp"
 
 namespace weft::runtime {
 
 Trace trace_of(Formula formula, std::shared_ptr<const Plan> plan) {
   return {std::make_shared<const FunctionGraph>(FunctionGraph{std::move(formula.graph), std::move(plan)}),
-          std::move(formula.interface), formula.sample.captured, formula.sample.sources()};
+          std::move(formula.interface), formula.sample.captured, Dependencies(formula.sample)};
 }
 
 Trace trace_of(const Sample& sample, const std::shared_ptr<const FunctionGraph>& likely) {
-  Trace trace{likely, {}, sample.captured, sample.sources()};
+  Trace trace{likely, {}, sample.captured, Dependencies(sample)};
   trace.interface.outputs = parameters_of(sample.outputs);
   if (const auto match = likely != nullptr ? graph::match(likely->graph, sample.graph) : std::nullopt) {
     for (const std::int64_t symbol : match->symbols) trace.interface.symbols.push_back(Polynomial::constant(symbol));
@@ -25,10 +23,6 @@ Trace trace_of(const Sample& sample, const std::shared_ptr<const FunctionGraph>&
     trace.interface.slots = sample.slots;
   }
   return trace;
-}
-
-bool is_any_replaced(std::span<const NodeRef> sources) {
-  return std::ranges::any_of(sources, [](const NodeRef& source) { return is_stale(*source); });
 }
 
 }  // namespace weft::runtime

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <vector>
 
+#include "frontend/function/dependencies.hpp"
 #include "frontend/function/formula.hpp"
 #include "runtime/dispatch/dispatch.hpp"
 
@@ -14,7 +14,7 @@ struct Trace {
   std::shared_ptr<const FunctionGraph> code;
   Interface interface;
   std::vector<NodeRef> captured;
-  std::vector<NodeRef> sources;  ///< It is out of date once the tensor of one of these has been replaced.
+  Dependencies dependencies;
 };
 
 /// `plan` is for the formula's graph, and may be null.
@@ -22,8 +22,5 @@ struct Trace {
 
 /// The trace for just this sample's shapes. It shares `likely`, which may be null, if that computes the same.
 [[nodiscard]] Trace trace_of(const Sample& sample, const std::shared_ptr<const FunctionGraph>& likely);
-
-/// Whether a Tensor has given up the storage of one of these stored nodes.
-[[nodiscard]] bool is_any_replaced(std::span<const NodeRef> sources);
 
 }  // namespace weft::runtime

@@ -15,11 +15,13 @@ constexpr std::int64_t most_bytes = std::int64_t{64} << 20;
 }  // namespace
 
 std::shared_ptr<const Trace> TraceCache::find(const Inputs& inputs) {
-  const auto held = lock(Lock::Functions);
+  auto held = lock(Lock::Functions);
   const auto found = std::ranges::find(entries_, inputs, &Entry::inputs);
-  if (found == entries_.end() || is_any_replaced(found->trace->sources)) return nullptr;
+  if (found == entries_.end()) return nullptr;
   entries_.splice(entries_.begin(), entries_, found);
-  return found->trace;
+  std::shared_ptr<const Trace> trace = found->trace;
+  held.unlock();
+  return trace->dependencies.are_unchanged() ? std::move(trace) : nullptr;
 }
 
 void TraceCache::add(const Inputs& inputs, std::shared_ptr<const Trace> trace, std::int64_t bytes) {
@@ -30,7 +32,9 @@ void TraceCache::add(const Inputs& inputs, std::shared_ptr<const Trace> trace, s
   std::size_t count = 1;
   for (auto next = std::next(entries_.begin()); next != entries_.end();) {
     const auto entry = next++;
-    const bool is_of_use = entry->inputs != inputs && !is_any_replaced(entry->trace->sources);
+    const Dependencies& dependencies = entry->trace->dependencies;
+    const bool is_of_use =
+        entry->inputs != inputs && !dependencies.is_any_destroyed() && !dependencies.is_any_replaced();
     if (is_of_use && count < most_traces && bytes + entry->bytes <= most_bytes) {
       ++count;
       bytes += entry->bytes;

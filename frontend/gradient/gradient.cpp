@@ -7,6 +7,7 @@
 #include <weft/gradient.hpp>
 
 #include "core/storage/overlap.hpp"
+#include "core/storage/watch.hpp"
 #include "frontend/gradient/differentiate.hpp"
 #include "frontend/gradient/uses.hpp"
 #include "frontend/tape/tape.hpp"
@@ -71,6 +72,9 @@ std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const 
                                const std::vector<NodeRef>& inputs, AllowUnused allows) {
   for (std::size_t i = 0; i < inputs.size(); ++i) gradient::check_input(caller, i, *inputs[i]);
   if (tape::is_in_use()) tape::require_direct_use(caller, result, inputs);
+  gradient::require_no_compiled_use(caller, result, inputs);
+  gradient::require_one_spelling(caller, result, inputs);
+  if (is_any_traced()) runtime::report_gradient(result, inputs);
   std::vector<NodeRef> found = differentiate(caller, gradient::checked_seed(caller, result, cotangent), inputs);
   if (!allows.value && std::ranges::count(found, nullptr, &NodeRef::get) > 0)
     gradient::require_uses(caller, result, inputs);

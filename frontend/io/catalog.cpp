@@ -84,6 +84,8 @@ Catalog read_catalog(const InputFile& file) {
   FileReader whole(file);
   if (start.starts_with('{') && start.find('\0') == std::string::npos) return catalog_of(read_shard_index(whole));
   if (start.find('{', length_size) == length_size) return catalog_of(read_safetensors_header(whole));
+  FileReader text(file);
+  refuse_lfs_pointer(text);
   // Where the contents are damaged, the name decides whose complaint is heard.
   if (start.starts_with("PK") || has_extension(path, ".npz")) return list_npz(file);
   if (has_extension(path, ".safetensors")) return catalog_of(read_safetensors_header(whole));

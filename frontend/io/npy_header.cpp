@@ -10,6 +10,7 @@ void read_magic(Reader& reader) {
   if (start.empty()) throw_unreadable(reader.path(), "the file is empty");
   if (start.starts_with("PK"))
     throw_unreadable(reader.path(), "it is a zip archive such as .npz, not a .npy file; use load_all");
+  if (start != npy_magic) refuse_lfs_pointer(reader, start);
   if ((has_extension(reader.path(), ".safetensors") || has_extension(reader.path(), ".index.json")) &&
       start != npy_magic)
     throw_unreadable(reader.path(), "it is not a .npy file; use load_all");
@@ -32,6 +33,12 @@ std::uint64_t read_dict_length(Reader& reader) {
 }
 
 }  // namespace
+
+void refuse_lfs_pointer(Reader& reader, const std::string& already_read) {
+  constexpr std::string_view pointer_start = "version https://git-lfs";
+  if ((already_read + reader.read_up_to(pointer_start.size())).starts_with(pointer_start))
+    throw_unreadable(reader.path(), "it is a Git LFS pointer, not the file itself; fetch that with git lfs pull");
+}
 
 NpyHeader read_npy_header(Reader& reader) {
   read_magic(reader);

@@ -22,6 +22,10 @@ struct NpyHeader {
   Shape shape;
 };
 
+/// Reads the start of a file that is in no known format. Throws if it is the text that Git LFS leaves in place of a
+/// file that it has not fetched.
+void refuse_lfs_pointer(Reader& reader, const std::string& already_read = {});
+
 /// Leaves the reader at the first element, having checked that all the elements are there if it has an encoding.
 [[nodiscard]] NpyHeader read_npy_header(Reader& reader);
 

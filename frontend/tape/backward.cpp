@@ -181,28 +181,31 @@ class Backward {
   }
 
   bool try_to_add_to_totals() {
-    std::vector<NodeRef> old;
-    std::vector<NodeRef> sums;
+    std::vector<std::optional<AnyTensor>> old(finished_.size());
+    std::vector<std::uint64_t> changes;
     {
+      const auto writing = runtime::lock(Lock::TapeWrites);
       const auto held = runtime::lock(Lock::Tape);
-      for (const Finished& entry : finished_) old.push_back(entry.total->values);
+      for (std::size_t i = 0; i < old.size(); ++i) {
+        Total& total = *finished_[i].total;
+        changes.push_back(total.changes);
+        // A copy or a view stays as it is if another thread changes the total meanwhile.
+        if (total.values.get() != nullptr)
+          old[i].emplace(total.is_followed() ? copy_of(*total.values) : detail::view_of(*total.values));
+      }
     }
+    std::vector<NodeRef> sums;
     for (std::size_t i = 0; i < old.size(); ++i) {
-      // Read through a view, which stays readable if another thread replaces the total meanwhile.
-      const std::optional<AnyTensor> view =
-          old[i].get() != nullptr ? std::optional(AnyTensor(detail::view_of(*old[i]))) : std::nullopt;
-      const NodeRef earlier = view ? detail::to_node(*view) : NodeRef();
+      const NodeRef earlier = old[i] ? detail::to_node(*old[i]) : NodeRef();
       const NodeRef sum = convert(gradient::plus(earlier, finished_[i].cotangent), finished_[i].dtype);
       sums.push_back(runtime::is_stored(*sum) ? sum : evaluate_as(sum->dtype, sum, site_));
     }
+    const auto writing = runtime::lock(Lock::TapeWrites);
     const auto held = runtime::lock(Lock::Tape);
     for (std::size_t i = 0; i < old.size(); ++i) {
-      if (finished_[i].total->values.get() != old[i].get()) return false;
+      if (finished_[i].total->changes != changes[i]) return false;
     }
-    for (std::size_t i = 0; i < old.size(); ++i) {
-      if (old[i].get() != nullptr) runtime::retire(*old[i]);
-      finished_[i].total->values = sums[i];
-    }
+    for (std::size_t i = 0; i < old.size(); ++i) sums[i] = finished_[i].total->set(std::move(sums[i]));
     return true;
   }
 
@@ -216,6 +219,22 @@ class Backward {
   std::unordered_map<std::shared_ptr<const Version>, NodeRef> cotangents_;  ///< In the shapes of the frames.
   std::vector<Finished> finished_;
 };
+
+/// A write took for a constant what was not on the tape then, so a later parameter would miss that part of its
+/// gradient.
+void require_no_late_parameter(const std::vector<Reached>& reached) {
+  if (reached.empty()) return;
+  std::vector<std::uint64_t> parameters = parameters_if_any_after(reached.back().record->evaluation);
+  std::ranges::sort(parameters);
+  const auto is_parameter = [&](std::uint64_t serial) { return std::ranges::binary_search(parameters, serial); };
+  for (const Reached& write : reached) {
+    if (write.source == nullptr || std::ranges::none_of(write.source->constants, is_parameter)) continue;
+    throw Error(
+        fmt::format("backward: the loss depends on a tensor of shape {} that was computed from a parameter before its "
+                    "set_requires_grad(true); make that call first, or compute the tensor from detach of the parameter",
+                    to_string(write.record->target.layout->shape)));
+  }
+}
 
 /// A loss may read the tape and pass it no gradient, as through `floor` or from an empty batch.
 void require_reads_of_tape(const NodeRef& result) {
@@ -266,6 +285,7 @@ void weft::detail::run_backward(const NodeRef& result, const NodeRef& cotangent,
   tape::require_not_cut(tape::caller, result);
   if (root.source.reads.empty()) return tape::require_reads_of_tape(result);
   const std::vector<tape::Reached> reached = tape::reach(root.earlier);
+  tape::require_no_late_parameter(reached);
   tape::Backward backward(site);
   backward.pass_back(root.source, seed);
   for (auto first = reached.begin(); first != reached.end();) {

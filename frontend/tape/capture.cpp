@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/storage/overlap.hpp"
+#include "core/storage/provenance.hpp"
 #include "frontend/gradient/differentiate.hpp"
 #include "frontend/gradient/stored_window.hpp"
 #include "frontend/gradient/terms.hpp"
@@ -92,6 +93,8 @@ class Capturer {
   void note_followed(const NodeRef& expression) {
     for (const NodeRef& operand : gradient::differentiable_operands(expression)) {
       const std::optional<History> history = history_of(*operand);
+      if (!history && runtime::owner_of(*operand) != nullptr)
+        captured_.source.constants.push_back(runtime::serial_of(*operand));
       if (history && find(*operand) == nullptr) followed_.emplace_back(runtime::owner_of(*operand), *history);
     }
   }

@@ -8,6 +8,8 @@
 #include <weft/tape.hpp>
 
 #include "core/process/lifetime.hpp"
+#include "core/storage/provenance.hpp"
+#include "core/storage/replacement.hpp"
 #include "frontend/tape/copies.hpp"
 #include "frontend/tape/tape.hpp"
 
@@ -19,6 +21,7 @@ using runtime::Lock;
 using runtime::NodeRecord;
 
 thread_local bool is_paused_here = false;
+constinit std::atomic<std::uint64_t> last_parameter_time = 0;
 
 /// Needs Lock::Tape.
 Histories& all_histories() {
@@ -49,6 +52,21 @@ constexpr struct TapeHook final : Hook {
 } tape_hook{};
 
 }  // namespace
+
+bool Total::is_followed() {
+  was_made_for_view = was_made_for_view && !detail::is_unshared(*values);
+  return was_made_for_view;
+}
+
+NodeRef Total::set(NodeRef sum) {
+  ++changes;
+  if (was_made_for_view) {
+    copy_elements(*sum, *values);
+    return sum;
+  }
+  if (values.get() != nullptr) runtime::abandon(*values, runtime::Abandoned::ByGradient);
+  return std::exchange(values, std::move(sum));
+}
 
 std::shared_ptr<Record> new_record() { return {new Record(), destroy}; }
 
@@ -110,6 +128,18 @@ NodeRef writable_expected(const Node& stored) {
   NodeRef& expected = all_histories().at(runtime::owner_of(stored)).expected;
   if (!detail::is_unshared(*expected)) expected = copy_of(*expected);
   return expected;
+}
+
+void note_new_parameter() { last_parameter_time = new_evaluation_number(); }
+
+std::vector<std::uint64_t> parameters_if_any_after(std::uint64_t evaluation) {
+  std::vector<std::uint64_t> serials;
+  if (last_parameter_time < evaluation) return serials;
+  const auto held = runtime::lock(Lock::Tape);
+  for (const auto& [owner, history] : all_histories()) {
+    if (history.version->total != nullptr && history.last == nullptr) serials.push_back(runtime::serial_of(*owner));
+  }
+  return serials;
 }
 
 std::uint64_t new_evaluation_number() {

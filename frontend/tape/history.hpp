@@ -20,9 +20,17 @@ using detail::LayoutRef;
 using detail::Node;
 using detail::NodeRef;
 
-/// What `grad()` returns, in the shape of the frame. Null stands for zeros. Lock::Tape guards it.
+/// What `grad()` returns, in the shape of the frame. Lock::Tape guards it, and Lock::TapeWrites its elements.
 struct Total {
-  NodeRef values;
+  /// Whether the sum changes in place. It does for as long as something holds the zeros that `grad()` handed out, which
+  /// can only have been wanted for what comes later. Otherwise each sum is new storage, and views keep their values.
+  [[nodiscard]] bool is_followed();
+  /// Takes a new sum, or null for zeros unless it is followed. Returns what to release after the lock.
+  NodeRef set(NodeRef sum);
+
+  NodeRef values;  ///< Null stands for zeros.
+  bool was_made_for_view = false;
+  std::uint64_t changes = 0;
 };
 
 /// A block of storage from one write of all of it to the next. `backward` keeps a cotangent for each.
@@ -57,6 +65,7 @@ struct Source {
   NodeRef value;       ///< Its elements, where they are at hand.
   detail::Site site;
   std::vector<Read> reads;
+  std::vector<std::uint64_t> constants;  ///< The serial numbers of the operands that were not on the tape.
   std::vector<std::shared_ptr<const NodeRef>> copies;  ///< See copies.hpp.
 };
 
@@ -95,6 +104,11 @@ void set_histories(Histories changed) noexcept;
 void set_history(const Node& stored, History history);
 /// The `expected` of the node's history, which nothing else then holds, so that it may be written.
 [[nodiscard]] NodeRef writable_expected(const Node& stored);
+
+/// Notes that a tensor has just been made a parameter.
+void note_new_parameter();
+/// The serial numbers of the parameters, or none unless one was made after that evaluation.
+[[nodiscard]] std::vector<std::uint64_t> parameters_if_any_after(std::uint64_t evaluation);
 
 [[nodiscard]] std::uint64_t new_evaluation_number();
 /// A history of these elements through which no gradient can pass.

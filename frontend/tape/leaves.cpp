@@ -72,6 +72,7 @@ void set_requires_grad(NodeRef& tensor, bool is_required) {
     history.expected = tape::copy_of(*frame);
   }
   tape::set_history(*frame, std::move(history));
+  tape::note_new_parameter();
 }
 
 bool requires_grad(const Node& tensor) { return tape::has_history(tensor) && !runtime::record_of(tensor).is_detached; }
@@ -87,19 +88,23 @@ NodeRef gradient_of(const Node& tensor) {
   }
   const std::int64_t offset = gradient::offset_from(*tape::frame_of(tensor), tensor);
   const auto held = runtime::lock(runtime::Lock::Tape);
-  NodeRef& values = history->version->total->values;
-  if (values.get() == nullptr)
-    values = runtime::allocate_zeros_on(device_of(tensor), tensor.dtype, history->version->frame->shape);
-  return runtime::window_on(*values, LayoutRef::share(tensor.layout), offset);
+  tape::Total& total = *history->version->total;
+  if (total.values.get() == nullptr) {
+    total.set(runtime::allocate_zeros_on(device_of(tensor), tensor.dtype, history->version->frame->shape));
+    total.was_made_for_view = true;
+  }
+  return runtime::window_on(*total.values, LayoutRef::share(tensor.layout), offset);
 }
 
 void zero_grad(const Node& tensor) {
   const std::shared_ptr<tape::Total> total = total_of(tensor);
   if (total == nullptr) return;
   NodeRef old;  // Released after the lock, which freeing may take too.
+  const auto writing = runtime::lock(runtime::Lock::TapeWrites);
   const auto held = runtime::lock(runtime::Lock::Tape);
-  std::swap(old, total->values);
-  if (old.get() != nullptr) runtime::retire(*old);
+  old = total->set(total->is_followed()
+                       ? runtime::allocate_zeros_on(device_of(tensor), tensor.dtype, total->values->layout->shape)
+                       : NodeRef());
 }
 
 }  // namespace weft::detail

@@ -44,7 +44,7 @@ class AnyLazy : public detail::Handle {
   template <Element T>
   [[nodiscard]] Lazy<T> as() const {
     detail::require_dtype(*node_, dtype_of<T>);
-    return Lazy<T>(node_);
+    return Lazy<T>(node_of(*this));
   }
 
   /// A slice, which stays lazy.

@@ -35,17 +35,19 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
       : AnyTensor(detail::evaluate_as(expression.dtype(), expression, site)) {}
   explicit AnyTensor(detail::NodeRef node) : Handle(detail::held_by_view(std::move(node))) {}
 
-  AnyTensor(const AnyTensor& other) : AnyTensor(other.node_) {}
+  AnyTensor(const AnyTensor& other) : AnyTensor(node_of(other)) {}
   /// One that was moved from keeps its elements.
   AnyTensor(AnyTensor&& other) noexcept : Handle(detail::move_view(other.node_)) {}
   ~AnyTensor() { detail::release_view(node_.leak()); }
 
   /// A named AnyTensor rebinds. If it was the only name of its storage, its expressions throw from then on.
   AnyTensor& operator=(const AnyTensor& other) & {  // NOLINT(*unhandled-self-assignment)
-    detail::replace_view(node_, detail::held_by_view(other.node_));
+    detail::note_rebinding(this);
+    detail::replace_view(node_, detail::held_by_view(node_of(other)));
     return *this;
   }
   AnyTensor& operator=(AnyTensor&& other) & noexcept {
+    detail::note_rebinding(this);
     detail::replace_view(node_, detail::move_view(other.node_));
     return *this;
   }
@@ -61,13 +63,13 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
   [[nodiscard]] std::int64_t nbytes() const { return size() * size_of(dtype()); }
   [[nodiscard]] bool is_contiguous() const { return node_->layout->is_contiguous; }
   /// The first element.
-  [[nodiscard]] void* data() const { return detail::data_of(*node_); }
+  [[nodiscard]] void* data() const { return detail::data_of(detail::opened(this, *node_)); }
 
   /// The elements as `T`. Throws TypeError if the dtype is another.
   template <Element T>
   [[nodiscard]] View<T> as() const {
     detail::require_dtype(*node_, dtype_of<T>);
-    return View<T>(node_);
+    return View<T>(node_of(*this));
   }
 
   /// With slices, `_`, `newaxis` or `ellipsis` among the indices, a view.
@@ -96,7 +98,9 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
 
   [[nodiscard]] AnyTensor view() const { return *this; }
   /// The same elements in another shape. Throws ShapeError where that would take a copy.
-  [[nodiscard]] AnyTensor view(const Shape& shape) const { return AnyTensor(detail::reshape_in_place(*node_, shape)); }
+  [[nodiscard]] AnyTensor view(const Shape& shape) const {
+    return AnyTensor(detail::reshape_in_place(*node_of(*this), shape));
+  }
   /// The values, in new storage on a device.
   [[nodiscard]] AnyTensor to(Device device, detail::Site site = detail::Site::current()) const {
     return AnyTensor(detail::copy_to(device, *this, site));

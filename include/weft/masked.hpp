@@ -97,7 +97,7 @@ class MaskedView : public detail::MaskedBase, public detail::Updatable<const Mas
   explicit MaskedView(detail::MaskedNodes nodes)
       : MaskedBase({detail::held_by_view(std::move(nodes.values)), detail::held_by_view(std::move(nodes.mask)),
                     nodes.is_hard}) {}
-  MaskedView(const MaskedView& other) : MaskedView(other.nodes_) {}
+  MaskedView(const MaskedView& other) : MaskedView(other.parts()) {}
   ~MaskedView() {
     detail::release_view(nodes_.values.leak());
     detail::release_view(nodes_.mask.leak());
@@ -106,6 +106,7 @@ class MaskedView : public detail::MaskedBase, public detail::Updatable<const Mas
   /// A named view rebinds.
   MaskedView& operator=(const MaskedView& other) & {  // NOLINT(*unhandled-self-assignment)
     MaskedView copy(other);
+    detail::note_rebinding(this);
     std::swap(nodes_, copy.nodes_);
     return *this;
   }
@@ -119,8 +120,8 @@ class MaskedView : public detail::MaskedBase, public detail::Updatable<const Mas
   }
 
   /// The values, masked or not, and the mask. Writes through these ignore hardness.
-  [[nodiscard]] View<T> values() const { return View<T>(nodes_.values); }
-  [[nodiscard]] View<bool> mask() const { return View<bool>(nodes_.mask); }
+  [[nodiscard]] View<T> values() const { return View<T>(parts().values); }
+  [[nodiscard]] View<bool> mask() const { return View<bool>(parts().mask); }
   [[nodiscard]] bool has_hard_mask() const { return nodes_.is_hard; }
 
   /// With one integer for each axis, that element, bounds-checked.
@@ -132,7 +133,7 @@ class MaskedView : public detail::MaskedBase, public detail::Updatable<const Mas
   template <class... Indices>
     requires detail::WindowIndices<Indices...>
   MaskedView operator()(Indices... indices) const {
-    return MaskedView(detail::subscript(nodes_, {indices...}));
+    return MaskedView(detail::subscript(parts(), {indices...}));
   }
   /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
   template <class... Indices>
@@ -145,7 +146,7 @@ class MaskedView : public detail::MaskedBase, public detail::Updatable<const Mas
     return pick(*this, index);
   }
   /// The sub-tensor along axis 0.
-  MaskedView operator[](detail::Subscript index) const { return MaskedView(detail::subscript(nodes_, {index})); }
+  MaskedView operator[](detail::Subscript index) const { return MaskedView(detail::subscript(parts(), {index})); }
 
   [[nodiscard]] MaskedView view() const { return *this; }
   /// The same elements in another shape. Throws ShapeError where that would take a copy.
@@ -184,7 +185,7 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
   explicit Masked(detail::MaskedNodes nodes) : MaskedBase(std::move(nodes)) {}
 
   Masked(const Masked& other)
-      : MaskedBase({detail::clone(*other.nodes_.values), detail::clone(*other.nodes_.mask), other.nodes_.is_hard}) {}
+      : MaskedBase({detail::clone(*other.parts().values), detail::clone(*other.nodes_.mask), other.nodes_.is_hard}) {}
   Masked(Masked&& other) noexcept
       : MaskedBase({detail::move_storage(other.nodes_.values), detail::move_storage(other.nodes_.mask),
                     std::exchange(other.nodes_.is_hard, false)}) {}
@@ -219,9 +220,9 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
 
   /// The values, masked or not, and the mask. Writes through these ignore hardness.
   [[nodiscard]] View<T> values() { return view().values(); }
-  [[nodiscard]] View<const T> values() const { return View<const T>(detail::view_of(*nodes_.values)); }
+  [[nodiscard]] View<const T> values() const { return View<const T>(detail::view_of(*parts().values)); }
   [[nodiscard]] View<bool> mask() { return view().mask(); }
-  [[nodiscard]] View<const bool> mask() const { return View<const bool>(detail::view_of(*nodes_.mask)); }
+  [[nodiscard]] View<const bool> mask() const { return View<const bool>(detail::view_of(*parts().mask)); }
 
   [[nodiscard]] bool has_hard_mask() const { return nodes_.is_hard; }
   void harden_mask() { nodes_.is_hard = true; }
@@ -252,12 +253,12 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
   }
 
   [[nodiscard]] MaskedView<T> view() {
-    return MaskedView<T>({detail::view_of(*nodes_.values), detail::view_of(*nodes_.mask), nodes_.is_hard});
+    return MaskedView<T>({detail::view_of(*parts().values), detail::view_of(*nodes_.mask), nodes_.is_hard});
   }
-  [[nodiscard]] MaskedLazy<T> view() const { return MaskedLazy<T>(nodes_); }
+  [[nodiscard]] MaskedLazy<T> view() const { return MaskedLazy<T>(parts()); }
   /// The same elements in another shape, of which one extent may be -1.
   [[nodiscard]] MaskedView<T> view(const Shape& shape) { return view().view(shape); }
-  [[nodiscard]] MaskedLazy<T> view(const Shape& shape) const { return MaskedView<T>(nodes_).view(shape); }
+  [[nodiscard]] MaskedLazy<T> view(const Shape& shape) const { return MaskedView<T>(parts()).view(shape); }
 
   void fill(const detail::MaskedSource<T>& value) { detail::write_masked(nodes_, value); }
 

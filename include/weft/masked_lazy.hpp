@@ -109,12 +109,12 @@ class MaskedLazy : public detail::MaskedBase {
   template <class... Indices>
     requires detail::WindowIndices<Indices...>
   MaskedLazy operator()(Indices... indices) const {
-    return MaskedLazy(detail::subscript(nodes_, {indices...}));
+    return MaskedLazy(detail::subscript(parts(), {indices...}));
   }
   /// With one integer for each axis, computes that element now.
   template <detail::Integral... Indices>
   auto operator()(Indices... indices) const {
-    const detail::MaskedNodes element = detail::evaluate_masked(detail::subscript_element(nodes_, {indices...}), {});
+    const detail::MaskedNodes element = detail::evaluate_masked(detail::subscript_element(parts(), {indices...}), {});
     return MaskedValue(item(detail::lazy_of<T>(element.values)), item(Lazy<bool>(element.mask)));
   }
   /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
@@ -128,7 +128,7 @@ class MaskedLazy : public detail::MaskedBase {
     return pick(*this, index);
   }
   /// The sub-tensor along axis 0.
-  MaskedLazy operator[](detail::Subscript index) const { return MaskedLazy(detail::subscript(nodes_, {index})); }
+  MaskedLazy operator[](detail::Subscript index) const { return MaskedLazy(detail::subscript(parts(), {index})); }
 };
 
 template <Operand X>

@@ -146,9 +146,10 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   /// Has `backward` add up this tensor's gradient. The setting stays with the storage, so a tensor loses it when it is
   /// moved into or takes another shape. Throws TypeError unless the elements are real floats. See weft/tape.hpp.
   void set_requires_grad(bool is_required = true) { detail::set_requires_grad(this->node_, is_required); }
-  /// The sum so far, which starts at zero. A later `backward` or `zero_grad` leaves the returned elements as they are.
-  /// Throws Error without `set_requires_grad(true)`.
-  [[nodiscard]] View<T> grad() const { return View<T>(detail::gradient_of(*this->node_)); }
+  /// The sum so far, which starts at zero. A view that is taken before anything has been added follows the sum for as
+  /// long as it lives. Any other keeps its values after `backward` or `zero_grad`, and can no longer be written. Throws
+  /// Error without `set_requires_grad(true)`.
+  [[nodiscard]] View<T> grad() const { return View<T>(detail::gradient_of(*node_of(*this))); }
   void zero_grad() { detail::zero_grad(*this->node_); }
 
   /// The number of elements that the storage has room for.

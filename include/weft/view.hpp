@@ -38,13 +38,14 @@ class View : public detail::Stored<T, const View<T>&> {
 
   explicit View(detail::NodeRef node) : Base(detail::held_by_view(std::move(node))) {}
 
-  View(const View& other) : View(other.node_) {}
+  View(const View& other) : View(node_of(other)) {}
   View(View&&) noexcept = default;
   ~View() { detail::release_view(this->node_.leak()); }
 
   /// A named view rebinds to another view, as a name does in Python.
   View& operator=(const View& other) & { return *this = View(other); }  // NOLINT(*unhandled-self-assignment)
   View& operator=(View&& other) & noexcept {
+    detail::note_rebinding(this);
     detail::NodeRef held = other.take();
     detail::release_view(std::exchange(this->node_, std::move(held)).leak());
     return *this;
@@ -56,6 +57,7 @@ class View : public detail::Stored<T, const View<T>&> {
     requires(std::is_same_v<std::remove_cvref_t<Whole>, Tensor<value_type>> && std::is_convertible_v<Whole, View>)
   View& operator=(Whole&& tensor) & {
     if constexpr (!std::is_const_v<T>) detail::require_no_write_meant(*this->node_);
+    detail::note_rebinding(this);
     detail::replace_view(this->node_, View(std::forward<Whole>(tensor)).take());
     return *this;
   }
@@ -113,14 +115,14 @@ class View : public detail::Stored<T, const View<T>&> {
 
   [[nodiscard]] View view() const { return *this; }
   /// The same elements in another shape. Throws ShapeError where that would take a copy.
-  [[nodiscard]] View view(const Shape& shape) const { return View(detail::reshape_in_place(*this->node_, shape)); }
+  [[nodiscard]] View view(const Shape& shape) const { return View(detail::reshape_in_place(*node_of(*this), shape)); }
   /// The elements in storage of their own.
   [[nodiscard]] Tensor<value_type> copy(detail::Site site = detail::Site::current()) const {
     return Tensor<value_type>(*this, site);
   }
 
   /// This part of its tensor's `grad()`.
-  [[nodiscard]] View grad() const { return View(detail::gradient_of(*this->node_)); }
+  [[nodiscard]] View grad() const { return View(detail::gradient_of(*node_of(*this))); }
   /// For all of its tensor.
   void zero_grad() const { detail::zero_grad(*this->node_); }
 

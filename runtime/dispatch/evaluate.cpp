@@ -17,6 +17,7 @@
 #include "core/storage/overlap.hpp"
 #include "core/storage/replacement.hpp"
 #include "core/storage/tape_hook.hpp"
+#include "core/storage/watch.hpp"
 #include "runtime/aot/recorder.hpp"
 #include "runtime/dispatch/dispatch.hpp"
 #include "runtime/dispatch/transfer.hpp"
@@ -51,6 +52,7 @@ Device device_for(const Argument& source, const Node* replaced = nullptr) {
 }
 
 void write(const Node& target, const Argument& source, Site site) {
+  runtime::note_reads(source);
   const bool is_on_host = device_for(source, &target).is_cpu();
   if (const Node* const stored = as_plain_copy(source, target)) {
     runtime::require_current(*stored);
@@ -147,7 +149,9 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
 
   for (std::size_t i = 0; i < count; ++i) {
     const auto& [source, dtype, window, owner] = assignments[i];
+    runtime::note_reads(*source);
     if (window != nullptr) check_fits(*source->layout, *window->layout, site);
+    if (window != nullptr) runtime::require_reachable(*window);
     const Node* const target = target_in_place(assignments[i]);
     if (target != nullptr && !device.is_cpu()) runtime::require_distinct_elements(*target->layout);
     if (target == nullptr || needs_ordering(*target, in_place)) {
@@ -189,6 +193,7 @@ void evaluate_into(const Node& window, const Argument& source, Site site) {
   }
   latest_site = site;
   check_fits(*source.layout, *window.layout, site);
+  runtime::require_reachable(window);
   store(window, source, site);
 }
 

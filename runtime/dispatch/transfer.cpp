@@ -72,6 +72,7 @@ NodeRef copy_to(Device device, const Argument& source, Site site) {
   }
   if (!device.is_cpu()) static_cast<void>(runtime::memory_of(device));  // Fails before any work is done.
   NodeRef values = to_node(source);
+  if (is_any_traced()) report_read(*values);
   if (!runtime::is_stored(*values)) values = evaluate_as(values->dtype, source, site);
   NodeRef copy = runtime::brought_to(device, values, site);
   if (tape::is_in_use()) {
@@ -83,6 +84,7 @@ NodeRef copy_to(Device device, const Argument& source, Site site) {
 }
 
 NodeRef clone(const Node& node) {
+  if (is_any_traced()) report_read(node);
   if (tape::is_in_use()) return evaluate_as(node.dtype, &node, Site());
   NodeRef copy = runtime::allocate_on(device_of(node), node.dtype, *node.layout);
   runtime::copy_bytes(node, *copy, runtime::bytes_for(node.dtype, *node.layout));

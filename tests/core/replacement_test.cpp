@@ -115,10 +115,10 @@ TEST_CASE("a named view keeps its storage, for formulas from before and after") 
     const View<float> row = t[1];
     const auto of_views = sum(whole) + row[0];
     const auto of_tensor = sum(t);
-    t = eval(t * 10);
-    CHECK(item(of_views) == 13);
-    CHECK_STALE(item(of_tensor));
     row += 1;
+    t = eval(t * 10);
+    CHECK(item(of_views) == 16);
+    CHECK_STALE(item(of_tensor));
     later = whole[1] + row;
   }
   CHECK(holds(later, {8, 10}));
@@ -167,13 +167,61 @@ TEST_CASE("a tensor whose dtype is known at run time, a masked one and a view wi
   CHECK(holds(own, {1, 1}));
 }
 
-TEST_CASE("a formula of the gradient so far throws after the next backward") {
+TEST_CASE("a write through a view of a replaced tensor is refused, and one that reaches a tensor is not") {
+  Floats w = {1, 2};
+  const View<float> view = w;
+  const AnyTensor any = w;
+  w = Floats{5, 6};
+  CHECK_STALE(view -= 1);
+  CHECK_STALE(view[0] = 1);
+  CHECK_STALE(view(std::vector{0}) += 1);
+  CHECK_STALE(assign(into(view, w), w, w * 2));
+  CHECK_STALE(any.fill(0));
+  CHECK(holds(view, {1, 2}));
+  CHECK(holds(w, {5, 6}));
+
+  w.reserve(8);
+  const View<float> first = w;
+  w.extend({7});
+  Floats moved = std::move(w);
+  w = Floats{0};
+  first += 1;
+  CHECK(holds(moved, {6, 7, 7}));
+  moved.resize({20});
+  CHECK_STALE(first += 1);
+}
+
+TEST_CASE("a view or a formula of an empty gradient follows it") {
   Floats w = {1, 2};
   w.set_requires_grad();
+  const View<float> g = w.grad();
+  const auto next = w - 0.25 * g;
+  for (int step = 0; step < 2; ++step) {
+    w.zero_grad();
+    backward(sum(w * w));
+    const NoGrad guard;
+    w = next;
+  }
+  CHECK(holds(w, {0.25, 0.5}));
+  backward(sum(w));
+  CHECK(holds(g, {2, 3}));
+  g.fill(0);
+  backward(sum(w));
+  CHECK(holds(w.grad(), {1, 1}));
+}
+
+TEST_CASE("any other view of a gradient keeps its values, and refuses writes; its formulas throw") {
+  Floats w = {1, 2};
+  w.set_requires_grad();
+  CHECK(holds(w.grad(), {0, 0}));
+  backward(sum(w * w));
+  const View<float> kept = w.grad();
   const auto step = 0.5 * w.grad();
   backward(sum(w * w));
-  CHECK_STALE(eval(step));
-  CHECK(holds(0.5 * w.grad(), {1, 2}));
+  CHECK_ERROR(Error, eval(step), "grad()", "backward or zero_grad");
+  CHECK_ERROR(Error, kept.fill(0), "backward or zero_grad", "call grad() again");
+  CHECK(holds(kept, {2, 4}));
+  CHECK(holds(0.5 * w.grad(), {2, 4}));
 }
 
 TEST_CASE("a view that is sliced again and again keeps a bounded chain, and its elements") {

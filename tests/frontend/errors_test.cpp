@@ -71,6 +71,18 @@ TEST_CASE("a size that overflows 63 bits is refused") {
   CHECK_ERROR(ShapeError, arange(INT64_MIN, INT64_MAX));
 }
 
+TEST_CASE("an unsigned number that wrapped around is called so") {
+  const Tensor x = ones<float>({3});
+  const std::size_t wrapped = std::size_t{2} - 3;
+  CHECK_ERROR(IndexError, x(wrapped), "wrapped around");
+  CHECK_ERROR(IndexError, x[wrapped], "wrapped around");
+  CHECK_ERROR(IndexError, x(2U - 3), "wrapped around");
+  CHECK_ERROR(ShapeError, reshape(x, {wrapped}), "wrapped around");
+  CHECK_ERROR(ShapeError, sum(x, wrapped), "wrapped around");
+  CHECK_ERROR(ShapeError, zeros({wrapped}), "wrapped around");
+  CHECK_ERROR(ShapeError, zeros({wrapped, 2}), "wrapped around");
+}
+
 TEST_CASE("an expression of over a million nodes is refused, and destroyed without recursion") {
   const Tensor x = ones<float>({2});
   const auto evaluate_chain = [&] {

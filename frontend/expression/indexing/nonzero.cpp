@@ -102,6 +102,7 @@ std::vector<Tensor<std::int64_t>> nonzero_on_gpu(const NodeRef& mask, Device dev
 std::vector<Tensor<std::int64_t>> find_nonzero(const Argument& x, Site site) {
   if (x.layout->shape.empty()) throw ShapeError("nonzero: shape () has no axes");
   const NodeRef mask = to_node(x, DType::Bool);
+  if (is_any_traced()) report_read(*mask);
   const Device device = device_of(x);
   return device.is_cpu() ? nonzero_on_host(mask, site) : nonzero_on_gpu(mask, device, site);
 }

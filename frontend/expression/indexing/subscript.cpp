@@ -18,7 +18,8 @@ using Type = Subscript::Type;
 
 std::int64_t resolve_position(std::int64_t index, const Shape& shape, std::size_t axis) {
   if (index < -shape[axis] || index >= shape[axis]) {
-    throw IndexError(fmt::format("index {} is out of range for axis {} of shape {}", index, axis, to_string(shape)));
+    throw IndexError(fmt::format("index {} is out of range for axis {} of shape {}{}", index, axis, to_string(shape),
+                                 runtime::hint_if_wrapped({&index, 1})));
   }
   return index < 0 ? index + shape[axis] : index;
 }

@@ -27,10 +27,11 @@ class Handle : public ExpressionBase {
 
  protected:
   explicit Handle(NodeRef node) noexcept : node_(std::move(node)) {}
-  Handle(const Handle&) = default;
+  Handle(const Handle& other) noexcept : node_(used(&other, other.node_)) {}
   Handle(Handle&& other) noexcept : node_(other.take()) {}
-  Handle& operator=(const Handle&) = default;
+  Handle& operator=(const Handle& other) noexcept { return *this = Handle(other); }  // NOLINT(*self-assignment)
   Handle& operator=(Handle&& other) noexcept {
+    note_rebinding(this);
     node_ = other.take();
     return *this;
   }

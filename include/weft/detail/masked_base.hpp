@@ -34,15 +34,25 @@ class MaskedBase : public ExpressionBase {
  protected:
   explicit MaskedBase(DType element) noexcept : nodes_{empty_node(element), empty_node(DType::Bool)} {}
   explicit MaskedBase(MaskedNodes nodes) noexcept : nodes_(std::move(nodes)) {}
-  MaskedBase(const MaskedBase&) = default;
-  MaskedBase& operator=(const MaskedBase&) = default;
-  ~MaskedBase() = default;
+  MaskedBase(const MaskedBase& other) noexcept : nodes_(other.parts()) {}
+  MaskedBase& operator=(const MaskedBase& other) noexcept {  // NOLINT(*self-assignment)
+    note_rebinding(this);
+    nodes_ = other.parts();
+    return *this;
+  }
+  ~MaskedBase() { note_end(this); }
+
+  /// The nodes, on their way into an expression.
+  [[nodiscard]] const MaskedNodes& parts() const {
+    used(this, nodes_.values);
+    return nodes_;
+  }
 
   MaskedNodes nodes_;
 
  private:
   [[nodiscard]] const Layout& layout() const { return *nodes_.values->layout; }
-  friend const MaskedNodes& parts_of(const MaskedBase& operand) { return operand.nodes_; }
+  friend const MaskedNodes& parts_of(const MaskedBase& operand) { return operand.parts(); }
 };
 
 template <class X>

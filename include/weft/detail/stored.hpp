@@ -56,7 +56,7 @@ class Stored : public Handle {
 
  protected:
   using Handle::Handle;
-  [[nodiscard]] T* elements() const { return static_cast<T*>(data_of(*node_)); }
+  [[nodiscard]] T* elements() const { return static_cast<T*>(data_of(opened(this, *node_))); }
 };
 
 }  // namespace weft::detail

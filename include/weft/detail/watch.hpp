@@ -1,6 +1,7 @@
 #pragma once
 
-// How `compile` learns what a function looks at while it is traced, and that a tensor which it refers to has died.
+// How `compile` learns what a function looks at while it is traced, and that a tensor which it refers to has died or
+// been rebound.
 // Each hook costs one load and one branch where there is nothing to tell.
 
 #include <cstddef>
@@ -23,6 +24,8 @@ inline int& watch_count_of(const void* handle) {
 
 [[gnu::cold]] void report_extents(const std::int64_t* extents, std::size_t count) noexcept;
 [[gnu::cold]] void report_use(const void* handle, const Node& node) noexcept;
+[[gnu::cold]] void report_read(const Node& node) noexcept;
+[[gnu::cold]] void report_rebinding(const void* handle) noexcept;
 [[gnu::cold]] void report_end(const void* handle) noexcept;
 
 inline bool is_any_traced() { return __atomic_load_n(&trace_count, __ATOMIC_RELAXED) != 0; }
@@ -41,6 +44,19 @@ inline std::int64_t told_size(const Layout& layout) {
 inline const NodeRef& used(const void* handle, const NodeRef& node) {
   if (is_any_traced()) report_use(handle, *node);
   return node;
+}
+
+/// A handle's node, whose elements the user's code is about to reach.
+inline const Node& opened(const void* handle, const Node& node) {
+  if (is_any_traced()) {
+    report_use(handle, node);
+    report_read(node);
+  }
+  return node;
+}
+
+inline void note_rebinding(const void* handle) {
+  if (__atomic_load_n(&watch_count_of(handle), __ATOMIC_RELAXED) != 0) report_rebinding(handle);
 }
 
 inline void note_end(const void* handle) {

@@ -2,11 +2,15 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <stdexcept>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -153,8 +157,8 @@ TEST_CASE("a function that refers to a dead tensor is not called again") {
   const Function function = count_rows(*w);
   CHECK(holds(function(ones<float>({2, 2})).as<float>(), {{2, 4}, {2, 4}}));
   w.reset();
-  CHECK(holds(function(ones<float>({2, 2})).as<float>(), {{2, 4}, {2, 4}}));
-  CHECK_ERROR(Error, function(ones<float>({3, 2})), "has been destroyed", "capture it by value");
+  for (const int rows : {2, 3})
+    CHECK_ERROR(Error, function(ones<float>({rows, 2})), "has been destroyed", "capture it by value");
 }
 
 TEST_CASE("a function owns what it captures by value") {
@@ -218,6 +222,106 @@ TEST_CASE("a captured tensor that is replaced is read anew, or the call is refus
   CHECK_ERROR(Error, unseen(x), "was replaced", "compile(lasting(function)");
   w = Tensor<float>{5, 6};
   for (const Function& function : {direct, sliced, computed, vouched}) CHECK(holds(function(x).as<float>()[0], {5, 6}));
+}
+
+using Floats = Tensor<float>;
+
+/// `read` gives [1, 2] from `state`, and after `change` it gives [10, 20].
+template <class State, class Read, class Change>
+void check_follows(State state, Read read, Change change) {
+  const auto scaled = [&state, read](const Lazy<float>& x) { return x * read(state); };
+  const Function plain = compile(scaled, spec<float>({2}));
+  const Function vouched = compile(lasting(scaled), spec<float>({2}));
+  const Function traced =
+      compile(lasting([&](const Lazy<float>& x) { return scaled(x)(slice(x.size())); }), spec<float>({-1}));
+  const Floats x = {1, 1};
+  for (const Function& f : {plain, vouched, traced}) CHECK(holds(f(x).as<float>(), {1, 2}));
+  change(state);
+  for (const Function& f : {vouched, traced}) CHECK(holds(f(x).as<float>(), {10, 20}));
+  if constexpr (Expression<State>) {
+    CHECK(holds(plain(x).as<float>(), {10, 20}));
+  } else {
+    CHECK_ERROR(Error, plain(x), "replaced or destroyed", "compile(lasting(function)");
+  }
+}
+
+TEST_CASE("a tensor that another has taken the place of is not read") {
+  using Map = std::map<std::string, AnyTensor>;
+  const auto load_others = [](Map& map) { map = Map{{"w", Floats{10, 20}}}; };
+  check_follows(Map{{"w", Floats{1, 2}}}, [](const Map& map) { return map.at("w"); }, load_others);
+  check_follows(Map{{"w", Floats{1, 2}}}, [](const Map& map) { return map.at("w").as<float>(); }, load_others);
+  using List = std::vector<Floats>;
+  const auto first = [](const List& list) { return list[0].view(); };
+  check_follows(List(1, Floats{1, 2}), first, [](List& list) { list = List(1, Floats{10, 20}); });
+  check_follows(List(1, Floats{1, 2}), first,
+                [](List& list) { std::ranges::swap_ranges(list, List(1, Floats{10, 20})); });
+  check_follows(
+      std::make_unique<Masked<float>>(Floats{1, 2}), [](const auto& held) { return filled(*held, 0); },
+      [](auto& held) { held = std::make_unique<Masked<float>>(Floats{10, 20}); });
+
+  struct Layers {
+    Lazy<float> operator()(const Lazy<float>& x) const { return x * weights[0]; }
+    List weights;
+  } model{List(1, Floats{1, 2})};
+  const Function plain = compile(model, spec<float>({2})), vouched = compile(lasting(model), spec<float>({2}));
+  model = Layers{List(1, Floats{10, 20})};
+  CHECK(holds(vouched(ones<float>({2})).as<float>(), {10, 20}));
+  CHECK_ERROR(Error, plain(ones<float>({2})), "compile(lasting(function)");
+
+  std::optional<Floats> w = Floats{1, 2};
+  const Function emplaced = compile(lasting([&](const auto& x) { return x * *w; }), spec<float>({2}));
+  w.emplace(Floats{10, 20});
+  CHECK_ERROR(Error, emplaced(ones<float>({2})), "has been destroyed");
+}
+
+TEST_CASE("a captured name that is rebound is followed") {
+  Floats w = {{1, 2}, {10, 20}};
+  const auto copy = [](auto name) { return name; };
+  const auto scale = [](auto& name) { name = name * 10; };
+  check_follows(AnyTensor(w[0]), copy, scale);
+  check_follows(Lazy<float>(w[0]), copy, scale);
+  check_follows(AnyLazy(w[0]), copy, scale);
+  check_follows(w[0], copy, [&](View<float>& view) { view = w[1]; });
+  check_follows(MaskedLazy<float>(w[0]), [](const auto& name) { return filled(name, 0); }, scale);
+}
+
+TEST_CASE("what a function computes at once follows the tensors that it read") {
+  using Read = Lazy<float> (*)(const Floats&);
+  const Read reads[] = {
+      [](const Floats& w) -> Lazy<float> { return eval(w * 1); },
+      [](const Floats& w) -> Lazy<float> { return w.copy(); },
+      [](const Floats& w) -> Lazy<float> { return std::get<0>(eval(w * 2, w + 1)) - w; },
+      [](const Floats& w) -> Lazy<float> { return w * 0 + item(min(w)) * Floats{1, 2}; },
+      [](const Floats& w) -> Lazy<float> { return w(0) * Floats{1, 2}; },
+      [](const Floats& w) -> Lazy<float> { return unique_values(w); },
+  };
+  for (const Read read : reads) {
+    Floats w = {1, 2};
+    const Function f = compile(lasting([&](const auto& x) { return x * read(w); }), spec<float>({2}));
+    for (const float factor : {1.F, 10.F, 100.F}) {
+      CHECK(holds(f(ones<float>({2})).as<float>(), {factor, 2 * factor}));
+      w *= 10;
+    }
+  }
+  Tensor<bool> mask = {true, false};
+  const Function picked = compile([&](const auto& a) { return sum(a(mask)) + 0 * sum(mask); }, spec<double>({2}));
+  mask = !mask;
+  CHECK(item(picked(Tensor<double>{1, 2})) == 2);
+}
+
+TEST_CASE("a gradient is refused where its input shares elements with another operand") {
+  const Floats w = {1, 2}, x = {3, 4};
+  const Function by_capture = compile([&](const auto& a) { return grad(sum(a * w), w); }, spec<float>({2}));
+  const Function by_input = compile([&](const auto& a) { return grad(sum(a + w), a); }, spec<float>({2}));
+  const Function of_two =
+      compile([](const auto& a, const auto& b) { return grad(sum(a * b), a); }, spec<float>({2}), spec<float>({2}));
+  CHECK_ERROR(Error, by_capture(w), "input 0 shares elements", "copy()");
+  CHECK_ERROR(Error, by_capture(flip(w) * 2), "shares elements");
+  CHECK_ERROR(Error, by_input(w), "shares elements");
+  CHECK_ERROR(Error, of_two(x, x), "input 1 shares elements");
+  CHECK(holds(by_capture(w.copy()).as<float>(), w));
+  CHECK(holds(by_input(x).as<float>(), {1, 1}));
+  CHECK(holds(of_two(x, detach(x)).as<float>(), x));
 }
 
 TEST_CASE("a function with side effects is refused") {

@@ -247,6 +247,9 @@ TEST_CASE("a long loop needs the plans of one step, and no deep stack") {
 
 TEST_CASE("threads may add to one gradient") {
   const Doubles w = parameter({1, 2});
+  View<double> follower;
+  SUBCASE("as new sums") {}
+  SUBCASE("in place") { follower = w.grad(); }
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
@@ -254,7 +257,7 @@ TEST_CASE("threads may add to one gradient") {
     });
   }
   threads.clear();
-  CHECK(holds(w.grad(), {400, 800}));
+  CHECK(holds(follower.size() > 0 ? follower : w.grad(), {400, 800}));
 }
 
 TEST_CASE("the tape goes with its tensors") {

@@ -63,7 +63,39 @@ TEST_CASE("a formula with scalars is found where it was spelled again") {
   const Floats w = {1, 2};
   CHECK(holds(grad(sum(square(2 * w)), 2 * w), {4, 8}));
   const auto h = 2 * w + 1;
-  CHECK(holds(grad(sum(h * (2 * w + 1) + (3 * w + 1)), h), {6, 10}));
+  CHECK(holds(grad(sum(h * h + (3 * w + 1) + 2 * w), h), {6, 10}));
+}
+
+TEST_CASE("formulas whose numbers may only happen to be equal are not taken for one") {
+  const Floats p = {1, 2};
+  const auto u = p * 1.0;
+  CHECK(holds(grad(sum(u - p * 1.5), u), {1, 1}));
+  CHECK_ERROR(Error, grad(sum(u - p * 1.0), u), "input 0", "spells twice", "name it once");
+  CHECK_ERROR(Error, grad(sum(exp(p * 2) - exp(p * 2)), p, exp(p * 2)), "input 1", "spells twice");
+  CHECK(holds(grad(sum(u - p * full<float>({}, 1)), u), {1, 1}));
+}
+
+TEST_CASE("a parameter that was made after its use is refused") {
+  Floats w = {1, 2};
+  const Floats b = parameter({3, 4});
+  const Floats h = w * b, constant = detach(w) * b;
+  w.set_requires_grad();
+  CHECK_ERROR(Error, backward(sum(eval(h * 2))), "before its set_requires_grad(true)");
+  CHECK(holds(b.grad(), {0, 0}));
+  backward(sum(constant + w));
+  CHECK(holds(w.grad(), {1, 1}));
+}
+
+TEST_CASE("grad refuses to take a compiled function of an input for a constant") {
+  const Floats w = {1, 2}, x = {3, 4};
+  const Function f = compile([](auto a) { return a * a; }, spec<float>({2}));
+  const Function layer = compile([&](auto a) { return a * w; }, spec<float>({2}));
+  for (const AnyTensor& y : {f(w), f(w + 1), f(f(w)), layer(x)}) {
+    CHECK_ERROR(Error, grad(sum(y(slice(1))) + sum(w * w), w), "compiled Function", "input 0", "detach");
+    CHECK(holds(grad(sum(detach(y)) + sum(w * w), w), {2, 4}));
+  }
+  CHECK(holds(grad(sum(f(x) * w), w), {9, 16}));
+  CHECK(holds(grad(sum(f(detach(w)) * w), w), {1, 4}));
 }
 
 TEST_CASE("only a plain copy of a parameter is a parameter of its own") {

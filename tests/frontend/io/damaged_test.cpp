@@ -52,6 +52,15 @@ TEST_CASE("a file of another format") {
   check_bytes_refused(npy(dict("|u1", "()"), "\1", 0), "version 0.0");
 }
 
+TEST_CASE("a Git LFS pointer, whatever its name") {
+  const Scratch scratch;
+  for (const char* name : {"a.npy", "a.npz", "a.safetensors"}) {
+    fs::rename(scratch.holding("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"), scratch / name);
+    check_refused(scratch / name, "Git LFS pointer");
+    CHECK_MENTIONS(message_of([&] { return load_all(scratch / name); }), "git lfs pull");
+  }
+}
+
 TEST_CASE("a file that is cut short at any length") {
   const Scratch scratch;
   for (const int version : {1, 2, 3}) {
