@@ -21,7 +21,7 @@ NodeRef evaluate_as(DType dtype, const X& source, Site site) {
 }  // namespace detail
 
 /// A Lazy whose dtype is known at run time. What would not compile for a Lazy throws TypeError.
-class AnyLazy : public detail::Handle {
+class AnyLazy : public detail::Handle, public detail::Indexable<AnyLazy> {
  public:
   using value_type = detail::Dynamic;
   using Rebound = AnyLazy;
@@ -47,29 +47,12 @@ class AnyLazy : public detail::Handle {
     return Lazy<T>(node_of(*this));
   }
 
-  /// A slice, which stays lazy.
-  template <class... Indices>
-    requires detail::WindowIndices<Indices...>
-  AnyLazy operator()(Indices... indices) const {
-    return AnyLazy(detail::subscript(*this, {indices...}));
-  }
+  using Indexable::operator();
   /// With one integer for each axis, that element, of rank 0.
   template <detail::Integral... Indices>
   AnyLazy operator()(Indices... indices) const {
     return AnyLazy(detail::subscript_element(*this, {indices...}));
   }
-  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
-  template <class... Indices>
-    requires detail::PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) const {
-    return pick(*this, indices...);
-  }
-  template <detail::ArrayIndex Index>
-  auto operator[](const Index& index) const {
-    return pick(*this, index);
-  }
-  /// The sub-tensor along axis 0.
-  AnyLazy operator[](detail::Subscript index) const { return AnyLazy(detail::subscript(*this, {index})); }
 };
 
 }  // namespace weft

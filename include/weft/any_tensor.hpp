@@ -12,7 +12,9 @@ namespace weft {
 
 /// Stored elements whose dtype is known at run time. It is copied, assigned and written as a View is: copying shares
 /// the elements. What would not compile for a View throws TypeError.
-class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTensor&> {
+class AnyTensor : public detail::Handle,
+                  public detail::Indexable<AnyTensor>,
+                  public detail::Updatable<const AnyTensor&> {
   using Source = detail::Source<detail::Dynamic>;
 
  public:
@@ -72,29 +74,12 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
     return View<T>(node_of(*this));
   }
 
-  /// With slices, `_`, `newaxis` or `ellipsis` among the indices, a view.
-  template <class... Indices>
-    requires detail::WindowIndices<Indices...>
-  AnyTensor operator()(Indices... indices) const {
-    return AnyTensor(detail::subscript(*this, {indices...}));
-  }
+  using Indexable::operator();
   /// With one integer for each axis, a view of that element, of rank 0.
   template <detail::Integral... Indices>
   AnyTensor operator()(Indices... indices) const {
     return AnyTensor(detail::subscript_element(*this, {indices...}));
   }
-  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
-  template <class... Indices>
-    requires detail::PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) const {
-    return pick(*this, indices...);
-  }
-  template <detail::ArrayIndex Index>
-  auto operator[](const Index& index) const {
-    return pick(*this, index);
-  }
-  /// The sub-tensor along axis 0.
-  AnyTensor operator[](detail::Subscript index) const { return AnyTensor(detail::subscript(*this, {index})); }
 
   [[nodiscard]] AnyTensor view() const { return *this; }
   /// The same elements in another shape. Throws ShapeError where that would take a copy.
@@ -109,9 +94,8 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
   void fill(const Source& value) const { detail::evaluate_into(*node_, value.for_target(dtype()), value.site); }
 
  private:
-  friend Updatable;
   friend detail::NodeRef capture_node(AnyTensor&& tensor) { return detail::freed_from_view(tensor.take()); }
-  void write_update(const Source& result) const { fill(result); }
+  friend void write_update(const AnyTensor& target, const Source& result) { target.fill(result); }
 };
 
 }  // namespace weft

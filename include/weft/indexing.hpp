@@ -73,7 +73,7 @@ std::vector<Tensor<std::int64_t>> find_nonzero(const Argument& x, Site site);
 /// The right side broadcasts.
 /// Where an index repeats, the last write wins, and `+=` and `-=` apply them all.
 template <class T>
-class Selection : public detail::lazy_of<T> {
+class Selection : public detail::lazy_of<T>, public detail::UpdatableUntilNamed<Selection<T>> {
   using Base = detail::lazy_of<T>;
 
  public:
@@ -97,42 +97,22 @@ class Selection : public detail::lazy_of<T> {
   }
 
   using Rebound = void;  // Its compound assignments write, and do not rebind as a Lazy's do.
-  Selection& operator+=(const detail::Source<T>& source) && { return write(detail::Change::Add, source); }
-  Selection& operator-=(const detail::Source<T>& source) && {
-    const Base values(detail::to_node(source.for_target(target_->dtype), target_->dtype));
-    return write(detail::Change::Add, {-values, source.site});
-  }
-
-  // As in NumPy, these apply once to an element, however often it is picked.
-#define WEFT_COMPOUND(symbol, op)                                                                    \
-  template <Operand X>                                                                               \
-  Selection& operator symbol(X && right)&& {                                                         \
-    const Base& old = *this;                                                                         \
-    return std::move(*this) = detail::make_expression<detail::Op::op>(old, static_cast<X&&>(right)); \
-  }
-  WEFT_COMPOUND(*=, Multiply)
-  WEFT_COMPOUND(/=, Divide)
-  WEFT_COMPOUND(%=, Remainder)
-  WEFT_COMPOUND(<<=, LeftShift)
-  WEFT_COMPOUND(>>=, RightShift)
-  WEFT_COMPOUND(&=, BitwiseAnd)
-  WEFT_COMPOUND(|=, BitwiseOr)
-  WEFT_COMPOUND(^=, BitwiseXor)
-#undef WEFT_COMPOUND
-
-  // In NumPy, `part = x[ids]` is a copy.
-  WEFT_NAMED_SELECTION_MISTAKE(+=);
-  WEFT_NAMED_SELECTION_MISTAKE(-=);
-  WEFT_NAMED_SELECTION_MISTAKE(*=);
-  WEFT_NAMED_SELECTION_MISTAKE(/=);
-  WEFT_NAMED_SELECTION_MISTAKE(%=);
-  WEFT_NAMED_SELECTION_MISTAKE(<<=);
-  WEFT_NAMED_SELECTION_MISTAKE(>>=);
-  WEFT_NAMED_SELECTION_MISTAKE(&=);
-  WEFT_NAMED_SELECTION_MISTAKE(|=);
-  WEFT_NAMED_SELECTION_MISTAKE(^=);
 
  private:
+  friend detail::UpdatableUntilNamed<Selection>;
+
+  template <detail::Op op, class X>
+  Selection& update(const X& right, detail::Site site) {
+    if constexpr (op == detail::Op::Add) {
+      return write(detail::Change::Add, {right, site});
+    } else if constexpr (op == detail::Op::Subtract) {
+      const Base values(detail::to_node(detail::Source<T>(right).for_target(target_->dtype), target_->dtype));
+      return write(detail::Change::Add, {-values, site});
+    } else {  // As in NumPy, these apply once to an element, however often it is picked.
+      return write(detail::Change::Set, {detail::make_expression<op>(static_cast<const Base&>(*this), right), site});
+    }
+  }
+
   Selection& write(detail::Change change, const detail::Source<T>& source) {
     detail::write_picks(change, target_, *picks_, source.for_target(target_->dtype), source.site);
     return *this;

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <weft/detail/runtime.hpp>
+#include <weft/detail/indexable.hpp>
 #include <weft/detail/unstored.hpp>
 
 namespace weft {
@@ -26,7 +26,7 @@ using Computed = std::conditional_t<std::is_class_v<T>, const T, T>;
 /// Any operand of `T` behind one type, for loops, members and function boundaries. It shares its operands' storage and
 /// reads them each time it is evaluated. Assigning to it rebinds.
 template <class T>
-class Lazy : public detail::Handle, public detail::Unstored {
+class Lazy : public detail::Handle, public detail::Unstored, public detail::Indexable<Lazy<T>> {
   static_assert(!std::is_same_v<T, detail::Dynamic>, "weft: the dtype is known only at run time; use AnyLazy");
   static_assert(Element<T> && !std::is_const_v<T>,
                 "weft: Lazy<T> takes bool, an integer type, a float or a std::complex");
@@ -54,12 +54,7 @@ class Lazy : public detail::Handle, public detail::Unstored {
     return Tensor<T>(detail::copy_to(device, *this, site));
   }
 
-  /// A slice, which stays lazy.
-  template <class... Indices>
-    requires detail::WindowIndices<Indices...>
-  Lazy operator()(Indices... indices) const {
-    return Lazy(detail::subscript(*this, {indices...}));
-  }
+  using Lazy::Indexable::operator();
   /// With one integer for each axis, computes that element now.
   template <detail::Integral... Indices>
   detail::Computed<T> operator()(detail::FirstIndex first, Indices... rest) const {
@@ -67,21 +62,6 @@ class Lazy : public detail::Handle, public detail::Unstored {
   }
   detail::Computed<T> operator()(detail::Site site = detail::Site::current()) const {
     return read(detail::subscript_element(*this, {}), site);
-  }
-  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
-  template <class... Indices>
-    requires detail::PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) const {
-    return pick(*this, indices...);
-  }
-  template <detail::ArrayIndex Index>
-  auto operator[](const Index& index) const {
-    return pick(*this, index);
-  }
-
-  /// The sub-tensor along axis 0.
-  use_parentheses_to_get_a_number<Lazy> operator[](detail::Subscript index) const {
-    return Lazy(detail::subscript(*this, {index}));
   }
 
  private:

@@ -41,7 +41,7 @@ void assign_masked(MaskedNodes& owner, const MaskedWrite& source);
 
 /// What `m(1, 2)` gives: the element as it was then, and a way to write it until it is given a name.
 template <class T>
-class MaskedElement : public MaskedValue<T> {
+class MaskedElement : public MaskedValue<T>, public detail::UpdatableUntilNamed<MaskedElement<T>> {
  public:
   MaskedElement(T& value, bool& is_missing, bool is_hard)
       : MaskedValue<T>(value, is_missing), target_(value), mask_(is_missing), is_hard_(is_hard) {}
@@ -56,24 +56,15 @@ class MaskedElement : public MaskedValue<T> {
   MaskedElement& operator=(const MaskedValue<T>& other) && { return write(other, is_hard_); }
   MaskedElement& operator=(const MaskedElement& other) && { return write(other, is_hard_); }
 
-  // Each goes through the op that `m += x` uses, so that no input is undefined.
-#define WEFT_COMPOUND(compound, symbol)                                  \
-  template <Scalar X>                                                    \
-  MaskedElement& operator compound(X right)&& {                          \
-    return write({item<T>(Lazy<T>(target_) symbol right), false}, true); \
-  }
-  WEFT_COMPOUND(+=, +)
-  WEFT_COMPOUND(-=, -)
-  WEFT_COMPOUND(*=, *)
-  WEFT_COMPOUND(/=, /)
-#undef WEFT_COMPOUND
-
-  WEFT_NAMED_SELECTION_MISTAKE(+=);
-  WEFT_NAMED_SELECTION_MISTAKE(-=);
-  WEFT_NAMED_SELECTION_MISTAKE(*=);
-  WEFT_NAMED_SELECTION_MISTAKE(/=);
-
  private:
+  friend detail::UpdatableUntilNamed<MaskedElement>;
+
+  /// It goes through the op that `m += x` uses, so that no input is undefined.
+  template <detail::Op op, class X>
+  MaskedElement& update(const X& right, detail::Site site) {
+    return write({item<T>(detail::make_expression<op>(Lazy<T>(target_), right), site), false}, true);
+  }
+
   MaskedElement& write(MaskedValue<T> source, bool is_hard) {
     mask_ = source.is_masked_ || (is_hard && mask_);
     if (!is_hard || !mask_) target_ = source.value_;
@@ -90,7 +81,9 @@ class MaskedElement : public MaskedValue<T> {
 /// A window on a Masked, which shares its values and its mask. It is assigned to as a View is. As in NumPy, its mask is
 /// hard if the tensor's was when it was taken.
 template <class T>
-class MaskedView : public detail::MaskedBase, public detail::Updatable<const MaskedView<T>&> {
+class MaskedView : public detail::MaskedBase,
+                   public detail::Indexable<MaskedView<T>>,
+                   public detail::Updatable<const MaskedView<T>&> {
  public:
   using value_type = T;
 
@@ -124,29 +117,12 @@ class MaskedView : public detail::MaskedBase, public detail::Updatable<const Mas
   [[nodiscard]] View<bool> mask() const { return View<bool>(parts().mask); }
   [[nodiscard]] bool has_hard_mask() const { return nodes_.is_hard; }
 
+  using MaskedView::Indexable::operator();
   /// With one integer for each axis, that element, bounds-checked.
   template <detail::Integral... Indices>
   MaskedElement<T> operator()(Indices... indices) const {
     return {values()(indices...), mask()(indices...), nodes_.is_hard};
   }
-  /// With slices, `_`, `newaxis` or `ellipsis` among the indices, a view.
-  template <class... Indices>
-    requires detail::WindowIndices<Indices...>
-  MaskedView operator()(Indices... indices) const {
-    return MaskedView(detail::subscript(parts(), {indices...}));
-  }
-  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
-  template <class... Indices>
-    requires detail::PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) const {
-    return pick(*this, indices...);
-  }
-  template <detail::ArrayIndex Index>
-  auto operator[](const Index& index) const {
-    return pick(*this, index);
-  }
-  /// The sub-tensor along axis 0.
-  MaskedView operator[](detail::Subscript index) const { return MaskedView(detail::subscript(parts(), {index})); }
 
   [[nodiscard]] MaskedView view() const { return *this; }
   /// The same elements in another shape. Throws ShapeError where that would take a copy.
@@ -159,13 +135,16 @@ class MaskedView : public detail::MaskedBase, public detail::Updatable<const Mas
   void reset_mask(bool is_missing = false) const { mask().fill(is_missing); }
 
  private:
-  friend detail::Updatable<const MaskedView&>;
-  void write_update(const detail::MaskedSource<T>& result) const { detail::update_masked(nodes_, result); }
+  friend void write_update(const MaskedView& target, const detail::MaskedSource<T>& result) {
+    detail::update_masked(target.nodes_, result);
+  }
 };
 
 /// Owns values and a mask, which starts soft. It is a value, as a Tensor is.
 template <class T>
-class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
+class Masked : public detail::MaskedBase,
+               public detail::Indexable<Masked<T>, MaskedView<T>, MaskedLazy<T>>,
+               public detail::Updatable<Masked<T>&> {
   static_assert(Element<T> && !std::is_const_v<T>, "weft: Masked<T> takes bool, an integer, a float or a std::complex");
 
  public:
@@ -230,26 +209,15 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
   /// Unmasks every element, or masks every one, even under a hard mask.
   void reset_mask(bool is_missing = false) { view().reset_mask(is_missing); }
 
-  /// Indexes as a MaskedView does, or if it is const, as a MaskedLazy does.
-  template <class... Indices>
-  auto operator()(const Indices&... indices) {
+  using Masked::Indexable::operator();
+  /// With one integer for each axis, that element, bounds-checked.
+  template <detail::Integral... Indices>
+  MaskedElement<T> operator()(Indices... indices) {
     return view()(indices...);
   }
-  template <class... Indices>
-  auto operator()(const Indices&... indices) const {
-    if constexpr ((detail::Integral<Indices> && ...)) {
-      return MaskedValue<T>(values()(indices...), mask()(indices...));
-    } else {
-      return view()(indices...);
-    }
-  }
-  template <class Index>
-  auto operator[](const Index& index) {
-    return view()[index];
-  }
-  template <class Index>
-  auto operator[](const Index& index) const {
-    return view()[index];
+  template <detail::Integral... Indices>
+  MaskedValue<T> operator()(Indices... indices) const {
+    return {values()(indices...), mask()(indices...)};
   }
 
   [[nodiscard]] MaskedView<T> view() {
@@ -263,8 +231,9 @@ class Masked : public detail::MaskedBase, public detail::Updatable<Masked<T>&> {
   void fill(const detail::MaskedSource<T>& value) { detail::write_masked(nodes_, value); }
 
  private:
-  friend detail::Updatable<Masked&>;
-  void write_update(const detail::MaskedSource<T>& result) { detail::update_masked(nodes_, result); }
+  friend void write_update(Masked& target, const detail::MaskedSource<T>& result) {
+    detail::update_masked(target.nodes_, result);
+  }
 };
 
 template <Expression X>

@@ -30,7 +30,7 @@ AnyIndex plain_index(const Index& index) {
 /// Elements that were picked from a Masked or a MaskedView: a MaskedLazy that can also be assigned to, by the rules of
 /// a Selection and of the mask's hardness.
 template <class T>
-class MaskedSelection : public detail::MaskedBase {
+class MaskedSelection : public detail::MaskedBase, public detail::UpdatableUntilNamed<MaskedSelection<T>> {
  public:
   using value_type = T;
 
@@ -48,36 +48,24 @@ class MaskedSelection : public detail::MaskedBase {
   MaskedSelection& operator=(const Self& other) && {
     return write(detail::Change::Set, detail::MaskedSource<T>(other));
   }
-  MaskedSelection& operator+=(const detail::MaskedSource<T>& source) && { return write(detail::Change::Add, source); }
-  template <Operand X>
-  MaskedSelection& operator-=(const X& right) && {
-    if constexpr (detail::MaskedOperand<X>) {
-      return std::move(*this) += -MaskedLazy<T>(right);
-    } else {
-      return std::move(*this) += -Lazy<T>(right);
-    }
-  }
-  template <Operand X>
-  MaskedSelection& operator*=(const X& right) && {
-    return scale<detail::Op::Multiply>(right);
-  }
-  template <Operand X>
-  MaskedSelection& operator/=(const X& right) && {
-    return scale<detail::Op::Divide>(right);
-  }
-
-  WEFT_NAMED_SELECTION_MISTAKE(+=);
-  WEFT_NAMED_SELECTION_MISTAKE(-=);
-  WEFT_NAMED_SELECTION_MISTAKE(*=);
-  WEFT_NAMED_SELECTION_MISTAKE(/=);
 
  private:
+  friend detail::UpdatableUntilNamed<MaskedSelection>;
+
   /// Values that are masked, or become so, stay as they were.
   template <detail::Op op, class X>
-  MaskedSelection& scale(const X& right) {
-    const auto result = detail::make_expression<op>(*this, right);
-    const auto is_gone = mask_of(result);
-    return std::move(*this) = masked(where(is_gone, detail::values_of(*this), detail::values_of(result)), is_gone);
+  MaskedSelection& update(const X& right, detail::Site site) {
+    if constexpr (op == detail::Op::Add) {
+      return write(detail::Change::Add, detail::MaskedSource<T>(right, site));
+    } else if constexpr (op == detail::Op::Subtract) {
+      using Converted = std::conditional_t<detail::MaskedOperand<X>, MaskedLazy<T>, Lazy<T>>;
+      return update<detail::Op::Add>(-Converted(right), site);
+    } else {
+      const auto result = detail::make_expression<op>(*this, right);
+      const auto is_gone = mask_of(result);
+      const auto kept = where(is_gone, detail::values_of(*this), detail::values_of(result));
+      return write(detail::Change::Set, detail::MaskedSource<T>(masked(kept, is_gone), site));
+    }
   }
 
   MaskedSelection& write(detail::Change change, const detail::MaskedWrite& source) {
@@ -94,7 +82,7 @@ namespace detail {
 template <MaskedOperand X, class... Indices>
 auto pick(X& x, const Indices&... indices) {
   Mesh given({plain_index(indices)...});
-  if constexpr (StoredOperand<X>) {
+  if constexpr (requires { x.reset_mask(); }) {  // It is stored, and can be written.
     return MaskedSelection<element_t<X>>(parts_of(x), std::move(given));
   } else {
     return lazy_t<X>(read_masked_picks(parts_of(x), given));

@@ -87,7 +87,7 @@ class MaskedValue {
 
 /// A masked expression: a Lazy of values, and a Lazy that says which are missing. Assigning to it rebinds.
 template <class T>
-class MaskedLazy : public detail::MaskedBase {
+class MaskedLazy : public detail::MaskedBase, public detail::Indexable<MaskedLazy<T>> {
  public:
   using value_type = T;
   using Rebound = MaskedLazy;
@@ -105,30 +105,13 @@ class MaskedLazy : public detail::MaskedBase {
   MaskedLazy& operator=(const MaskedLazy&) & = default;
   ~MaskedLazy() = default;
 
-  /// A slice, which stays lazy.
-  template <class... Indices>
-    requires detail::WindowIndices<Indices...>
-  MaskedLazy operator()(Indices... indices) const {
-    return MaskedLazy(detail::subscript(parts(), {indices...}));
-  }
+  using MaskedLazy::Indexable::operator();
   /// With one integer for each axis, computes that element now.
   template <detail::Integral... Indices>
   auto operator()(Indices... indices) const {
     const detail::MaskedNodes element = detail::evaluate_masked(detail::subscript_element(parts(), {indices...}), {});
     return MaskedValue(item(detail::lazy_of<T>(element.values)), item(Lazy<bool>(element.mask)));
   }
-  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
-  template <class... Indices>
-    requires detail::PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) const {
-    return pick(*this, indices...);
-  }
-  template <detail::ArrayIndex Index>
-  auto operator[](const Index& index) const {
-    return pick(*this, index);
-  }
-  /// The sub-tensor along axis 0.
-  MaskedLazy operator[](detail::Subscript index) const { return MaskedLazy(detail::subscript(parts(), {index})); }
 };
 
 template <Operand X>

@@ -48,3 +48,11 @@ template <Operand X>
 using element_t = typename detail::ElementOf<std::remove_cvref_t<X>>::type;
 
 }  // namespace weft
+
+// Calls `macro` with each compound assignment, its plain operator and its op.
+// clang-format off
+#define WEFT_FOR_EACH_COMPOUND(macro) \
+  macro(+=, +, Add) macro(-=, -, Subtract) macro(*=, *, Multiply) macro(/=, /, Divide) macro(%=, %, Remainder) \
+  macro(<<=, <<, LeftShift) macro(>>=, >>, RightShift) macro(&=, &, BitwiseAnd) \
+  macro(|=, |, BitwiseOr) macro(^=, ^, BitwiseXor)
+// clang-format on

@@ -57,23 +57,14 @@ WEFT_CONTAINER_OPERATOR(*)
 WEFT_CONTAINER_OPERATOR(/)
 
 /// On a Lazy, an AnyLazy or a MaskedLazy, `y += x` is `y = y + x`: it rebinds, and writes no elements.
-#define WEFT_REBINDING_OPERATOR(compound, symbol)                    \
+#define WEFT_REBINDING_OPERATOR(compound, symbol, op)                \
   template <class L, Operand X, class Rebound = typename L::Rebound> \
   Rebound& operator compound(L & lazy, X && x) {                     \
     Rebound& target = lazy;                                          \
     return target = Rebound(target symbol static_cast<X&&>(x));      \
   }
 
-WEFT_REBINDING_OPERATOR(+=, +)
-WEFT_REBINDING_OPERATOR(-=, -)
-WEFT_REBINDING_OPERATOR(*=, *)
-WEFT_REBINDING_OPERATOR(/=, /)
-WEFT_REBINDING_OPERATOR(%=, %)
-WEFT_REBINDING_OPERATOR(<<=, <<)
-WEFT_REBINDING_OPERATOR(>>=, >>)
-WEFT_REBINDING_OPERATOR(&=, &)
-WEFT_REBINDING_OPERATOR(|=, |)
-WEFT_REBINDING_OPERATOR(^=, ^)
+WEFT_FOR_EACH_COMPOUND(WEFT_REBINDING_OPERATOR)
 
 #undef WEFT_REBINDING_OPERATOR
 #undef WEFT_CONTAINER_OPERATOR

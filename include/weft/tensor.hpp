@@ -16,7 +16,7 @@ using TensorId = std::uint64_t;
 /// Owns row-major elements. It is a value: copying copies them, and moving is cheap. Views and expressions see every
 /// write to it. When it changes shape or is moved into, its views keep the old storage, and its expressions throw.
 template <class T>
-class Tensor : public detail::Stored<T, Tensor<T>&> {
+class Tensor : public detail::Stored<T, Tensor<T>&>, public detail::Indexable<Tensor<T>, View<T>, View<const T>> {
   static_assert(!std::is_const_v<T>, "weft: write const Tensor<T> or View<const T>, not Tensor<const T>");
   using Base = detail::Stored<T, Tensor&>;
 
@@ -79,6 +79,7 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   [[nodiscard]] const T* begin() const { return data(); }
   [[nodiscard]] const T* end() const { return data() + this->size(); }
 
+  using Tensor::Indexable::operator();
   /// With one integer for each axis, that element, bounds-checked.
   template <detail::Integral... Indices>
   T& operator()(Indices... indices) {
@@ -87,48 +88,6 @@ class Tensor : public detail::Stored<T, Tensor<T>&> {
   template <detail::Integral... Indices>
   const T& operator()(Indices... indices) const {
     return data()[detail::element_offset(*this->node_->layout, indices...)];
-  }
-  /// With slices, `_`, `newaxis` or `ellipsis` among the indices, a view.
-  template <class... Indices>
-    requires detail::WindowIndices<Indices...>
-  View<T> operator()(Indices... indices) {
-    return View<T>(detail::subscript(*this, {indices...}));
-  }
-  template <class... Indices>
-    requires detail::WindowIndices<Indices...>
-  View<const T> operator()(Indices... indices) const {
-    return View<const T>(detail::subscript(*this, {indices...}));
-  }
-  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
-  template <class... Indices>
-    requires detail::PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) {
-    return pick(*this, indices...);
-  }
-  template <detail::ArrayIndex Index>
-  auto operator[](const Index& index) {
-    return pick(*this, index);
-  }
-  template <class... Indices>
-    requires detail::PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) const {
-    return pick(*this, indices...);
-  }
-  template <detail::ArrayIndex Index>
-  auto operator[](const Index& index) const {
-    return pick(*this, index);
-  }
-
-  template <class... Indices>
-    requires detail::FloatIndices<Indices...>
-  void operator()(const Indices&... indices) const WEFT_FLOAT_INDEX_MISTAKE;
-
-  /// The sub-tensor along axis 0.
-  use_parentheses_to_get_a_number<View<T>> operator[](detail::Subscript index) {
-    return View<T>(detail::subscript(*this, {index}));
-  }
-  use_parentheses_to_get_a_number<View<const T>> operator[](detail::Subscript index) const {
-    return View<const T>(detail::subscript(*this, {index}));
   }
 
   [[nodiscard]] View<T> view() { return *this; }

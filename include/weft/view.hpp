@@ -15,7 +15,7 @@ class Tensor;
 /// A strided window that keeps its storage alive. Copying it shares the elements. As with std::span, `View<const T>`
 /// forbids writes and `const View<T>` does not.
 template <class T>
-class View : public detail::Stored<T, const View<T>&> {
+class View : public detail::Stored<T, const View<T>&>, public detail::Indexable<View<T>> {
   using Base = detail::Stored<T, const View&>;
 
  public:
@@ -82,35 +82,11 @@ class View : public detail::Stored<T, const View<T>&> {
   [[nodiscard]] iterator begin() const { return {data(), this->node_->layout, 0}; }
   [[nodiscard]] iterator end() const { return {data(), this->node_->layout, this->size()}; }
 
+  using View::Indexable::operator();
   /// With one integer for each axis, that element, bounds-checked.
   template <detail::Integral... Indices>
   T& operator()(Indices... indices) const {
     return data()[detail::element_offset(*this->node_->layout, indices...)];
-  }
-  /// With slices, `_`, `newaxis` or `ellipsis` among the indices, a view.
-  template <class... Indices>
-    requires detail::WindowIndices<Indices...>
-  View operator()(Indices... indices) const {
-    return View(detail::subscript(*this, {indices...}));
-  }
-  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
-  template <class... Indices>
-    requires detail::PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) const {
-    return pick(*this, indices...);
-  }
-  template <detail::ArrayIndex Index>
-  auto operator[](const Index& index) const {
-    return pick(*this, index);
-  }
-
-  template <class... Indices>
-    requires detail::FloatIndices<Indices...>
-  void operator()(const Indices&... indices) const WEFT_FLOAT_INDEX_MISTAKE;
-
-  /// The sub-tensor along axis 0.
-  use_parentheses_to_get_a_number<View> operator[](detail::Subscript index) const {
-    return View(detail::subscript(*this, {index}));
   }
 
   [[nodiscard]] View view() const { return *this; }

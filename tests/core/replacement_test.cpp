@@ -251,6 +251,10 @@ TEST_CASE("a write to the reshape of a view, or to a computed element, does not 
   Masked<float> gaps = t;
   static_assert(!CanScale<decltype(reshape(t[0], {2, 2}))&> && !CanScale<decltype(ravel(any))&>);
   static_assert(!CanScale<decltype(transpose(reshape(t[0], {2, 2}))[0])&> && !CanScale<decltype(ravel(gaps[0]))&>);
+  static_assert(!CanScale<decltype(ravel(t[0])(slice(2)))&> && CanScale<decltype(gaps[0])&>);
+  static_assert(std::is_same_v<decltype(std::as_const(gaps)(std::vector{0})), MaskedLazy<float>>);
+  auto named = ravel(t[0]);
+  static_assert(!CanScale<decltype(named(slice(2)))&> && !CanScale<decltype(named[0])&>);
   static_assert(CanScale<decltype(reshape(t * 2, {8}))&>);
 
   Tensor z = zeros<std::complex<float>>({2, 4});

@@ -20,7 +20,8 @@ inline std::optional<std::string> declared_name(std::string line) {
   if (words.size() < 2 || !is_word_character(line[0]) || std::ranges::count(words, "operator") != 0) return {};
   if (words[0] == "template" || words[0] == "namespace") return {};
   if (words[0] == "class" || words[0] == "struct") return words[1];
-  if (words[0].starts_with("WEFT_")) return words[0].ends_with("OPERATOR") ? std::nullopt : std::optional(words[1]);
+  if (words[0].starts_with("WEFT_"))
+    return line.find("OPERATOR") != std::string::npos ? std::nullopt : std::optional(words[1]);
   return words_of(line.substr(0, line.find_first_of("({=;"))).back();
 }
 

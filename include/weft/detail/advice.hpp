@@ -59,10 +59,3 @@ struct SomeContainer {
 
 #define WEFT_CONTAINER_MISTAKE \
   WEFT_MISTAKE("weft: a container is not an operand; borrow it with wrap(v), or copy it with from_values(v)")
-#define WEFT_FLOAT_INDEX_MISTAKE WEFT_MISTAKE("weft: an index cannot be a float; cast it to an integer type")
-
-#define WEFT_NAMED_SELECTION_MISTAKE(symbol)                                                                        \
-  template <class X>                                                                                                \
-      void operator symbol(const X& right) & WEFT_MISTAKE(                                                          \
-                                                 "weft: a named selection cannot be written; write x(ids) += y to " \
-                                                 "change x, or Tensor part = x(ids) for a copy")

@@ -53,14 +53,11 @@ class Shaped : public ExpressionBase, public Unstored {
   [[nodiscard]] std::int64_t size() const { return told_size(*layout_); }
   [[nodiscard]] const Layout* layout() const { return layout_.get(); }
 
-  template <Operand X>
-  void operator+=(const X& right) const WEFT_AUTO_MISTAKE;
-  template <Operand X>
-  void operator-=(const X& right) const WEFT_AUTO_MISTAKE;
-  template <Operand X>
-  void operator*=(const X& right) const WEFT_AUTO_MISTAKE;
-  template <Operand X>
-  void operator/=(const X& right) const WEFT_AUTO_MISTAKE;
+#define WEFT_COMPOUND(compound, symbol, op) \
+  template <Operand X>                      \
+  void operator compound(const X& right) const WEFT_AUTO_MISTAKE;
+  WEFT_FOR_EACH_COMPOUND(WEFT_COMPOUND)
+#undef WEFT_COMPOUND
 
  protected:
   Shaped(Op op, const Layout* a, const Layout* b = nullptr, const Layout* c = nullptr)
@@ -72,7 +69,7 @@ class Shaped : public ExpressionBase, public Unstored {
 
 /// The type of `a + b`.
 template <Op op, DType result, class... Children>
-class Elementwise : public Shaped {
+class Elementwise : public Shaped, public Indexable<Elementwise<op, result, Children...>, Lazy<type_of<result>>> {
  public:
   using value_type = type_of<result>;
   static constexpr Formula formula{op, result, {&Children::formula...}};
@@ -99,28 +96,12 @@ class Elementwise : public Shaped {
   }
 
   /// Indexes as a Lazy does.
-  template <class... Indices>
-    requires WindowIndices<Indices...>
-  Lazy<value_type> operator()(Indices... indices) const {
-    return Lazy<value_type>(*this)(indices...);
-  }
+  using Elementwise::Indexable::operator();
   template <Integral... Indices>
   Computed<value_type> operator()(FirstIndex first, Indices... rest) const {
     return Lazy<value_type>(*this)(first, rest...);
   }
   Computed<value_type> operator()(Site site = Site::current()) const { return Lazy<value_type>(*this)(site); }
-  template <class... Indices>
-    requires PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) const {
-    return pick(*this, indices...);
-  }
-  template <ArrayIndex Index>
-  auto operator[](const Index& index) const {
-    return pick(*this, index);
-  }
-  use_parentheses_to_get_a_number<Lazy<value_type>> operator[](Subscript index) const {
-    return Lazy<value_type>(*this)[index];
-  }
 
   void gather(Slot*& next) const { boost::hana::unpack(children_, GatherLeaves{&next}); }
 

@@ -36,21 +36,12 @@ class Reshaped : public Base {
   }
   Reshaped operator[](Subscript index) const { return Base::operator[](index); }
 
-#define WEFT_COMPOUND(symbol)                                                                                        \
+#define WEFT_COMPOUND(compound, symbol, op)                                                                          \
   template <Operand X>                                                                                               \
-  void operator symbol(const X& right) const WEFT_MISTAKE(                                                           \
+  void operator compound(const X& right) const WEFT_MISTAKE(                                                         \
       "weft: the reshape of a view is a formula, so this would not write its elements; use v.view(shape) to write, " \
       "or name it as a Lazy or a Tensor");
-  WEFT_COMPOUND(+=)
-  WEFT_COMPOUND(-=)
-  WEFT_COMPOUND(*=)
-  WEFT_COMPOUND(/=)
-  WEFT_COMPOUND(%=)
-  WEFT_COMPOUND(<<=)
-  WEFT_COMPOUND(>>=)
-  WEFT_COMPOUND(&=)
-  WEFT_COMPOUND(|=)
-  WEFT_COMPOUND(^=)
+  WEFT_FOR_EACH_COMPOUND(WEFT_COMPOUND)
 #undef WEFT_COMPOUND
 };
 

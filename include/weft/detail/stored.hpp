@@ -2,21 +2,13 @@
 
 #include <cstdint>
 
-#include <weft/detail/capture.hpp>
+#include <weft/detail/updatable.hpp>
 
 namespace weft::detail {
 
-/// The left side of a compound assignment. The conversion to it learns the caller's line.
-template <class Reference>
-struct Updated {
-  Updated(Reference updated, Site caller = Site::current()) : target(updated), site(caller) {}
-  Reference target;
-  Site site;
-};
-
 /// What tensors and views of `T` share. `Reference` is how the derived class is passed to `+=`.
 template <class T, class Reference>
-class Stored : public Handle {
+class Stored : public Handle, public Updatable<Reference> {
   static_assert(Element<T>, "weft: tensors of a type that has no dtype need <weft/objects.hpp>");
 
  public:
@@ -34,29 +26,14 @@ class Stored : public Handle {
     return Tensor<std::remove_const_t<T>>(copy_to(device, *this, site));
   }
 
-  // A compound assignment writes in place and never changes the shape.
-#define WEFT_COMPOUND(symbol, op)                                                      \
-  template <Operand X>                                                                 \
-  friend Reference operator symbol(Updated<Reference> left, X&& right) {               \
-    const auto result = make_expression<Op::op>(left.target, static_cast<X&&>(right)); \
-    evaluate_into(*node_of(left.target), Source<T>(result), left.site);                \
-    return left.target;                                                                \
-  }
-  WEFT_COMPOUND(+=, Add)
-  WEFT_COMPOUND(-=, Subtract)
-  WEFT_COMPOUND(*=, Multiply)
-  WEFT_COMPOUND(/=, Divide)
-  WEFT_COMPOUND(%=, Remainder)
-  WEFT_COMPOUND(<<=, LeftShift)
-  WEFT_COMPOUND(>>=, RightShift)
-  WEFT_COMPOUND(&=, BitwiseAnd)
-  WEFT_COMPOUND(|=, BitwiseOr)
-  WEFT_COMPOUND(^=, BitwiseXor)
-#undef WEFT_COMPOUND
-
  protected:
   using Handle::Handle;
   [[nodiscard]] T* elements() const { return static_cast<T*>(data_of(opened(this, *node_))); }
+
+ private:
+  friend void write_update(const Stored& target, const Source<T>& result) {
+    evaluate_into(*node_of(target), result, result.site);
+  }
 };
 
 }  // namespace weft::detail
