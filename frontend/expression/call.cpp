@@ -128,7 +128,8 @@ NodeRef hold_function(const ElementFunction* function) {
                                        {[](void* held) { delete static_cast<Holder*>(held); }, holder.get()});
   static_cast<void>(holder.release());
   auto& record = const_cast<runtime::NodeRecord&>(runtime::record_of(*node));
-  record.is_function = record.is_literal = true;
+  record.is_function = true;
+  record.is_literal = true;
   return node;
 }
 

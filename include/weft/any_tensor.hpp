@@ -12,7 +12,9 @@ namespace weft {
 
 /// Stored elements whose dtype is known at run time. It is copied, assigned and written as a View is: copying shares
 /// the elements. What would not compile for a View throws TypeError.
-class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTensor&> {
+class AnyTensor : public detail::Handle,
+                  public detail::Indexable<AnyTensor>,
+                  public detail::Updatable<const AnyTensor&> {
   using Source = detail::Source<detail::Dynamic>;
 
  public:
@@ -35,17 +37,19 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
       : AnyTensor(detail::evaluate_as(expression.dtype(), expression, site)) {}
   explicit AnyTensor(detail::NodeRef node) : Handle(detail::held_by_view(std::move(node))) {}
 
-  AnyTensor(const AnyTensor& other) : AnyTensor(other.node_) {}
+  AnyTensor(const AnyTensor& other) : AnyTensor(node_of(other)) {}
   /// One that was moved from keeps its elements.
   AnyTensor(AnyTensor&& other) noexcept : Handle(detail::move_view(other.node_)) {}
   ~AnyTensor() { detail::release_view(node_.leak()); }
 
   /// A named AnyTensor rebinds. If it was the only name of its storage, its expressions throw from then on.
   AnyTensor& operator=(const AnyTensor& other) & {  // NOLINT(*unhandled-self-assignment)
-    detail::replace_view(node_, detail::held_by_view(other.node_));
+    detail::note_rebinding(this);
+    detail::replace_view(node_, detail::held_by_view(node_of(other)));
     return *this;
   }
   AnyTensor& operator=(AnyTensor&& other) & noexcept {
+    detail::note_rebinding(this);
     detail::replace_view(node_, detail::move_view(other.node_));
     return *this;
   }
@@ -61,42 +65,27 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
   [[nodiscard]] std::int64_t nbytes() const { return size() * size_of(dtype()); }
   [[nodiscard]] bool is_contiguous() const { return node_->layout->is_contiguous; }
   /// The first element.
-  [[nodiscard]] void* data() const { return detail::data_of(*node_); }
+  [[nodiscard]] void* data() const { return detail::data_of(detail::opened(this, *node_)); }
 
   /// The elements as `T`. Throws TypeError if the dtype is another.
   template <Element T>
   [[nodiscard]] View<T> as() const {
     detail::require_dtype(*node_, dtype_of<T>);
-    return View<T>(node_);
+    return View<T>(node_of(*this));
   }
 
-  /// With slices, `_`, `newaxis` or `ellipsis` among the indices, a view.
-  template <class... Indices>
-    requires detail::WindowIndices<Indices...>
-  AnyTensor operator()(Indices... indices) const {
-    return AnyTensor(detail::subscript(*this, {indices...}));
-  }
+  using Indexable::operator();
   /// With one integer for each axis, a view of that element, of rank 0.
   template <detail::Integral... Indices>
   AnyTensor operator()(Indices... indices) const {
     return AnyTensor(detail::subscript_element(*this, {indices...}));
   }
-  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
-  template <class... Indices>
-    requires detail::PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) const {
-    return pick(*this, indices...);
-  }
-  template <detail::ArrayIndex Index>
-  auto operator[](const Index& index) const {
-    return pick(*this, index);
-  }
-  /// The sub-tensor along axis 0.
-  AnyTensor operator[](detail::Subscript index) const { return AnyTensor(detail::subscript(*this, {index})); }
 
   [[nodiscard]] AnyTensor view() const { return *this; }
   /// The same elements in another shape. Throws ShapeError where that would take a copy.
-  [[nodiscard]] AnyTensor view(const Shape& shape) const { return AnyTensor(detail::reshape_in_place(*node_, shape)); }
+  [[nodiscard]] AnyTensor view(const Shape& shape) const {
+    return AnyTensor(detail::reshape_in_place(*node_of(*this), shape));
+  }
   /// The values, in new storage on a device.
   [[nodiscard]] AnyTensor to(Device device, detail::Site site = detail::Site::current()) const {
     return AnyTensor(detail::copy_to(device, *this, site));
@@ -105,9 +94,8 @@ class AnyTensor : public detail::Handle, public detail::Updatable<const AnyTenso
   void fill(const Source& value) const { detail::evaluate_into(*node_, value.for_target(dtype()), value.site); }
 
  private:
-  friend Updatable;
   friend detail::NodeRef capture_node(AnyTensor&& tensor) { return detail::freed_from_view(tensor.take()); }
-  void write_update(const Source& result) const { fill(result); }
+  friend void write_update(const AnyTensor& target, const Source& result) { target.fill(result); }
 };
 
 }  // namespace weft

@@ -15,7 +15,7 @@ class Tensor;
 /// A strided window that keeps its storage alive. Copying it shares the elements. As with std::span, `View<const T>`
 /// forbids writes and `const View<T>` does not.
 template <class T>
-class View : public detail::Stored<T, const View<T>&> {
+class View : public detail::Stored<T, const View<T>&>, public detail::Indexable<View<T>> {
   using Base = detail::Stored<T, const View&>;
 
  public:
@@ -38,13 +38,14 @@ class View : public detail::Stored<T, const View<T>&> {
 
   explicit View(detail::NodeRef node) : Base(detail::held_by_view(std::move(node))) {}
 
-  View(const View& other) : View(other.node_) {}
+  View(const View& other) : View(node_of(other)) {}
   View(View&&) noexcept = default;
   ~View() { detail::release_view(this->node_.leak()); }
 
   /// A named view rebinds to another view, as a name does in Python.
   View& operator=(const View& other) & { return *this = View(other); }  // NOLINT(*unhandled-self-assignment)
   View& operator=(View&& other) & noexcept {
+    detail::note_rebinding(this);
     detail::NodeRef held = other.take();
     detail::release_view(std::exchange(this->node_, std::move(held)).leak());
     return *this;
@@ -56,6 +57,7 @@ class View : public detail::Stored<T, const View<T>&> {
     requires(std::is_same_v<std::remove_cvref_t<Whole>, Tensor<value_type>> && std::is_convertible_v<Whole, View>)
   View& operator=(Whole&& tensor) & {
     if constexpr (!std::is_const_v<T>) detail::require_no_write_meant(*this->node_);
+    detail::note_rebinding(this);
     detail::replace_view(this->node_, View(std::forward<Whole>(tensor)).take());
     return *this;
   }
@@ -80,47 +82,23 @@ class View : public detail::Stored<T, const View<T>&> {
   [[nodiscard]] iterator begin() const { return {data(), this->node_->layout, 0}; }
   [[nodiscard]] iterator end() const { return {data(), this->node_->layout, this->size()}; }
 
+  using View::Indexable::operator();
   /// With one integer for each axis, that element, bounds-checked.
   template <detail::Integral... Indices>
   T& operator()(Indices... indices) const {
     return data()[detail::element_offset(*this->node_->layout, indices...)];
   }
-  /// With slices, `_`, `newaxis` or `ellipsis` among the indices, a view.
-  template <class... Indices>
-    requires detail::WindowIndices<Indices...>
-  View operator()(Indices... indices) const {
-    return View(detail::subscript(*this, {indices...}));
-  }
-  /// With arrays of integers, masks or a mesh among the indices, the elements that they pick.
-  template <class... Indices>
-    requires detail::PickingIndices<Indices...>
-  auto operator()(const Indices&... indices) const {
-    return pick(*this, indices...);
-  }
-  template <detail::ArrayIndex Index>
-  auto operator[](const Index& index) const {
-    return pick(*this, index);
-  }
-
-  template <class... Indices>
-    requires detail::FloatIndices<Indices...>
-  void operator()(const Indices&... indices) const WEFT_FLOAT_INDEX_MISTAKE;
-
-  /// The sub-tensor along axis 0.
-  use_parentheses_to_get_a_number<View> operator[](detail::Subscript index) const {
-    return View(detail::subscript(*this, {index}));
-  }
 
   [[nodiscard]] View view() const { return *this; }
   /// The same elements in another shape. Throws ShapeError where that would take a copy.
-  [[nodiscard]] View view(const Shape& shape) const { return View(detail::reshape_in_place(*this->node_, shape)); }
+  [[nodiscard]] View view(const Shape& shape) const { return View(detail::reshape_in_place(*node_of(*this), shape)); }
   /// The elements in storage of their own.
   [[nodiscard]] Tensor<value_type> copy(detail::Site site = detail::Site::current()) const {
     return Tensor<value_type>(*this, site);
   }
 
   /// This part of its tensor's `grad()`.
-  [[nodiscard]] View grad() const { return View(detail::gradient_of(*this->node_)); }
+  [[nodiscard]] View grad() const { return View(detail::gradient_of(*node_of(*this))); }
   /// For all of its tensor.
   void zero_grad() const { detail::zero_grad(*this->node_); }
 
