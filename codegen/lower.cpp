@@ -10,8 +10,8 @@
 #include "codegen/gpu/choose_dots.hpp"
 #include "codegen/gpu/condense_checks.hpp"
 #include "codegen/gpu/find_attention.hpp"
-#include "codegen/gpu/lessons.hpp"
 #include "codegen/gpu/library_product.hpp"
+#include "codegen/gpu/needless_stages.hpp"
 #include "codegen/gpu/schedule.hpp"
 #include "codegen/rewrite/lift_concats.hpp"
 #include "codegen/rewrite/reshape_targets.hpp"
@@ -76,8 +76,8 @@ LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, Chooser
 
   // To stages in groups, and from each group to a nest of loops.
   Fusion fusion = target.is_gpu()
-                      ? find_groups(sized, target, chooser, {.pinned = gpu::nodes_for_library(sized, target)},
-                                    gpu::learn_from_groups)
+                      ? find_groups(sized, target, chooser, {.stored_whole = gpu::nodes_for_library(sized, target)},
+                                    gpu::inline_needless_stages)
                       : find_groups(sized, target, chooser);
   LoopPlan plan = schedule_groups(std::move(fusion), graph, target, chooser);
   print.after("schedule", plan);

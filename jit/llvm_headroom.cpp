@@ -43,10 +43,10 @@ std::size_t instructions_in(const codegen::Sweep& sweep) {
 std::size_t instructions_in(const codegen::Block& block) {
   constexpr std::size_t per_other_step = 1024;
   std::size_t count = 0;
-  for (const codegen::Step& step : block.steps) {
-    if (const auto* const sweep = std::get_if<codegen::Sweep>(&step)) {
+  for (const codegen::Statement& statement : block.statements) {
+    if (const auto* const sweep = std::get_if<codegen::Sweep>(&statement)) {
       count += instructions_in(*sweep);
-    } else if (const auto* const inner = std::get_if<codegen::Block>(&step)) {
+    } else if (const auto* const inner = std::get_if<codegen::Block>(&statement)) {
       count += instructions_in(*inner);
     } else {
       count += per_other_step;

@@ -324,8 +324,9 @@ TEST_CASE("printed programs compile, and compute the same" * doctest::skip(has_c
 
   const Scratch scratch;
   write_text(scratch / "printed.cpp", source);
-  build(fmt::format("'{0}' -std=c++20 -shared -fPIC -I'{1}/include' -I'{1}' -idirafter '{2}' {3} -o {4}", WEFT_CXX, WEFT_SOURCE_DIR,
-                    WEFT_BOOST_INCLUDE, quote(scratch / "printed.cpp"), quote(scratch / "printed.so")));
+  build(fmt::format("'{0}' -std=c++20 -shared -fPIC -I'{1}/include' -I'{1}' -idirafter '{2}' {3} -o {4}", WEFT_CXX,
+                    WEFT_SOURCE_DIR, WEFT_BOOST_INCLUDE, quote(scratch / "printed.cpp"),
+                    quote(scratch / "printed.so")));
   // Plans may keep the places in it from which they were asked for.
   const Module printed(scratch / "printed.so", RTLD_NODELETE);
   CHECK(printed.function<int()>("main")() == 0);

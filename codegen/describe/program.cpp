@@ -55,7 +55,7 @@ class SizeWriter {
 bool is_scattered(const LoopPlan& plan, const Nest& nest) {
   constexpr double least_bytes = 32768;
   for (const Block& block : nest.blocks) {
-    const auto* const sweep = std::get_if<Sweep>(&block.steps.back());
+    const auto* const sweep = std::get_if<Sweep>(&block.statements.back());
     if (sweep == nullptr || sweep->lanes == 1) continue;
     const Variable lanes = sweep->loop_of_lanes().variable;
     const auto jumps = [&](const Access& access) {

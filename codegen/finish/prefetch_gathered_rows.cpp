@@ -20,9 +20,9 @@ class GatherPrefetcher {
 
   void visit(Block& block, std::vector<Loop> outer) {
     outer.insert(outer.end(), block.loops.begin(), block.loops.end());
-    for (Step& step : block.steps) {
-      if (auto* const inner = std::get_if<Block>(&step)) visit(*inner, outer);
-      if (auto* const sweep = std::get_if<Sweep>(&step)) visit(*sweep, outer);
+    for (Statement& statement : block.statements) {
+      if (auto* const inner = std::get_if<Block>(&statement)) visit(*inner, outer);
+      if (auto* const sweep = std::get_if<Sweep>(&statement)) visit(*sweep, outer);
     }
   }
 

@@ -60,8 +60,8 @@ bool is_worth_prefetching(const Access& load, const Array& array, std::span<cons
 std::vector<Sweep*> plain_sweeps_of(Nest& nest) {
   std::vector<Sweep*> sweeps;
   for (Block& block : nest.blocks) {
-    if (block.loops.empty() && block.steps.size() == 1 && std::holds_alternative<Sweep>(block.steps[0]))
-      sweeps.push_back(&std::get<Sweep>(block.steps[0]));
+    if (block.loops.empty() && block.statements.size() == 1 && std::holds_alternative<Sweep>(block.statements[0]))
+      sweeps.push_back(&std::get<Sweep>(block.statements[0]));
   }
   return sweeps;
 }

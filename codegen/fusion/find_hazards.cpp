@@ -29,8 +29,8 @@ bool is_safe_in_own_stage(const Write& write, const Access& read, Overlap overla
 bool is_safe_in_tile(const Write& write, const Member& reader, const Access& read, Overlap overlap,
                      const TileShape& tile) {
   const Stage& root = write.staging.stages[write.groups[0].root().stage];
-  for (std::size_t axis = 0; axis < write.writer.ties.size(); ++axis) {
-    const Tie& written = write.writer.ties[axis];
+  for (std::size_t axis = 0; axis < write.writer.footprints.size(); ++axis) {
+    const AxisFootprint& written = write.writer.footprints[axis];
     if (written.axis == absent || tile[written.axis] == root.axes[written.axis].extent) continue;
     if (overlap != Overlap::Same) return false;
     if (footprint_of(read.position[axis], write.staging.stages[reader.stage], reader) != written) return false;

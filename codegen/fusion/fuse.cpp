@@ -78,7 +78,7 @@ class Fuser {
   }
 
   [[nodiscard]] const Stage& root_of(int group) const { return staging_.stages[groups_[group].root().stage]; }
-  [[nodiscard]] static bool stands_alone(const Stage& stage) { return stage.is_final_copy || stage.is_pinned; }
+  [[nodiscard]] static bool stands_alone(const Stage& stage) { return stage.is_final_copy || stage.is_stored_whole; }
 
   [[nodiscard]] std::set<int> groups_for(int stage, const Join& join) const {
     if (join.way != Way::Readers) return join.way == Way::None ? std::set<int>() : std::set{join.group};
@@ -149,14 +149,15 @@ class Fuser {
 
   [[nodiscard]] Member as_producer(int stage, const Group& group) const {
     const Stage& producer = staging_.stages[stage];
-    Member member{stage, std::vector<Tie>(producer.axes.size())};
+    Member member{stage, std::vector<AxisFootprint>(producer.axes.size())};
     bool is_first = true;
     for (const Member& reader : group.members) {
       for (const Access& read : staging_.stages[reader.stage].body.loads()) {
         if (output_to(producer.outputs, read.array) == nullptr) continue;
         for (std::size_t axis = 0; axis < producer.axes.size(); ++axis) {
-          const Tie tie = footprint_of(read.position[axis], staging_.stages[reader.stage], reader);
-          if (!producer.axes[axis].is_ordered) member.ties[axis] = is_first ? tie : unite(member.ties[axis], tie);
+          const AxisFootprint on_axis = footprint_of(read.position[axis], staging_.stages[reader.stage], reader);
+          if (!producer.axes[axis].is_ordered)
+            member.footprints[axis] = is_first ? on_axis : unite(member.footprints[axis], on_axis);
         }
         is_first = false;
       }
@@ -167,9 +168,11 @@ class Fuser {
   /// Whether each of the stage's elements is in the footprint of exactly one tile.
   [[nodiscard]] bool is_divided_by_tiles(const Member& member, const Group& group) const {
     const std::vector<Loop>& root_axes = staging_.stages[group.root().stage].axes;
-    for (std::size_t axis = 0; const Tie& tie : member.ties) {
+    for (std::size_t axis = 0; const AxisFootprint& on_axis : member.footprints) {
       const Index& extent = staging_.stages[member.stage].axes[axis++].extent;
-      if (tie.axis != absent && (tie != Tie{tie.axis} || extent != root_axes[tie.axis].extent)) return false;
+      if (on_axis.axis != absent &&
+          (on_axis != AxisFootprint{on_axis.axis} || extent != root_axes[on_axis.axis].extent))
+        return false;
     }
     return true;
   }
@@ -178,10 +181,10 @@ class Fuser {
   [[nodiscard]] Member as_sibling(int stage, const Group& group) const {
     const std::vector<Loop>& axes = staging_.stages[stage].axes;
     const std::vector<Loop>& root_axes = staging_.stages[group.root().stage].axes;
-    Member member{stage, std::vector<Tie>(axes.size())};
+    Member member{stage, std::vector<AxisFootprint>(axes.size())};
     for (std::size_t axis = 0; axis < std::min(axes.size(), root_axes.size()); ++axis) {
       if (axes[axis].extent == root_axes[axis].extent && !axes[axis].is_ordered)
-        member.ties[axis] = group.root().ties[axis];
+        member.footprints[axis] = group.root().footprints[axis];
     }
     return member;
   }
@@ -191,8 +194,8 @@ class Fuser {
     Member member = way == Way::Beside ? as_sibling(stage, group) : as_producer(stage, group);
     member.is_inner = way == Way::Readers;
     group.members.push_back(std::move(member));
-    for (int axis = 0; axis < std::ssize(group.root().ties); ++axis) {
-      if (std::ranges::count(group.members.back().ties, axis, &Tie::axis) != 1) group.untile(axis);
+    for (int axis = 0; axis < std::ssize(group.root().footprints); ++axis) {
+      if (std::ranges::count(group.members.back().footprints, axis, &AxisFootprint::axis) != 1) group.untile(axis);
     }
     return group;
   }
@@ -207,7 +210,7 @@ class Fuser {
       return "one function would be too large to compile quickly";
 
     const Group after = joined(stage, way, before);
-    const bool loses_an_axis = after.root().ties != before.root().ties;
+    const bool loses_an_axis = after.root().footprints != before.root().footprints;
     const Tiling was(staging_, before, target_);
     const Tiling now(staging_, after, target_);
     const bool is_no_worse =

@@ -69,8 +69,8 @@ class Deviation {
 
 void Group::untile(int axis) {
   for (Member& member : members) {
-    for (Tie& tie : member.ties) {
-      if (tie.axis == axis) tie = {};
+    for (AxisFootprint& on_axis : member.footprints) {
+      if (on_axis.axis == axis) on_axis = {};
     }
   }
 }
@@ -78,30 +78,31 @@ void Group::untile(int axis) {
 Group group_of(const Staging& staging, int stage) {
   Member root{stage, {}};
   for (int axis = 0; const Loop& loop : staging.stages[stage].axes) {
-    root.ties.push_back({loop.extent == 1 || loop.is_ordered ? absent : axis});
+    root.footprints.push_back({loop.extent == 1 || loop.is_ordered ? absent : axis});
     ++axis;
   }
   return {{std::move(root)}};
 }
 
-Tie footprint_of(const Index& index, const Stage& stage, const Member& member) {
+AxisFootprint footprint_of(const Index& index, const Stage& stage, const Member& member) {
   // The index follows the tied variable that moves it most. The others count with their whole ranges.
   std::size_t leader = 0;
   std::int64_t step = 0;
   for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
     const std::int64_t stride = Deviation(stage, stage.axes[axis]).step_of(index);
-    if (member.ties[axis].axis == absent || stride <= step) continue;
+    if (member.footprints[axis].axis == absent || stride <= step) continue;
     leader = axis;
     step = stride;
   }
   if (step == 0) return {};
   const std::optional<Range> rest = Deviation(stage, stage.axes[leader]).of(index, step);
   if (!rest) return {};
-  const Tie& tie = member.ties[leader];
-  return {tie.axis, step * tie.scale, step * tie.low + rest->first, step * (tie.high - 1) + rest->second + 1};
+  const AxisFootprint& on_axis = member.footprints[leader];
+  return {on_axis.axis, step * on_axis.scale, step * on_axis.low + rest->first,
+          step * (on_axis.high - 1) + rest->second + 1};
 }
 
-Tie unite(const Tie& a, const Tie& b) {
+AxisFootprint unite(const AxisFootprint& a, const AxisFootprint& b) {
   if (a.axis == absent || a.axis != b.axis || a.scale != b.scale) return {};
   return {a.axis, a.scale, std::min(a.low, b.low), std::max(a.high, b.high)};
 }

@@ -14,18 +14,18 @@ namespace weft::codegen {
 
 /// The footprint of a tile on one axis of a stage. For a tile [begin, end) on the root's `axis`, it is
 /// [scale * begin + low, scale * end + high), within the stage's own extent. With no axis, it is the whole extent.
-struct Tie {
+struct AxisFootprint {
   int axis = absent;
   std::int64_t scale = 1;
   std::int64_t low = 0, high = 0;
 
-  friend bool operator==(const Tie&, const Tie&) = default;
+  friend bool operator==(const AxisFootprint&, const AxisFootprint&) = default;
 };
 
 struct Member {
   int stage;
-  std::vector<Tie> ties;  ///< One for each axis of the stage.
-  bool is_inner = false;  ///< Read only by this group, so that its outputs live in scratch.
+  std::vector<AxisFootprint> footprints;  ///< One for each axis of the stage.
+  bool is_inner = false;                  ///< Read only by this group, so that its outputs live in scratch.
 };
 
 struct Group {
@@ -35,7 +35,7 @@ struct Group {
 
   [[nodiscard]] const Member& root() const { return members.front(); }
   /// Whether an axis of the root is still cut into tiles.
-  [[nodiscard]] bool is_tiled(std::size_t axis) const { return root().ties[axis].axis != absent; }
+  [[nodiscard]] bool is_tiled(std::size_t axis) const { return root().footprints[axis].axis != absent; }
   /// Stops cutting one. Every footprint that followed it becomes whole.
   void untile(int axis);
 };
@@ -44,9 +44,9 @@ struct Group {
 [[nodiscard]] Group group_of(const Staging& staging, int stage);
 
 /// The footprint of an index that a member computes from its variables.
-[[nodiscard]] Tie footprint_of(const Index& index, const Stage& stage, const Member& member);
+[[nodiscard]] AxisFootprint footprint_of(const Index& index, const Stage& stage, const Member& member);
 
 /// The smallest footprint that holds both.
-[[nodiscard]] Tie unite(const Tie& a, const Tie& b);
+[[nodiscard]] AxisFootprint unite(const AxisFootprint& a, const AxisFootprint& b);
 
 }  // namespace weft::codegen

@@ -34,9 +34,9 @@ bool picks_within_rows(const Access& access, const Stage& stage, std::size_t axi
 
 }  // namespace
 
-std::int64_t least_for_halo(const Tie& tie) {
+std::int64_t least_for_halo(const AxisFootprint& on_axis) {
   constexpr std::int64_t tiles_per_halo = 4;
-  const std::int64_t halo = std::max<std::int64_t>(tie.high - tie.low, 0) / tie.scale;
+  const std::int64_t halo = std::max<std::int64_t>(on_axis.high - on_axis.low, 0) / on_axis.scale;
   return std::min(halo, INT64_MAX / tiles_per_halo) * tiles_per_halo;
 }
 
@@ -76,20 +76,22 @@ void Tiling::find_least_extents() {
     const Stage& stage = staging_.stages[member.stage];
     const std::vector<Access> accesses = accesses_of(stage);
     for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
-      const Tie& tie = member.ties[axis];
-      if (tie.axis == absent) continue;
-      least[tie.axis] = std::max(least[tie.axis], least_for_halo(tie));
-      if (stage.is_scan && axis + 2 == stage.axes.size()) least[tie.axis] = std::max(least[tie.axis], scanned_rows);
+      const AxisFootprint& on_axis = member.footprints[axis];
+      if (on_axis.axis == absent) continue;
+      least[on_axis.axis] = std::max(least[on_axis.axis], least_for_halo(on_axis));
+      if (stage.is_scan && axis + 2 == stage.axes.size())
+        least[on_axis.axis] = std::max(least[on_axis.axis], scanned_rows);
       for (const Access& access : accesses) {
         const double step =
-            stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(tie.scale);
+            stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(on_axis.scale);
         if (picks_within_rows(access, stage, axis))
-          preferred[tie.axis] = std::max(preferred[tie.axis], most_picks_in_a_row);
+          preferred[on_axis.axis] = std::max(preferred[on_axis.axis], most_picks_in_a_row);
         if (step == 0 || 8 * bytes[access.array] < largest) continue;
-        preferred[tie.axis] = std::max(preferred[tie.axis], power_of_two_above(preferred_run_bytes / step));
+        preferred[on_axis.axis] = std::max(preferred[on_axis.axis], power_of_two_above(preferred_run_bytes / step));
         if (is_memory_trifling) continue;
-        least[tie.axis] = std::max(
-            least[tie.axis], power_of_two_above((stage.is_scan ? least_scanned_run_bytes : least_run_bytes) / step));
+        least[on_axis.axis] =
+            std::max(least[on_axis.axis],
+                     power_of_two_above((stage.is_scan ? least_scanned_run_bytes : least_run_bytes) / step));
       }
     }
   }
@@ -112,7 +114,7 @@ void Tiling::make_room_for_product(const Member& member, std::vector<std::int64_
   const ProductAxes axes = find_product_axes(stage, target_);
   const ProductTile tile = product_tile(stage, axes, target_);
   for (const auto& [axis, side] : {std::pair(axes.rows, tile.rows), {axes.columns, tile.columns}}) {
-    const int tied = axis != absent ? member.ties[axis].axis : absent;
+    const int tied = axis != absent ? member.footprints[axis].axis : absent;
     products_.push_back({tied, side});
     if (tied == absent) continue;
     least[tied] = std::max(least[tied], side.least);
@@ -123,13 +125,13 @@ void Tiling::make_room_for_product(const Member& member, std::vector<std::int64_
 std::vector<Index> Tiling::footprint(const Member& member, const TileShape& tile) const {
   std::vector<Index> extents;
   for (std::size_t axis = 0; const Loop& loop : staging_.stages[member.stage].axes) {
-    const Tie& tie = member.ties[axis++];
-    if (tie.axis == absent || tile[tie.axis] == whole_[tie.axis]) {
+    const AxisFootprint& on_axis = member.footprints[axis++];
+    if (on_axis.axis == absent || tile[on_axis.axis] == whole_[on_axis.axis]) {
       extents.push_back(loop.extent);
-    } else if (tie == Tie{tie.axis} && loop.extent == whole_[tie.axis]) {
-      extents.push_back(tile[tie.axis]);
+    } else if (on_axis == AxisFootprint{on_axis.axis} && loop.extent == whole_[on_axis.axis]) {
+      extents.push_back(tile[on_axis.axis]);
     } else {
-      extents.push_back(min(loop.extent, tile[tie.axis] * tie.scale + (tie.high - tie.low)));
+      extents.push_back(min(loop.extent, tile[on_axis.axis] * on_axis.scale + (on_axis.high - on_axis.low)));
     }
   }
   return extents;

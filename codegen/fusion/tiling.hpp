@@ -13,7 +13,7 @@ namespace weft::codegen {
 using TileShape = std::vector<Index>;
 
 /// The shortest tile of which a footprint's halo is at most a quarter.
-[[nodiscard]] std::int64_t least_for_halo(const Tie& tie);
+[[nodiscard]] std::int64_t least_for_halo(const AxisFootprint& on_axis);
 
 /// The sizes of a group's tiles: what they cost, and which to take.
 class Tiling {

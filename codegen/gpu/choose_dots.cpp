@@ -130,7 +130,7 @@ void choose_dots(SizedGraph& sized, const runtime::Target& target) {
 
 std::set<NodeId> nodes_for_library(const SizedGraph& sized, const runtime::Target& target) {
   const graph::Graph& graph = sized.graph;
-  std::set<NodeId> pinned;
+  std::set<NodeId> stored_whole;
   for (NodeId id = 0; id < graph.size() && target.options.libraries; ++id) {
     const Node& dot = graph[id];
     if (!is_dot(dot) || !dot.as<kind::Reduce>().is_large) continue;
@@ -140,7 +140,7 @@ std::set<NodeId> nodes_for_library(const SizedGraph& sized, const runtime::Targe
       continue;
     for (const NodeId factor : dot.inputs) {
       if (const NodeId source = under_views(graph, factor); graph[source].kind() != NodeKind::Load)
-        pinned.insert(source);
+        stored_whole.insert(source);
     }
     const auto readers_of = [&](NodeId read) {
       std::vector<NodeId> readers;
@@ -152,9 +152,9 @@ std::set<NodeId> nodes_for_library(const SizedGraph& sized, const runtime::Targe
     const std::vector<NodeId> readers = readers_of(id);
     const bool is_rounded = readers.size() == 1 && is_cast(graph[readers[0]]) && is_half(graph[readers[0]].dtype) &&
                             graph[readers[0]].dtype == graph[dot.inputs[0]].dtype;
-    if (const NodeId result = is_rounded ? readers[0] : id; !readers_of(result).empty()) pinned.insert(result);
+    if (const NodeId result = is_rounded ? readers[0] : id; !readers_of(result).empty()) stored_whole.insert(result);
   }
-  return pinned;
+  return stored_whole;
 }
 
 }  // namespace weft::codegen::gpu

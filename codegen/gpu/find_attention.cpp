@@ -4,8 +4,8 @@
 #include <map>
 
 #include "codegen/gpu/choose_dots.hpp"
+#include "codegen/gpu/node_in_loops.hpp"
 #include "codegen/gpu/rebuild.hpp"
-#include "codegen/gpu/seen.hpp"
 #include "codegen/stages/node_facts.hpp"
 
 namespace weft::codegen::gpu {
@@ -27,37 +27,38 @@ constexpr std::size_t most_score_steps = 64;
 struct Match {
   NodeId outer;   ///< The second product.
   NodeId factor;  ///< A scalar that multiplies the softmax, if there is one.
-  Seen score, inner, query, key, value;
-  std::map<Seen, bool> reaches_inner;  ///< For each step of the score.
+  NodeInLoops score, inner, query, key, value;
+  std::map<NodeInLoops, bool> reaches_inner;  ///< For each step of the score.
 };
 
 struct Quotient {
-  Seen dividend, divisor;
+  NodeInLoops dividend, divisor;
   NodeId factor = absent;
 };
 
 class Matcher {
  public:
   Matcher(const SizedGraph& sized, const std::vector<NodeFacts>& facts)
-      : sized_(sized), facts_(facts), sight_(sized.graph) {}
+      : sized_(sized), facts_(facts), tracer_(sized.graph) {}
 
   /// `id` is the second product, or its quotient by the sum.
   std::optional<Match> at(NodeId id) {
-    const Seen root = sight_.whole(id);
+    const NodeInLoops root = tracer_.whole(id);
     const std::optional<Quotient> quotient = as_quotient(root);
     const bool is_quotient = quotient.has_value();
-    const Seen dot = is_quotient ? quotient->dividend : root;
-    if (!sight_.is_reduction(dot, Reducer::Dot) || sight_[dot].dtype != DType::Float32 || dot.loops != root.loops ||
-        sight_[dot].shape != sight_[root].shape)
+    const NodeInLoops dot = is_quotient ? quotient->dividend : root;
+    if (!tracer_.is_reduction(dot, Reducer::Dot) || tracer_[dot].dtype != DType::Float32 || dot.loops != root.loops ||
+        tracer_[dot].shape != tracer_[root].shape)
       return std::nullopt;
-    keys_ = sight_[dot].axis();
+    keys_ = tracer_[dot].axis();
     for (const std::size_t side : {0, 1}) {
-      const Seen weights = sight_.bare(sight_.whole(sight_[dot].inputs[side]));
-      const std::optional<Quotient> softmax = is_quotient ? as_quotient(sight_.whole(id, keys_)) : as_quotient(weights);
-      const std::optional<Seen> score =
+      const NodeInLoops weights = tracer_.bare(tracer_.whole(tracer_[dot].inputs[side]));
+      const std::optional<Quotient> softmax =
+          is_quotient ? as_quotient(tracer_.whole(id, keys_)) : as_quotient(weights);
+      const std::optional<NodeInLoops> score =
           softmax ? score_of(is_quotient ? weights : softmax->dividend, softmax->divisor) : std::nullopt;
       if (!score) continue;
-      Match match{dot.node, softmax->factor, *score, {absent, {}}, {}, {}, sight_.whole(sight_[dot].inputs[1 - side]),
+      Match match{dot.node, softmax->factor, *score, {absent, {}}, {}, {}, tracer_.whole(tracer_[dot].inputs[1 - side]),
                   {}};
       if (find_inner(match, *score) && is_sound_ && has_suitable_axes(match)) return match;
     }
@@ -65,40 +66,40 @@ class Matcher {
   }
 
  private:
-  [[nodiscard]] Seen operand(const Seen& seen, std::size_t number) const {
-    return sight_.bare(sight_.input(seen, number, keys_));
+  [[nodiscard]] NodeInLoops operand(const NodeInLoops& seen, std::size_t number) const {
+    return tracer_.bare(tracer_.input(seen, number, keys_));
   }
 
   /// s, where the weights are exp(s - max(s)), and the total is their sum.
-  [[nodiscard]] std::optional<Seen> score_of(const Seen& weights, const Seen& total) const {
-    if (!sight_.is_op(weights, Op::Exp) || !sight_.is_reduction(total, Reducer::Sum) || operand(total, 0) != weights)
+  [[nodiscard]] std::optional<NodeInLoops> score_of(const NodeInLoops& weights, const NodeInLoops& total) const {
+    if (!tracer_.is_op(weights, Op::Exp) || !tracer_.is_reduction(total, Reducer::Sum) || operand(total, 0) != weights)
       return std::nullopt;
-    const Seen shifted = operand(weights, 0);
-    if (!sight_.is_op(shifted, Op::Subtract)) return std::nullopt;
-    const Seen top = operand(shifted, 1);
-    const bool is_shifted = sight_.is_reduction(top, Reducer::Max) && operand(top, 0) == operand(shifted, 0);
+    const NodeInLoops shifted = operand(weights, 0);
+    if (!tracer_.is_op(shifted, Op::Subtract)) return std::nullopt;
+    const NodeInLoops top = operand(shifted, 1);
+    const bool is_shifted = tracer_.is_reduction(top, Reducer::Max) && operand(top, 0) == operand(shifted, 0);
     return is_shifted ? std::optional(operand(shifted, 0)) : std::nullopt;
   }
 
   /// a / b, a * reciprocal(b), or a * (c / b) for a scalar c.
-  [[nodiscard]] std::optional<Quotient> as_quotient(const Seen& seen) const {
-    if (sight_.is_op(seen, Op::Divide)) return Quotient{operand(seen, 0), operand(seen, 1)};
-    for (std::size_t side = 0; side < 2 && sight_.is_op(seen, Op::Multiply); ++side) {
-      const Seen share = operand(seen, side);
-      if (sight_.is_op(share, Op::Reciprocal)) return Quotient{operand(seen, 1 - side), operand(share, 0)};
-      if (sight_.is_op(share, Op::Divide) && operand(share, 0).loops.empty())
+  [[nodiscard]] std::optional<Quotient> as_quotient(const NodeInLoops& seen) const {
+    if (tracer_.is_op(seen, Op::Divide)) return Quotient{operand(seen, 0), operand(seen, 1)};
+    for (std::size_t side = 0; side < 2 && tracer_.is_op(seen, Op::Multiply); ++side) {
+      const NodeInLoops share = operand(seen, side);
+      if (tracer_.is_op(share, Op::Reciprocal)) return Quotient{operand(seen, 1 - side), operand(share, 0)};
+      if (tracer_.is_op(share, Op::Divide) && operand(share, 0).loops.empty())
         return Quotient{operand(seen, 1 - side), operand(share, 1), operand(share, 0).node};
     }
     return std::nullopt;
   }
 
   /// Whether a step of the score depends on the first product, which is the first dot along the keys that it meets.
-  bool find_inner(Match& match, const Seen& step) {
+  bool find_inner(Match& match, const NodeInLoops& step) {
     if (const auto known = match.reaches_inner.find(step); known != match.reaches_inner.end()) return known->second;
-    const Node& node = sight_[step];
+    const Node& node = tracer_[step];
     bool& reaches = match.reaches_inner[step];
     is_sound_ = is_sound_ && match.reaches_inner.size() <= most_score_steps;
-    if (sight_.is_reduction(step, Reducer::Dot) && node.dtype == DType::Float32 && match.inner.node == absent &&
+    if (tracer_.is_reduction(step, Reducer::Dot) && node.dtype == DType::Float32 && match.inner.node == absent &&
         std::ranges::count(step.loops, keys_) == 1) {
       match.inner = step;
       reaches = true;
@@ -107,12 +108,12 @@ class Matcher {
       reaches = find_inner(match, operand(step, i)) || reaches;
     // The score will be computed in float32, where these ops would give other results than in 16 bits.
     if (reaches &&
-        (sight_.is_op(step, Op::Bitcast) || sight_.is_op(step, Op::NextAfter) || sight_.is_op(step, Op::Saturate)))
+        (tracer_.is_op(step, Op::Bitcast) || tracer_.is_op(step, Op::NextAfter) || tracer_.is_op(step, Op::Saturate)))
       is_sound_ = false;
     return reaches;
   }
 
-  [[nodiscard]] bool varies(const Seen& seen, int loop) const {
+  [[nodiscard]] bool varies(const NodeInLoops& seen, int loop) const {
     for (std::size_t axis = 0; axis < seen.loops.size(); ++axis) {
       if (seen.loops[axis] == loop && (facts_[seen.node].varying_axes >> axis & 1) != 0) return true;
     }
@@ -120,10 +121,10 @@ class Matcher {
   }
 
   bool has_suitable_axes(Match& match) const {
-    const graph::Dims& domain = sight_[match.value].shape;
+    const graph::Dims& domain = tracer_[match.value].shape;
     const auto depth = static_cast<int>(domain.size());
-    match.query = sight_.input(match.inner, 0, depth);
-    match.key = sight_.input(match.inner, 1, depth);
+    match.query = tracer_.input(match.inner, 0, depth);
+    match.key = tracer_.input(match.inner, 1, depth);
     if (varies(match.query, keys_)) std::swap(match.query, match.key);
     const auto is_short = [](graph::Dim extent) { return !extent.is_symbol && extent.value <= widest_head; };
     const auto length_of = [&](int loop) { return sized_.index_of(domain[loop]).estimate(); };
@@ -135,13 +136,13 @@ class Matcher {
       if (varies(match.query, loop) && !varies(match.key, loop) && !varies(match.value, loop))
         rows = std::max(rows, length_of(loop));
     }
-    return !varies(match.query, keys_) && is_short(sight_[match.key].shape[sight_[match.inner].axis()]) &&
+    return !varies(match.query, keys_) && is_short(tracer_[match.key].shape[tracer_[match.inner].axis()]) &&
            columns.size() == 1 && is_short(columns[0]) && rows >= fewest_rows && length_of(keys_) >= fewest_keys;
   }
 
   const SizedGraph& sized_;
   const std::vector<NodeFacts>& facts_;
-  Sight sight_;
+  LoopTracer tracer_;
   int keys_ = absent;  ///< The loop along them.
   bool is_sound_ = true;
 };
@@ -152,22 +153,22 @@ class Replacer {
   Replacer(const graph::Graph& graph, const Match& match, graph::GraphBuilder& builder,
            const std::vector<NodeId>& renamed)
       : graph_(graph),
-        sight_(graph),
+        tracer_(graph),
         match_(match),
         builder_(builder),
         renamed_(renamed),
-        domain_(sight_[match.value].shape) {}
+        domain_(tracer_[match.value].shape) {}
 
   NodeId run() {
     const std::optional<DType> half = narrow_dtype(graph_, match_.value.node);
     const bool is_narrow =
         half && narrow_dtype(graph_, match_.query.node) == half && narrow_dtype(graph_, match_.key.node) == half;
-    const auto factor = [&](const Seen& seen, const graph::Dims& shape) {
+    const auto factor = [&](const NodeInLoops& seen, const graph::Dims& shape) {
       return spread(is_narrow ? narrowed(builder_, renamed_[seen.node], *half) : renamed_[seen.node], seen.loops,
                     shape);
     };
     graph::Dims deeper = domain_;
-    deeper.push_back(sight_[match_.key].shape[sight_[match_.inner].axis()]);
+    deeper.push_back(tracer_[match_.key].shape[tracer_[match_.inner].axis()]);
     NodeId score = builder_.cast(step_of(match_.score), DType::Float32);
     if (builder_[score].shape.empty()) score = spread(score, {}, domain_);
     Node dot = graph_[match_.outer];
@@ -188,28 +189,28 @@ class Replacer {
 
   static DType widened(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
 
-  NodeId step_of(const Seen& step) {
+  NodeId step_of(const NodeInLoops& step) {
     if (step == match_.inner) return builder_.add({kind::Constant{.is_score = 1}, DType::Float32});
     if (const auto known = steps_.find(step); known != steps_.end()) return known->second;
     std::vector<NodeId> inputs;
-    for (std::size_t i = 0; i < sight_[step].inputs.size(); ++i) {
-      const Seen input = sight_.input(step, i);
-      const NodeId value = match_.reaches_inner.at(sight_.bare(input)) ? step_of(sight_.bare(input))
-                           : input.loops.empty()                       ? renamed_[input.node]
+    for (std::size_t i = 0; i < tracer_[step].inputs.size(); ++i) {
+      const NodeInLoops input = tracer_.input(step, i);
+      const NodeId value = match_.reaches_inner.at(tracer_.bare(input)) ? step_of(tracer_.bare(input))
+                           : input.loops.empty()                        ? renamed_[input.node]
                                                  : spread(renamed_[input.node], input.loops, domain_);
-      inputs.push_back(builder_.cast(value, widened(sight_[input].dtype)));
+      inputs.push_back(builder_.cast(value, widened(tracer_[input].dtype)));
     }
-    return steps_[step] =
-               builder_.apply(sight_[step].as<kind::Elementwise>().op, widened(sight_[step].dtype), std::move(inputs));
+    return steps_[step] = builder_.apply(tracer_[step].as<kind::Elementwise>().op, widened(tracer_[step].dtype),
+                                         std::move(inputs));
   }
 
   const graph::Graph& graph_;
-  Sight sight_;
+  LoopTracer tracer_;
   const Match& match_;
   graph::GraphBuilder& builder_;
   const std::vector<NodeId>& renamed_;
   const graph::Dims& domain_;
-  std::map<Seen, NodeId> steps_;
+  std::map<NodeInLoops, NodeId> steps_;
 };
 
 /// Drops the matches whose first product something else would still read. Returns whether there were any.
@@ -224,7 +225,7 @@ bool drop_needless(const graph::Graph& graph, std::map<NodeId, Match>& matches) 
       continue;
     }
     const Match& match = found->second;
-    for (const Seen* const factor : {&match.query, &match.key, &match.value}) is_read[factor->node] = true;
+    for (const NodeInLoops* const factor : {&match.query, &match.key, &match.value}) is_read[factor->node] = true;
     if (match.factor != absent) is_read[match.factor] = true;
     for (const auto& [step, reaches] : match.reaches_inner) is_read[step.node] = is_read[step.node] || !reaches;
   }

@@ -47,13 +47,13 @@ std::vector<Nest> cut_long_scan(Stage scan, Staging& staging, const runtime::Tar
   nest.scratch_bytes = staging.arrays[sweep.fold->exchange].bytes();
 
   const std::int64_t most_tiles = tiles.extent.upper_bound().value_or(INT32_MAX);
-  const auto levels = static_cast<int>(steps_to_reach(most_tiles, 1, Relay::group_bits).estimate());
-  const Index row_words = tiles.extent * levels * Relay::words_of_a_total;
+  const auto levels = static_cast<int>(steps_to_reach(most_tiles, 1, LookBack::group_bits).estimate());
+  const Index row_words = tiles.extent * levels * LookBack::words_of_a_total;
   const Index words = row_count * row_words + 1;
   const ArrayId board = add_temporary(staging, DType::UInt64, {words}, "holds the totals of the tiles of a scan");
   Index row;
   for (const Loop& loop : rows) row = row * loop.extent + Index::variable(loop.variable);
-  sweep.fold->relay = {{board, row * row_words}, tiles, levels};
+  sweep.fold->look_back = {{board, row * row_words}, tiles, levels};
   nest.tickets = {board, words - 1};
   nest.blocks = {{{}, {std::move(sweep)}}};
 

@@ -8,7 +8,7 @@
 namespace weft::codegen::gpu {
 
 /// A scan with too few rows to fill the GPU is cut into tiles along its axis. Returns two nests, of which the first
-/// clears the board of the Relay, or none for any other scan.
+/// clears the board of the LookBack, or none for any other scan.
 ///
 ///     for i: out[i] = out[i - 1] + x[i]   =>   for each tile t, in parallel:
 ///                                                scan the tile, and post its total as board[t]

@@ -69,7 +69,7 @@ class ProductScheduler {
     SharedProduct product{{finish(rows, slabs), finish(columns, slabs)}, slabs, stage_.outputs[0].access};
     for (const Side& side : {rows, columns})
       substitute(product.result, side.whole.variable, side.start + Index::variable(side.whole.variable));
-    block.steps.emplace_back(std::move(product));
+    block.statements.emplace_back(std::move(product));
     return block;
   }
 

@@ -26,7 +26,7 @@ constexpr int fewest_threads = 128;
 std::vector<Loop> own_loops(const Stage& stage, const Member& member) {
   std::vector<Loop> loops;
   for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
-    if (member.ties[axis].axis == absent && stage.axes[axis].extent != 1) loops.push_back(stage.axes[axis]);
+    if (member.footprints[axis].axis == absent && stage.axes[axis].extent != 1) loops.push_back(stage.axes[axis]);
   }
   if (stage.reduced) loops.push_back(make_loop(stage.reduced->loop.variable, stage.reduced->longest));
   return loops;
@@ -61,9 +61,9 @@ void share_variables(Stage& stage, const Member& member, const RowLayout& layout
   const Index block = layout.blocks() > 1 ? Index::variable(variables.block) : 0;
   const Index position = Index::variable(variables.position);
   for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
-    const int tied = member.ties[axis].axis;
+    const int root_axis = member.footprints[axis].axis;
     substitute(stage, stage.axes[axis].variable,
-               tied != absent                 ? row_of(tied)
+               root_axis != absent            ? row_of(root_axis)
                : stage.axes[axis].extent == 1 ? 0
                : stage.reduced                ? block
                                               : block * layout.block_length + position);
@@ -82,7 +82,7 @@ class RowFinder {
     std::vector<const Member*> passes;
     for (const Member& member : group_.members) {
       const Stage& stage = stage_of(member);
-      if (stage.is_scan || is_dot(stage) || stage.outputs[0].update || !is_tied_plainly(member)) return std::nullopt;
+      if (stage.is_scan || is_dot(stage) || stage.outputs[0].update || !has_no_halo(member)) return std::nullopt;
       if (!passes_over_rows(stage, member)) continue;
       const bool stores_row = member.is_inner && !stage.reduced;
       if (!has_layout(stage, member, layout_) || !reads_runs(stage, member) ||
@@ -109,11 +109,13 @@ class RowFinder {
   }
 
   /// Whether a member computes just the rows of the tile, with no halo and no scaling.
-  [[nodiscard]] bool is_tied_plainly(const Member& member) const {
+  [[nodiscard]] bool has_no_halo(const Member& member) const {
     const std::vector<Loop>& root_axes = stage_of(group_.root()).axes;
-    for (std::size_t axis = 0; const Tie& tie : member.ties) {
+    for (std::size_t axis = 0; const AxisFootprint& on_axis : member.footprints) {
       const Index& extent = stage_of(member).axes[axis++].extent;
-      if (tie.axis != absent && (tie != Tie{tie.axis} || extent != root_axes[tie.axis].extent)) return false;
+      if (on_axis.axis != absent &&
+          (on_axis != AxisFootprint{on_axis.axis} || extent != root_axes[on_axis.axis].extent))
+        return false;
     }
     return true;
   }
@@ -188,7 +190,7 @@ Sweep hold_rows(Stage stage, const Member& member, const RowLayout& layout, RowV
                 const Staging& staging) {
   Loop rows = make_loop(variables.row, 1);
   for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
-    if (layout.axis != absent && member.ties[axis].axis == layout.axis)
+    if (layout.axis != absent && member.footprints[axis].axis == layout.axis)
       rows = {variables.row, stage.axes[axis].extent, stage.axes[axis].lengths};
   }
   share_variables(stage, member, layout, variables,

@@ -61,24 +61,24 @@ Block schedule_map(Stage stage, Staging& staging, int threads, std::int64_t free
     std::ranges::stable_sort(copy.axes, std::greater(), [&](const Loop& axis) {
       return stride_bytes(value.access, axis.variable, staging.arrays);
     });
-    block.steps.emplace_back(share_map(copy, staging.arrays, threads));
+    block.statements.emplace_back(share_map(copy, staging.arrays, threads));
   }
   change_accesses(stage, [&](Access& access) {
     if (const auto found = staged.find(access); found != staged.end()) access = found->second;
   });
   if (!staged.empty() || !is_stencil(stage)) {
-    block.steps.emplace_back(share_map(stage, staging.arrays, threads));
+    block.statements.emplace_back(share_map(stage, staging.arrays, threads));
     return block;
   }
   for (const Stage& part : jam_rows(stage, threads)) {
     Sweep sweep = share_map(part, staging.arrays, threads);
     if (part.axes[part.axes.size() - 2].extent != stage.axes[stage.axes.size() - 2].extent) sweep.unroll = 1;
-    block.steps.emplace_back(std::move(sweep));
+    block.statements.emplace_back(std::move(sweep));
   }
   return block;
 }
 
-Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, int threads, Room room,
+Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, int threads, SharedBudget room,
                      std::int64_t usual_bytes) {
   merge_loops(stage, staging.arrays);
   jam_short_axis(stage, staging.arrays);
@@ -112,7 +112,7 @@ void schedule_stages(std::vector<Stage> stages, const Group& group, const std::o
     for (const Output& kept : stage.kept) fused_bytes = place(staging.arrays[kept.access.array], fused_bytes);
     for (const Output& output : stage.outputs) fused_bytes = place(staging.arrays[output.access.array], fused_bytes);
     const std::size_t known_arrays = staging.arrays.size();
-    const Room room{target.shared_bytes - aligned(fused_bytes), target.shared_bytes - before};
+    const SharedBudget room{target.shared_bytes - aligned(fused_bytes), target.shared_bytes - before};
     const std::int64_t usual_bytes = std::min(
         room.beside_result,
         usual_private_bytes + std::max<std::int64_t>(static_cast<std::int64_t>(usual_fused_bytes) - fused_bytes, 0));
@@ -121,7 +121,7 @@ void schedule_stages(std::vector<Stage> stages, const Group& group, const std::o
         nest.blocks.emplace_back(is_held ? Block{{}, {hold_rows(std::move(stage), *member, *rows, variables, staging)}}
                                          : schedule_stage(std::move(stage), staging, target, nest.threads, room,
                                                           usual_bytes - 2 * widest_load_bytes));
-    const bool lies_over_result = std::holds_alternative<Collective>(block.steps[0]) && block.loops.empty();
+    const bool lies_over_result = std::holds_alternative<Collective>(block.statements[0]) && block.loops.empty();
     std::int64_t end = lies_over_result ? before : aligned(fused_bytes);
     for (Array& array : std::span(staging.arrays).subspan(known_arrays))
       most_bytes = std::max(most_bytes, end = place(array, end));

@@ -52,7 +52,7 @@ int attention_rows(const Stage& stage, const ProductAxes& axes) {
 
 class CollectiveScheduler {
  public:
-  CollectiveScheduler(Stage stage, const ProductAxes& axes, Staging& staging, Room room)
+  CollectiveScheduler(Stage stage, const ProductAxes& axes, Staging& staging, SharedBudget room)
       : stage_(std::move(stage)), axes_(axes), staging_(staging), room_(room), block_{batch_loops(stage_, axes), {}} {}
 
   Block product() && {
@@ -157,14 +157,14 @@ class CollectiveScheduler {
 
   template <class Method>
   Block finish(Method method) {
-    block_.steps.emplace_back(Collective{std::move(method), stage_.body, output().access});
+    block_.statements.emplace_back(Collective{std::move(method), stage_.body, output().access});
     return std::move(block_);
   }
 
   Stage stage_;
   ProductAxes axes_;
   Staging& staging_;
-  Room room_;
+  SharedBudget room_;
   Block block_;
   bool is_swapped_ = axes_.broadcast != output().value;
 };
@@ -197,7 +197,7 @@ CollectiveTile collective_tile(const Stage& stage, const runtime::Target& target
   return tile_of(stage, axes, side, side, two_small_slabs);
 }
 
-Block schedule_collective(const Stage& stage, Staging& staging, const runtime::Target& target, Room room) {
+Block schedule_collective(const Stage& stage, Staging& staging, const runtime::Target& target, SharedBudget room) {
   if (stage.reduced->inner) return CollectiveScheduler(stage, attention_axes(stage), staging, room).attention();
   return CollectiveScheduler(stage, find_product_axes(stage, target), staging, room).product();
 }

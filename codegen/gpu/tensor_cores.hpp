@@ -30,11 +30,12 @@ struct CollectiveTile {
 [[nodiscard]] CollectiveTile collective_tile(const Stage& stage, const runtime::Target& target);
 
 /// The shared memory that a stage may use for itself. A result that is written in one piece can take the place of that.
-struct Room {
+struct SharedBudget {
   std::int64_t beside_result, over_result;
 };
 
 /// Expects merged loops.
-[[nodiscard]] Block schedule_collective(const Stage& stage, Staging& staging, const runtime::Target& target, Room room);
+[[nodiscard]] Block schedule_collective(const Stage& stage, Staging& staging, const runtime::Target& target,
+                                        SharedBudget room);
 
 }  // namespace weft::codegen::gpu

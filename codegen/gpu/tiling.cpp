@@ -39,16 +39,17 @@ void Tiling::find_gpu_extents() {
                                                                       : gpu::least_product_tile(stage, target_);
     const std::vector<Access> accesses = accesses_of(stage);
     for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
-      const Tie& tie = member.ties[axis];
-      if (tie.axis == absent) continue;
-      raise(least[tie.axis], least_for_halo(tie));
-      if (!sides.empty()) raise(least[tie.axis], sides[axis]);
+      const AxisFootprint& on_axis = member.footprints[axis];
+      if (on_axis.axis == absent) continue;
+      raise(least[on_axis.axis], least_for_halo(on_axis));
+      if (!sides.empty()) raise(least[on_axis.axis], sides[axis]);
       for (const Access& access : accesses) {
         const double step =
-            stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(tie.scale);
+            stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(on_axis.scale);
         if (!sides.empty() || step == 0 || 8 * bytes[access.array] < largest) continue;
-        if (2 * bytes[access.array] >= largest) raise(least[tie.axis], power_of_two_above(gpu::sector_bytes / step));
-        raise(preferred[tie.axis], power_of_two_above(gpu::request_bytes / step));
+        if (2 * bytes[access.array] >= largest)
+          raise(least[on_axis.axis], power_of_two_above(gpu::sector_bytes / step));
+        raise(preferred[on_axis.axis], power_of_two_above(gpu::request_bytes / step));
       }
     }
   }
@@ -109,7 +110,7 @@ int Tiling::gpu_threads(const TileShape& tile) const {
   if (shared_bytes(tile) > 1.5 * gpu::usual_fused_bytes) return 2 * gpu::usual_threads;
   // With a halo, the rows of a tile are a little longer than a power of two.
   const auto has_longer_rows = [&](const Member& member) {
-    return !member.ties.empty() && member.ties.back().high > member.ties.back().low &&
+    return !member.footprints.empty() && member.footprints.back().high > member.footprints.back().low &&
            gpu::is_stencil(staging_.stages[member.stage]);
   };
   // A ninth warp leaves each thread a third fewer registers.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Steps in which the threads of a GPU's block work together, by a method that a sweep cannot spell.
+// Statements in which the threads of a GPU's block work together, by a method that a sweep cannot spell.
 
 #include <array>
 #include <cstdint>

@@ -7,7 +7,7 @@ namespace {
 
 using Visit = std::function<void(const Access&)>;
 
-/// Visits the accesses of a nest, the loads of each step before its stores.
+/// Visits the accesses of a nest, the loads of each statement before its stores.
 struct AccessWalker {
   void walk(const Body& body) const {
     for (const Value& value : body) {
@@ -19,7 +19,7 @@ struct AccessWalker {
     walk(sweep.body);
     if (sweep.fold) {
       walk(sweep.fold->finish);
-      if (sweep.fold->relay) store(sweep.fold->relay->board);
+      if (sweep.fold->look_back) store(sweep.fold->look_back->board);
       for (const Store& each : sweep.fold->stores) store(each.access);
       if (sweep.fold->exchange != absent) store({sweep.fold->exchange});
     }
@@ -43,7 +43,8 @@ struct AccessWalker {
   }
 
   void walk(const Block& block) const {
-    for (const Step& step : block.steps) std::visit([this](const auto& known) { walk(known); }, step);
+    for (const Statement& statement : block.statements)
+      std::visit([this](const auto& known) { walk(known); }, statement);
   }
 
   void walk(const Nest& nest) const {

@@ -47,12 +47,12 @@ struct SharedProduct {
 };
 
 struct Block;
-using Step = std::variant<Sweep, Transpose, SharedProduct, Collective, Block>;
+using Statement = std::variant<Sweep, Transpose, SharedProduct, Collective, Block>;
 
-/// Steps that run in order, inside plain loops.
+/// Statements that run in order, inside plain loops.
 struct Block {
   std::vector<Loop> loops;
-  std::vector<Step> steps;
+  std::vector<Statement> statements;
 };
 
 /// A call of library code on whole arrays, a row at a time.

@@ -172,7 +172,7 @@ class Printer {
 
   static std::string sharing_of(const Sweep& sweep) {
     if (sweep.fold && sweep.fold->is_held) return fmt::format("{} threads, which hold it in registers", sweep.lanes);
-    if (sweep.fold && sweep.fold->relay)
+    if (sweep.fold && sweep.fold->look_back)
       return fmt::format("{} threads, from the total of the blocks before", sweep.lanes);
     if (sweep.lanes > 1) return fmt::format("{} threads, {} apart", sweep.lanes, sweep.fold->spacing);
     if (!sweep.loops.empty() && sweep.loops.back().is_ordered) return "in order";
@@ -220,7 +220,7 @@ class Printer {
   void print(const Block& block) {
     const std::size_t depth = scope_.size();
     for (const Loop& loop : block.loops) open(loop);
-    for (const Step& step : block.steps) std::visit([this](const auto& known) { print(known); }, step);
+    for (const Statement& step : block.statements) std::visit([this](const auto& known) { print(known); }, step);
     scope_.resize(depth);
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Arrays, loops, and the sweep, which is the usual step of a nest. See loops.hpp.
+// Arrays, loops, and the sweep, which is the usual statement of a nest. See loops.hpp.
 
 #include <cstdint>
 #include <optional>
@@ -96,7 +96,7 @@ struct Store {
 /// Decoupled look-back, which joins the tiles of one row of a scan. Each tile posts its total on a board in memory, and
 /// adds up those of the tiles before it. The last of every 32 tiles posts their sum on the next level, so a tile reads
 /// few totals, and always in the same order.
-struct Relay {
+struct LookBack {
   static constexpr int group_bits = 5;
   /// A total travels in two halves, each with a bit that says that it has been posted.
   static constexpr int words_of_a_total = 2;
@@ -139,7 +139,7 @@ struct Fold {
   int spacing = 1;            ///< From the thread of one lane to that of the next.
   ArrayId exchange = absent;  ///< Scratch through which lanes in different warps meet.
   bool is_scan = false;       ///< The lanes join at every step, and not at the end.
-  std::optional<Relay> relay{};
+  std::optional<LookBack> look_back{};
   /// Its steps are all unrolled, and it shares its variables with the nest's other such folds. So each thread meets
   /// the same elements of a row in all of them, and keeps in registers what it has loaded or computed.
   bool is_held = false;

@@ -27,7 +27,8 @@ class Scope {
 
   void verify(const Block& block) const {
     const Scope inner = inside(block.loops);
-    for (const Step& step : block.steps) std::visit([&](const auto& known) { inner.verify(known); }, step);
+    for (const Statement& statement : block.statements)
+      std::visit([&](const auto& known) { inner.verify(known); }, statement);
   }
 
   void verify(const Transpose& transpose) const {

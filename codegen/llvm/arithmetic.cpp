@@ -125,7 +125,7 @@ llvm::Value* emit_call(FunctionContext& context, math::Routine routine, DType dt
   return result;
 }
 
-llvm::Value* emit_call_if(FunctionContext& context, const math::Step& step, const Values& x, int lanes) {
+llvm::Value* emit_call_if(FunctionContext& context, const math::RecipeStep& step, const Values& x, int lanes) {
   const auto with_call = [&] {
     llvm::Value* const called = emit_call(context, step.routine, step.dtype, llvm::ArrayRef(x).drop_front(2), lanes);
     return Values{context.builder.CreateSelect(x[0], called, x[1])};
@@ -133,12 +133,12 @@ llvm::Value* emit_call_if(FunctionContext& context, const math::Step& step, cons
   return context.branch(emit_any(context, x[0]), with_call, [&] { return Values{x[1]}; }, true)[0];
 }
 
-llvm::Value* emit_step(FunctionContext& context, const math::Recipe& recipe, const math::Step& step, const Values& x,
-                       int lanes) {
+llvm::Value* emit_step(FunctionContext& context, const math::Recipe& recipe, const math::RecipeStep& step,
+                       const Values& x, int lanes) {
   switch (step.kind) {
-    case math::Step::Kind::Constant: return context.constant(step.dtype, step.bits, lanes);
-    case math::Step::Kind::Call: return emit_call(context, step.routine, step.dtype, x, lanes);
-    case math::Step::Kind::CallIf: return emit_call_if(context, step, x, lanes);
+    case math::RecipeStep::Kind::Constant: return context.constant(step.dtype, step.bits, lanes);
+    case math::RecipeStep::Kind::Call: return emit_call(context, step.routine, step.dtype, x, lanes);
+    case math::RecipeStep::Kind::CallIf: return emit_call_if(context, step, x, lanes);
     default:
       return emit_primitive(context, {step.op, recipe.steps[step.arguments[x.size() - 1]].dtype, step.dtype}, x, lanes);
   }
@@ -147,8 +147,8 @@ llvm::Value* emit_step(FunctionContext& context, const math::Recipe& recipe, con
 Values emit_recipe(FunctionContext& context, const math::Recipe& recipe, llvm::ArrayRef<Values> operands, int lanes) {
   const std::size_t vectors = operands[0].size();
   std::vector<Values> values;
-  for (const math::Step& step : recipe.steps) {
-    Values results = step.kind == math::Step::Kind::Input ? operands[step.bits] : Values();
+  for (const math::RecipeStep& step : recipe.steps) {
+    Values results = step.kind == math::RecipeStep::Kind::Input ? operands[step.bits] : Values();
     for (std::size_t vector = results.size(); vector < vectors; ++vector) {
       Values x;
       for (const int argument : step.arguments) {

@@ -5,7 +5,7 @@
 
 #include <llvm/IR/IntrinsicsX86.h>
 
-#include "codegen/llvm/steps.hpp"
+#include "codegen/llvm/statements.hpp"
 #include "core/process/check.hpp"
 
 namespace weft::codegen {
@@ -38,26 +38,27 @@ void bind_tile(FunctionContext& context, const Nest& nest, llvm::Value* tile) {
 void emit_blocks(FunctionContext& context, const Nest& nest) {
   for (const Block& block : nest.blocks) {
     context.hoist_here();
-    emit_step(context, block);
+    emit_statement(context, block);
   }
 }
 
 bool has_streaming_stores(const Block& block) {
-  const auto* const sweep = std::get_if<Sweep>(&block.steps.back());
+  const auto* const sweep = std::get_if<Sweep>(&block.statements.back());
   return sweep != nullptr && std::ranges::any_of(sweep->stores, [](const Store& store) { return store.streams != 0; });
 }
 
 template <class ForGpu>
   requires(std::is_same_v<ForGpu, SharedProduct> || std::is_same_v<ForGpu, Collective>)
-void emit_step(FunctionContext& /*context*/, const ForGpu& /*step*/) {
-  runtime::fail("a nest for a CPU has a step for a GPU");
+void emit_statement(FunctionContext& /*context*/, const ForGpu& /*statement*/) {
+  runtime::fail("a nest for a CPU has a statement for a GPU");
 }
 
 }  // namespace
 
-void emit_step(FunctionContext& context, const Block& block) {
+void emit_statement(FunctionContext& context, const Block& block) {
   context.loops(block.loops, [&] {
-    for (const Step& step : block.steps) std::visit([&](const auto& known) { emit_step(context, known); }, step);
+    for (const Statement& statement : block.statements)
+      std::visit([&](const auto& known) { emit_statement(context, known); }, statement);
   });
 }
 

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "codegen/llvm/fold.hpp"
-#include "codegen/llvm/steps.hpp"
+#include "codegen/llvm/statements.hpp"
 #include "codegen/llvm/vector_loop.hpp"
 #include "core/storage/memory.hpp"
 
@@ -157,6 +157,6 @@ class SweepEmitter {
 
 }  // namespace
 
-void emit_step(FunctionContext& context, const Sweep& sweep) { SweepEmitter(context, sweep).emit(); }
+void emit_statement(FunctionContext& context, const Sweep& sweep) { SweepEmitter(context, sweep).emit(); }
 
 }  // namespace weft::codegen

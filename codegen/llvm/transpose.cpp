@@ -2,7 +2,7 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
-#include "codegen/llvm/steps.hpp"
+#include "codegen/llvm/statements.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -98,6 +98,8 @@ class TransposeEmitter {
 
 }  // namespace
 
-void emit_step(FunctionContext& context, const Transpose& transpose) { TransposeEmitter(context, transpose).emit(); }
+void emit_statement(FunctionContext& context, const Transpose& transpose) {
+  TransposeEmitter(context, transpose).emit();
+}
 
 }  // namespace weft::codegen

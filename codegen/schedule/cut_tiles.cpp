@@ -61,19 +61,26 @@ class TileCutter {
     return loops;
   }
 
-  [[nodiscard]] bool is_cut(const Tie& tie) const { return tie.axis != absent && tile_variables_[tie.axis] != absent; }
+  [[nodiscard]] bool is_cut(const AxisFootprint& on_axis) const {
+    return on_axis.axis != absent && tile_variables_[on_axis.axis] != absent;
+  }
 
   /// Where the tile's footprint starts. A halo can make that negative, which `origin_of` clamps to 0.
-  [[nodiscard]] Index start_of(const Tie& tie) const {
-    return is_cut(tie) ? Index::variable(tile_variables_[tie.axis]) * tile_[tie.axis] * tie.scale + tie.low : 0;
+  [[nodiscard]] Index start_of(const AxisFootprint& on_axis) const {
+    return is_cut(on_axis)
+               ? Index::variable(tile_variables_[on_axis.axis]) * tile_[on_axis.axis] * on_axis.scale + on_axis.low
+               : 0;
   }
-  [[nodiscard]] Index origin_of(const Tie& tie) const { return tie.low < 0 ? max(start_of(tie), 0) : start_of(tie); }
+  [[nodiscard]] Index origin_of(const AxisFootprint& on_axis) const {
+    return on_axis.low < 0 ? max(start_of(on_axis), 0) : start_of(on_axis);
+  }
 
   /// With a halo, rows would start anywhere within a cache line, and half of all vectors would straddle two.
   static void pad_rows(Array& array, std::size_t row_axis, const Member& member) {
     const std::int64_t line = static_cast<std::int64_t>(runtime::cache_line) / size_of(array.dtype);
     Index& length = array.extents[row_axis];
-    const bool has_halo = std::ranges::any_of(member.ties, [](const Tie& tie) { return tie.high > tie.low; });
+    const bool has_halo =
+        std::ranges::any_of(member.footprints, [](const AxisFootprint& on_axis) { return on_axis.high > on_axis.low; });
     if (has_halo && length.estimate() >= 4 * static_cast<double>(line)) length = round_up(length, line);
   }
 
@@ -89,7 +96,7 @@ class TileCutter {
       if (!target_.is_gpu() && !order.empty()) pad_rows(array, order.back(), member);
       array.strides = dense_strides(array.extents, order);
       std::vector<Index>& origin = origins_[output.access.array];
-      for (const Tie& tie : member.ties) origin.push_back(origin_of(tie));
+      for (const AxisFootprint& on_axis : member.footprints) origin.push_back(origin_of(on_axis));
     }
   }
 
@@ -97,15 +104,16 @@ class TileCutter {
   [[nodiscard]] Stage restricted_to_tile(const Member& member) const {
     Stage stage = staging_.stages[member.stage];
     for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
-      const Tie& tie = member.ties[axis];
-      if (!is_cut(tie)) continue;
+      const AxisFootprint& on_axis = member.footprints[axis];
+      if (!is_cut(on_axis)) continue;
       Loop& loop = stage.axes[axis];
-      substitute(stage, loop.variable, origin_of(tie) + Index::variable(loop.variable));
-      const Index length = tile_[tie.axis] * tie.scale;
-      loop = tie.low == 0 && tie.high == 0
-                 ? piece_of(loop, tile_variables_[tie.axis], length)
-                 : make_loop(loop.variable, min(length + (tie.high - tie.low) + start_of(tie) - origin_of(tie),
-                                                loop.extent - origin_of(tie)));
+      substitute(stage, loop.variable, origin_of(on_axis) + Index::variable(loop.variable));
+      const Index length = tile_[on_axis.axis] * on_axis.scale;
+      loop = on_axis.low == 0 && on_axis.high == 0
+                 ? piece_of(loop, tile_variables_[on_axis.axis], length)
+                 : make_loop(loop.variable,
+                             min(length + (on_axis.high - on_axis.low) + start_of(on_axis) - origin_of(on_axis),
+                                 loop.extent - origin_of(on_axis)));
     }
     change_accesses(stage, [this](Access& access) {
       const auto found = origins_.find(access.array);

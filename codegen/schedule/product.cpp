@@ -56,17 +56,17 @@ class ProductScheduler {
     const Index chains_done = cut_depth(graph::dot_chain_length, outer);
     const std::int64_t steps =
         rest_.depth.lengths.empty() ? graph::dot_chain_length : std::ranges::max(rest_.depth.lengths);
-    if (blocking_.copies_vector) outer.steps.emplace_back(copy_in_panels(steps, width));
+    if (blocking_.copies_vector) outer.statements.emplace_back(copy_in_panels(steps, width));
 
     Block inner;
     const std::int64_t height = blocking_.height > 0 ? cut(rest_.rows, blocking_.height, inner) : 0;
-    if (blocking_.copies_broadcast) inner.steps.emplace_back(copy_broadcast(height, steps));
+    if (blocking_.copies_broadcast) inner.statements.emplace_back(copy_broadcast(height, steps));
     if (blocking_.run_length > 0) {
       multiply_in_short_runs(height, width, chains_done, inner);
     } else {
-      inner.steps.emplace_back(multiply(0, chains_done));
+      inner.statements.emplace_back(multiply(0, chains_done));
     }
-    outer.steps.emplace_back(std::move(inner));
+    outer.statements.emplace_back(std::move(inner));
     return outer;
   }
 
@@ -154,7 +154,7 @@ class ProductScheduler {
       block.loops.insert(block.loops.begin(), rest_.depth);
       axes.erase(axes.begin());
     }
-    block.steps.emplace_back(copy(rest_.vector, axes, element, "/vector"));
+    block.statements.emplace_back(copy(rest_.vector, axes, element, "/vector"));
     return block;
   }
 
@@ -190,9 +190,9 @@ class ProductScheduler {
     add.outputs = {{total, add.body.apply(Op::Add, earlier, add.body.load(rest_.dtype, result_))}};
     Block runs;
     const Index runs_done = cut_depth(blocking_.run_length, runs);
-    runs.steps.emplace_back(multiply(runs_done, std::nullopt));
-    block.steps.emplace_back(std::move(runs));
-    block.steps.emplace_back(schedule_stage(std::move(add), staging_, target_, chooser_));
+    runs.statements.emplace_back(multiply(runs_done, std::nullopt));
+    block.statements.emplace_back(std::move(runs));
+    block.statements.emplace_back(schedule_stage(std::move(add), staging_, target_, chooser_));
   }
 
   /// The multiply-adds of each patch. Unless `runs_done` is 0, they start from the partial sums that the last run left

@@ -150,18 +150,18 @@ Block reduce_in_memory(Stage stage, const LaneChoice& choice, Staging& staging) 
     for (const FoldRule::State& state : states.rule().states())
       initial.push_back(clear.body.constant(state.dtype, state.initial));
     states.store(clear, Index::variable(lanes.variable), initial);
-    block.steps.emplace_back(std::move(clear));
+    block.statements.emplace_back(std::move(clear));
     join.stores.push_back({output.access, states.rule().finish(join.body, states.join(join.body))});
   }
   Index rows_done;
   if (const int spacing = spacing_of_joint_rows(stage); spacing > 0) {
     const Sweep& joint =
-        std::get<Sweep>(block.steps.emplace_back(take_joint_rows(stage, spacing, all, columns, choice, staging)));
+        std::get<Sweep>(block.statements.emplace_back(take_joint_rows(stage, spacing, all, columns, choice, staging)));
     rows_done = joint.loops[0].extent * joint_rows * spacing;
   }
   if (rows_done != stage.reduced->loop.extent)
-    block.steps.emplace_back(take_single_rows(stage, rows_done, all, columns, choice, staging));
-  if (!stage.is_scan) block.steps.emplace_back(std::move(join));
+    block.statements.emplace_back(take_single_rows(stage, rows_done, all, columns, choice, staging));
+  if (!stage.is_scan) block.statements.emplace_back(std::move(join));
   return block;
 }
 

@@ -102,7 +102,7 @@ Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& targe
   Sweep sweep{stage.axes, std::move(stage.body), {}, {}, choice.lanes, choice.unroll};
   for (const Output& output : stage.outputs) sweep.stores.push_back({output.access, output.value, {}, output.update});
   Block block = transpose_loads(std::move(sweep), staging);
-  const Sweep* const plain = block.loops.empty() ? std::get_if<Sweep>(block.steps.data()) : nullptr;
+  const Sweep* const plain = block.loops.empty() ? std::get_if<Sweep>(block.statements.data()) : nullptr;
   if (plain == nullptr || !stage.has_thin_borders) return block;
   return peel_borders(*plain, staging).value_or(std::move(block));
 }

@@ -76,14 +76,14 @@ Block transpose_loads(Sweep sweep, Staging& staging) {
   const std::vector<Loop> only_rows = {rows};
   const std::vector<ValueId> renamed = inner.body.append(sweep.body, [&](Access& access) {
     shift(access);
-    if (access.array == absent || block.steps.size() == most_transposed) return;
+    if (access.array == absent || block.statements.size() == most_transposed) return;
     if (transposable_along(access, only_rows, columns) == nullptr) return;
     const DType dtype = staging.arrays[access.array].dtype;
     const std::int64_t pitch = width + row_padding_bytes / size_of(dtype);
     const ArrayId copy = staging.add({Array::Home::Scratch, dtype, {height, pitch}, {pitch, 1}});
     staging.arrays[copy].reason = "holds a transposed block, so that the loop reads along rows";
     const Index stride = *access.offset.stride(columns.variable);
-    block.steps.emplace_back(
+    block.statements.emplace_back(
         Transpose{corner_of(access, rows, columns), {copy}, stride, pitch, within[0].extent, within[1].extent});
     access = {copy, row * pitch + column};
   });
@@ -92,7 +92,7 @@ Block transpose_loads(Sweep sweep, Staging& staging) {
     store.value = renamed[store.value];
     inner.stores.push_back(std::move(store));
   }
-  block.steps.emplace_back(std::move(inner));
+  block.statements.emplace_back(std::move(inner));
   return block;
 }
 

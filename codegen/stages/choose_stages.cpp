@@ -79,10 +79,10 @@ bool StageFinder::follows_every_check(NodeId id) const {
 bool StageFinder::can_fill_target(int result) const {
   const graph::Result& target = graph_.results[result];
   const Node& node = graph_[target.node];
-  if (lessons_.stored.contains(target.node))
+  if (overrides_.stored.contains(target.node))
     return !may_throw(node) && can_be_read_back(target) && uses_[target.node].result == absent &&
            follows_every_check(target.node);
-  if (facts_[target.node].readers > 1 || lessons_.buffered.contains(result)) return false;
+  if (facts_[target.node].readers > 1 || overrides_.buffered.contains(result)) return false;
   if (may_throw(node)) return false;
   if (is_routine(node)) return target.aliases.empty() && sized_.is_row_major(target.memory, node.shape);
   if (node.kind() == NodeKind::Reduce) return node.is(Reducer::Dot) && target.aliases.empty();
@@ -90,7 +90,7 @@ bool StageFinder::can_fill_target(int result) const {
 }
 
 StageFinder::Order StageFinder::order_of(NodeId id) const {
-  if (uses_[id].result != absent && !lessons_.stored.contains(id)) return {INT32_MAX, false, 0};
+  if (uses_[id].result != absent && !overrides_.stored.contains(id)) return {INT32_MAX, false, 0};
   return {facts_[id].level, graph_[id].kind() != NodeKind::Reduce, id};
 }
 
@@ -194,7 +194,8 @@ bool StageFinder::must_be_stage(NodeId id) const {
 
 bool StageFinder::is_inlined_concat(NodeId id) const {
   const std::vector<NodeId>& pieces = graph_[id].inputs;
-  if (uses_[id].is_pinned || uses_[id].result != absent || pieces.size() > most_inlined_pieces || must_be_stage(id))
+  if (uses_[id].is_stored_whole || uses_[id].result != absent || pieces.size() > most_inlined_pieces ||
+      must_be_stage(id))
     return false;
   // Inlined, every piece is computed at every element. Most elements keep the longest piece, so the others are the
   // waste.
@@ -207,7 +208,7 @@ bool StageFinder::is_inlined_concat(NodeId id) const {
 
 // Whether the node adds next to nothing to an input that has other readers. That input then makes the better stage,
 // since storing it serves them too.
-bool StageFinder::only_adorns_a_shared_value(NodeId id) const {
+bool StageFinder::adds_little_to_a_shared_value(NodeId id) const {
   return std::ranges::any_of(graph_[id].inputs, [&](NodeId input) {
     return graph_[input].kind() == NodeKind::Elementwise &&
            facts_[input].readers > std::ranges::count(graph_[id].inputs, input) &&
@@ -226,11 +227,11 @@ int StageFinder::stage_if_cheaper(NodeId id) {
   }
   // A value that is broadcast is small beside its readers, so it is worth even a temporary.
   const bool is_broadcast = most >= 16 * size;
-  const bool is_recomputed = lessons_.recomputed.contains(id) || std::ranges::any_of(sites, &Site::is_recomputed);
+  const bool is_recomputed = overrides_.recomputed.contains(id) || std::ranges::any_of(sites, &Site::is_recomputed);
   const double saved = (evaluations - size) * facts_[id].inlined_cost;
   const bool is_cheaper = saved > size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage &&
-                          (is_broadcast || !(is_recomputed || only_adorns_a_shared_value(id)));
-  const bool is_stored = lessons_.stored.contains(id);
+                          (is_broadcast || !(is_recomputed || adds_little_to_a_shared_value(id)));
+  const bool is_stored = overrides_.stored.contains(id);
   if (chooser_.choose_whether(fmt::format("%{}.inline", id), !is_cheaper && !is_stored)) return absent;
   const int stage = new_stage(id, order_of(id));
   if (is_broadcast || is_stored || !is_cheaper) return stage;
@@ -254,7 +255,7 @@ int StageFinder::choose_stage(NodeId id) {
     drafts_[stage].stage.sources = facts_[node.inputs[0]].sources;
     return stage;
   }
-  if (uses_[id].is_pinned || uses_[id].result != absent || must_be_stage(id)) return new_stage(id, order_of(id));
+  if (uses_[id].is_stored_whole || uses_[id].result != absent || must_be_stage(id)) return new_stage(id, order_of(id));
   const bool computes = node.kind() == NodeKind::Elementwise || (facts_[id].own_cost > 0 && !node.inputs.empty());
   return computes ? stage_if_cheaper(id) : absent;
 }

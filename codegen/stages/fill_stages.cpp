@@ -15,7 +15,7 @@ namespace {
 
 using graph::ReducePart;
 
-std::string reason_for(const graph::Node& node, bool is_pinned) {
+std::string reason_for(const graph::Node& node, bool is_stored_whole) {
   if (const auto* const reduce = std::get_if<kind::Reduce>(&node.attributes)) {
     return fmt::format("holds the {} {} axis {}", name_of(reduce->reducer),
                        reduce->part == ReducePart::Blocks ? "of each block of" : "along", reduce->axis);
@@ -27,8 +27,8 @@ std::string reason_for(const graph::Node& node, bool is_pinned) {
   if (node.kind() == graph::NodeKind::Scatter) return "holds a copy in which some elements are changed";
   if (node.kind() == graph::NodeKind::Concat)
     return "holds pieces that are too many or too costly to choose among at each element";
-  return is_pinned ? "holds what a routine, a library or a scatter needs whole before it starts"
-                   : "holds a value that would be costly to compute at each place that reads it";
+  return is_stored_whole ? "holds what a routine, a library or a scatter needs whole before it starts"
+                         : "holds a value that would be costly to compute at each place that reads it";
 }
 
 }  // namespace
@@ -117,9 +117,10 @@ void StageFinder::add_output(NodeId id, int stage, Position position, Output out
   Stage& filling = drafts_[stage].stage;
   const graph::Memory memory = uses.result != absent ? graph_.results[uses.result].memory : graph::Memory();
   if (stage == uses.homes[0].stage) {
-    const bool is_row_major = filling.is_pinned || output.reducer == graph::Reducer::Dot;
-    uses.array = uses.result != absent ? add_callers_array(Array::Home::Target, node, memory)
-                                       : add_stage_array(filling, node, is_row_major, reason_for(node, uses.is_pinned));
+    const bool is_row_major = filling.is_stored_whole || output.reducer == graph::Reducer::Dot;
+    uses.array = uses.result != absent
+                     ? add_callers_array(Array::Home::Target, node, memory)
+                     : add_stage_array(filling, node, is_row_major, reason_for(node, uses.is_stored_whole));
   }
   staging_.arrays[uses.array].is_read_back = !uses.sites.empty();
   output.access = access_at(uses.array, memory, std::move(position));
@@ -162,7 +163,7 @@ void StageFinder::add_result(int number, int stage, int site) {
   const graph::Result& result = graph_.results[number];
   const Node& node = graph_[result.node];
   ValueId value = uses_[result.node].sites[site].value;
-  if (const auto buffered = lessons_.buffered.find(number); buffered != lessons_.buffered.end()) {
+  if (const auto buffered = overrides_.buffered.find(number); buffered != overrides_.buffered.end()) {
     const ArrayId buffer =
         add_stage_array(drafts_[stage].stage, Node{.dtype = node.dtype, .shape = node.shape}, false, buffered->second);
     staging_.arrays[buffer].is_for_overlap = true;

@@ -18,15 +18,15 @@ constexpr double weight_of_a_load = 12;
 
 }  // namespace
 
-StageFinder::StageFinder(const SizedGraph& sized, const Lessons& lessons, Chooser& chooser)
+StageFinder::StageFinder(const SizedGraph& sized, const StageOverrides& overrides, Chooser& chooser)
     : sized_(sized),
       graph_(sized.graph),
-      lessons_(lessons),
+      overrides_(overrides),
       chooser_(chooser),
       facts_(find_node_facts(sized)),
       uses_(graph_.nodes.size()) {
   find_largest_arrays();
-  for (const NodeId id : lessons.pinned) uses_[id].is_pinned = true;
+  for (const NodeId id : overrides.stored_whole) uses_[id].is_stored_whole = true;
 }
 
 // Sites pass from readers down to inputs, and values then come back up.
@@ -110,7 +110,7 @@ Position StageFinder::position_in_input(const Node& node, const Site& site, std:
 
 void StageFinder::inline_at(NodeId id, Site& site) {
   const Node& node = graph_[id];
-  const bool is_recomputed = site.is_recomputed || lessons_.recomputed.contains(id);
+  const bool is_recomputed = site.is_recomputed || overrides_.recomputed.contains(id);
   drafts_[site.stage].weight += facts_[id].own_cost;
   for (std::size_t i = 0; i < node.inputs.size(); ++i)
     read_input(site, node.inputs[i], position_in_input(node, site, i), is_recomputed);
@@ -119,7 +119,7 @@ void StageFinder::inline_at(NodeId id, Site& site) {
 void StageFinder::pass_sites_down(NodeId id) {
   const Node& node = graph_[id];
   Uses& uses = uses_[id];
-  if (uses.sites.empty() && !uses.is_pinned && uses.result == absent) return;
+  if (uses.sites.empty() && !uses.is_stored_whole && uses.result == absent) return;
   if (is_routine(node)) return stage_routine(id);
   if (node.kind() == NodeKind::Scatter) return stage_scatter(id);
   if (node.kind() == NodeKind::Concat && node.inputs.size() > 1 && !is_inlined_concat(id)) return stage_pieces(id);
@@ -129,12 +129,13 @@ void StageFinder::pass_sites_down(NodeId id) {
     return;
   }
   drafts_[stage].stage.fills_target = uses.result != absent;
-  drafts_[stage].stage.is_pinned |= uses.is_pinned || (uses.result != absent && node.kind() == NodeKind::Scan);
+  drafts_[stage].stage.is_stored_whole |=
+      uses.is_stored_whole || (uses.result != absent && node.kind() == NodeKind::Scan);
   inline_at(id, uses.homes.emplace_back(Site{stage, own_position(stage)}));
 }
 
-Staging find_stages(const SizedGraph& sized, const Lessons& lessons, Chooser& chooser) {
-  return StageFinder(sized, lessons, chooser).run();
+Staging find_stages(const SizedGraph& sized, const StageOverrides& overrides, Chooser& chooser) {
+  return StageFinder(sized, overrides, chooser).run();
 }
 
 }  // namespace weft::codegen

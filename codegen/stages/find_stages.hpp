@@ -15,19 +15,19 @@
 namespace weft::codegen {
 
 /// What earlier attempts at a plan have shown.
-struct Lessons {
+struct StageOverrides {
   /// Nodes that could not be kept in scratch. Computing them in each reader beats a large temporary.
   std::set<graph::NodeId> recomputed{};
   /// Those among such nodes that are stored after all: in their own target, or because they cost too much.
   std::set<graph::NodeId> stored{};
   /// Nodes that are stored whole, for a library to read or write.
-  std::set<graph::NodeId> pinned{};
+  std::set<graph::NodeId> stored_whole{};
   /// Results that must go through a temporary, with the reason.
   std::map<int, std::string> buffered{};
 };
 
 /// Decides which nodes are stages, and inlines the rest, turning views into index arithmetic. Results of one shape
 /// share a stage, and so do independent reductions over one domain. Expects reductions to be split.
-[[nodiscard]] Staging find_stages(const SizedGraph& sized, const Lessons& lessons, Chooser& chooser);
+[[nodiscard]] Staging find_stages(const SizedGraph& sized, const StageOverrides& overrides, Chooser& chooser);
 
 }  // namespace weft::codegen

@@ -8,7 +8,7 @@ namespace weft::codegen {
 namespace {
 
 /// The cost of testing on which side of a padded edge a vector lies.
-constexpr double cost_of_a_bend = 6;
+constexpr double cost_of_an_edge_test = 6;
 
 bool has_edge(const graph::AxisRead& read) { return read.edge != graph::Edge::None; }
 
@@ -97,7 +97,8 @@ std::vector<NodeFacts> find_node_facts(const SizedGraph& sized) {
     facts.is_score = node.kind() == NodeKind::Constant && node.as<kind::Constant>().is_score != 0;
     if (node.kind() == NodeKind::Elementwise) facts.own_cost = math::cost_of(signature_of(graph, node));
     if (is_source || node.kind() == NodeKind::Iota || node.kind() == NodeKind::Gather) facts.own_cost = 1;
-    if (node.kind() == NodeKind::Concat || std::ranges::any_of(node.reads(), has_edge)) facts.own_cost = cost_of_a_bend;
+    if (node.kind() == NodeKind::Concat || std::ranges::any_of(node.reads(), has_edge))
+      facts.own_cost = cost_of_an_edge_test;
     facts.inlined_cost = counter.add(node, facts.own_cost, is_source);
     for (const graph::NodeId id : node.inputs) {
       NodeFacts& input = all[id];

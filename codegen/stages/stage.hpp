@@ -56,7 +56,7 @@ struct Stage {
   bool is_final_copy = false;
   /// Its outputs are stored whole, because other stages write them too, they are scanned in place, or a routine reads
   /// them. So it can share its nest only with its inputs.
-  bool is_pinned = false;
+  bool is_stored_whole = false;
   /// Its output is the running sum or product of the value, along the axis that is ordered.
   bool is_scan = false;
   /// Its nest has enough work to repay code that takes longer to compile.

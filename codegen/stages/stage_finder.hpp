@@ -14,7 +14,7 @@ namespace weft::codegen {
 
 class StageFinder {
  public:
-  StageFinder(const SizedGraph& sized, const Lessons& lessons, Chooser& chooser);
+  StageFinder(const SizedGraph& sized, const StageOverrides& overrides, Chooser& chooser);
 
   Staging run() &&;
 
@@ -29,7 +29,7 @@ class StageFinder {
   struct Site {
     int stage;
     Position position;
-    bool is_recomputed = false;  ///< Under a node of Lessons::recomputed.
+    bool is_recomputed = false;  ///< Under a node of StageOverrides::recomputed.
     std::vector<int> input_sites{};
     ValueId value = absent;
   };
@@ -45,12 +45,12 @@ class StageFinder {
 
   /// What is known about one node.
   struct Uses {
-    std::vector<Site> sites;  ///< Where it is read.
-    std::vector<Site> homes;  ///< Where it is computed, if it is not inlined.
-    ArrayId array = absent;   ///< That holds it.
-    int result = absent;      ///< The result whose target is that array.
-    bool is_pinned = false;   ///< It must be stored whole, in row-major order.
-    int stages = 0;           ///< That are named after it.
+    std::vector<Site> sites;       ///< Where it is read.
+    std::vector<Site> homes;       ///< Where it is computed, if it is not inlined.
+    ArrayId array = absent;        ///< That holds it.
+    int result = absent;           ///< The result whose target is that array.
+    bool is_stored_whole = false;  ///< It must be stored whole, in row-major order.
+    int stages = 0;                ///< That are named after it.
   };
 
   // find_stages.cpp
@@ -85,7 +85,7 @@ class StageFinder {
   [[nodiscard]] double evaluations_at(const Site& site) const;
   [[nodiscard]] bool must_be_stage(NodeId id) const;
   [[nodiscard]] bool is_inlined_concat(NodeId id) const;
-  [[nodiscard]] bool only_adorns_a_shared_value(NodeId id) const;
+  [[nodiscard]] bool adds_little_to_a_shared_value(NodeId id) const;
   int stage_if_cheaper(NodeId id);
   /// Absent if the node is to be inlined.
   int choose_stage(NodeId id);
@@ -104,7 +104,7 @@ class StageFinder {
 
   const SizedGraph& sized_;
   const graph::Graph& graph_;
-  const Lessons& lessons_;
+  const StageOverrides& overrides_;
   Chooser& chooser_;
   std::vector<NodeFacts> facts_;
   std::vector<Uses> uses_;

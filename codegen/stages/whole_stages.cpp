@@ -17,7 +17,7 @@ bool StageFinder::is_routine(const Node& node) {
 // One of the stages that fill `id`, with loops over the shape of `domain`.
 StageFinder::Site& StageFinder::add_whole_stage(NodeId id, NodeId domain) {
   const int stage = new_stage(domain, order_of(id));
-  drafts_[stage].stage.is_pinned = true;
+  drafts_[stage].stage.is_stored_whole = true;
   return uses_[id].homes.emplace_back(Site{stage, own_position(stage)});
 }
 
@@ -42,7 +42,7 @@ void StageFinder::stage_scatter(NodeId id) {
   // Values or indices that read the target are stored first. That costs far less than a copy of the target.
   for (NodeId input : std::span(node.inputs).subspan(1)) {
     while (graph_[input].kind() == NodeKind::View) input = graph_[input].inputs[0];
-    uses_[input].is_pinned |= uses_[id].result != absent && facts_[input].reads_a_target;
+    uses_[input].is_stored_whole |= uses_[id].result != absent && facts_[input].reads_a_target;
   }
   // Along an axis that walks the base, no two positions update one element.
   for (int axis = 0; Loop & loop : drafts_[update.stage].stage.axes)
@@ -106,7 +106,7 @@ void StageFinder::stage_routine(NodeId id) {
     const bool is_ready =
         (read.kind() == NodeKind::Scalar && takes_scalars) ||
         (read.kind() == NodeKind::Load && sized_.is_row_major(read.as<kind::Load>().memory, read.shape));
-    uses_[input].is_pinned |= !is_ready;
+    uses_[input].is_stored_whole |= !is_ready;
   }
 }
 

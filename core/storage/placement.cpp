@@ -13,13 +13,13 @@ namespace weft {
 namespace runtime {
 
 std::optional<Device> home_of(const detail::Argument& source) {
-  using Step = detail::Formula::Step;
+  using Token = detail::Formula::Token;
   if (source.formula == nullptr) return home_of(*source.slots[0].node);
   std::optional<Device> home;
   const detail::Slot* slot = source.slots;
-  for (const Step step : std::span(source.formula->steps, static_cast<std::size_t>(source.formula->size))) {
-    if (step.op == Step::node) home = common_home(home, home_of(*slot->node));
-    if (step.op == Step::node || step.op == Step::scalar) ++slot;
+  for (const Token step : std::span(source.formula->steps, static_cast<std::size_t>(source.formula->size))) {
+    if (step.op == Token::node) home = common_home(home, home_of(*slot->node));
+    if (step.op == Token::node || step.op == Token::scalar) ++slot;
   }
   return home;
 }

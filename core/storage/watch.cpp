@@ -91,7 +91,7 @@ Observed Observer::observed() const {
 }
 
 void report_reads(const detail::Argument& source) noexcept {
-  using Step = detail::Formula::Step;
+  using Token = detail::Formula::Token;
   if (source.formula == nullptr) return detail::report_read(*source.slots[0].node);
   const detail::Slot* slot = source.slots;
   for (const Step step : std::span(source.formula->steps, static_cast<std::size_t>(source.formula->size))) {

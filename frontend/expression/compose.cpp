@@ -25,10 +25,10 @@ NodeRef formula_node(const Formula& formula, LayoutRef layout, const Slot* slots
   std::size_t input_count = 0;
   std::size_t word_count = words_in<Formula>;
   runtime::write_words(formula, words.data());
-  for (const Formula::Step step : std::span(formula.steps, static_cast<std::size_t>(formula.size))) {
-    if (step.op == Formula::Step::node) {
+  for (const Formula::Token step : std::span(formula.steps, static_cast<std::size_t>(formula.size))) {
+    if (step.op == Formula::Token::node) {
       inputs[input_count++] = (slots++)->node;
-    } else if (step.op == Formula::Step::scalar) {
+    } else if (step.op == Formula::Token::scalar) {
       runtime::write_words((slots++)->scalar, &words[word_count]);
       word_count += words_in<ScalarValue>;
     }
@@ -110,11 +110,11 @@ NodeRef compose(Op op, std::initializer_list<Term> terms, DType requested) {
       complex_scalars[i] = capture_complex(term.number, inferred.operands[i]);
     }
     if (const Node* const node = term.node.get() != nullptr ? term.node.get() : complex_scalars[i].get()) {
-      formula.steps[i] = {Formula::Step::node, node->dtype};
+      formula.steps[i] = {Formula::Token::node, node->dtype};
       slots[i].node = node;
       layouts[i] = node->layout;
     } else {
-      formula.steps[i] = {Formula::Step::scalar, real_dtype(inferred.operands[i])};
+      formula.steps[i] = {Formula::Token::scalar, real_dtype(inferred.operands[i])};
       slots[i].scalar = capture_scalar(term.number, inferred.operands[i], op);
     }
     ++i;
@@ -129,7 +129,7 @@ NodeRef apply_op(Op op, DType result, std::span<const NodeRef> operands) {
   std::array<Slot, max_arity> slots{};
   std::array<const Layout*, max_arity> layouts{};
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    formula.steps[i] = {Formula::Step::node, operands[i]->dtype};
+    formula.steps[i] = {Formula::Token::node, operands[i]->dtype};
     slots[i].node = operands[i].get();
     layouts[i] = operands[i]->layout;
   }

@@ -14,8 +14,8 @@
 #include <weft/error.hpp>
 
 #include "core/storage/overlap.hpp"
-#include "graph/kinds.hpp"
 #include "frontend/gradient/terms.hpp"
+#include "graph/kinds.hpp"
 #include "runtime/dispatch/transfer.hpp"
 #include "runtime/plan/signature.hpp"
 
@@ -75,8 +75,7 @@ std::vector<NodeRef> lasting_leaves(std::vector<NodeRef> reads) {
 std::vector<const Node*> leaves_under(const Node& root) {
   std::unordered_map<const Node*, int> seen;
   std::vector<const Node*> nodes = gradient::nodes_under(root, seen);
-  std::erase_if(nodes,
-                [](const Node* node) { return !is_stored(*node) && !is_parameter(record_of(*node)); });
+  std::erase_if(nodes, [](const Node* node) { return !is_stored(*node) && !is_parameter(record_of(*node)); });
   return nodes;
 }
 

@@ -144,10 +144,10 @@ bool has_derivative(Op op, std::size_t operand) { return !recipes::of(op, operan
 NodeRef derivative(Op op, std::size_t operand, std::span<const NodeRef> operands, const NodeRef& result) {
   const math::Recipe& recipe = recipes::of(op, operand);
   const auto node_of = [&](const auto& self, int position) -> NodeRef {
-    const math::Step& step = recipe.steps[static_cast<std::size_t>(position)];
+    const math::RecipeStep& step = recipe.steps[static_cast<std::size_t>(position)];
     const DType dtype = step.dtype == DType::Bool ? DType::Bool : cotangent_dtype(result->dtype);
-    if (step.kind == math::Step::Kind::Constant) return constant(dtype, std::bit_cast<double>(step.bits));
-    if (step.kind == math::Step::Kind::Input)
+    if (step.kind == math::RecipeStep::Kind::Constant) return constant(dtype, std::bit_cast<double>(step.bits));
+    if (step.kind == math::RecipeStep::Kind::Input)
       return convert(step.bits == recipes::result_input ? result : operands[step.bits], dtype);
     const auto arity = static_cast<std::size_t>(info_of(step.op).arity);
     std::array<NodeRef, detail::max_arity> arguments;

@@ -8,8 +8,8 @@
 #include <weft/error.hpp>
 
 #include "core/storage/replacement.hpp"
+#include "frontend/gradient/backward_step.hpp"
 #include "frontend/gradient/derivative.hpp"
-#include "frontend/gradient/step.hpp"
 #include "frontend/gradient/stored_window.hpp"
 #include "graph/kinds.hpp"
 
@@ -41,12 +41,12 @@ bool is_onto(const Node& view) {
   return true;
 }
 
-bool is_mask_of(const Step& step, std::size_t input) {
+bool is_mask_of(const BackwardStep& step, std::size_t input) {
   return step.term.op == Op::Multiply && step.input(1 - input)->dtype == DType::Bool;
 }
 
 /// Whether some elements of an input may be unreached, though all of the term's are reached.
-bool picks(const Step& step, std::size_t input) {
+bool picks(const BackwardStep& step, std::size_t input) {
   if (const std::optional<Op> op = step.term.op) {
     return op == Op::Where || op == Op::Maximum || op == Op::Minimum || op == Op::DetachZero ||
            (op == Op::Chain && input == 1) || is_mask_of(step, input);
@@ -63,13 +63,13 @@ NodeRef chain_of_cotangents(const NodeRef& outer, const NodeRef& inner) {
                              chain(inner, outer)});
 }
 
-NodeRef times_slope(const Step& step, Op op, std::size_t input, const NodeRef& slope) {
+NodeRef times_slope(const BackwardStep& step, Op op, std::size_t input, const NodeRef& slope) {
   if (op == Op::Chain && input == 1) return chain_of_cotangents(step.cotangent, slope);
   if (op != Op::Maximum && op != Op::Minimum) return step.scale(step.cotangent, slope);
   return chain(times(step.cotangent, slope), compose(Op::NotEqual, {slope, constant(slope->dtype, 0)}));
 }
 
-NodeRef elementwise_cotangent(const Step& step, Op op, std::size_t input) {
+NodeRef elementwise_cotangent(const BackwardStep& step, Op op, std::size_t input) {
   const NodeRef slope =
       is_mask_of(step, input) ? step.input(1 - input) : derivative(op, input, step.inputs_from(0), step.value);
   const Shape& shape = shape_of(step.input(input));
@@ -145,7 +145,7 @@ class Differentiator {
     State& state = states_[id];
     const bool goes_on = std::ranges::any_of(state.inputs, [this](std::size_t i) { return bool(goes_on_[i]); });
     const bool keeps_marks = !state.is_dense && (goes_on || !runtime::is_stored(*term.node));
-    const Step step{
+    const BackwardStep step{
         terms_, term, is_saved ? seed_.value : term.node,
         std::exchange(state.cotangent, {}).total(cotangent_dtype(term.node->dtype), shape_of(term.node), keeps_marks),
         state.is_dense};
@@ -156,7 +156,8 @@ class Differentiator {
       if (!wants(term, input)) continue;
       require_real(*step.input(input));
       const bool stops_being_dense = step.is_dense && picks(step, input);
-      const Step taken = stops_being_dense ? Step{terms_, term, step.value, marked(step.cotangent), false} : step;
+      const BackwardStep taken =
+          stops_being_dense ? BackwardStep{terms_, term, step.value, marked(step.cotangent), false} : step;
       if (is_extreme(term)) return pass_to_extremes(taken, id);
       State& reader = states_[term.inputs[input]];
       pass_to(taken, input, reader.cotangent);
@@ -164,7 +165,7 @@ class Differentiator {
     }
   }
 
-  void add_to_input(const Step& step, std::size_t i) {
+  void add_to_input(const BackwardStep& step, std::size_t i) {
     NodeRef cotangent = step.cotangent;
     if (step.is_dense && goes_on_[i]) cotangent = marked(cotangent);
     if (!step.is_dense && !goes_on_[i]) cotangent = unmarked(cotangent);
@@ -182,7 +183,7 @@ class Differentiator {
                     name_of(node.dtype)));
   }
 
-  static void pass_to(const Step& step, std::size_t input, Cotangent& total) {
+  static void pass_to(const BackwardStep& step, std::size_t input, Cotangent& total) {
     if (step.term.op) return total.add(elementwise_cotangent(step, *step.term.op, input));
     switch (step.term.record().kind) {
       case NodeKind::View: return pass_through_view(step, total);
@@ -202,7 +203,7 @@ class Differentiator {
     }
   }
 
-  void pass_to_pieces(const Step& step) {
+  void pass_to_pieces(const BackwardStep& step) {
     const auto axis = static_cast<std::size_t>(step.as<kind::Concat>().axis);
     std::int64_t start = 0;
     for (std::size_t piece = 0; piece < step.term.inputs.size(); ++piece) {
@@ -217,7 +218,7 @@ class Differentiator {
   }
 
   /// Several axes are reduced one after another, and all their ties share evenly.
-  void pass_to_extremes(const Step& step, TermId id) {
+  void pass_to_extremes(const BackwardStep& step, TermId id) {
     std::vector<TermId> reductions = {id};
     TermId read = step.term.inputs[0];
     while (is_extreme(terms_[read]) &&

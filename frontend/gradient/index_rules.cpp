@@ -6,7 +6,7 @@
 
 #include "frontend/expression/creating/sequence.hpp"
 #include "frontend/expression/primitives.hpp"
-#include "frontend/gradient/step.hpp"
+#include "frontend/gradient/backward_step.hpp"
 
 namespace weft::gradient {
 namespace {
@@ -37,18 +37,18 @@ NodeRef survivors(const Shape& base, const IndexMap& map, std::span<const NodeRe
 
 }  // namespace
 
-std::vector<NodeRef> Step::inputs_from(std::size_t first) const {
+std::vector<NodeRef> BackwardStep::inputs_from(std::size_t first) const {
   std::vector<NodeRef> nodes;
   for (std::size_t number = first; number < term.inputs.size(); ++number) nodes.push_back(input(number));
   return nodes;
 }
 
-void pass_through_view(const Step& step, Cotangent& total) {
+void pass_through_view(const BackwardStep& step, Cotangent& total) {
   const Shape& input = shape_of(step.input(0));
   total.add(place(step.cotangent, placement_of(runtime::map_of(*step.term.node), input.size()), input));
 }
 
-void pass_through_gather(const Step& step, Cotangent& total) {
+void pass_through_gather(const BackwardStep& step, Cotangent& total) {
   const IndexMap map = runtime::map_of(*step.term.node);
   const Shape& source = shape_of(step.input(0));
   if (step.term.inputs.size() == 1) return pass_through_view(step, total);
@@ -64,7 +64,7 @@ void pass_through_gather(const Step& step, Cotangent& total) {
   total.add(chain(by_line(step.cotangent), is_picked));
 }
 
-NodeRef scatter_cotangent(const Step& step, std::size_t input) {
+NodeRef scatter_cotangent(const BackwardStep& step, std::size_t input) {
   const IndexMap map = runtime::map_of(*step.term.node);
   const std::vector<NodeRef> indices = step.inputs_from(2);
   const bool adds = static_cast<Update>(step.term.record().words().back()) == Update::Add;

@@ -7,7 +7,7 @@
 
 #include "frontend/expression/call.hpp"
 #include "frontend/expression/primitives.hpp"
-#include "frontend/gradient/step.hpp"
+#include "frontend/gradient/backward_step.hpp"
 
 namespace weft::gradient {
 namespace {
@@ -72,7 +72,7 @@ NodeRef without_unused_nans(const Labelled& factor, const Labelled& cotangent) {
 }
 
 /// By the rule that another library gave its Call.
-NodeRef ask_for_gradient(const Step& step, std::size_t input) {
+NodeRef ask_for_gradient(const BackwardStep& step, std::size_t input) {
   const auto call = step.as<kind::Call>();
   const CallDefinition& definition = call.callee.definition();
   if (definition.gradient == nullptr) {
@@ -99,7 +99,7 @@ NodeRef ask_for_gradient(const Step& step, std::size_t input) {
 
 }  // namespace
 
-NodeRef reduction_cotangent(const Step& step) {
+NodeRef reduction_cotangent(const BackwardStep& step) {
   const auto axis = static_cast<std::size_t>(step.as<kind::Reduce>().axis);
   const NodeRef& x = step.input(0);
   NodeRef spread = insert_axes(step.cotangent, axis);
@@ -108,7 +108,7 @@ NodeRef reduction_cotangent(const Step& step) {
   return step.scale(spread, chain(products_before(x, axis), flipped(products_before(flipped(x, axis), axis), axis)));
 }
 
-NodeRef extreme_cotangent(const Step& step, std::span<const TermId> reductions) {
+NodeRef extreme_cotangent(const BackwardStep& step, std::span<const TermId> reductions) {
   const auto axis_of = [&](TermId id) { return runtime::attributes_of<kind::Reduce>(*step.terms[id].node).axis; };
   const auto keep_axes = [&](NodeRef reduced) {
     for (const TermId id : reductions) reduced = insert_axes(reduced, axis_of(id));
@@ -122,7 +122,7 @@ NodeRef extreme_cotangent(const Step& step, std::span<const TermId> reductions) 
   return chain(keep_axes(compose(Op::Divide, {step.cotangent, ties})), is_chosen);
 }
 
-NodeRef dot_cotangent(const Step& step, std::size_t input) {
+NodeRef dot_cotangent(const BackwardStep& step, std::size_t input) {
   Labelled cotangent{step.cotangent, {}};
   for (std::int64_t axis = 0; axis <= std::ssize(shape_of(step.cotangent)); ++axis) {
     if (axis != step.as<kind::Reduce>().axis) cotangent.labels.push_back(axis);
@@ -134,7 +134,7 @@ NodeRef dot_cotangent(const Step& step, std::size_t input) {
   return contract(cotangent, other, result, Op::Chain);
 }
 
-NodeRef scan_cotangent(const Step& step) {
+NodeRef scan_cotangent(const BackwardStep& step) {
   const auto axis = static_cast<std::size_t>(step.as<kind::Scan>().axis);
   if (step.as<kind::Scan>().reducer == Reducer::Sum)
     return flipped(make_scan(Reducer::Sum, flipped(step.cotangent, axis), axis), axis);
@@ -142,7 +142,7 @@ NodeRef scan_cotangent(const Step& step) {
                     delayed(convert(step.value, step.cotangent->dtype), axis, 1));
 }
 
-void pass_through_call(const Step& step, std::size_t input, Cotangent& total) {
+void pass_through_call(const BackwardStep& step, std::size_t input, Cotangent& total) {
   const graph::Callee routine = step.as<kind::Call>().callee;
   if (!routine.is_builtin()) return total.add(ask_for_gradient(step, input));
   const std::size_t last = shape_of(step.cotangent).size() - 1;

@@ -120,10 +120,10 @@ TermId Terms::add_formula(const NodeRecord& node) {
   auto next_input = node.inputs().begin();
   std::vector<TermId> stack;
   for (std::int64_t position = 0; position < formula.size; ++position) {
-    const Formula::Step step = formula.steps[position];
-    if (step.op == Formula::Step::node) {
+    const Formula::Token step = formula.steps[position];
+    if (step.op == Formula::Token::node) {
       stack.push_back(by_address_[*next_input++]);
-    } else if (step.op == Formula::Step::scalar) {
+    } else if (step.op == Formula::Token::scalar) {
       const auto scalar = runtime::read_words<detail::ScalarValue>(next_scalar);
       next_scalar += words_in<detail::ScalarValue>;
       const Key key = scalars_of_inputs_.contains(scalar.bits)

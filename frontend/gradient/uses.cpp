@@ -95,7 +95,7 @@ void require_no_compiled_use(std::string_view caller, const NodeRef& result, std
 NodeRef as_gradient_of(const NodeRef& result, const NodeRef& gradient) {
   // A formula of one leaf and no op, which leaves nothing in a graph.
   std::array<std::uint64_t, runtime::words_in<detail::Formula>> words;
-  runtime::write_words(detail::Formula(detail::Formula::Step::node, gradient->dtype), words.data());
+  runtime::write_words(detail::Formula(detail::Formula::Token::node, gradient->dtype), words.data());
   const Node* const inputs[] = {gradient.get()};
   NodeRef node = runtime::make_node(runtime::NodeKind::Elementwise, gradient->dtype,
                                     detail::LayoutRef::share(record_of(*gradient->layout).row_major), inputs, words);

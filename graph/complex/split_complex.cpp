@@ -101,14 +101,14 @@ class Splitter {
 
   NodeId add_steps(const math::Recipe& recipe, const std::vector<NodeId>& inputs) {
     std::vector<NodeId> nodes;
-    for (const math::Step& step : recipe.steps) {
+    for (const math::RecipeStep& step : recipe.steps) {
       std::vector<NodeId> arguments;
       for (const int argument : step.arguments) {
         if (argument >= 0) arguments.push_back(nodes[argument]);
       }
       switch (step.kind) {
-        case math::Step::Kind::Input: nodes.push_back(inputs[step.bits]); break;
-        case math::Step::Kind::Constant: nodes.push_back(builder_.constant(step.dtype, step.bits)); break;
+        case math::RecipeStep::Kind::Input: nodes.push_back(inputs[step.bits]); break;
+        case math::RecipeStep::Kind::Constant: nodes.push_back(builder_.constant(step.dtype, step.bits)); break;
         default: nodes.push_back(builder_.apply(step.op, step.dtype, std::move(arguments)));
       }
     }

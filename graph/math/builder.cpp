@@ -7,25 +7,25 @@
 namespace weft::math {
 namespace {
 
-auto fields_of(const Step& step) {
+auto fields_of(const RecipeStep& step) {
   return std::tie(step.kind, step.dtype, step.op, step.routine, step.arguments, step.bits);
 }
 
-Value append_call(Step::Kind kind, Routine routine, Value x, std::initializer_list<Value> arguments) {
+Value append_call(RecipeStep::Kind kind, Routine routine, Value x, std::initializer_list<Value> arguments) {
   return x.builder->append({.kind = kind, .dtype = x.dtype, .routine = routine}, arguments);
 }
 
 }  // namespace
 
 Value Builder::input(int index, DType dtype) {
-  return append({.kind = Step::Kind::Input, .dtype = dtype, .bits = static_cast<std::uint64_t>(index)}, {});
+  return append({.kind = RecipeStep::Kind::Input, .dtype = dtype, .bits = static_cast<std::uint64_t>(index)}, {});
 }
 
 Value Builder::constant(DType dtype, std::uint64_t bits) {
-  return append({.kind = Step::Kind::Constant, .dtype = dtype, .bits = bits}, {});
+  return append({.kind = RecipeStep::Kind::Constant, .dtype = dtype, .bits = bits}, {});
 }
 
-Value Builder::append(Step step, std::initializer_list<Value> arguments) {
+Value Builder::append(RecipeStep step, std::initializer_list<Value> arguments) {
   std::ranges::transform(arguments, step.arguments.begin(), &Value::step);
   auto found = std::ranges::find(steps_, fields_of(step), fields_of);
   if (found == steps_.end()) found = steps_.insert(found, step);
@@ -40,7 +40,7 @@ Recipe Builder::finish(Value result) const {
   const auto place = [&](const auto& self, int old_index) -> int {
     int& index = new_index[static_cast<std::size_t>(old_index)];
     if (index >= 0) return index;
-    Step step = steps_[static_cast<std::size_t>(old_index)];
+    RecipeStep step = steps_[static_cast<std::size_t>(old_index)];
     for (int& argument : step.arguments) {
       if (argument >= 0) argument = self(self, argument);
     }
@@ -58,7 +58,8 @@ Value Operand::beside(const Operand& other) const {
 }
 
 Value primitive(Op op, DType result, std::initializer_list<Value> arguments) {
-  return arguments.begin()->builder->append({.kind = Step::Kind::Primitive, .dtype = result, .op = op}, arguments);
+  return arguments.begin()->builder->append({.kind = RecipeStep::Kind::Primitive, .dtype = result, .op = op},
+                                            arguments);
 }
 
 Value combine(Op op, Operand a, Operand b) {
@@ -97,16 +98,16 @@ Value subtract_multiple(Value x, Value n, std::span<const double> parts) {
   return x;
 }
 
-Value call(Routine routine, Value x) { return append_call(Step::Kind::Call, routine, x, {x}); }
+Value call(Routine routine, Value x) { return append_call(RecipeStep::Kind::Call, routine, x, {x}); }
 
-Value call(Routine routine, Value x, Value y) { return append_call(Step::Kind::Call, routine, x, {x, y}); }
+Value call(Routine routine, Value x, Value y) { return append_call(RecipeStep::Kind::Call, routine, x, {x, y}); }
 
 Value call_if(Value condition, Value usual, Routine routine, Value x) {
-  return append_call(Step::Kind::CallIf, routine, x, {condition, usual, x});
+  return append_call(RecipeStep::Kind::CallIf, routine, x, {condition, usual, x});
 }
 
 Value call_if(Value condition, Value usual, Routine routine, Value x, Value y) {
-  return append_call(Step::Kind::CallIf, routine, x, {condition, usual, x, y});
+  return append_call(RecipeStep::Kind::CallIf, routine, x, {condition, usual, x, y});
 }
 
 }  // namespace weft::math

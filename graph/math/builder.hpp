@@ -34,13 +34,13 @@ class Builder {
   Value input(int index, DType dtype);
   Value constant(DType dtype, std::uint64_t bits);
   /// Appends `step` of `arguments`, unless an equal step exists.
-  Value append(Step step, std::initializer_list<Value> arguments);
+  Value append(RecipeStep step, std::initializer_list<Value> arguments);
   /// The steps that `result` depends on.
   [[nodiscard]] Recipe finish(Value result) const;
 
  private:
   bool has_fma_;
-  std::vector<Step> steps_;
+  std::vector<RecipeStep> steps_;
 };
 
 /// `number`, converted to the dtype of `like`.

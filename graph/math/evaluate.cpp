@@ -18,7 +18,7 @@ using Arguments = std::array<const void*, 4>;
 
 std::size_t bytes_of(DType dtype, std::size_t count) { return count * static_cast<std::size_t>(size_of(dtype)); }
 
-void fill(const Step& step, void* result, std::size_t count) {
+void fill(const RecipeStep& step, void* result, std::size_t count) {
   visit_dtype(step.dtype, [&]<class T>(T) {
     T element;
     std::memcpy(&element, &step.bits, sizeof element);
@@ -27,8 +27,8 @@ void fill(const Step& step, void* result, std::size_t count) {
 }
 
 template <class T>
-void evaluate_call(const Step& step, bool has_fma, const Arguments& arguments, void* result, std::size_t count) {
-  const bool is_conditional = step.kind == Step::Kind::CallIf;
+void evaluate_call(const RecipeStep& step, bool has_fma, const Arguments& arguments, void* result, std::size_t count) {
+  const bool is_conditional = step.kind == RecipeStep::Kind::CallIf;
   const std::size_t first = is_conditional ? 2 : 0;
   const auto* x = static_cast<const T*>(arguments[first]);
   const auto* y = arguments[first + 1] != nullptr ? static_cast<const T*>(arguments[first + 1]) : x;
@@ -48,18 +48,18 @@ class BlockEvaluator {
         block_bytes_(length * sizeof(double)),
         blocks_(std::make_unique_for_overwrite<std::byte[]>(recipe.steps.size() * block_bytes_)) {
     for (int index = 0; index < std::ssize(recipe.steps); ++index) {
-      if (step(index).kind == Step::Kind::Constant) fill(step(index), block(index), length);
+      if (step(index).kind == RecipeStep::Kind::Constant) fill(step(index), block(index), length);
     }
   }
 
   /// The results for `count` elements from `start` on, valid until the next call.
   const void* run(std::span<const void* const> operands, std::size_t start, std::size_t count) {
     for (int index = 0; index < std::ssize(recipe_.steps); ++index) {
-      const Step& current = step(index);
-      if (current.kind == Step::Kind::Input) {
+      const RecipeStep& current = step(index);
+      if (current.kind == RecipeStep::Kind::Input) {
         const auto* operand = static_cast<const std::byte*>(operands[current.bits]);
         std::memcpy(block(index), operand + bytes_of(current.dtype, start), bytes_of(current.dtype, count));
-      } else if (current.kind != Step::Kind::Constant) {
+      } else if (current.kind != RecipeStep::Kind::Constant) {
         compute(current, block(index), count);
       }
     }
@@ -67,15 +67,15 @@ class BlockEvaluator {
   }
 
  private:
-  [[nodiscard]] const Step& step(int index) const { return recipe_.steps[static_cast<std::size_t>(index)]; }
+  [[nodiscard]] const RecipeStep& step(int index) const { return recipe_.steps[static_cast<std::size_t>(index)]; }
   [[nodiscard]] void* block(int index) const { return &blocks_[static_cast<std::size_t>(index) * block_bytes_]; }
 
-  void compute(const Step& current, void* result, std::size_t count) const {
+  void compute(const RecipeStep& current, void* result, std::size_t count) const {
     Arguments arguments{};
     for (std::size_t i = 0; i < arguments.size() && current.arguments[i] >= 0; ++i) {
       arguments[i] = block(current.arguments[i]);
     }
-    if (current.kind == Step::Kind::Primitive) {
+    if (current.kind == RecipeStep::Kind::Primitive) {
       const DType operand = current.op == Op::Where ? current.dtype : step(current.arguments[0]).dtype;
       evaluate_primitive({current.op, operand, current.dtype}, arguments, result, count);
     } else if (current.dtype == DType::Float32) {

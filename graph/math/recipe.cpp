@@ -26,9 +26,9 @@ Recipe build_recipe(Signature signature, bool has_fma) {
     operands.push_back(builder.input(index, is_condition ? DType::Bool : signature.operand));
   }
   Recipe recipe = builder.finish(define(signature, operands));
-  const Step& last = recipe.steps.back();
+  const RecipeStep& last = recipe.steps.back();
   const bool is_defined_as_itself =
-      last.kind == Step::Kind::Primitive && last.op == signature.op && recipe.steps.size() == operands.size() + 1;
+      last.kind == RecipeStep::Kind::Primitive && last.op == signature.op && recipe.steps.size() == operands.size() + 1;
   return is_defined_as_itself ? Recipe{} : recipe;
 }
 
@@ -48,11 +48,11 @@ int primitive_flops(Op op, DType dtype) {
   return is_float(dtype) ? static_cast<int>(std::ranges::count(arithmetic, op)) : 0;
 }
 
-int step_cost(const Step& step) {
+int step_cost(const RecipeStep& step) {
   switch (step.kind) {
-    case Step::Kind::Primitive: return primitive_cost(step.op);
-    case Step::Kind::Call: return step.routine == Routine::Pow ? 150 : 60;
-    case Step::Kind::CallIf: return 2;
+    case RecipeStep::Kind::Primitive: return primitive_cost(step.op);
+    case RecipeStep::Kind::Call: return step.routine == Routine::Pow ? 150 : 60;
+    case RecipeStep::Kind::CallIf: return 2;
     default: return 0;
   }
 }
@@ -74,7 +74,7 @@ int cost_of(Signature signature) {
   const Recipe* recipe = recipe_for(signature, true);
   if (recipe == nullptr) return primitive_cost(signature.op);
   int cost = 0;
-  for (const Step& step : recipe->steps) cost += step_cost(step);
+  for (const RecipeStep& step : recipe->steps) cost += step_cost(step);
   return cost;
 }
 
@@ -82,9 +82,9 @@ int flops_of(Signature signature) {
   const Recipe* recipe = recipe_for(signature, true);
   if (recipe == nullptr) return primitive_flops(signature.op, signature.result);
   int flops = 0;
-  for (const Step& step : recipe->steps) {
-    if (step.kind == Step::Kind::Primitive) flops += primitive_flops(step.op, step.dtype);
-    if (step.kind == Step::Kind::Call) flops += step_cost(step);
+  for (const RecipeStep& step : recipe->steps) {
+    if (step.kind == RecipeStep::Kind::Primitive) flops += primitive_flops(step.op, step.dtype);
+    if (step.kind == RecipeStep::Kind::Call) flops += step_cost(step);
   }
   return flops;
 }

@@ -44,7 +44,7 @@ struct Signature {
   DType result;
 };
 
-struct Step {
+struct RecipeStep {
   enum class Kind : std::uint8_t {
     Input,      ///< The op's operand number `bits`.
     Constant,   ///< `bits` holds the element's bytes, zero-extended.
@@ -63,7 +63,7 @@ struct Step {
 };
 
 struct Recipe {
-  std::vector<Step> steps;
+  std::vector<RecipeStep> steps;
   int result = 0;  ///< The step that holds the op's value.
 };
 

@@ -21,19 +21,19 @@ namespace {
 
 /// The right to replace a file, which is made, empty, if it is absent. The lock is on the file itself, so that there is
 /// no other to leave behind.
-class Turn {
+class FileLock {
  public:
-  explicit Turn(const std::string& path)
+  explicit FileLock(const std::string& path)
       : file_(::open(path.c_str(), O_RDWR | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666)) {
     if (!file_.is_open()) io::throw_unwritable(path, errno);
     while (::flock(file_.get(), LOCK_EX) != 0) {
       if (errno != EINTR) io::throw_unwritable(path, errno);
     }
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
   // Closing the file would not release the lock if a fork had copied the descriptor.
-  ~Turn() { ::flock(file_.get(), LOCK_UN); }
+  ~FileLock() { ::flock(file_.get(), LOCK_UN); }
 
   /// False if the file was replaced during the wait, which leaves this lock on the old one.
   [[nodiscard]] bool is_for(const std::string& path) const {
@@ -102,7 +102,7 @@ void add_to_recording(std::string_view path, const graph::Graph& graph, const Pl
   const bool existed = ::access(name.c_str(), F_OK) == 0;
   if (existed && holds(entries_in(name), entry)) return;
   for (;;) {
-    const Turn turn(name);
+    const FileLock turn(name);
     if (!turn.is_for(name)) continue;
     try {
       return add_in_turn(name, entry);

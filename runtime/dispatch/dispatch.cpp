@@ -14,7 +14,7 @@
 #include "runtime/aot/fallback.hpp"
 #include "runtime/aot/recorder.hpp"
 #include "runtime/calls/bound_call.hpp"
-#include "runtime/dispatch/foresight.hpp"
+#include "runtime/dispatch/host_checks.hpp"
 #include "runtime/dispatch/piecewise.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/dispatch/shortcut.hpp"
@@ -44,7 +44,7 @@ struct Recent {
   BoundPlan bound;
   std::int64_t calls_until_hot = 0;  ///< Negative if there is nothing to gain.
   Device device{};
-  Foresight foresight{};
+  HostChecks host_checks{};
 };
 
 std::uint64_t hash_of(std::span<const std::uint64_t> signature) {
@@ -219,7 +219,7 @@ class Dispatcher {
   }
 
   [[gnu::noinline]] void run_call_on_gpu(const Recent& recent) {
-    const gpu::RunOptions options{runner_.observer, settings_.gpu.libraries, recent.foresight.clears(call_)};
+    const gpu::RunOptions options{runner_.observer, settings_.gpu.libraries, recent.host_checks.clears(call_)};
     std::vector<NodeRef> literals;
     for (const auto& [node, slot] : call_.operands()) {
       if (record_of(*node).is_literal)
@@ -325,11 +325,11 @@ class Dispatcher {
       return;
     }
     const std::int64_t calls = calls_until_hot(bound, call_.node_count(), settings_);
-    Foresight foresight = device_.is_cpu() ? Foresight() : Foresight(graph);
+    HostChecks host_checks = device_.is_cpu() ? HostChecks() : HostChecks(graph);
     // Copied first: a failure after the shift would leave a shortcut to an entry that has no plan.
     std::vector<std::uint64_t> signature(call_.signature().begin(), call_.signature().end());
     std::shift_right(set.begin(), set.end(), 1);
-    set[0] = {new_serial(), hash, std::move(signature), std::move(bound), calls, device_, std::move(foresight)};
+    set[0] = {new_serial(), hash, std::move(signature), std::move(bound), calls, device_, std::move(host_checks)};
     if (meter_ != nullptr && !set[0].bound.is_new) meter_->count_as_lookup();
     run_recent(set[0], site);
   }

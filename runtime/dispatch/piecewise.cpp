@@ -74,7 +74,7 @@ void write_pieces(const NodeRecord& concat, const std::vector<const Node*>& piec
 
 Piecewise::Piecewise(std::span<const Store> stores, bool is_aliased) : stores_(stores) {
   find_steps();
-  for (Step& step : steps_) find_outline(step);
+  for (PlannedNode& step : steps_) find_outline(step);
   for (std::size_t i = 0; i < stores.size(); ++i) {
     const Node& target = *stores[i].target;
     outline_ = mix(mix(outline_, steps_[roots_[i]].outline),
@@ -92,10 +92,10 @@ void Piecewise::find_steps() {
   std::unordered_map<const Node*, std::size_t> numbers;
   for (const Store& store : stores_) {
     const Node* const root = sources_.emplace_back(to_node(*store.source)).get();
-    std::vector<Step> pending;
+    std::vector<PlannedNode> pending;
     if (!numbers.contains(root)) pending.push_back({&record_of(*root)});
     while (!pending.empty()) {
-      Step& step = pending.back();
+      PlannedNode& step = pending.back();
       // The input of a stored node is its owner.
       if (is_stored(*step.node) || step.inputs.size() == step.node->input_count) {
         numbers[step.node] = steps_.size();
@@ -111,7 +111,7 @@ void Piecewise::find_steps() {
   }
 }
 
-void Piecewise::find_outline(Step& step) const {
+void Piecewise::find_outline(PlannedNode& step) const {
   const NodeRecord& node = *step.node;
   const auto array = std::ranges::find_if(step.inputs, [&](std::size_t input) { return steps_[input].reads_an_array; });
   step.reads_an_array = array != step.inputs.end() || (step.inputs.empty() && !node.layout->shape.empty());
@@ -132,7 +132,7 @@ void Piecewise::find_outline(Step& step) const {
 
 void Piecewise::choose_what_to_keep(bool is_aliased) {
   for (std::size_t i = 0; i < roots_.size(); ++i) steps_[roots_[i]].is_needed |= stores_[i].target->layout->size > 0;
-  for (Step& step : std::views::reverse(steps_)) {
+  for (PlannedNode& step : std::views::reverse(steps_)) {
     const NodeRecord& node = *step.node;
     if (!step.is_needed) continue;
     if (is_stored(node)) {
@@ -147,7 +147,7 @@ void Piecewise::choose_what_to_keep(bool is_aliased) {
     step.is_kept = is_worth_keeping || (node.kind == NodeKind::Concat ? !joins_in_target_ || step.readers > 0
                                                                       : step.readers > 0 && varies(node));
     for (const std::size_t number : step.inputs) {
-      Step& input = steps_[number];
+      PlannedNode& input = steps_[number];
       if (input.node->layout->size == 0) continue;
       input.is_needed = true;
       input.is_piece |= node.kind == NodeKind::Concat ||
@@ -157,11 +157,11 @@ void Piecewise::choose_what_to_keep(bool is_aliased) {
   }
   // Which of many operands a target overlaps is a part of the graph too. A scatter would have to copy all its base.
   for (const std::size_t root : roots_) {
-    Step& step = steps_[root];
+    PlannedNode& step = steps_[root];
     step.is_kept |= is_aliased && operand_reads_ > most_operands_left_alone && step.is_needed &&
                     !is_stored(*step.node) && step.node->kind != NodeKind::Scatter;
   }
-  for (const Step& step : steps_) stored_bytes_ += step.is_kept ? bytes_of(*step.node) : 0;
+  for (const PlannedNode& step : steps_) stored_bytes_ += step.is_kept ? bytes_of(*step.node) : 0;
 }
 
 bool Piecewise::is_useful() const {
@@ -172,7 +172,7 @@ bool Piecewise::is_useful() const {
 void Piecewise::run(Device device, const Evaluate& evaluate) const {
   std::vector<NodeRef> values;
   std::vector<const Node*> inputs;
-  for (const Step& step : steps_) {
+  for (const PlannedNode& step : steps_) {
     const NodeRecord& node = *step.node;
     inputs.clear();
     for (const std::size_t input : step.inputs) inputs.push_back(values[input].get());

@@ -31,7 +31,7 @@ class Piecewise {
   void run(Device device, const Evaluate& evaluate) const;
 
  private:
-  struct Step {
+  struct PlannedNode {
     const NodeRecord* node;
     std::vector<std::size_t> inputs{};
     std::uint64_t outline = 0;
@@ -43,13 +43,13 @@ class Piecewise {
   };
 
   void find_steps();
-  void find_outline(Step& step) const;
+  void find_outline(PlannedNode& step) const;
   void choose_what_to_keep(bool is_aliased);
 
   std::span<const Store> stores_;
   std::vector<NodeRef> sources_;
   std::vector<std::size_t> roots_;  ///< The step of each source.
-  std::vector<Step> steps_;         ///< Inputs first.
+  std::vector<PlannedNode> steps_;  ///< Inputs first.
   std::uint64_t outline_ = 0;
   double stored_bytes_ = 0, given_bytes_ = 0;
   int operand_reads_ = 0;

@@ -9,7 +9,7 @@
 namespace weft::runtime {
 
 bool Shortcut::record(const Store& store) {
-  using Step = detail::Formula::Step;
+  using Token = detail::Formula::Token;
   const Node& target = *store.target;
   const AddressRange written(target);
   target_layout_ = 0;
@@ -18,12 +18,12 @@ bool Shortcut::record(const Store& store) {
   // Leaves take slots in order. Two of them share a slot exactly when flattening the call would merge them.
   using Key = std::tuple<std::uint64_t, std::uint64_t, DType>;
   std::array<Key, detail::max_formula_steps> keys;
-  for (const Step step : std::span(formula_.steps, static_cast<std::size_t>(formula_.size))) {
-    if (step.op != Step::node && step.op != Step::scalar) continue;
+  for (const Token step : std::span(formula_.steps, static_cast<std::size_t>(formula_.size))) {
+    if (step.op != Token::node && step.op != Token::scalar) continue;
     const detail::Slot& slot = store.source->slots[leaf_count_];
     Leaf& leaf = leaves_[leaf_count_++] = {};
     Key key{};
-    if (step.op == Step::scalar) {
+    if (step.op == Token::scalar) {
       key = {slot.scalar.identity, scalar, step.dtype};
     } else {
       if (!is_stored(*slot.node)) return false;

@@ -17,7 +17,7 @@ bool load(const Plan& plan, Gpu& gpu);
 struct RunOptions {
   LaunchObserver* observer = nullptr;
   bool uses_libraries = false;
-  bool are_indices_good = false;  ///< See Foresight.
+  bool are_indices_good = false;  ///< See HostChecks.
 };
 
 /// Queues the launches. It waits only for the verdict on indices, and after each launch if there is an observer.

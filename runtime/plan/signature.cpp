@@ -23,7 +23,7 @@ constexpr std::uint64_t lazy_key = 1;
 
 std::uint64_t identity_of(const Node* node) { return reinterpret_cast<std::uintptr_t>(node); }
 
-std::span<const Formula::Step> steps_of(const Formula& formula) {
+std::span<const Formula::Token> steps_of(const Formula& formula) {
   return {formula.steps, static_cast<std::size_t>(formula.size)};
 }
 
@@ -131,10 +131,10 @@ std::uint32_t FlatCall::add_formula(const Formula& formula, const Slot* slots) {
   std::array<std::uint64_t, words_in<Formula> + detail::max_formula_steps> words;
   write_words(formula, words.data());
   std::size_t count = words_in<Formula>;
-  for (const Formula::Step step : steps_of(formula)) {
-    if (step.op == Formula::Step::node) {
+  for (const Formula::Token step : steps_of(formula)) {
+    if (step.op == Formula::Token::node) {
       words[count++] = entry_of((slots++)->node);
-    } else if (step.op == Formula::Step::scalar) {
+    } else if (step.op == Formula::Token::scalar) {
       words[count++] = add_scalar(step.dtype, (slots++)->scalar);
     } else {
       ++node_count_;
@@ -159,11 +159,11 @@ std::uint32_t FlatCall::add_lazy(const NodeRecord& node) {
     std::array<Slot, detail::max_formula_steps> slots;
     std::size_t inputs = 0;
     std::size_t scalars = 0;
-    for (const Formula::Step step : steps_of(formula)) {
+    for (const Formula::Token step : steps_of(formula)) {
       Slot& slot = slots[inputs + scalars];
-      if (step.op == Formula::Step::node) {
+      if (step.op == Formula::Token::node) {
         slot.node = node.inputs()[inputs++];
-      } else if (step.op == Formula::Step::scalar) {
+      } else if (step.op == Formula::Token::scalar) {
         slot.scalar = read_words<ScalarValue>(&node.words()[words_in<Formula> + scalars++ * words_in<ScalarValue>]);
       }
     }

@@ -94,8 +94,8 @@ class FlatCall::Reader {
   NodeId read_formula() {
     const auto formula = next_words<Formula>();
     std::vector<NodeId> stack;
-    for (const Formula::Step step : std::span(formula.steps, static_cast<std::size_t>(formula.size))) {
-      if (step.op == Formula::Step::node || step.op == Formula::Step::scalar) {
+    for (const Formula::Token step : std::span(formula.steps, static_cast<std::size_t>(formula.size))) {
+      if (step.op == Formula::Token::node || step.op == Formula::Token::scalar) {
         stack.push_back(next_entry());
         continue;
       }

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "codegen/llvm/gpu/attention_products.hpp"
-#include "codegen/llvm/gpu/steps.hpp"
+#include "codegen/llvm/gpu/statements.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

@@ -4,16 +4,16 @@
 
 #include "codegen/ir/gpu_limits.hpp"
 #include "codegen/llvm/backend.hpp"
-#include "codegen/llvm/gpu/steps.hpp"
+#include "codegen/llvm/gpu/statements.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
 
-void emit_step(KernelContext& context, const Step& step) {
-  if (const auto* const product = std::get_if<SharedProduct>(&step)) return emit_product(context, *product);
-  if (const auto* const collective = std::get_if<Collective>(&step))
+void emit_statement(KernelContext& context, const Statement& statement) {
+  if (const auto* const product = std::get_if<SharedProduct>(&statement)) return emit_product(context, *product);
+  if (const auto* const collective = std::get_if<Collective>(&statement))
     return std::visit([&](const auto& method) { emit_method(context, *collective, method); }, collective->method);
-  const auto& sweep = std::get<Sweep>(step);
+  const auto& sweep = std::get<Sweep>(statement);
   if (!sweep.fold) return emit_map(context, sweep);
   (sweep.fold->is_scan ? emit_scan : emit_fold)(context, sweep, *sweep.fold);
 }
@@ -69,9 +69,10 @@ runtime::GpuKernel emit_kernel(llvm::Module& module, const std::string& name, co
   for (const Block& block : nest.blocks) {
     if (&block != nest.blocks.data()) context.barrier();
     context.loops(block.loops, [&] {
-      for (const Step& step : block.steps) {
-        if (&step == &block.steps.back() && block.steps.size() > 1) context.barrier();  // The others prepare it.
-        emit_step(context, step);
+      for (const Statement& statement : block.statements) {
+        if (&statement == &block.statements.back() && block.statements.size() > 1)
+          context.barrier();  // The others prepare it.
+        emit_statement(context, statement);
       }
     });
   }

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "codegen/llvm/gpu/runs.hpp"
-#include "codegen/llvm/gpu/steps.hpp"
+#include "codegen/llvm/gpu/statements.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "codegen/ir/gpu_limits.hpp"
 #include "codegen/llvm/arithmetic.hpp"
-#include "codegen/llvm/gpu/steps.hpp"
+#include "codegen/llvm/gpu/statements.hpp"
 #include "graph/reduction_order.hpp"
 
 namespace weft::codegen::gpu {

@@ -2,9 +2,9 @@
 // adds what came before: the earlier warps, and the earlier rounds or tiles.
 
 #include "codegen/ir/gpu_limits.hpp"
-#include "codegen/llvm/gpu/relay.hpp"
+#include "codegen/llvm/gpu/look_back.hpp"
 #include "codegen/llvm/gpu/runs.hpp"
-#include "codegen/llvm/gpu/steps.hpp"
+#include "codegen/llvm/gpu/statements.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
@@ -113,9 +113,10 @@ class ScanEmitter {
       carried = join(carried, posted(warp_in_block - warp_ + warp));
     }
     const Int spare_place = context_.of(context_.threads() / warp_threads);
-    if (fold_.relay) context_.when(warp_.equals(0), [&] { post(spare_place, emit_relay(context_, fold_, carried)); });
+    if (fold_.look_back)
+      context_.when(warp_.equals(0), [&] { post(spare_place, emit_look_back(context_, fold_, carried)); });
     context_.barrier();
-    return {fold_.relay ? join(posted(spare_place), before) : before, carried};
+    return {fold_.look_back ? join(posted(spare_place), before) : before, carried};
   }
 
   KernelContext& context_;

@@ -3,7 +3,7 @@
 
 #include "codegen/ir/gpu_limits.hpp"
 #include "codegen/llvm/gpu/iteration.hpp"
-#include "codegen/llvm/gpu/steps.hpp"
+#include "codegen/llvm/gpu/statements.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

@@ -14,9 +14,9 @@ namespace weft::detail {
 using Site = std::source_location;
 
 template <DType dtype>
-inline constexpr Formula node_formula{Formula::Step::node, dtype};
+inline constexpr Formula node_formula{Formula::Token::node, dtype};
 template <DType dtype>
-inline constexpr Formula scalar_formula{Formula::Step::scalar, dtype};
+inline constexpr Formula scalar_formula{Formula::Token::scalar, dtype};
 
 /// Any operand, without its type: the parameter of functions that are not templates. It borrows, so it must not
 /// outlive the operand.

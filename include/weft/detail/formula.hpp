@@ -18,7 +18,7 @@ inline constexpr int max_formula_steps = 16;
 
 /// A tree of elementwise ops, in postfix order.
 struct Formula {
-  struct Step {
+  struct Token {
     /// The steps that are no op. They take the next slot.
     static constexpr auto node = static_cast<Op>(0xFF), scalar = static_cast<Op>(0xFE);  // NOLINT(*EnumCastOutOfRange)
     Op op{};
@@ -34,7 +34,7 @@ struct Formula {
 
   [[nodiscard]] constexpr DType dtype() const { return steps[size - 1].dtype; }
 
-  Step steps[max_formula_steps] = {};
+  Token steps[max_formula_steps] = {};
   std::int64_t size = 0;  ///< A whole word, so that the runtime can compare formulas as words.
 };
 

@@ -202,7 +202,7 @@ TEST_CASE_TEMPLATE("math functions keep their bounds over the whole range", T, f
 
 bool is_inline(Op op) {
   const Recipe& recipe = *recipe_for({op, DType::Float32, DType::Float32}, true);
-  return std::ranges::count(recipe.steps, Step::Kind::Call, &Step::kind) == 0;
+  return std::ranges::count(recipe.steps, RecipeStep::Kind::Call, &RecipeStep::kind) == 0;
 }
 
 bool is_chosen(Op op) {

@@ -54,10 +54,10 @@ std::vector<Signature> user_signatures() {
 }
 
 bool is_well_formed(const Recipe& recipe, int index) {
-  const auto step_at = [&](int i) -> const Step& { return recipe.steps.at(static_cast<std::size_t>(i)); };
-  const Step& step = step_at(index);
+  const auto step_at = [&](int i) -> const RecipeStep& { return recipe.steps.at(static_cast<std::size_t>(i)); };
+  const RecipeStep& step = step_at(index);
   if (std::ranges::max(step.arguments) >= index) return false;
-  if (step.kind != Step::Kind::Primitive) return true;
+  if (step.kind != RecipeStep::Kind::Primitive) return true;
 
   const int arity = detail::info_of(step.op).arity;
   if (std::ranges::count(step.arguments, -1) != 4 - arity) return false;

@@ -124,8 +124,8 @@ bool has_another_order(const graph::Graph& graph, const graph::Node& node, bool 
 bool has_other_formulas(const graph::Graph& graph, const graph::Node& node) {
   const math::Recipe* const recipe =
       node.kind() == graph::NodeKind::Elementwise ? math::recipe_for(signature_of(graph, node), true) : nullptr;
-  return recipe != nullptr && std::ranges::any_of(recipe->steps, [](const math::Step& step) {
-           return step.kind >= math::Step::Kind::Call && step.routine != math::Routine::Fmod;
+  return recipe != nullptr && std::ranges::any_of(recipe->steps, [](const math::RecipeStep& step) {
+           return step.kind >= math::RecipeStep::Kind::Call && step.routine != math::Routine::Fmod;
          });
 }
 

@@ -28,7 +28,8 @@ inline std::string feature(std::string_view group, auto member) {
 }
 
 inline Features wanted_features() {
-  Features wanted = {"scan sum", "scan prod", "overlap between targets", "overlap between dtypes", "routine test.reversed_and_first"};
+  Features wanted = {"scan sum", "scan prod", "overlap between targets", "overlap between dtypes",
+                     "routine test.reversed_and_first"};
   const auto add_up_to = [&]<class Enum>(std::string_view group, Enum last) {
     for (int member = 0; member <= static_cast<int>(last); ++member) wanted.insert(feature(group, Enum(member)));
   };

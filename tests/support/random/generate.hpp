@@ -40,7 +40,7 @@ inline void add_step(Draft& draft, bool is_elementwise_only) {
       {2, add_selection},      {1, add_search},
       {1, add_random_numbers}, {1, add_random_choice},
       {2, add_repetition},     {1, add_triangle},
-      {3, add_gradient}, {2, add_own_call},
+      {3, add_gradient},       {2, add_own_call},
   };
   int total_weight = 0;
   for (const Choice& choice : choices) total_weight += choice.weight;

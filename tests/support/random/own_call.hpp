@@ -53,7 +53,8 @@ inline std::vector<AnyLazy> reversed_and_first(const AnyLazy& x) {
                           .gpu = reverse_on_gpu,
                           .gradient = [](const CallGradient& wanted) -> AnyLazy {
                             if (wanted.result == 0) return flip(wanted.cotangent, -1);
-                            return where(arange(wanted.inputs[0].shape(-1)) == 0, wanted.cotangent(ellipsis, newaxis), 0);
+                            return where(arange(wanted.inputs[0].shape(-1)) == 0, wanted.cotangent(ellipsis, newaxis),
+                                         0);
                           }});
   return call({x});
 }

@@ -1,4 +1,4 @@
-#include "runtime/dispatch/foresight.hpp"
+#include "runtime/dispatch/host_checks.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -25,7 +25,7 @@ std::optional<std::int64_t> bound_of(const graph::Graph& graph, graph::NodeId id
 
 }  // namespace
 
-Foresight::Foresight(const graph::Graph& exact) {
+HostChecks::HostChecks(const graph::Graph& exact) {
   for (const graph::Node& node : exact.nodes) {
     if (!node.is(calls::check_index)) continue;
     const graph::Node& indices = exact[node.inputs[0]];
@@ -40,7 +40,7 @@ Foresight::Foresight(const graph::Graph& exact) {
   is_complete_ = true;
 }
 
-bool Foresight::clears(FlatCall& call) const {
+bool HostChecks::clears(FlatCall& call) const {
   const auto value_of = [&](graph::Slot slot) { return static_cast<std::int64_t>(call.arguments()[slot]); };
   const auto is_cleared = [&](const Check& check) {
     if (check.indices == graph::absent) return check.bound <= value_of(check.extent);

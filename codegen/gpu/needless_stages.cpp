@@ -1,4 +1,4 @@
-#include "codegen/gpu/lessons.hpp"
+#include "codegen/gpu/needless_stages.hpp"
 
 #include <map>
 
@@ -21,7 +21,7 @@ bool is_read_once(const Stage& stage, const Group& group, const Staging& staging
 
 }  // namespace
 
-bool learn_from_groups(const Staging& staging, const std::vector<Group>& groups, Lessons& lessons) {
+bool inline_needless_stages(const Staging& staging, const std::vector<Group>& groups, StageOverrides& overrides) {
   std::map<graph::NodeId, bool> is_needless;
   for (const Group& group : groups) {
     const bool holds_rows = find_row_layout(group, staging, false).has_value();
@@ -32,11 +32,11 @@ bool learn_from_groups(const Staging& staging, const std::vector<Group>& groups,
       is_so = is_so && ((holds_rows && passes_over_rows(stage, member)) || is_read_once(stage, group, staging));
     }
   }
-  const std::size_t known = lessons.recomputed.size();
+  const std::size_t known = overrides.recomputed.size();
   for (const auto& [node, is_so] : is_needless) {
-    if (is_so) lessons.recomputed.insert(node);
+    if (is_so) overrides.recomputed.insert(node);
   }
-  return lessons.recomputed.size() > known;
+  return overrides.recomputed.size() > known;
 }
 
 }  // namespace weft::codegen::gpu

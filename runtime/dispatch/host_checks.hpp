@@ -10,10 +10,10 @@ namespace weft::runtime {
 
 /// The checks of indices that the host can make itself, so that a call need not wait for the GPU's answer. Such indices
 /// are braces or a range, which live on the host, or come from argmax or argsort, and so are in range.
-class Foresight {
+class HostChecks {
  public:
-  Foresight() = default;
-  explicit Foresight(const graph::Graph& exact);
+  HostChecks() = default;
+  explicit HostChecks(const graph::Graph& exact);
 
   /// Whether the call is sure to pass every check. Throws IndexError if it is sure to fail one.
   [[nodiscard]] bool clears(FlatCall& call) const;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The steps of a block, for all its threads. None ends with a barrier.
+// The statements of a block, for all its threads. None ends with a barrier.
 
 #include "codegen/llvm/gpu/kernel_context.hpp"
 

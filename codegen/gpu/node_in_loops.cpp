@@ -1,4 +1,4 @@
-#include "codegen/gpu/seen.hpp"
+#include "codegen/gpu/node_in_loops.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -9,7 +9,7 @@ using graph::absent;
 using graph::NodeKind;
 using graph::Op;
 
-Seen Sight::with_loops(graph::NodeId node, std::vector<int> loops) const {
+NodeInLoops LoopTracer::with_loops(graph::NodeId node, std::vector<int> loops) const {
   loops.resize(graph_[node].shape.size());
   for (std::size_t axis = 0; axis < loops.size(); ++axis) {
     if (graph_[node].shape[axis] == graph::Dim{1}) loops[axis] = absent;
@@ -17,20 +17,20 @@ Seen Sight::with_loops(graph::NodeId node, std::vector<int> loops) const {
   return {node, std::move(loops)};
 }
 
-Seen Sight::whole(graph::NodeId node, int skipped) const {
+NodeInLoops LoopTracer::whole(graph::NodeId node, int skipped) const {
   std::vector<int> loops;
   for (int axis = 0; axis < std::ssize(graph_[node].shape); ++axis) loops.push_back(axis < skipped ? axis : axis + 1);
   return with_loops(node, std::move(loops));
 }
 
-Seen Sight::input(const Seen& seen, std::size_t number, int reduced) const {
+NodeInLoops LoopTracer::input(const NodeInLoops& seen, std::size_t number, int reduced) const {
   const graph::Node& node = (*this)[seen];
   std::vector<int> loops = seen.loops;
   if (node.kind() == NodeKind::Reduce) loops.insert(loops.begin() + node.axis(), reduced);
   return with_loops(node.inputs[number], std::move(loops));
 }
 
-std::optional<Seen> Sight::under(const Seen& seen) const {
+std::optional<NodeInLoops> LoopTracer::under(const NodeInLoops& seen) const {
   const graph::Node& node = (*this)[seen];
   if (is_op(seen, Op::Detach) || is_op(seen, Op::Positive) ||
       (is_op(seen, Op::Cast) && is_float(node.dtype) && is_float(graph_[node.inputs[0]].dtype)))
@@ -53,8 +53,8 @@ std::optional<Seen> Sight::under(const Seen& seen) const {
   return with_loops(node.inputs[0], std::move(loops));
 }
 
-Seen Sight::bare(Seen seen) const {
-  while (std::optional<Seen> next = under(seen)) seen = std::move(*next);
+NodeInLoops LoopTracer::bare(NodeInLoops seen) const {
+  while (std::optional<NodeInLoops> next = under(seen)) seen = std::move(*next);
   return seen;
 }
 

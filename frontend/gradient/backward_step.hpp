@@ -11,7 +11,7 @@
 namespace weft::gradient {
 
 /// A term that is not empty, with its cotangent.
-struct Step {
+struct BackwardStep {
   [[nodiscard]] const NodeRef& input(std::size_t number) const { return terms[term.inputs[number]].node; }
   /// An input's values in the dtype of the cotangent.
   [[nodiscard]] NodeRef widened(std::size_t number) const { return convert(input(number), cotangent->dtype); }
@@ -34,16 +34,16 @@ struct Step {
 };
 
 /// These add to the cotangent of one input, which is a real float and not empty.
-void pass_through_view(const Step& step, Cotangent& total);
-void pass_through_gather(const Step& step, Cotangent& total);
-[[nodiscard]] NodeRef scatter_cotangent(const Step& step, std::size_t input);
-void pass_through_call(const Step& step, std::size_t input, Cotangent& total);
-[[nodiscard]] NodeRef scan_cotangent(const Step& step);
-[[nodiscard]] NodeRef dot_cotangent(const Step& step, std::size_t input);
+void pass_through_view(const BackwardStep& step, Cotangent& total);
+void pass_through_gather(const BackwardStep& step, Cotangent& total);
+[[nodiscard]] NodeRef scatter_cotangent(const BackwardStep& step, std::size_t input);
+void pass_through_call(const BackwardStep& step, std::size_t input, Cotangent& total);
+[[nodiscard]] NodeRef scan_cotangent(const BackwardStep& step);
+[[nodiscard]] NodeRef dot_cotangent(const BackwardStep& step, std::size_t input);
 /// For a sum or a product.
-[[nodiscard]] NodeRef reduction_cotangent(const Step& step);
+[[nodiscard]] NodeRef reduction_cotangent(const BackwardStep& step);
 /// For a min or a max over several axes: `reductions` has a term for each, from the last to be done to the first, and
 /// this is the cotangent of what the first reads.
-[[nodiscard]] NodeRef extreme_cotangent(const Step& step, std::span<const TermId> reductions);
+[[nodiscard]] NodeRef extreme_cotangent(const BackwardStep& step, std::span<const TermId> reductions);
 
 }  // namespace weft::gradient

@@ -1,7 +1,7 @@
-#include "codegen/llvm/gpu/relay.hpp"
+#include "codegen/llvm/gpu/look_back.hpp"
 
 #include "codegen/ir/gpu_limits.hpp"
-#include "codegen/llvm/gpu/steps.hpp"
+#include "codegen/llvm/gpu/statements.hpp"
 
 namespace weft::codegen::gpu {
 namespace {
@@ -12,19 +12,19 @@ constexpr std::uint64_t is_posted = std::uint64_t{1} << 63;
 /// needed.
 class Board {
  public:
-  Board(KernelContext& context, const Relay& relay, DType dtype)
-      : context_(context), builder_(context.builder), relay_(relay), type_(context.type_of(dtype)) {}
+  Board(KernelContext& context, const LookBack& look_back, DType dtype)
+      : context_(context), builder_(context.builder), look_back_(look_back), type_(context.type_of(dtype)) {}
 
   void post(int level, Int place, llvm::Value* total) {
     llvm::Value* const bits = builder_.CreateZExt(builder_.CreateBitCast(total, bits_type()), builder_.getInt64Ty());
     const Values halves = {builder_.CreateAnd(bits, UINT32_MAX), builder_.CreateLShr(bits, 32)};
-    for (int half = 0; half < Relay::words_of_a_total; ++half)
+    for (int half = 0; half < LookBack::words_of_a_total; ++half)
       builder_.CreateStore(builder_.CreateOr(halves[half], is_posted), address_of(level, place, half), true);
   }
 
   Values look(int level, Int place) {
     Values words;
-    for (int half = 0; half < Relay::words_of_a_total; ++half)
+    for (int half = 0; half < LookBack::words_of_a_total; ++half)
       words.push_back(builder_.CreateLoad(builder_.getInt64Ty(), address_of(level, place, half), true));
     return words;
   }
@@ -44,26 +44,26 @@ class Board {
   [[nodiscard]] llvm::Type* bits_type() const { return builder_.getIntNTy(type_->getScalarSizeInBits()); }
 
   llvm::Value* address_of(int level, Int place, int half) {
-    const Int word = (context_.of(relay_.tiles.extent * level) + place) * Relay::words_of_a_total + half;
-    return context_.moved(context_.address_of(relay_.board), word, DType::UInt64);
+    const Int word = (context_.of(look_back_.tiles.extent * level) + place) * LookBack::words_of_a_total + half;
+    return context_.moved(context_.address_of(look_back_.board), word, DType::UInt64);
   }
 
   KernelContext& context_;
   llvm::IRBuilder<>& builder_;
-  const Relay& relay_;
+  const LookBack& look_back_;
   llvm::Type* type_;
 };
 
 }  // namespace
 
-llvm::Value* emit_relay(KernelContext& context, const Fold& fold, llvm::Value* total) {
-  static_assert(1 << Relay::group_bits == warp_threads);
-  const Relay& relay = *fold.relay;
+llvm::Value* emit_look_back(KernelContext& context, const Fold& fold, llvm::Value* total) {
+  static_assert(1 << LookBack::group_bits == warp_threads);
+  const LookBack& look_back = *fold.look_back;
   const Fold::State& state = fold.states[0];
-  Board board(context, relay, state.dtype);
+  Board board(context, look_back, state.dtype);
   const auto join = [&](llvm::Value* a, llvm::Value* b) { return emit_merge(context, fold, {a}, {b})[0]; };
   const auto group_on = [&](int level) {
-    return context.of(Index::variable(relay.tiles.variable)) >> (Relay::group_bits * level);
+    return context.of(Index::variable(look_back.tiles.variable)) >> (LookBack::group_bits * level);
   };
   const auto place_on = [&](int level) { return group_on(level) & (warp_threads - 1); };
   const auto watched_on = [&](int level) {
@@ -75,9 +75,9 @@ llvm::Value* emit_relay(KernelContext& context, const Fold& fold, llvm::Value* t
   llvm::Value* is_last = context.lane().equals(0);
   llvm::Value* before = identity;
   std::vector<Values> seen;
-  for (int level = 0; level < relay.levels; ++level) {
+  for (int level = 0; level < look_back.levels; ++level) {
     context.when(is_last, [&] { board.post(level, group_on(level), total); });
-    while (std::ssize(seen) < relay.levels) {  // Most have long been posted, so all are asked for at once.
+    while (std::ssize(seen) < look_back.levels) {  // Most have long been posted, so all are asked for at once.
       const auto next = static_cast<int>(seen.size());
       seen.push_back(board.look(next, watched_on(next)));
     }

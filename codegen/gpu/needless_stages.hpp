@@ -12,6 +12,6 @@ namespace weft::codegen::gpu {
 ///
 ///     for i: shared[i] = exp(x[i])       =>   for i: out[i] = exp(x[i]) + y[i]
 ///     for i: out[i] = shared[i] + y[i]
-bool learn_from_groups(const Staging& staging, const std::vector<Group>& groups, Lessons& lessons);
+bool inline_needless_stages(const Staging& staging, const std::vector<Group>& groups, StageOverrides& overrides);
 
 }  // namespace weft::codegen::gpu
