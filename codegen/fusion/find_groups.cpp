@@ -38,7 +38,7 @@ StageOverrides choose_for_results(const graph::Graph& graph, const StageOverride
   using Kind = graph::NodeKind;
   for (int number = 0; number < std::ssize(graph.results); ++number) {
     const auto& [node, memory, aliases] = graph.results[number];
-    const Kind kind = graph[node].kind;
+    const Kind kind = graph[node].kind();
     const bool can_be_inlined = kind == Kind::Elementwise || kind == Kind::View || kind == Kind::Reshape ||
                                 kind == Kind::Gather || kind == Kind::Concat;
     if (!aliases.empty()) {

@@ -94,9 +94,9 @@ void report_reads(const detail::Argument& source) noexcept {
   using Token = detail::Formula::Token;
   if (source.formula == nullptr) return detail::report_read(*source.slots[0].node);
   const detail::Slot* slot = source.slots;
-  for (const Step step : std::span(source.formula->steps, static_cast<std::size_t>(source.formula->size))) {
-    if (step.op == Step::node) detail::report_read(*slot->node);
-    if (step.op == Step::node || step.op == Step::scalar) ++slot;
+  for (const Token step : std::span(source.formula->steps, static_cast<std::size_t>(source.formula->size))) {
+    if (step.op == Token::node) detail::report_read(*slot->node);
+    if (step.op == Token::node || step.op == Token::scalar) ++slot;
   }
 }
 

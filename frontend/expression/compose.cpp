@@ -12,7 +12,7 @@
 #include "core/process/check.hpp"
 #include "core/storage/node.hpp"
 #include "core/storage/replacement.hpp"
-#include "graph/attributes.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::detail {
 namespace {

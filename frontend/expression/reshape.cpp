@@ -8,6 +8,7 @@
 
 #include "core/storage/node.hpp"
 #include "graph/axis_groups.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::detail {
 namespace {
