@@ -73,7 +73,7 @@ struct VectorizeCall : Call {
               .ranks = {0},
               .shapes = [](CallInputs, std::span<CallArray>) {},
               .cpu = run_function,
-              .cost = 20,
+              .cost = 200,  // A guess, high so that a few hundred slow calls are shared out.
               .takes_runs = true}) {}
 };
 
