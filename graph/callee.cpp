@@ -56,7 +56,9 @@ void apply_shape_rule(const CallDefinition& call, CallInputs inputs, std::span<C
 
 void CallArray::require_dtype(DType wanted) const {
   if (dtype != wanted)
-    throw TypeError(fmt::format("as: the Call's array holds {}, not {}", name_of(dtype), name_of(wanted)));
+    throw TypeError(fmt::format(
+        "as: the Call's array holds {}, not {}; its shape rule should check each input's dtype, and set each result's",
+        name_of(dtype), name_of(wanted)));
 }
 
 Call::Call(const CallDefinition& definition) {

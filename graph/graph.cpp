@@ -20,7 +20,7 @@ static_assert([]<std::size_t... i>(std::index_sequence<i...>) {
 bool Node::is(Op op) const { return kind() == NodeKind::Elementwise && as<kind::Elementwise>().op == op; }
 bool Node::is(Reducer reducer) const { return kind() == NodeKind::Reduce && as<kind::Reduce>().reducer == reducer; }
 bool Node::is(const CallDefinition& builtin) const {
-  return kind() == NodeKind::Call && as<kind::Call>().callee == builtin;
+  return kind() == NodeKind::Call && as<kind::Call>().callee.entry == &builtin;
 }
 
 std::span<AxisRead> Node::reads() {

@@ -59,7 +59,7 @@ struct NodeRecord : Node {
   Device device{};
   bool has_operands : 1 = false;  ///< Of a lazy node.
   bool is_literal : 1 = false;    ///< Stored on the host, and copied to a GPU by each call that needs it there.
-  bool is_function : 1 = false;   ///< It holds a function of `vectorize`, and a copy of it would not keep that alive.
+  bool is_function : 1 = false;   ///< Its element is the address of a function of `vectorize`, which it owns.
   bool is_successor : 1 = false;  ///< It took the place of a tensor's node, over the same elements.
   std::uint8_t cuts = 0;          ///< How many windows lie between this one and a tensor's node, itself included.
   mutable std::atomic<Abandoned> abandoned = Abandoned::No;  ///< Of an owner.

@@ -29,7 +29,7 @@ std::vector<AnyLazy> apply_call(const CallDefinition& definition, std::span<cons
     const Shape& shape = operands[i]->layout->shape;
     const auto rank = static_cast<std::size_t>(definition.takes_runs ? 0 : definition.ranks[i]);
     if (shape.size() < rank) {
-      throw ShapeError(fmt::format("{}: input {} has shape {}, and needs at least {} axes", definition.name, i,
+      throw ShapeError(fmt::format("{}: input {} has shape {}, and its rank must be at least {}", definition.name, i,
                                    to_string(shape), rank));
     }
     return std::span(shape).last(rank);
@@ -84,6 +84,17 @@ const Call& vectorize_call() {
 }
 
 }  // namespace
+
+bool applies_function(const Node& node) {
+  const runtime::NodeRecord& record = runtime::record_of(node);
+  return record.kind == runtime::NodeKind::Call && record.input_count > 0 &&
+         runtime::record_of(*record.inputs()[0]).is_function;
+}
+
+bool holds_captures(const Node& stored) {
+  return runtime::record_of(stored).is_function &&
+         (*static_cast<const ElementFunction* const*>(stored.data))->has_captures();
+}
 
 AnyLazy from_pairs(const NodeRef& pairs) {
   const AnyLazy parts(pairs);
@@ -143,8 +154,8 @@ NodeRef apply_function(const NodeRef& held, std::initializer_list<Term> operands
 
 std::vector<AnyLazy> Call::operator()(const std::vector<AnyLazy>& inputs) const {
   if (inputs.size() != definition_->ranks.size()) {
-    throw TypeError(
-        fmt::format("{}: it takes {} inputs, not {}", definition_->name, definition_->ranks.size(), inputs.size()));
+    throw TypeError(fmt::format("{}: the number of inputs must be {}, not {}", definition_->name,
+                                definition_->ranks.size(), inputs.size()));
   }
   std::vector<detail::NodeRef> nodes;
   nodes.reserve(inputs.size());

@@ -9,6 +9,11 @@
 
 namespace weft::detail {
 
+/// Whether it is the result of `vectorize`.
+[[nodiscard]] bool applies_function(const Node& node);
+/// Whether a stored node holds a function of `vectorize` that captures something, or is a pointer.
+[[nodiscard]] bool holds_captures(const Node& stored);
+
 /// The complex numbers whose parts lie along the last axis.
 [[nodiscard]] AnyLazy from_pairs(const NodeRef& pairs);
 

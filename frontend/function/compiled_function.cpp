@@ -10,6 +10,7 @@
 #include <weft/error.hpp>
 
 #include "core/process/lifetime.hpp"
+#include "frontend/expression/call.hpp"
 #include "frontend/function/obstacle.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 
@@ -170,7 +171,9 @@ std::shared_ptr<const Trace> CompiledFunction::trace_anew(std::span<const Functi
     throw ShapeError(fmt::format("{}: {}", misfit, error.what()));
   }
   auto trace = std::make_shared<const Trace>(trace_of(sample, likely_));
-  traces_.add(inputs, trace, checked != nullptr ? bytes_made_for(sample, checked->sample) : 0);
+  // What a vectorized function captures cannot be compared, so such a trace could go out of date unseen.
+  if (std::ranges::none_of(sample.captured, [](const NodeRef& node) { return holds_captures(*node); }))
+    traces_.add(inputs, trace, checked != nullptr ? bytes_made_for(sample, checked->sample) : 0);
   if (checked == nullptr) {
     auto renewed = std::make_shared<const Reference>(std::move(sample));
     const auto held = lock(runtime::Lock::Functions);
@@ -217,7 +220,8 @@ std::shared_ptr<const CompiledFunction::Reference> CompiledFunction::checked_ref
 
 Trace CompiledFunction::formula_to_export(std::string_view name) const {
   if (has_current_formula()) return *formula_;
-  std::string obstacle = "it reads an extent that is not known, as x.shape(0), x.size() and zeros_like(x) do";
+  std::string obstacle =
+      "it reads an extent that is not known, as x.shape(0), x.size(), zeros_like(x) and a Call's shape rule do";
   if (!reads_extents_) {
     if (const std::string reason = why_not_callable(); !reason.empty())
       throw Error(fmt::format("Library::write: {} needs a new trace, but {}", name, reason));

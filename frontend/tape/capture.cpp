@@ -105,7 +105,6 @@ class Capturer {
   }
 
   NodeRef copied(const Node& window) {
-    if (record_of(window).is_function) return NodeRef::share(&window);
     if (window.layout->size == 0) return copy_of(window);
     const Cover cover = cover_of(window);
     const History* const history = find(window);

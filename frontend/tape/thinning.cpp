@@ -5,7 +5,9 @@
 #include <weft/tape.hpp>
 
 #include "core/storage/overlap.hpp"
+#include "frontend/expression/call.hpp"
 #include "frontend/gradient/terms.hpp"
+#include "frontend/tape/tape.hpp"
 #include "graph/kinds.hpp"
 #include "runtime/dispatch/transfer.hpp"
 
@@ -41,13 +43,25 @@ NodeRef stand_in_for(const Node& window) {
                            gradient::stretched(detail::convert(zero, window.dtype), window.layout->shape));
 }
 
+NodeRef stored_result_of(const Node& vectorized, detail::Site site) {
+  const NodeRef formula = NodeRef::share(&vectorized);
+  NodeRef values;
+  {
+    const NoGrad guard;
+    values = detail::evaluate_as(formula->dtype, formula, site);
+  }
+  note_opaque("vectorize", {&formula, 1}, {&values, 1});
+  return values;
+}
+
 }  // namespace
 
 Thinned thinned(const NodeRef& expression, detail::Site site) {
   std::unordered_map<const Node*, int> numbers;
   const std::vector<const Node*> nodes = gradient::nodes_under(*expression, numbers);
   const auto is_thinned = [&](const Node* node) {
-    return is_float(node->dtype) && needs_no_first_input(record_of(*node), node == expression.get());
+    return detail::applies_function(*node) ||
+           (is_float(node->dtype) && needs_no_first_input(record_of(*node), node == expression.get()));
   };
   Thinned result{expression, {}};
   if (std::ranges::none_of(nodes, is_thinned)) return result;
@@ -58,6 +72,10 @@ Thinned thinned(const NodeRef& expression, detail::Site site) {
     const runtime::NodeRecord& record = record_of(*node);
     if (runtime::is_stored(record)) {
       rebuilt.push_back(NodeRef::share(node));
+      continue;
+    }
+    if (detail::applies_function(*node)) {
+      rebuilt.push_back(stored_result_of(*node, site));
       continue;
     }
     std::vector<const Node*> inputs;

@@ -7,6 +7,8 @@
 //   gather(h, ids)          ->  the picked values, copied + gather(stand-in, ids)
 //
 // The stand-in is a formula of zeros, which takes the gradient in the place of `h`.
+//
+// The result of `vectorize` is stored too, since what its function captures may change or die before `backward`.
 
 #include <vector>
 

@@ -106,7 +106,7 @@ TEST_CASE("a Call's gradient is its own rule, to second order and on the tape") 
 
 TEST_CASE("mistakes with a Call are named") {
   const Floats x = {1, 2};
-  CHECK_ERROR(TypeError, survey({x}), "test.survey", "2 inputs");
+  CHECK_ERROR(TypeError, survey({x}), "test.survey", "must be 2");
   CHECK_ERROR(TypeError, survey({astype<double>(x), 1.0F}), "float32");
   CHECK_ERROR(ShapeError, survey({1.0F, 1.0F}), "test.survey", "input 0");
   CHECK_ERROR(ShapeError, survey({ones<float>({2, 2}), ones<float>({3})}), "test.survey", "broadcast");
@@ -213,6 +213,42 @@ TEST_CASE("vectorize has no gradient, and may stand beside one") {
   const Floats y = w * vectorize([held = std::make_shared<float>(3)](float v) { return v * *held; })(Floats{1, 10});
   backward(sum(y));
   CHECK(holds(w.grad(), {3, 30}));
+  const Floats through = vectorize(twice)(w) + w;
+  CHECK_ERROR(Error, backward(sum(through)), "vectorize");
+}
+
+TEST_CASE("the tape keeps what a vectorized function gave, and does not call it later") {
+  Floats w = {1, 1}, total = {0, 0};
+  w.set_requires_grad(true);
+  float time = 0;
+  const auto scaled = vectorize([&](float v) { return time * v; });
+  for (const float now : {1.0F, 2.0F, 3.0F}) {
+    time = now;
+    total += w * (scaled(Floats{1, 2}) + detach(scaled(w)));
+  }
+  time = 100;
+  backward(sum(total));
+  CHECK(holds(w.grad(), {12, 18}));
+}
+
+TEST_CASE("a compiled function that reads its extents follows what its vectorized function captures") {
+  float factor = 2;
+  const auto direct = [&](const auto& x) {
+    return vectorize([by = factor](float v) { return v * by; })(x) + x.shape(0);
+  };
+  const Function f = compile(lasting(direct), spec<float>({-1}));
+  CHECK(holds(f(Floats{1, 2}).as<float>(), {4, 6}));
+  factor = 3;
+  CHECK(holds(f(Floats{1}).as<float>(), {4}));
+  CHECK(holds(f(Floats{1, 2}).as<float>(), {5, 8}));
+}
+
+TEST_CASE("operands convert to a vectorized function's parameters as in an assignment") {
+  const auto plus = vectorize([](double a, std::uint8_t b) noexcept { return a + b; });
+  CHECK(holds(plus(AnyTensor(Floats{1, 2}), 3), {4, 5}));
+  CHECK(holds(vectorize(twice)(AnyLazy(arange(2))), {0, 2}));
+  CHECK_ERROR(TypeError, plus(1, 300), "300");
+  CHECK_ERROR(TypeError, plus(1, AnyTensor(Floats{1.5})), "float32", "uint8");
 }
 
 TEST_CASE("a vectorized function runs on several threads, and may evaluate") {
