@@ -70,9 +70,11 @@ endfunction()
 
 file(GLOB_RECURSE weft_runtime_sources CONFIGURE_DEPENDS core/*.cpp graph/*.cpp runtime/*.cpp frontend/*.cpp)
 
-# Code that runs once for a plan or a report is compiled for size, since every shipped program carries it.
-set(weft_cold_sources ${weft_runtime_sources})
-list(FILTER weft_cold_sources INCLUDE REGEX "/(graph/math|graph/complex|runtime/profile)/([a-z]+/)?[^/]+$")
+# Code that runs once for a plan, a file or a report is compiled for size, since every shipped program carries it.
+file(GLOB weft_cold_sources CONFIGURE_DEPENDS
+  graph/math/*.cpp graph/math/portable/*.cpp graph/complex/*.cpp graph/spelling.cpp graph/summary.cpp runtime/profile/*.cpp
+  runtime/aot/recording*.cpp frontend/function/c_header.cpp frontend/function/formula.cpp frontend/function/obstacle.cpp
+  frontend/io/npy_*.cpp frontend/io/safetensors_header.cpp frontend/io/shard_index.cpp)
 list(FILTER weft_cold_sources EXCLUDE REGEX "/(evaluate|primitives|library|limits|peak_loops|meter|session|log)\\.cpp$")
 list(REMOVE_ITEM weft_runtime_sources ${weft_cold_sources})
 add_library(weft-cold OBJECT ${weft_cold_sources})

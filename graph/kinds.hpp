@@ -94,7 +94,7 @@ struct Iota {
 /// Its inputs have its shape or rank 0, and the dtypes in which the op works.
 struct Elementwise {
   detail::Op op = detail::Op::Add;
-  WEFT_KIND(Elementwise, "", self.op);
+  WEFT_KIND(Elementwise, "", self.op);  // NOLINT(readability-redundant-string-init)
 };
 
 struct View {
