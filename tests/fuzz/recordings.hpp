@@ -9,6 +9,7 @@
 #include <string>
 #include <tuple>
 
+#include <weft/call.hpp>
 #include <weft/error.hpp>
 
 #include "codegen/describe/program.hpp"
@@ -107,7 +108,7 @@ inline Texts graph_words() {
   Texts words = {"is", "meets", "overlaps", "set", "iota", "prod", "min", "max", "argmin", "argmax", "dot"};
   for (const auto& dtype : detail::dtype_table) words.emplace_back(dtype.name);
   for (const auto& op : detail::op_table) words.emplace_back(op.name);
-  for (const auto& routine : runtime::routine_table()) words.emplace_back(routine.name);
+  for (const CallDefinition* call : graph::builtin_calls()) words.emplace_back(call->name);
   return words;
 }
 
