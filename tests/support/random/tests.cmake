@@ -10,3 +10,6 @@ get_target_property(boost_includes Boost::headers INTERFACE_INCLUDE_DIRECTORIES)
 list(GET boost_includes 0 boost_include)
 set_property(SOURCE random_programs_test.cpp PROPERTY COMPILE_DEFINITIONS
   "WEFT_CXX=\"${CMAKE_CXX_COMPILER}\"" "WEFT_BOOST_INCLUDE=\"${boost_include}\"")
+
+# The programs that it prints and loads must find its Call, and not register a second of that name.
+set_target_properties(random_programs_test PROPERTIES ENABLE_EXPORTS ON)
