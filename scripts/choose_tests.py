@@ -17,6 +17,7 @@ from unity_groups import with_headers
 ROOT = Path.cwd()
 # These read the whole tree, and take a moment.
 ALWAYS = {"docs_test", "layers_test"}
+OWN_FILE = "--source-file=*"
 LIBRARY = re.compile(
     r"(include|core|graph|runtime|frontend|codegen|jit|cmake)/(?!.*\.md$)|(.*/)?CMakeLists\.txt$|.*\.cmake$"
 )
@@ -39,15 +40,17 @@ def read_tests(build: Path) -> list[Test]:
         properties = {entry["name"]: entry["value"] for entry in test.get("properties", [])}
         words = [word.removeprefix("-Dsource=") for word in test.get("command", [])]
         paths = [Path(word) for word in words if word.startswith((f"{ROOT}/", f"{build}/"))]
-        tests.append(Test(test["name"], properties.get("LABELS", []), paths))
+        # A test that shares its program is made from its own file alone.
+        own = [ROOT / word.removeprefix(OWN_FILE) for word in words if word.startswith(OWN_FILE)]
+        tests.append(Test(test["name"], properties.get("LABELS", []), own or paths))
     return tests
 
 
 @functools.cache
 def sources_of(path: Path, build: Path) -> set[Path]:
-    """What a program of the build is made from, with the headers. Any other file is its own source."""
+    """What a program of the build is made from, or else the file itself. Both with their headers."""
     if not path.is_relative_to(build):
-        return {path}
+        return set(headers_of(path)) if path.suffix == ".cpp" else {path}
     listed = subprocess.run(
         ["ninja", "-C", build, "-t", "inputs", path.relative_to(build)], capture_output=True, text=True, check=False
     )

@@ -20,20 +20,41 @@ target_link_libraries(test_headers PRIVATE test_settings)
 target_precompile_headers(test_headers PRIVATE
   <algorithm> <cmath> <random> <sstream> <vector> <doctest/doctest.h> <fmt/format.h> <weft/weft.hpp>)
 
-# Each *_test.cpp is a program, named after its last folder: graph/math/exp_test.cpp is the target and test math_exp_test.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
-foreach(source IN LISTS sources)
-  string(REGEX MATCH "([^/]+/)?[^/]+_test" name "${source}")
-  string(REPLACE "/" "_" name "${name}")
-  add_executable(${name} ${source})
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_main test_settings)
   target_precompile_headers(${name} REUSE_FROM test_headers)
-  if(source MATCHES "^graph/math/")
-    target_link_libraries(${name} PRIVATE "${MPFR_LIBRARY}" weft::sleef)
+endfunction()
+
+# Most tests share one of two programs, in which they can be compiled in groups. These cannot: they replace malloc, link
+# other libraries, or look at their own program.
+set(alone "^(core_(allocation|settings)|faults_.*|gpu_(driver|tools|workloads)|io_interrupted|load_.*|math_accuracy")
+string(APPEND alone "|precompiled_runtime_only|profile_process|random_programs|tools_.*)_test$")
+add_test_program(cpu-checks)
+add_test_program(gpu-checks)
+
+# Each *_test.cpp is a test with a process of its own, named after its last folder: graph/math/exp_test.cpp is
+# math_exp_test.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE path)
+  string(REGEX MATCH "([^/]+/)?[^/]+_test" name "${path}")
+  string(REPLACE "/" "_" name "${name}")
+  if(name MATCHES "${alone}")
+    add_test_program(${name} "${source}")
+    add_test(NAME ${name} COMMAND ${name})
+  else()
+    set(program cpu-checks)
+    if(name MATCHES "^gpu_")
+      set(program gpu-checks)
+    endif()
+    target_sources(${program} PRIVATE "${source}")
+    add_test(NAME ${name} COMMAND ${program} "--source-file=*tests/${path}")
   endif()
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
+weft_compile_in_groups(cpu-checks)
+weft_compile_in_groups(gpu-checks)
 
 include(graph/math/tests.cmake)
 include(support/random/tests.cmake)

@@ -9,16 +9,19 @@ long_form() {
   "$build/release/tests/$1" "${@:2}"
 }
 
+# long_form_of PROGRAM FILE: for one of the tests that share a program.
+long_form_of() { long_form "$1" --source-file="*tests/$2_test.cpp"; }
+
 soak_math() { long_form math_accuracy_test --test-case='a sweep*'; }
-soak_growth() { long_form hazards_growth_test; }
-soak_large() { long_form hazards_index_arithmetic_test; }
+soak_growth() { long_form_of cpu-checks hazards/growth; }
+soak_large() { long_form_of cpu-checks hazards/index_arithmetic; }
 soak_allocation() { long_form faults_allocation_test; }
 soak_aarch64() { command_aarch64 "${WEFT_TEST_PROGRAMS:-1000}"; }
 soak_programs() { WEFT_TEST_JOBS=$jobs long_form random_programs_test; }
 
 soak_load() {
   long_form load_hosts_test
-  long_form hazards_process_test
+  long_form_of cpu-checks hazards/process
   long_form load_threads_test
   command_threads
 }
@@ -30,16 +33,14 @@ soak_fuzz() {
 }
 
 soak_gradients() {
-  WEFT_TEST_PROGRAMS=${WEFT_TEST_PROGRAMS:-50000} long_form gradient_random_test
-  WEFT_TEST_PROGRAMS=${WEFT_TEST_PROGRAMS:-1000} long_form gradient_tiled_test
+  WEFT_TEST_PROGRAMS=${WEFT_TEST_PROGRAMS:-50000} long_form_of cpu-checks frontend/gradient/random
+  WEFT_TEST_PROGRAMS=${WEFT_TEST_PROGRAMS:-1000} long_form_of cpu-checks frontend/gradient/tiled
 }
 
 soak_gpu() {
   export WEFT_TEST_PROGRAMS=${WEFT_TEST_PROGRAMS:-10000} LD_LIBRARY_PATH=$build/release/tests/simulator
-  long_form gpu_random_test
-  long_form gpu_products_test
-  long_form gpu_attention_test
-  long_form gpu_math_test
+  local subject
+  for subject in random products attention math; do long_form_of gpu-checks "runtime/gpu/$subject"; done
   command_gpu-bundle
 }
 

@@ -8,8 +8,7 @@
 
 #include "tests/support/checks.hpp"
 
-using namespace weft;
-using namespace weft::testing;
+namespace weft::testing {
 
 #define CHECK_STALE(expression) CHECK_ERROR(Error, expression, "replaced", "t(ellipsis) = x")
 
@@ -294,3 +293,5 @@ TEST_CASE("an integer is no count of rows for a vector") {
   tokens.extend({3});
   CHECK(holds(tokens, {7, 3}));
 }
+
+}  // namespace weft::testing

@@ -11,9 +11,7 @@
 #include "tests/support/data.hpp"
 #include "tests/support/settings.hpp"
 
-using namespace weft;
-using namespace weft::testing;
-
+namespace weft::testing {
 namespace {
 
 using Indices = Tensor<std::int64_t>;
@@ -236,3 +234,5 @@ TEST_CASE("bad operands are refused by name") {
   CHECK_ERROR(Error, histogram(zeros<float>(1), 100, {1, 1.000001}), "100 bins");
   CHECK_ERROR(Error, histogram(x, x), "1 is followed by -2");
 }
+
+}  // namespace weft::testing

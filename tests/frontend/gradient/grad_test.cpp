@@ -6,9 +6,7 @@
 #include "frontend/gradient/derivative.hpp"
 #include "tests/support/checks.hpp"
 
-using namespace weft;
-using namespace weft::testing;
-
+namespace weft::testing {
 namespace {
 
 using Doubles = Tensor<double>;
@@ -238,3 +236,5 @@ TEST_CASE("a gradient can be a named function of open extents") {
     CHECK(is_near(f(x, w).as<float>(), eval(slope(x, w))));
   }
 }
+
+}  // namespace weft::testing

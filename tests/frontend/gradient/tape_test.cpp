@@ -4,9 +4,7 @@
 #include "frontend/tape/tape.hpp"
 #include "tests/support/checks.hpp"
 
-using namespace weft;
-using namespace weft::testing;
-
+namespace weft::testing {
 namespace {
 
 using Doubles = Tensor<double>;
@@ -268,3 +266,5 @@ TEST_CASE("the tape goes with its tensors") {
   }
   CHECK_FALSE(tape::is_in_use());
 }
+
+}  // namespace weft::testing

@@ -8,9 +8,7 @@
 #include "tests/support/checks.hpp"
 #include "tests/support/counting_resource.hpp"
 
-using namespace weft;
-using namespace weft::testing;
-
+namespace weft::testing {
 namespace {
 
 using Floats = Tensor<float>;
@@ -263,3 +261,5 @@ TEST_CASE("threads that write different rows of one tensor lose no gradient") {
   backward(sum(h));
   CHECK(holds(w.grad(), {2 * rows, 2 * rows}));
 }
+
+}  // namespace weft::testing

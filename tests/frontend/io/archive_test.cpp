@@ -19,8 +19,8 @@
 #include "tests/support/data.hpp"
 #include "tests/support/memory_cap.hpp"
 
-using namespace weft;
-using namespace weft::testing;
+namespace weft::testing {
+
 using namespace std::string_literals;
 
 namespace {
@@ -491,3 +491,5 @@ CHILD_CASE("refuse huge claims") {
 TEST_CASE("limits are met within 1 GB of memory" * doctest::skip(!can_cap_memory)) {
   CHECK(passes_in_child("refuse huge claims"));
 }
+
+}  // namespace weft::testing

@@ -10,8 +10,8 @@
 
 #include "tests/frontend/io/scratch.hpp"
 
-using namespace weft;
-using namespace weft::testing;
+namespace weft::testing {
+
 using namespace std::string_literals;
 
 namespace {
@@ -152,3 +152,5 @@ TEST_CASE("a message quotes little of a file, and only printable characters") {
     CHECK(std::ranges::all_of(message, [](char character) { return character >= ' ' && character <= '~'; }));
   }
 }
+
+}  // namespace weft::testing

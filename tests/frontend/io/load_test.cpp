@@ -9,8 +9,8 @@
 
 #include "tests/frontend/io/scratch.hpp"
 
-using namespace weft;
-using namespace weft::testing;
+namespace weft::testing {
+
 using namespace std::string_literals;
 
 namespace {
@@ -135,3 +135,5 @@ TEST_CASE("loading and saving stored elements evaluates nothing") {
   CHECK(stats().compiled == before.compiled);
   CHECK(stats().interpreted == before.interpreted);
 }
+
+}  // namespace weft::testing

@@ -11,7 +11,7 @@
 
 #include <weft/weft.hpp>
 
-using namespace weft;
+namespace weft::testing {
 
 TEST_CASE("integers and bools line up") {
   CHECK(to_string(Tensor<int>{{1, -20}, {300, 4}}) == "[[  1 -20]\n [300   4]]");
@@ -90,3 +90,5 @@ TEST_CASE("a huge expression is evaluated only where it is shown") {
         "[[           0 ...       999999]\n ...\n [999999000000 ... 999999999999]]");
   CHECK(to_string(sqrt(exp(arange(1'000'000'000'000) * 0.0))) == "[1. 1. 1. ... 1. 1. 1.]");
 }
+
+}  // namespace weft::testing

@@ -16,9 +16,7 @@
 #include "core/files/file.hpp"
 #include "tests/frontend/io/scratch.hpp"
 
-using namespace weft;
-using namespace weft::testing;
-
+namespace weft::testing {
 namespace {
 
 struct GroupsDigits : std::numpunct<char> {
@@ -193,3 +191,5 @@ TEST_CASE("whole files are written and read back") {
   }
   CHECK_MENTIONS(io::read_file("/proc/self/status"), "Pid:");
 }
+
+}  // namespace weft::testing

@@ -13,9 +13,8 @@ add_custom_command(TARGET gpu_simulator POST_BUILD VERBATIM
 
 get_directory_property(gpu_tests TESTS)
 list(FILTER gpu_tests INCLUDE REGEX "^gpu_")
-foreach(name IN LISTS gpu_tests)
-  add_dependencies(${name} gpu_simulator)
-endforeach()
+add_dependencies(gpu-checks gpu_simulator)
+add_dependencies(gpu_tools_test gpu_simulator)
 set_property(TEST ${gpu_tests} APPEND PROPERTY ENVIRONMENT_MODIFICATION
   "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:gpu_simulator>")
 if(TARGET devices)
@@ -39,7 +38,7 @@ endfunction()
 cmake_language(DEFER CALL add_gpu_example_tests)
 
 target_link_libraries(gpu_driver_test PRIVATE gpu_simulator)
-target_include_directories(gpu_storage_test SYSTEM PRIVATE "${DLPACK_INCLUDE_DIR}")
+target_include_directories(gpu-checks SYSTEM PRIVATE "${DLPACK_INCLUDE_DIR}")
 
 # The toolkit is optional. With it, the tests also check the driver's declarations, and assemble the workloads' PTX.
 find_program(WEFT_PTXAS ptxas PATHS /usr/local/cuda/bin)
