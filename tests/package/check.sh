@@ -137,8 +137,8 @@ expect $'compiled\nprecompiled\ncompiled\ncompiled' "$static/plugin_host" \
   "$static"/lib{plugin,precompiled_plugin,second}.so "$scratch/find_package/libplugin.so"
 [[ $(cmake "$static" -DMIXES_LINKAGES=ON 2>&1) == *WEFT_LINKAGE* ]] || fail "a program may link both forms of weft"
 
-check_cmake_project fetch_content -DWEFT_GIT_URL="file://$root" -DWEFT_GIT_TAG="$(git -C "$root" rev-parse HEAD)" \
-  -DWEFT_UNITY=ON -DWEFT_UNITY_FILES=48
+# This build compiles each file alone, as a user's does, which finds the missing includes that a group hides.
+check_cmake_project fetch_content -DWEFT_GIT_URL="file://$root" -DWEFT_GIT_TAG="$(git -C "$root" rev-parse HEAD)"
 
 cmake -S "$root" -B "$scratch/no_llvm" -G Ninja -DWEFT_RUNTIME_ONLY=ON >/dev/null
 ! grep -iE '^(llvm|cli11)' "$scratch/no_llvm/CMakeCache.txt" || fail "WEFT_RUNTIME_ONLY looked for LLVM or CLI11"
