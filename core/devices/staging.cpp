@@ -72,26 +72,24 @@ void Pinned::mark() const { check(driver().record_event(block_.event, gpu_.strea
 void Pinned::wait() const { check(driver().wait_for_event(block_.event), "finish the work on the GPU"); }
 
 void Gpu::upload(Address to, const void* from, std::size_t bytes) {
-  Gpu& gpu = *this;
-  const Gpu::Current current(gpu);
+  const Current current(*this);
   for (std::size_t done = 0; done < bytes; done += piece_bytes) {
     const std::size_t length = std::min(bytes - done, piece_bytes);
-    const Pinned piece(gpu, length);
+    const Pinned piece(*this, length);
     copy_on_host(piece.data(), static_cast<const std::byte*>(from) + done, length);
-    check(current->upload(to + done, piece.data(), length, gpu.stream()), "copy to the GPU");
+    check(current->upload(to + done, piece.data(), length, stream()), "copy to the GPU");
     piece.mark();
   }
 }
 
 void Gpu::download(void* to, Address from, std::size_t bytes) {
-  Gpu& gpu = *this;
-  const Gpu::Current current(gpu);
+  const Current current(*this);
   std::array<std::optional<Pinned>, 2> pieces;
   const auto length_of = [bytes](std::size_t piece) { return std::min(bytes - piece * piece_bytes, piece_bytes); };
   const auto request = [&](std::size_t piece) {
     if (piece * piece_bytes >= bytes) return;
-    const Pinned& room = pieces[piece % 2] ? *pieces[piece % 2] : pieces[piece % 2].emplace(gpu, length_of(piece));
-    check(current->download(room.data(), from + piece * piece_bytes, length_of(piece), gpu.stream()),
+    const Pinned& room = pieces[piece % 2] ? *pieces[piece % 2] : pieces[piece % 2].emplace(*this, length_of(piece));
+    check(current->download(room.data(), from + piece * piece_bytes, length_of(piece), stream()),
           "copy from the GPU");
     room.mark();
   };

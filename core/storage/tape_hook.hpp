@@ -18,6 +18,8 @@ class Change {
  public:
   virtual ~Change() = default;
   virtual void commit() = 0;
+  /// What to write for a source, of which the tape may have computed a part already.
+  [[nodiscard]] virtual const detail::Argument& instead_of(const detail::Argument& source) const { return source; }
 };
 
 /// Null stands for a write that leaves the tape as it is.

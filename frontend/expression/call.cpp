@@ -3,6 +3,7 @@
 #include "frontend/expression/call.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include <fmt/format.h>
 
@@ -77,10 +78,13 @@ struct VectorizeCall : Call {
               .takes_runs = true}) {}
 };
 
-/// Two threads must not both register it.
 const Call& vectorize_call() {
-  const auto held = runtime::lock(runtime::Lock::Functions);
-  return runtime::immortal<VectorizeCall>();
+  static constinit std::atomic<const Call*> registered = nullptr;
+  if (registered.load(std::memory_order_acquire) == nullptr) {
+    const auto held = runtime::lock(runtime::Lock::Functions);  // Two threads must not both register it.
+    registered = &runtime::immortal<VectorizeCall>();
+  }
+  return *registered;
 }
 
 }  // namespace
@@ -108,8 +112,8 @@ std::vector<AnyLazy> make_call(kind::Call call, std::span<const Node* const> inp
     std::span<const std::int64_t> row = input->layout->shape;
     const bool is_pair = (call.complex_inputs >> rows.size() & 1) != 0;
     if (!row.empty()) row = row.subspan(call.axis, row.size() - call.axis - is_pair);
-    const DType pair = input->dtype == DType::Float32 ? DType::Complex64 : DType::Complex128;
-    rows.push_back({is_pair ? pair : input->dtype, nullptr, runtime::row_major_layout(row)->size, row});
+    const DType dtype = is_pair ? complex_dtype(input->dtype) : input->dtype;
+    rows.push_back({dtype, nullptr, runtime::row_major_layout(row)->size, row});
   }
   std::vector<CallArray> results(static_cast<std::size_t>(definition.result_count), {requested});
   graph::apply_shape_rule(definition, rows, results);

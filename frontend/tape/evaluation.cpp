@@ -1,6 +1,7 @@
 // How writes become records.
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -16,6 +17,7 @@
 #include "frontend/tape/capture.hpp"
 #include "frontend/tape/copies.hpp"
 #include "frontend/tape/tape.hpp"
+#include "frontend/tape/thinning.hpp"
 #include "graph/kinds.hpp"
 
 namespace weft::tape {
@@ -58,6 +60,8 @@ struct Write {
   const Node* target;
   Captured captured;                   ///< Empty for a constant.
   std::shared_ptr<Record> previous{};  ///< The last write to the target's storage before this evaluation.
+  const detail::Argument* source = nullptr;
+  NodeRef applied{};  ///< The source with its vectorized functions applied, if it has any.
 };
 
 std::shared_ptr<Record> last_write_to(const Node& stored) {
@@ -71,7 +75,9 @@ Write write_of(const runtime::Store& store, detail::Site site) {
   const NodeRef expression = to_node(*store.source);
   if (!depends_on_tape(expression)) return {&target, {}};
   require_followable(target);
-  Write write{&target, capture_for_later(fitted(expression, target), site)};
+  NodeRef applied = with_functions_applied(expression, site);
+  Write write{&target, capture_for_later(fitted(applied, target), site), {}, store.source};
+  if (applied.get() != expression.get()) write.applied = std::move(applied);
   write.captured.source.site = runtime::lasting(site);
   return write;
 }
@@ -79,6 +85,9 @@ Write write_of(const runtime::Store& store, detail::Site site) {
 class Changes final : public Change {
  public:
   explicit Changes(std::vector<Write> writes) : writes_(std::move(writes)) {
+    for (const Write& write : writes_) {
+      if (write.applied.get() != nullptr) applied_.emplace(write.source, write.applied);
+    }
     const auto held = runtime::lock(runtime::Lock::TapeWrites);
     prepare();
   }
@@ -90,6 +99,11 @@ class Changes final : public Change {
     if (std::ranges::any_of(writes_, is_overtaken)) prepare();
     for (const auto& [written, expected] : copies_) copy_elements(*written, *expected);
     set_histories(std::move(histories_));
+  }
+
+  [[nodiscard]] const detail::Argument& instead_of(const detail::Argument& source) const override {
+    const auto found = applied_.find(&source);
+    return found != applied_.end() ? found->second : source;
   }
 
  private:
@@ -170,6 +184,7 @@ class Changes final : public Change {
   }
 
   std::vector<Write> writes_;
+  std::map<const detail::Argument*, detail::Argument> applied_;
   std::uint64_t evaluation_ = 0;
   Histories histories_;
   std::vector<std::pair<NodeRef, NodeRef>> copies_;  ///< From what is written, to where it is expected.

@@ -54,45 +54,53 @@ NodeRef stored_result_of(const Node& vectorized, detail::Site site) {
   return values;
 }
 
+/// A copy of the expression in which `replace` gives each lazy node, from that node and its new inputs.
+template <class Replace>
+NodeRef rebuilt(const std::vector<const Node*>& nodes, const Replace& replace) {
+  std::unordered_map<const Node*, NodeRef> made;
+  for (const Node* node : nodes) {
+    std::vector<const Node*> inputs;
+    if (!runtime::is_stored(*node)) {
+      for (const Node* input : record_of(*node).inputs()) inputs.push_back(made[input].get());
+    }
+    made[node] = runtime::is_stored(*node) ? NodeRef::share(node) : replace(*node, inputs);
+  }
+  return made[nodes.back()];
+}
+
+NodeRef with_inputs(const Node& node, std::span<const Node* const> inputs) {
+  return make_node(record_of(node).kind, node.dtype, LayoutRef::share(node.layout), inputs, record_of(node).words());
+}
+
 }  // namespace
+
+NodeRef with_functions_applied(const NodeRef& expression, detail::Site site) {
+  std::unordered_map<const Node*, int> numbers;
+  const std::vector<const Node*> nodes = gradient::nodes_under(*expression, numbers);
+  if (std::ranges::none_of(nodes, [](const Node* node) { return detail::applies_function(*node); })) return expression;
+  return rebuilt(nodes, [&](const Node& node, std::span<const Node* const> inputs) {
+    const NodeRef copy = with_inputs(node, inputs);
+    return detail::applies_function(node) ? stored_result_of(*copy, site) : copy;
+  });
+}
 
 Thinned thinned(const NodeRef& expression, detail::Site site) {
   std::unordered_map<const Node*, int> numbers;
   const std::vector<const Node*> nodes = gradient::nodes_under(*expression, numbers);
   const auto is_thinned = [&](const Node* node) {
-    return detail::applies_function(*node) ||
-           (is_float(node->dtype) && needs_no_first_input(record_of(*node), node == expression.get()));
+    return is_float(node->dtype) && needs_no_first_input(record_of(*node), node == expression.get());
   };
   Thinned result{expression, {}};
   if (std::ranges::none_of(nodes, is_thinned)) return result;
 
-  std::vector<NodeRef> rebuilt;
-  for (const Node* node : nodes) {
-    numbers[node] = static_cast<int>(rebuilt.size());
-    const runtime::NodeRecord& record = record_of(*node);
-    if (runtime::is_stored(record)) {
-      rebuilt.push_back(NodeRef::share(node));
-      continue;
-    }
-    if (detail::applies_function(*node)) {
-      rebuilt.push_back(stored_result_of(*node, site));
-      continue;
-    }
-    std::vector<const Node*> inputs;
-    for (const Node* input : record.inputs()) inputs.push_back(rebuilt[numbers[input]].get());
-    const bool has_stand_in = is_thinned(node);
-    if (has_stand_in) {
-      result.stand_ins.push_back({NodeRef::share(inputs[0]), stand_in_for(*inputs[0])});
-      inputs[0] = result.stand_ins.back().node.get();
-    }
-    NodeRef copy = make_node(record.kind, node->dtype, LayoutRef::share(node->layout), inputs, record.words());
-    if (has_stand_in && record.kind == NodeKind::Gather) {
-      const NoGrad guard;
-      copy = detail::compose(detail::Op::Add, {detail::evaluate_as(node->dtype, node, site), copy});
-    }
-    rebuilt.push_back(std::move(copy));
-  }
-  result.expression = std::move(rebuilt.back());
+  result.expression = rebuilt(nodes, [&](const Node& node, std::span<const Node*> inputs) {
+    if (!is_thinned(&node)) return with_inputs(node, inputs);
+    result.stand_ins.push_back({NodeRef::share(inputs[0]), stand_in_for(*inputs[0])});
+    inputs[0] = result.stand_ins.back().node.get();
+    if (record_of(node).kind != NodeKind::Gather) return with_inputs(node, inputs);
+    const NoGrad guard;
+    return detail::compose(detail::Op::Add, {detail::evaluate_as(node.dtype, &node, site), with_inputs(node, inputs)});
+  });
   return result;
 }
 

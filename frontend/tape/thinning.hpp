@@ -7,8 +7,6 @@
 //   gather(h, ids)          ->  the picked values, copied + gather(stand-in, ids)
 //
 // The stand-in is a formula of zeros, which takes the gradient in the place of `h`.
-//
-// The result of `vectorize` is stored too, since what its function captures may change or die before `backward`.
 
 #include <vector>
 
@@ -26,5 +24,9 @@ struct Thinned {
 };
 
 [[nodiscard]] Thinned thinned(const NodeRef& expression, detail::Site site);
+
+/// The expression with the result of each `vectorize` stored, or itself if it has none. What the function captures may
+/// change or die before `backward`, and the write must see the same results as the tape.
+[[nodiscard]] NodeRef with_functions_applied(const NodeRef& expression, detail::Site site);
 
 }  // namespace weft::tape

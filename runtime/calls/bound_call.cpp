@@ -41,7 +41,7 @@ void BoundCall::start(graph::Callee callee) {
 
 void BoundCall::add(CallArray array, graph::CallRole role) {
   if (role.is_complex) {
-    array.dtype = array.dtype == DType::Float32 ? DType::Complex64 : DType::Complex128;
+    array.dtype = complex_dtype(array.dtype);
     array.shape = Shape(std::span(array.shape.data(), array.shape.size() - 1));
   }
   array.size = std::reduce(array.shape.begin(), array.shape.end(), std::int64_t{1}, std::multiplies());

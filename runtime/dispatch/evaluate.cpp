@@ -70,7 +70,7 @@ void write(const Node& target, const Argument& source, Site site) {
 [[gnu::noinline]] void write_on_tape(const Node& target, const Argument& source, Site site) {
   const Store only{&source, &target};
   const auto taped = tape::hook().before_writing({&only, 1}, site);
-  write(target, source, site);
+  write(target, taped != nullptr ? taped->instead_of(source) : source, site);
   commit(taped);
 }
 
@@ -168,6 +168,7 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
         cuts.push_back(tape::hook().before_overwriting(*owner, *source));
     }
     taped = tape::hook().before_writing(final_stores({assignments, count}, fresh), site);
+    for (Store& store : stores) store.source = taped != nullptr ? &taped->instead_of(*store.source) : store.source;
   }
   runtime::dispatch(stores, site);
 

@@ -231,6 +231,23 @@ TEST_CASE("the tape keeps what a vectorized function gave, and does not call it 
   CHECK(holds(w.grad(), {12, 18}));
 }
 
+TEST_CASE("a write on the tape and its gradient see the same results of a vectorized function") {
+  Floats w = {1, 1}, kept, other = {0, 0};
+  w.set_requires_grad(true);
+  std::atomic<int> calls = 0;
+  const auto draw = vectorize([&](float) { return static_cast<float>(++calls); });
+  kept = w * draw(Floats{0, 0});
+  CHECK(calls == 2);
+  backward(sum(kept));
+  CHECK(holds(w.grad(), {kept(0), kept(1)}));
+
+  const Floats first = w.grad();
+  assign(into(kept, other), w * draw(draw(Floats{0, 0})), w + 1);
+  CHECK(calls == 6);
+  backward(sum(kept));
+  CHECK(holds(w.grad(), {first(0) + kept(0), first(1) + kept(1)}));
+}
+
 TEST_CASE("a compiled function that reads its extents follows what its vectorized function captures") {
   float factor = 2;
   const auto direct = [&](const auto& x) {
