@@ -27,11 +27,17 @@ add_executable(weft-peers)
 target_link_libraries(weft-peers PRIVATE bench_program bench_workloads)
 
 # Linked without -ffast-math, which would flush subnormals to zero in the whole process.
-add_executable(weft-bench program/overheads.cpp workloads/operations.cpp)
+add_executable(weft-bench cliffs/small_statements.cpp cliffs/spellings.cpp program/overheads.cpp workloads/operations.cpp)
 target_link_libraries(weft-bench PRIVATE bench_program bench_workloads bench_rivals)
 target_link_options(weft-bench PRIVATE -fopenmp)
-# Hundreds of small functions, whose time goes into the libraries.
-set_property(SOURCE workloads/operations.cpp PROPERTY COMPILE_OPTIONS -O0)
+# Their time goes into the libraries.
+set_property(SOURCE cliffs/spellings.cpp workloads/operations.cpp choices/main.cpp choices/pipelines.cpp
+  PROPERTY COMPILE_OPTIONS -O0)
+
+add_executable(weft-choices choices/main.cpp choices/pipelines.cpp)
+target_include_directories(weft-choices PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(weft-choices PRIVATE weft::weft fmt::fmt)
+add_dependencies(weft-bench weft-choices)
 
 include(deployment/deployment.cmake)
 if(TARGET gpu_simulator AND TARGET weft-aot)

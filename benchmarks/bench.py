@@ -8,13 +8,16 @@ from pathlib import Path
 import against_numpy
 import against_rivals
 import build_time
+import choices
+import cliffs
 import deployment
+import other_sizes
 import overheads
 from report import Target, cpu_name, page
 from section import Run
 from worker import RunError, weft_worker
 
-SECTIONS = (against_rivals.section, overheads.section, deployment.section, against_numpy.section, build_time.section)
+SECTIONS = (against_rivals, other_sizes, cliffs, choices, overheads, deployment, against_numpy, build_time)
 
 
 def main() -> None:
@@ -26,6 +29,7 @@ def main() -> None:
         default=".",
         help="a regular expression over WORKLOAD/LIBRARY (weft, eigen, xtensor or hand), WORKLOAD/VARIANT (cached, "
         "generic, precompiled or precompiled_generic, each compared with WORKLOAD/weft if that matches too), "
+        "WORKLOAD/other_size, cliff_NAME, choices, new_length, "
         "warm_call, compile_elementwise, compile_softmax, profiler_off, profiler_on (compared with profiler_off), "
         "profiler_triad, profiler_softmax, first_call_triad, first_call_softmax, kmeans_size, build_time and "
         "numpy/OPERATION/VARIANT, such as numpy/exp/float32",
@@ -45,8 +49,8 @@ def main() -> None:
     with weft_worker(folder / "weft-bench") as weft:
         run = Run(folder, weft, pattern, 1 if arguments.check else arguments.repetitions, arguments.check)
         try:
-            for section in SECTIONS:
-                parts += section(run)
+            for module in SECTIONS:
+                parts += module.section(run)
                 weft.close()  # Which shapes weft has met decides how it compiles the next.
         except RunError as error:
             sys.exit(str(error))

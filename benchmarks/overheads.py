@@ -6,7 +6,9 @@ from report import Target, milliseconds
 from section import Parts, Run
 from timer import take_turns
 
-PROBES = "warm_call compile_elementwise compile_softmax profiler_off profiler_on profiler_triad profiler_softmax"
+PROBES = (
+    "warm_call new_length compile_elementwise compile_softmax profiler_off profiler_on profiler_triad profiler_softmax"
+)
 SECONDS = 0.1  # For each repetition.
 
 
@@ -25,10 +27,13 @@ def section(run: Run) -> Parts:
         nanoseconds, allocations = seconds["warm_call"] * 1e9, max(row["allocations"] for row in rows["warm_call"])
         yield Target(
             "warm `out = 2*a + b*c`, 16 floats, one thread",
-            "100 ns or less, no allocation",
+            "60 ns or less, no allocation",
             f"{nanoseconds:.0f} ns, {allocations:.2g} allocations",
-            nanoseconds <= 100 and allocations == 0,
+            nanoseconds <= 60 and allocations == 0,
         )
+    if time := seconds.get("new_length"):
+        what = "`a(slice(k)) += c * b(slice(k))` over 1,024 lengths"
+        yield Target(what, "200 ns or less", f"{time * 1e9:.0f} ns", time <= 200e-9)
     for name, what, goal in [("elementwise", "an elementwise expression", 5), ("softmax", "a softmax", 20)]:
         if time := seconds.get(f"compile_{name}"):
             limit = 1.2 * goal

@@ -36,6 +36,8 @@ GROWTHS = {
     "attention": Growth([[1], [1], [1]], power=2),
     "planes_to_image": Growth([[1]]),
     "pick_columns": Growth([[0], []]),
+    "blur": Growth([[0, 1], []], power=2),
+    "convolution": Growth([[2, 3], []], power=2),
     "matrix_vector": Growth([[0], []]),
 }
 
@@ -46,11 +48,15 @@ def resize(array: Array, axes: list[int], extent: int) -> Array:
     return array
 
 
-def grow(name: str, inputs: list[Array], factor: float) -> tuple[list[Array], float]:
-    """A workload's inputs for about that many times its work, and the work that they do give."""
-    growth = GROWTHS.get(name, Growth([[0]] * len(inputs)))
+def growth_of(name: str, inputs: list[Array]) -> Growth:
+    return GROWTHS.get(name, Growth([[0]] * len(inputs)))
+
+
+def stretch(name: str, inputs: list[Array], factor: float) -> tuple[list[Array], float]:
+    """A workload's inputs with its growing axes about that many times as long, and their work over the usual."""
+    growth = growth_of(name, inputs)
     usual = next(array.shape[axes[0]] for array, axes in zip(inputs, growth.axes, strict=True) if axes)
-    extent = round(usual * factor ** (1 / growth.power))
+    extent = round(usual * factor)
     grown = [resize(array, axes, extent) for array, axes in zip(inputs, growth.axes, strict=True)]
     return grown, (extent / usual) ** growth.power
 
@@ -62,7 +68,7 @@ def sizes(load: Workload) -> Iterator[tuple[Workload, float]]:
     for suffix, factor in FACTORS.items():
         if factor * sum(array.nbytes for array in inputs) * MEMORY_PER_INPUT_BYTE > memory:
             continue
-        grown, work = grow(load.name, inputs, factor)
+        grown, work = stretch(load.name, inputs, factor ** (1 / growth_of(load.name, inputs).power))
 
         def resized(_: np.random.Generator, grown: list[Array] = grown) -> list[Array]:
             return grown

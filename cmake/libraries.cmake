@@ -72,16 +72,20 @@ file(GLOB_RECURSE weft_runtime_sources CONFIGURE_DEPENDS core/*.cpp graph/*.cpp 
 
 # Code that runs once for a plan, a file or a report is compiled for size, since every shipped program carries it.
 file(GLOB weft_cold_sources CONFIGURE_DEPENDS
-  graph/math/*.cpp graph/math/portable/*.cpp graph/complex/*.cpp graph/spelling.cpp graph/summary.cpp runtime/profile/*.cpp
-  runtime/aot/recording*.cpp frontend/function/c_header.cpp frontend/function/formula.cpp frontend/function/obstacle.cpp
-  frontend/io/npy_*.cpp frontend/io/safetensors_header.cpp frontend/io/shard_index.cpp)
-list(FILTER weft_cold_sources EXCLUDE REGEX "/(evaluate|primitives|library|limits|peak_loops|meter|session|log)\\.cpp$")
+  core/devices/driver.cpp graph/math/*.cpp graph/math/portable/*.cpp graph/complex/*.cpp graph/assumptions.cpp
+  graph/spelling.cpp graph/summary.cpp graph/verify.cpp runtime/aot/fallback.cpp runtime/aot/record*.cpp
+  runtime/dispatch/background.cpp runtime/dispatch/explain.cpp runtime/dispatch/family.cpp runtime/gpu/modules.cpp
+  runtime/profile/*.cpp frontend/expression/creating/random.cpp frontend/function/c_header.cpp
+  frontend/function/formula.cpp frontend/function/interface.cpp frontend/function/library.cpp
+  frontend/function/obstacle.cpp frontend/function/sample.cpp frontend/io/*.cpp frontend/masked/print.cpp)
+list(FILTER weft_cold_sources EXCLUDE REGEX
+  "/(evaluate|primitives|math/library|limits|peak_loops|meter|session|log|conversion|elements|zip_(member|writer))\\.cpp$")
 list(REMOVE_ITEM weft_runtime_sources ${weft_cold_sources})
 add_library(weft-cold OBJECT ${weft_cold_sources})
 weft_compile_for_library(weft-cold)
 target_compile_options(weft-cold PRIVATE $<$<CONFIG:Release>:-Os>)
 target_include_directories(weft-cold PRIVATE "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(weft-cold PRIVATE Boost::headers nlohmann_json::nlohmann_json weft::sleef)
+target_link_libraries(weft-cold PRIVATE Boost::headers nlohmann_json::nlohmann_json weft::sleef ZLIB::ZLIB)
 
 weft_add_library(weft-runtime runtime ${weft_runtime_sources} $<TARGET_OBJECTS:weft-cold>)
 weft_use_as_runtime(weft-runtime shared)

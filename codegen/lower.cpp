@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include "codegen/cost/search.hpp"
 #include "codegen/finish/number_kernels.hpp"
 #include "codegen/finish/prefetch_gathered_rows.hpp"
 #include "codegen/finish/prefetch_next_tiles.hpp"
+#include "codegen/finish/skip_unchanged.hpp"
 #include "codegen/finish/stream_stores.hpp"
 #include "codegen/fusion/find_groups.hpp"
 #include "codegen/gpu/choose_dots.hpp"
@@ -14,7 +16,11 @@
 #include "codegen/gpu/needless_stages.hpp"
 #include "codegen/gpu/schedule.hpp"
 #include "codegen/rewrite/lift_concats.hpp"
+#include "codegen/rewrite/merge_product_axes.hpp"
+#include "codegen/rewrite/push_gathers.hpp"
 #include "codegen/rewrite/reshape_targets.hpp"
+#include "codegen/rewrite/simplify.hpp"
+#include "codegen/rewrite/sort_networks.hpp"
 #include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/schedule/schedule.hpp"
 #include "graph/complex/split_complex.hpp"
@@ -22,6 +28,13 @@
 
 namespace weft::codegen {
 namespace {
+
+graph::Assumptions assumptions_for(const graph::Graph& graph, const runtime::Target& target) {
+  graph::Assumptions assumed = graph.assumed;
+  // A GPU would size its shared memory for a bound, however far the usual extent is below it.
+  for (graph::Assumptions::Symbol& symbol : assumed.symbols) symbol.highest = target.is_gpu() ? 0 : symbol.highest;
+  return assumed;
+}
 
 LoopPlan schedule_groups(Fusion fusion, const graph::Graph& graph, const runtime::Target& target, Chooser& chooser) {
   LoopPlan plan{.arrays = {},
@@ -55,11 +68,19 @@ LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, Chooser
   print.after("capture", graph);
   graph::Graph real = split_complex(graph);
   print.after("split_complex", real);
-  SizedGraph sized(narrow(std::move(real), graph::Narrowing::OfReductions));
+  SizedGraph sized(narrow(std::move(real), graph::Narrowing::OfReductions), assumptions_for(graph, target));
   print.after("narrow", sized.graph);
   if (target.is_gpu()) {
     sized.graph = gpu::condense_checks(sized.graph);
     print.after("condense_checks", sized.graph);
+  }
+  if (!target.is_gpu()) {
+    simplify(sized);
+    print.after("simplify", sized.graph);
+    push_gathers(sized);
+    print.after("push_gathers", sized.graph);
+    merge_product_axes(sized);
+    print.after("merge_product_axes", sized.graph);
   }
   reshape_targets(sized);
   print.after("reshape_targets", sized.graph);
@@ -72,18 +93,32 @@ LoopPlan lower(const graph::Graph& graph, const runtime::Target& target, Chooser
   }
   split_reductions(sized);
   print.after("split_reductions", sized.graph);
+  StageOverrides overrides;
+  if (target.is_gpu()) {
+    overrides.stored_whole = gpu::nodes_for_library(sized, target);
+  } else {
+    for (const graph::NodeId sorted : use_sort_networks(sized)) overrides.recomputed.insert(sorted);
+    print.after("use_sort_networks", sized.graph);
+    overrides.stored_whole = factors_to_pack(sized);
+    overrides.may_stop_early = true;
+  }
   verify(sized.graph);
 
   // To stages in groups, and from each group to a nest of loops.
-  Fusion fusion = target.is_gpu()
-                      ? find_groups(sized, target, chooser, {.stored_whole = gpu::nodes_for_library(sized, target)},
-                                    gpu::inline_needless_stages)
-                      : find_groups(sized, target, chooser);
-  LoopPlan plan = schedule_groups(std::move(fusion), graph, target, chooser);
+  const auto build = [&](Chooser& with) {
+    Fusion fusion =
+        find_groups(sized, target, with, overrides, target.is_gpu() ? gpu::inline_needless_stages : nullptr);
+    return schedule_groups(std::move(fusion), graph, target, with);
+  };
+  const bool is_free = chooser.is_free();
+  LoopPlan plan = build(chooser);
+  if (is_free && !target.is_gpu()) search(sized, target, build, plan, chooser);
   print.after("schedule", plan);
 
   // From loops to loops.
   if (!target.is_gpu()) {
+    skip_unchanged(plan, sized.graph, target, chooser);
+    print.after("skip_unchanged", plan);
     stream_stores(plan, sized.graph, target, chooser);
     print.after("stream_stores", plan);
     prefetch_next_tiles(plan, target);

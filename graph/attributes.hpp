@@ -48,8 +48,8 @@ struct AxisMap {
   /// wherever `axis` has another extent than the input's. It is never negative: see `edge`.
   std::int64_t start = absent;
   std::int32_t window = absent;  ///< The axis that slides, for a sliding window.
-  /// With Nearest, the start is minus the position of index 0. The other edges are periodic, and it is that position
-  /// plus enough periods. Reflect needs an input of two elements at least.
+  /// With an edge, the start is minus the position of index 0. Only a pad makes an axis longer with one, and its start
+  /// is then the width before. Reflect needs an input of two elements at least.
   Edge edge = Edge::None;
   bool is_indexed = false;  ///< In a gather or a scatter, an array gives the position in place of all the above.
   std::uint16_t unused = 0;

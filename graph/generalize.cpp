@@ -65,7 +65,6 @@ class Generalizer {
 
  private:
   Dim new_symbol(Dim constant) {
-    if (assume_ == Assume::ShortAxes && constant.value >= 2 && constant.value <= 4) return constant;
     symbols_.push_back(constant.value);
     return Dim::symbol(static_cast<int>(symbols_.size()) - 1);
   }
@@ -84,7 +83,7 @@ class Generalizer {
     for (std::size_t axis = shape.size(); axis-- > 0;) {
       Stride& stride = memory.strides[axis];
       const std::int64_t value = stride.dim.value;
-      if (assume_ <= Assume::Order && value == dense && value != 0) {
+      if (assume_ == Assume::Order && value == dense && value != 0) {
         stride = {.dim = {}, .is_dense = true};
       } else if (assume_ == Assume::Nothing || std::abs(value) > 1) {
         stride.dim = new_symbol(stride.dim);
@@ -125,6 +124,7 @@ Graph instantiate(Graph graph, const std::vector<std::int64_t>& symbols) {
   for (Node& node : graph.nodes) spell_out(node.strides(), node.shape);
   for (Result& result : graph.results) spell_out(result.memory.strides, graph[result.node].shape);
   graph.symbol_count = 0;
+  graph.assumed = {};
   return graph;
 }
 

@@ -10,8 +10,7 @@ namespace weft::graph {
 
 /// What a generic graph still assumes, from most to least.
 enum class Assume : std::uint8_t {
-  ShortAxes,  ///< As Order, and the extents and strides from 2 to 4, as of coordinates or colours, which are unrolled.
-  Order,      ///< Which strides are 0 or 1, and which axes follow each other without a gap.
+  Order,        ///< Which strides are 0 or 1, and which axes follow each other without a gap.
   UnitStrides,  ///< Which strides are 0 or 1, so that rows may have gaps between them.
   Nothing,      ///< Any strides.
 };

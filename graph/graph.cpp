@@ -77,7 +77,8 @@ NodeId GraphBuilder::cast(NodeId input, DType dtype) {
   return graph_[input].dtype == dtype ? input : apply(Op::Cast, dtype, {input});
 }
 
-Graph GraphBuilder::finish(std::vector<Result> results, int slot_count, int symbol_count) && {
+Graph GraphBuilder::finish(std::vector<Result> results, int slot_count, int symbol_count,
+                           std::span<NodeId> followed) && {
   std::vector<bool> is_needed(graph_.nodes.size());
   for (const Result& result : results) is_needed[result.node] = true;
   for (NodeId id = graph_.size(); id-- > 0;) {
@@ -93,6 +94,7 @@ Graph GraphBuilder::finish(std::vector<Result> results, int slot_count, int symb
     graph.nodes.push_back(std::move(graph_[id]));
   }
   for (Result& result : graph.results) result.node = renamed[result.node];
+  for (NodeId& id : followed) id = renamed[id];
   return graph;
 }
 

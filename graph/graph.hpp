@@ -69,6 +69,32 @@ struct Result {
   static auto fields(auto& self) { return std::tie(self.node, self.memory, self.aliases); }
 };
 
+/// What a generic plan takes for granted, beyond its graph's constants. See assumptions.hpp.
+struct Assumptions {
+  struct Symbol {
+    int base = absent;  ///< If present, the value is that symbol's plus `offset`. A base has no base.
+    std::int64_t offset = 0;
+    std::int64_t estimate = 0;  ///< The value that the plan is tuned for, or 0. Any other works too.
+    std::int64_t highest = 0;   ///< If positive, a bound on the value.
+
+    static auto fields(auto& self) { return std::tie(self.base, self.offset, self.estimate, self.highest); }
+  };
+  /// The shapes leave a slice no room to start above `highest`.
+  struct Start {
+    Slot slot;
+    std::int64_t highest;
+
+    static auto fields(auto& self) { return std::tie(self.slot, self.highest); }
+  };
+
+  std::vector<Symbol> symbols{};  ///< One for each, or none.
+  std::vector<Start> starts{};
+  /// The starts of the pads that add fewer elements to an axis than it has.
+  std::vector<Slot> narrow_pads{};
+
+  static auto fields(auto& self) { return std::tie(self.symbols, self.starts, self.narrow_pads); }
+};
+
 /// No extent is 0: empty results are left out, and a reduction over an empty axis is a constant.
 struct Graph {
   const Node& operator[](NodeId id) const { return nodes[static_cast<std::size_t>(id)]; }
@@ -79,8 +105,11 @@ struct Graph {
   std::vector<Result> results;
   int slot_count = 0;
   int symbol_count = 0;
+  Assumptions assumed{};
 
-  static auto fields(auto& self) { return std::tie(self.nodes, self.results, self.slot_count, self.symbol_count); }
+  static auto fields(auto& self) {
+    return std::tie(self.nodes, self.results, self.slot_count, self.symbol_count, self.assumed);
+  }
 };
 
 /// Builds a graph in which equal nodes are one node.
@@ -96,10 +125,12 @@ class GraphBuilder {
   NodeId apply(Op op, DType result, std::vector<NodeId> inputs);
   NodeId cast(NodeId input, DType dtype);
 
-  /// The graph, without the nodes that no result needs.
-  [[nodiscard]] Graph finish(std::vector<Result> results, int slot_count, int symbol_count) &&;
+  /// The graph, without the nodes that no result needs. The `followed` ids become their new ones.
+  [[nodiscard]] Graph finish(std::vector<Result> results, int slot_count, int symbol_count,
+                             std::span<NodeId> followed = {}) &&;
 
   const Node& operator[](NodeId id) const { return graph_[id]; }
+  [[nodiscard]] NodeId size() const { return graph_.size(); }
 
  private:
   Graph graph_;

@@ -1,7 +1,10 @@
 #include "graph/match.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
+
+#include "graph/assumptions.hpp"
 
 namespace weft::graph {
 namespace {
@@ -26,10 +29,8 @@ bool only_stretches(const Node& view) {
 class Matcher {
  public:
   Matcher(const Graph& general, const Graph& exact)
-      : general_(general),
-        exact_(exact),
-        partners_(general.nodes.size(), absent),
-        symbols_(static_cast<std::size_t>(general.symbol_count)) {
+      : general_(general), exact_(exact), partners_(general.nodes.size(), absent) {
+    match_.symbols.resize(static_cast<std::size_t>(general.symbol_count), unbound);
     match_.slots.resize(static_cast<std::size_t>(general.slot_count), absent);
   }
 
@@ -48,8 +49,13 @@ class Matcher {
       if (lacks_assumed_overlap(general_.results[i], result)) return std::nullopt;
       match_.covers_overlap = match_.covers_overlap && covers_overlap(general_.results[i], result);
     }
-    for (const std::optional<std::int64_t> value : symbols_) match_.symbols.push_back(value.value_or(1));
-    std::ranges::replace(match_.slots, absent, 0);  // Slots that the plan never reads.
+    std::ranges::replace(match_.symbols, unbound, 1);
+    if (!holds_at(general_, match_.symbols)) return std::nullopt;
+    for (Slot slot = 0; slot < general_.slot_count; ++slot) {  // Those that the plan never reads.
+      if (match_.slots[slot] == absent) match_.slots[slot] = std::min(slot, exact_.slot_count - 1);
+    }
+    match_.keeps_slots = std::ranges::equal(match_.slots, std::views::iota(0, exact_.slot_count));
+    match_.partners = std::move(partners_);
     return std::move(match_);
   }
 
@@ -62,12 +68,7 @@ class Matcher {
     return known == value;
   }
 
-  bool bind(Dim general, Dim exact) {
-    if (!general.is_symbol) return general == exact;
-    std::optional<std::int64_t>& value = symbols_[general.value];
-    if (!value) value = exact.value;
-    return *value == exact.value;
-  }
+  bool bind(Dim general, Dim exact) { return graph::bind(general, exact.value, match_.symbols); }
 
   bool match_node(NodeId general_id, NodeId exact_id) {
     const Node& general = general_[general_id];
@@ -92,7 +93,7 @@ class Matcher {
       case NodeKind::View:
       case NodeKind::Gather:
       case NodeKind::Scatter: return match_reads(general, exact);
-      case NodeKind::Reshape: return groups_fit(general, exact);
+      case NodeKind::Reshape:
       case NodeKind::Constant:
       case NodeKind::Iota:
       case NodeKind::Elementwise:
@@ -105,16 +106,11 @@ class Matcher {
   }
 
   bool match_memory(const Memory& general, const Memory& exact, const Dims& shape) {
-    std::int64_t dense = 0;
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      const Stride& stride = general.strides[axis];
-      const Dim actual = exact.strides[axis].dim;
-      const std::int64_t assumed = stride.is_dense ? dense : stride.dim.is_symbol ? actual.value : stride.dim.value;
-      if (stride.dim.is_symbol ? !bind(stride.dim, actual) : assumed != actual.value && shape[axis].value > 1)
-        return false;
-      if (__builtin_mul_overflow(assumed, shape[axis].value, &dense)) return false;
-    }
-    return pair_slots(general.address, exact.address);
+    Strides strides;
+    for (const Stride& stride : exact.strides) strides.push_back(stride.dim.value);
+    const Shape extents = shape_of(shape);
+    return bind_strides(general.strides, extents, std::as_const(strides), match_.symbols) &&
+           pair_slots(general.address, exact.address);
   }
 
   bool match_reads(const Node& general, const Node& exact) {
@@ -131,22 +127,6 @@ class Matcher {
       if (read.start != absent && !pair_slots(read.start, wanted.start)) return false;
     }
     return true;
-  }
-
-  /// Whether the groups of axes of the general reshape also fit the exact one: both sides of each hold as many
-  /// elements.
-  [[nodiscard]] bool groups_fit(const Node& general, const Node& exact) const {
-    const Dims& input = exact_[exact.inputs[0]].shape;
-    if (input.size() != general_[general.inputs[0]].shape.size()) return false;
-    const auto size_of_next = [](const Dims& shape, std::size_t& axis, std::size_t count) {
-      std::int64_t size = 1;
-      while (count-- > 0) size *= shape[axis++].value;
-      return size;
-    };
-    AxisGroup next;
-    return std::ranges::all_of(general.as<kind::Reshape>().groups, [&](const AxisGroup& group) {
-      return size_of_next(input, next.inputs, group.inputs) == size_of_next(exact.shape, next.outputs, group.outputs);
-    });
   }
 
   /// A scatter into its own base copies nothing, so its plan cannot serve another target.
@@ -170,7 +150,6 @@ class Matcher {
   const Graph& general_;
   const Graph& exact_;
   std::vector<NodeId> partners_;
-  std::vector<std::optional<std::int64_t>> symbols_;
   Match match_;
 };
 

@@ -28,7 +28,7 @@ endfunction()
 
 # Most tests share one of two programs, in which they can be compiled in groups. These cannot: they replace malloc, link
 # other libraries, or look at their own program.
-set(alone "^(core_(allocation|settings)|faults_.*|gpu_(driver|tools|workloads)|io_interrupted|load_.*|math_accuracy")
+set(alone "^(codegen_cores|core_(allocation|settings)|faults_.*|gpu_(driver|tools|workloads)|io_interrupted|load_.*|math_accuracy")
 string(APPEND alone "|precompiled_runtime_only|profile_process|random_programs|tools_.*)_test$")
 add_test_program(cpu-checks)
 add_test_program(gpu-checks)
@@ -60,6 +60,7 @@ include(graph/math/tests.cmake)
 include(support/random/tests.cmake)
 include(aarch64/tests.cmake)
 include(runtime/gpu/tests.cmake)
+target_link_libraries(codegen_cores_test PRIVATE bench_workloads)
 include(load/tests.cmake)
 include(frontend/io/tests.cmake)
 include(fuzz/tests.cmake)

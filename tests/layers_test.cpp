@@ -14,14 +14,17 @@ namespace {
 
 /// From the bottom up. A file may include its own layer and those below it. Subfolders belong to their parent's layer,
 /// unless they are named here.
-const Strings layers = {"core/process/",      "core/files/",      "core/devices/",        "core/storage/",
-                        "graph/math/",        "graph/",           "runtime/calls/",       "runtime/interpreter/",
-                        "runtime/plan/",      "runtime/gpu/",     "runtime/aot/",         "runtime/profile/",
-                        "runtime/dispatch/",  "frontend/tensor/", "frontend/expression/", "frontend/io/",
-                        "frontend/gradient/", "frontend/tape/",   "frontend/masked/",     "frontend/function/",
-                        "codegen/ir/",        "codegen/rewrite/", "codegen/stages/",      "codegen/fusion/",
-                        "codegen/schedule/",  "codegen/gpu/",     "codegen/finish/",      "codegen/describe/",
-                        "codegen/",           "codegen/llvm/",    "codegen/aot/",         "jit/"};
+const Strings layers = {"core/process/",     "core/files/",          "core/devices/",
+                        "core/storage/",     "graph/math/",          "graph/",
+                        "runtime/calls/",    "runtime/interpreter/", "runtime/plan/",
+                        "runtime/gpu/",      "runtime/aot/",         "runtime/profile/",
+                        "runtime/dispatch/", "frontend/tensor/",     "frontend/expression/",
+                        "frontend/io/",      "frontend/gradient/",   "frontend/tape/",
+                        "frontend/masked/",  "frontend/function/",   "codegen/ir/",
+                        "codegen/rewrite/",  "codegen/stages/",      "codegen/fusion/",
+                        "codegen/schedule/", "codegen/gpu/",         "codegen/finish/",
+                        "codegen/cost/",     "codegen/describe/",    "codegen/",
+                        "codegen/llvm/",     "codegen/aot/",         "jit/"};
 
 /// A header that some lower layers may include all the same.
 struct Seam {

@@ -19,6 +19,10 @@ slow_test(gpu_products_test 17 ${on_a_gpu})
 slow_test(gradient_random_test 15 frontend/expression/ frontend/gradient/ frontend/tape/)
 slow_test(gradient_tiled_test 13 codegen/fusion/ codegen/stages/ frontend/gradient/)
 slow_test(gpu_attention_test 12 ${on_a_gpu})
+slow_test(runtime_changing_sizes_test 15 codegen/ graph/ runtime/dispatch/)
+
+slow_test(codegen_needless_work_test 8 codegen/)
+slow_test(codegen_cores_test 8 codegen/ graph/assumptions)
 
 slow_test(numpy_differential 60 include/ frontend/expression/ runtime/interpreter/ frontend/masked/ runtime/calls/)
 slow_test(jax_gradients 40 frontend/gradient/)

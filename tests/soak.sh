@@ -1,6 +1,6 @@
 # The long forms of the checks, as a part of ./dev. docs/testing.md says what each covers, and how long it takes.
 
-soak_checks=(math load growth large allocation fuzz aarch64 gradients gpu conda bench programs)
+soak_checks=(math load growth large allocation fuzz aarch64 gradients sizes gpu conda bench programs)
 
 # long_form PROGRAM [ARGUMENT...]
 long_form() {
@@ -18,6 +18,8 @@ soak_large() { long_form_of cpu-checks hazards/index_arithmetic; }
 soak_allocation() { long_form faults_allocation_test; }
 soak_aarch64() { command_aarch64 "${WEFT_TEST_PROGRAMS:-1000}"; }
 soak_programs() { WEFT_TEST_JOBS=$jobs long_form random_programs_test; }
+
+soak_sizes() { WEFT_TEST_PROGRAMS=${WEFT_TEST_PROGRAMS:-2000} long_form_of cpu-checks runtime/changing_sizes; }
 
 soak_load() {
   long_form load_hosts_test

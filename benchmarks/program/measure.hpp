@@ -24,6 +24,11 @@ double seconds_of(const auto& call, std::int64_t calls = 1) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / static_cast<double>(calls);
 }
 
+inline double median_of(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
 /// The median of samples of about 5 ms, taken for that long, and at least five.
 double median_seconds(const auto& call, double budget_seconds) {
   const double estimate = std::min(seconds_of(call), seconds_of(call));
@@ -31,8 +36,7 @@ double median_seconds(const auto& call, double budget_seconds) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(budget_seconds);
   std::vector<double> samples;
   while (samples.size() < 5 || std::chrono::steady_clock::now() < end) samples.push_back(seconds_of(call, calls));
-  std::ranges::sort(samples);
-  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+  return median_of(std::move(samples));
 }
 
 /// The members of a JSON object, each after a comma. Names and words must need no escapes.

@@ -1,3 +1,4 @@
+#include "benchmarks/workloads/windows.hpp"
 #include "benchmarks/workloads/workload.hpp"
 
 namespace bench {
@@ -37,11 +38,17 @@ auto jacobi_3d(const Tensor<T>& a) {
   return (planes + rows + a(middle, middle, before) + a(middle, middle, after)) / 6;
 }
 
+auto blur_picture(const Tensor<std::uint8_t>& picture, const Tensor<float>& taps) { return blur(picture, taps); }
+
+auto convolve_planes(const Tensor<float>& x, const Tensor<float>& weights) { return convolution(x, weights); }
+
 const Workloads registered = {
     {"jacobi_2d", in_either(jacobi_2d<float>, jacobi_2d<double>)},
     {"harris", in_either(harris<float>, harris<double>)},
     {"harris_grad", with_vjp(harris<float>)},
     {"jacobi_3d", in_either(jacobi_3d<float>, jacobi_3d<double>)},
+    {"blur", with_formula(blur_picture)},
+    {"convolution", with_formula(convolve_planes)},
 };
 
 }  // namespace

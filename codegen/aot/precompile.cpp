@@ -10,11 +10,11 @@
 #include <weft/error.hpp>
 
 #include "codegen/aot/kernel_name.hpp"
+#include "codegen/aot/variants.hpp"
 #include "codegen/describe/program.hpp"
 #include "codegen/llvm/kernel_table.hpp"
 #include "codegen/lower.hpp"
 #include "core/process/bytes.hpp"
-#include "graph/generalize.hpp"
 #include "graph/match.hpp"
 
 namespace weft::codegen {
@@ -31,11 +31,6 @@ class UniqueNames {
 
  private:
   std::map<std::string, int> counts_;
-};
-
-struct Variant {
-  int generality;  ///< 0 for a recorded graph.
-  runtime::Place place;
 };
 
 /// Adds an entry for each target, the newest CPU first. `rest` follows the Program in their bytes.
@@ -63,38 +58,16 @@ Table empty_table(std::string_view name, std::span<const runtime::Target> target
 
 std::string precompile(std::span<const runtime::RecordedExpression> recorded, std::span<const runtime::Target> targets,
                        std::string_view name, Format format, const Progress& progress) {
-  using graph::Assume;
-  // By how general each is, and then by encoding, so that the order of the recordings does not matter.
-  std::map<std::string, Variant> variants;
-  for (const auto& exact : recorded) variants.emplace(encode(exact.graph), Variant{0, exact.place});
-  for (const Assume assume : {Assume::Nothing, Assume::UnitStrides, Assume::Order, Assume::ShortAxes}) {
-    // One that serves at several levels counts as the loosest of them.
-    const int level = 1 + static_cast<int>(assume);
-    for (const auto& exact : recorded) {
-      variants.emplace(encode(generalize(exact.graph, assume).graph), Variant{level, exact.place});
-    }
-  }
-  // A scatter into its own base copies nothing, so a call with another target needs a plan of its own.
-  for (const auto& exact : recorded) {
-    if (std::ranges::count(exact.graph.nodes, graph::NodeKind::Scatter, &graph::Node::kind) == 0) continue;
-    graph::Graph apart = generalize(exact.graph, Assume::Nothing).graph;
-    for (graph::Result& result : apart.results) result.aliases.clear();
-    variants.emplace(encode(apart), Variant{1 + static_cast<int>(Assume::Nothing), exact.place});
-  }
-  std::vector<std::pair<std::string, Variant>> ordered(variants.begin(), variants.end());
-  std::ranges::stable_sort(ordered, {}, [](const auto& entry) { return entry.second.generality; });
-
+  const std::vector<Variant> ordered = variants_of(recorded);
   Table table = empty_table(name, targets);
   if (format != Format::Object && targets.back().is_gpu()) {
     if (targets.size() > 1) throw Error("a listing for a GPU takes one target");
     table.baseline = targets[0];
   }
   UniqueNames unique;
-  for (std::size_t done = 0; const auto& [bytes, variant] : ordered) {
-    graph::Graph graph;
-    runtime::from_bytes(bytes, graph);
-    const std::string symbol = unique(kernel_name(graph, variant.place, variant.generality == 0 ? "" : "generic"));
-    add_entries(table, targets, symbol, family_of(graph), graph, bytes);
+  for (std::size_t done = 0; const auto& [generality, place, graph] : ordered) {
+    const std::string symbol = unique(kernel_name(graph, place, generality == 0 ? "" : "generic"));
+    add_entries(table, targets, symbol, family_of(graph), graph, encode(graph));
     // A GPU's code is compiled as it is added, and a CPU's all at once.
     if (progress && targets[0].is_gpu()) progress(++done, ordered.size());
   }

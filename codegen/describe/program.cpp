@@ -21,8 +21,10 @@ class SizeWriter {
   SizeId add(const Index& index) {
     SizeId sum = add({SizeStep::Op::Constant, 0});
     for (const Index::Term& term : index.terms()) {
-      SizeId product = add({SizeStep::Op::Constant, term.coefficient});
-      for (const auto& factor : term.factors) product = add({SizeStep::Op::Multiply, product, add(*factor)});
+      const bool has_coefficient = term.coefficient != 1 || term.factors.empty();
+      SizeId product = has_coefficient ? add({SizeStep::Op::Constant, term.coefficient}) : add(*term.factors[0]);
+      for (const auto& factor : std::span(term.factors).subspan(has_coefficient ? 0 : 1))
+        product = add({SizeStep::Op::Multiply, product, add(*factor)});
       sum = &term == index.terms().data() ? product : add({SizeStep::Op::Add, sum, product});
     }
     return sum;
@@ -113,6 +115,12 @@ runtime::Program program_of(const LoopPlan& plan) {
                                 sizes.add(temporary_bytes), std::move(slots),
                                 !plan.is_for_gpu && is_scattered(plan, nest)});
     if (plan.is_for_gpu) program.launches.back().rounds = sizes.add(nest.rounds ? nest.rounds->extent : 1);
+    if (nest.settling_value) {
+      const std::set<ArrayId> written = arrays_written_by(nest);
+      const Array& flags = plan.arrays[*std::ranges::find(written, Array::Home::Temporary,
+                                                          [&](ArrayId id) { return plan.arrays[id].home; })];
+      program.launches.back().early_stop = {flags.slot, sizes.add(flags.bytes()), *nest.settling_value};
+    }
     if (nest.call) describe_call(plan, *nest.call, sizes, program.launches.back());
     ++launch;
   }

@@ -73,8 +73,22 @@ class Fuser {
     };
     Choice choice{staging_.stages[stage].name + ".join", name_of(preferred)};
     std::ranges::transform(valid, std::back_inserter(choice.alternatives), name_of);
+    choice.stake = stake_of(stage, preferred);
     if (preferred.way != Way::None) refusal_ = "it was chosen to stay apart";
     return *std::ranges::find(valid, chooser.choose(std::move(choice)), name_of);
+  }
+
+  /// The rules are least sure of a stage that they leave in a temporary, or that makes its readers' tiles narrow.
+  [[nodiscard]] double stake_of(int stage, const Join& preferred) const {
+    constexpr double cost_of_a_temporary = 40;
+    const auto loses_an_axis = [&](int group) {
+      return joined(stage, preferred.way, groups_[group]).root().footprints != groups_[group].root().footprints;
+    };
+    const Stage& own = staging_.stages[stage];
+    const double size = iterations_of(own.axes).estimate();
+    if (preferred.way == Way::None) return readers_[stage].empty() ? 0 : size * cost_of_a_temporary;
+    const double work = size * (work_per_output(own).estimate() + cost_of_a_temporary);
+    return std::ranges::any_of(groups_for(stage, preferred), loses_an_axis) ? work : size;
   }
 
   [[nodiscard]] const Stage& root_of(int group) const { return staging_.stages[groups_[group].root().stage]; }

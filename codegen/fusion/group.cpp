@@ -1,12 +1,25 @@
 #include "codegen/fusion/group.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 namespace weft::codegen {
 namespace {
 
-using Range = std::pair<std::int64_t, std::int64_t>;  ///< Both ends included.
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// Both ends included. By default, nothing is known.
+struct Range {
+  double low = -infinity, high = infinity;
+
+  void add(const Range& other, std::int64_t times) {
+    if (times == 0) return;
+    const auto factor = static_cast<double>(times);
+    low += factor * (times > 0 ? other.low : other.high);
+    high += factor * (times > 0 ? other.high : other.low);
+  }
+};
 
 /// Bounds the distance of an index from the multiple of one variable that it follows. A clamp moves it only so far.
 class Deviation {
@@ -14,20 +27,26 @@ class Deviation {
   Deviation(const Stage& stage, const Loop& leader) : stage_(stage), leader_(leader) {}
 
   /// The range of `index - step * leader`.
-  [[nodiscard]] std::optional<Range> of(const Index& index, std::int64_t step) const {
+  [[nodiscard]] Range of(const Index& index, std::int64_t step) const {
     Range sum{0, 0};
+    Index fixed;  // The terms that are the same throughout the call.
     for (const Index::Term& term : index.terms()) {
-      if (term.factors.size() > 1) return std::nullopt;
-      const std::int64_t own_step = term.factors.empty() ? 0 : step_of(Index::of({1, term.factors}));
-      const std::optional<Range> factor = term.factors.empty() ? Range{1, 1} : of(*term.factors[0], own_step);
-      if (!factor) return std::nullopt;
-      add(sum, *factor, term.coefficient);
+      const auto is_symbol = [](const auto& factor) { return factor->kind == Atom::Kind::Symbol; };
+      if (std::ranges::all_of(term.factors, is_symbol)) {
+        fixed += Index::of(term);
+        continue;
+      }
+      if (term.factors.size() > 1) return {};
+      const std::int64_t own_step = step_of(Index::of({1, term.factors}));
+      sum.add(of(*term.factors[0], own_step), term.coefficient);
       step -= term.coefficient * own_step;
     }
-    if (step == 0) return sum;
-    const std::optional<std::int64_t> extent = leader_.extent.constant();
-    if (extent) add(sum, {0, *extent - 1}, -step);
-    return extent ? std::optional(sum) : std::nullopt;
+    // At each end of the leader's loop, the symbols may cancel.
+    const std::optional<std::int64_t> first = fixed.constant();
+    const std::optional<std::int64_t> last = (fixed - (leader_.extent - 1) * step).constant();
+    const auto [low, high] = step > 0 ? std::pair(last, first) : std::pair(first, last);
+    sum.add({low ? static_cast<double>(*low) : -infinity, high ? static_cast<double>(*high) : infinity}, 1);
+    return sum;
   }
 
   [[nodiscard]] std::int64_t step_of(const Index& index) const {
@@ -35,30 +54,25 @@ class Deviation {
   }
 
  private:
-  static void add(Range& sum, const Range& range, std::int64_t times) {
-    sum.first += std::min(times * range.first, times * range.second);
-    sum.second += std::max(times * range.first, times * range.second);
-  }
-
-  [[nodiscard]] std::optional<Range> of(const Atom& atom, std::int64_t step) const {
-    if (atom.kind == Atom::Kind::Argument && atom.highest >= 0) return Range{atom.lowest, atom.highest};
+  [[nodiscard]] Range of(const Atom& atom, std::int64_t step) const {
+    if (atom.kind == Atom::Kind::Argument && atom.highest >= 0)
+      return {static_cast<double>(atom.lowest), static_cast<double>(atom.highest)};
     if (atom.kind == Atom::Kind::Variable) return of(atom.id);
-    if (atom.kind != Atom::Kind::Min && atom.kind != Atom::Kind::Max) return std::nullopt;
-    const std::optional<Range> a = of(atom.a, step);
-    const std::optional<Range> b = of(atom.b, step);
-    if (!a || !b) return std::nullopt;
-    return atom.kind == Atom::Kind::Min ? Range{std::min(a->first, b->first), std::min(a->second, b->second)}
-                                        : Range{std::max(a->first, b->first), std::max(a->second, b->second)};
+    if (atom.kind != Atom::Kind::Min && atom.kind != Atom::Kind::Max) return {};
+    const Range a = of(atom.a, step);
+    const Range b = of(atom.b, step);
+    return atom.kind == Atom::Kind::Min ? Range{std::min(a.low, b.low), std::min(a.high, b.high)}
+                                        : Range{std::max(a.low, b.low), std::max(a.high, b.high)};
   }
 
-  [[nodiscard]] std::optional<Range> of(Variable variable) const {
-    if (variable == leader_.variable) return Range{0, 0};
+  [[nodiscard]] Range of(Variable variable) const {
+    if (variable == leader_.variable) return {0, 0};
     const auto axis = std::ranges::find(stage_.axes, variable, &Loop::variable);
     const std::optional<std::int64_t> extent = axis != stage_.axes.end() ? axis->extent.constant()
                                                : variable == stage_.reduced->loop.variable
                                                    ? stage_.reduced->constant_bound
                                                    : stage_.reduced->inner->extent.constant();
-    return extent ? std::optional(Range{0, *extent - 1}) : std::nullopt;
+    return {0, extent ? static_cast<double>(*extent - 1) : infinity};
   }
 
   const Stage& stage_;
@@ -95,11 +109,12 @@ AxisFootprint footprint_of(const Index& index, const Stage& stage, const Member&
     step = stride;
   }
   if (step == 0) return {};
-  const std::optional<Range> rest = Deviation(stage, stage.axes[leader]).of(index, step);
-  if (!rest) return {};
+  constexpr double exact_up_to = 0x1p40;
+  const Range rest = Deviation(stage, stage.axes[leader]).of(index, step);
+  if (rest.low < -exact_up_to || rest.high > exact_up_to) return {};
   const AxisFootprint& on_axis = member.footprints[leader];
-  return {on_axis.axis, step * on_axis.scale, step * on_axis.low + rest->first,
-          step * (on_axis.high - 1) + rest->second + 1};
+  return {on_axis.axis, step * on_axis.scale, step * on_axis.low + static_cast<std::int64_t>(rest.low),
+          step * (on_axis.high - 1) + static_cast<std::int64_t>(rest.high) + 1};
 }
 
 AxisFootprint unite(const AxisFootprint& a, const AxisFootprint& b) {

@@ -104,7 +104,7 @@ void Tiling::find_least_extents() {
     least_.push_back(is_tiled ? min(whole_[axis], least[axis]) : whole_[axis]);
     preferred_.push_back(is_tiled ? min(whole_[axis], std::max(least[axis], preferred[axis])) : whole_[axis]);
     ideal_.push_back(is_tiled ? min(whole_[axis], std::max(least[axis], ideal[axis])) : whole_[axis]);
-    if (!products_.empty()) preferred_.back() = least_.back();
+    if (!products_.empty() || is_memory_trifling) preferred_.back() = least_.back();
   }
 }
 
@@ -156,19 +156,24 @@ Index Tiling::work_of(const TileShape& tile) const {
 }
 
 double Tiling::tile_count(const TileShape& tile) const {
+  // A symbol's estimate is raised to some tens where it has been less, as for a batch of one.
+  constexpr double surely_long = 64;
   double count = 1;
-  for (std::size_t axis = 0; axis < tile.size(); ++axis)
-    count *= std::ceil(whole_[axis].estimate() / tile[axis].estimate());
+  for (std::size_t axis = 0; axis < tile.size(); ++axis) {
+    const bool may_be_short = !target_.is_gpu() && !whole_[axis].constant() && whole_[axis].estimate() < surely_long;
+    count *= may_be_short ? 1 : std::ceil(whole_[axis].estimate() / tile[axis].estimate());
+  }
   return count;
 }
 
 double Tiling::wanted_tiles() const {
-  constexpr double most_wanted = 16;
   const Index work = total_work();
   if (target_.is_gpu())
     return std::floor(std::clamp(work.estimate() / gpu::work_per_block, 1.0, gpu::fewest_blocks(target_)));
-  const double by_work = work.constant() ? std::sqrt(work.estimate() / (4 * work_per_tile)) : most_wanted;
-  return std::floor(std::clamp(by_work, 1.0, std::min<double>(most_wanted, target_.cores)));
+  // Waking each further core takes time, so a little work is shared among few.
+  const double shares =
+      std::max(std::sqrt(work.estimate() / (4 * work_per_tile)), work.estimate() / (128 * work_per_tile));
+  return std::floor(std::clamp<double>(shares, work.constant() ? 1 : std::min(target_.cores, 8), target_.cores));
 }
 
 bool Tiling::shrink(TileShape& tile) const {
@@ -211,6 +216,8 @@ TileShape Tiling::choose(Chooser& chooser) const {
         staging_.stages[group_.root().stage].name + ".tile" + std::to_string(axis), preferred, {"whole"}, true};
     for (std::int64_t size = 1; static_cast<double>(size) < std::min(whole_[axis].estimate(), 1e9); size *= 4)
       choice.alternatives.push_back(std::to_string(size));
+    // The tile of a single stage has no halo and no scratch.
+    if (count && group_.members.size() > 1 && products_.empty()) choice.stake = total_work().estimate() / 4;
     const std::string chosen = chooser.choose(std::move(choice));
     if (chosen != preferred) tile[axis] = chosen == "whole" ? whole_[axis] : min(whole_[axis], std::stoll(chosen));
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "codegen/gpu/rebuild.hpp"
+#include "codegen/rewrite/rebuild.hpp"
 #include "codegen/stages/node_facts.hpp"
 #include "graph/reduction_order.hpp"
 

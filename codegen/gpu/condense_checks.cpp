@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "codegen/gpu/rebuild.hpp"
+#include "codegen/rewrite/rebuild.hpp"
 #include "runtime/calls/calls.hpp"
 
 namespace weft::codegen::gpu {

@@ -5,7 +5,7 @@
 
 #include "codegen/gpu/choose_dots.hpp"
 #include "codegen/gpu/node_in_loops.hpp"
-#include "codegen/gpu/rebuild.hpp"
+#include "codegen/rewrite/rebuild.hpp"
 #include "codegen/stages/node_facts.hpp"
 
 namespace weft::codegen::gpu {

@@ -14,6 +14,12 @@
 namespace weft::codegen {
 namespace {
 
+std::string alternatives_of(const Choice& choice) {
+  return fmt::format("{}{}", fmt::join(choice.alternatives, ", "), choice.takes_any_count ? ", or any count" : "");
+}
+
+}  // namespace
+
 bool allows(const Choice& choice, const std::string& value) {
   constexpr std::size_t most_digits = 9;
   const bool is_count =
@@ -21,12 +27,6 @@ bool allows(const Choice& choice, const std::string& value) {
   return value == choice.value || std::ranges::count(choice.alternatives, value) > 0 ||
          (choice.takes_any_count && is_count);
 }
-
-std::string alternatives_of(const Choice& choice) {
-  return fmt::format("{}{}", fmt::join(choice.alternatives, ", "), choice.takes_any_count ? ", or any count" : "");
-}
-
-}  // namespace
 
 std::string to_string(const Choices& choices) {
   std::string text;
@@ -75,8 +75,8 @@ std::string Chooser::choose(Choice preferred) {
   return std::move(choice.value);
 }
 
-bool Chooser::choose_whether(std::string name, bool preferred) {
-  return choose({std::move(name), preferred ? "yes" : "no", {"yes", "no"}}) == "yes";
+bool Chooser::choose_whether(std::string name, bool preferred, double stake) {
+  return choose({std::move(name), preferred ? "yes" : "no", {"yes", "no"}, false, stake}) == "yes";
 }
 
 int Chooser::choose_count(std::string name, int preferred, const std::vector<int>& valid) {

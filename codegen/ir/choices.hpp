@@ -22,9 +22,13 @@ struct Choice {
   /// The other values that are valid after the choices that come before this one.
   std::vector<std::string> alternatives{};
   bool takes_any_count = false;  ///< Every positive number is valid, listed or not.
+  /// About how much work another value might save, in simple operations. A search tries the highest first.
+  double stake = 0;
 };
 
 using Choices = std::vector<Choice>;
+
+[[nodiscard]] bool allows(const Choice& choice, const std::string& value);
 
 [[nodiscard]] std::string to_string(const Choices& choices);
 /// Reads names and values, one pair to a line. Throws Error for any other text.
@@ -41,15 +45,18 @@ class Chooser {
   /// Lists every choice. Those that are not `forced` are left to the policy, or else to the rules.
   Chooser(const Choices& forced, Policy policy = {});
 
+  /// Whether nothing is forced, and there is no policy.
+  [[nodiscard]] bool is_free() const { return forced_.empty() && !policy_; }
   [[nodiscard]] bool is_listing() const { return is_listing_; }
   /// From now on, only what the rules prefer is valid.
   void allow_no_alternatives() { has_alternatives_ = false; }
 
   /// The alternatives may include the preferred value.
   std::string choose(Choice preferred);
-  bool choose_whether(std::string name, bool preferred);
+  bool choose_whether(std::string name, bool preferred, double stake = 0);
   int choose_count(std::string name, int preferred, const std::vector<int>& valid);
 
+  [[nodiscard]] const Choices& made() const { return made_; }
   /// Forgets the list, for another attempt at the plan.
   void start_again();
   /// The list. Throws Error if a forced choice was not valid or never came up. That waits until now, as it need only

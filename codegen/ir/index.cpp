@@ -55,6 +55,7 @@ std::optional<Index> usual_stride_of(const Atom& atom, Variable variable) {
 }
 
 std::optional<std::int64_t> upper_bound_of(const Atom& atom) {
+  if (atom.highest >= 0) return atom.highest;
   if (atom.depth == 0 || atom.kind == Atom::Kind::Gathered) return std::nullopt;
   const std::optional<std::int64_t> a = atom.a.upper_bound();
   if (atom.kind == Atom::Kind::Divide) return a ? std::optional(*a / atom.b.constant().value_or(1)) : a;
@@ -65,7 +66,7 @@ std::optional<std::int64_t> upper_bound_of(const Atom& atom) {
 
 bool is_never_negative(const Factor& factor) {
   return factor->kind == Atom::Kind::Variable || factor->kind == Atom::Kind::Divide ||
-         (factor->kind == Atom::Kind::Max && factor->b == 0);
+         factor->kind == Atom::Kind::Argument || (factor->kind == Atom::Kind::Max && factor->b == 0);
 }
 
 }  // namespace
@@ -80,8 +81,8 @@ Index Index::of_atom(Atom atom) {
   return index;
 }
 
-Index Index::symbol(int number, double estimate) {
-  return of_atom({.kind = Atom::Kind::Symbol, .id = number, .estimate = estimate});
+Index Index::symbol(int number, double estimate, std::int64_t highest) {
+  return of_atom({.kind = Atom::Kind::Symbol, .id = number, .highest = highest, .estimate = estimate});
 }
 
 Index Index::argument(int slot, std::int64_t lowest, std::int64_t highest) {

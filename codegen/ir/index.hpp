@@ -29,7 +29,8 @@ class Index {
   };
 
   Index(std::int64_t constant = 0);
-  static Index symbol(int number, double estimate);
+  /// It is at most `highest`, unless that is negative.
+  static Index symbol(int number, double estimate, std::int64_t highest = -1);
   /// The start of a slice. It lies within [lowest, highest], unless `highest` is negative for "not known".
   static Index argument(int slot, std::int64_t lowest, std::int64_t highest);
   static Index variable(Variable variable);
@@ -86,7 +87,7 @@ struct Atom {
   Kind kind;
   int id = 0;  ///< The number of the symbol, the slot, the variable or the array of indices.
   Index a{}, b{};
-  std::int64_t lowest = 0, highest = -1;  ///< Of an argument.
+  std::int64_t lowest = 0, highest = -1;  ///< Of an argument or a symbol.
   double estimate = 0;
   int depth = 0;
   std::vector<Variable> variables{};

@@ -63,6 +63,7 @@ struct AccessWalker {
 }  // namespace
 
 double typical_length(const Loop& loop) {
+  if (loop.expected_length > 0) return loop.expected_length;
   return loop.lengths.empty() ? std::max(loop.extent.estimate(), 1.0)
                               : static_cast<double>(std::ranges::max(loop.lengths));
 }

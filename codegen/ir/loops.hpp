@@ -83,6 +83,8 @@ struct Nest {
   bool is_pass = true;              ///< False for a small step before or after its kernel's main nest.
   std::string boundary;             ///< Why it is not fused with the nests that follow.
   std::optional<RoutineCall> call;  ///< In place of blocks, with a row for each tile.
+  /// If present, it writes one temporary of bools, and once that holds this value the other tiles do not matter.
+  std::optional<bool> settling_value{};
 
   // On a GPU.
   int threads = 0;  ///< Of each block.

@@ -44,6 +44,20 @@ std::vector<std::size_t> order_by_stride(const std::vector<Loop>& loops, const s
   return order;
 }
 
+double cost_of_vector_access(const Index& offset, Variable variable, int lanes, bool is_load) {
+  /// Finding out that a vector lies between the bends of a clamp or a quotient.
+  constexpr double cost_of_a_checked_vector = 8;
+  const std::optional<Index> stride = offset.stride(variable);
+  const std::int64_t step = stride ? stride->constant().value_or(INT64_MAX) : INT64_MAX;
+  if (step == 0 || step == 1) return 1;
+  if (step == -1) return 2;
+  if (is_load && step > 0 && step <= widest_shuffled_stride) return 2.0 * static_cast<double>(step);
+  // With a stride that is not known, a scalar loop has to multiply for each element as well.
+  if (stride) return (!stride->constant() ? 1.0 : is_load ? 1.5 : 2.0) * lanes;
+  if (offset.is_gathered()) return (is_load ? 3 : 4) * lanes;
+  return is_load && is_usually_contiguous(offset, variable) ? cost_of_a_checked_vector : 8 * lanes;
+}
+
 std::vector<std::size_t> row_major_order(std::size_t rank) {
   std::vector<std::size_t> order(rank);
   std::iota(order.begin(), order.end(), 0);

@@ -24,4 +24,8 @@ namespace weft::codegen {
                                                const std::vector<std::size_t>& order);
 [[nodiscard]] std::vector<Index> dense_strides(const std::vector<Index>& extents);
 
+/// The instructions with which a vector along a variable is loaded or stored. Stores that fill each other's gaps and
+/// loads that are transposed in blocks take fewer.
+[[nodiscard]] double cost_of_vector_access(const Index& offset, Variable variable, int lanes, bool is_load);
+
 }  // namespace weft::codegen

@@ -53,6 +53,7 @@ struct Loop {
   /// Its iterations depend on each other, as along a scan or the indices of a scatter. Such loops are never cut into
   /// tiles, and keep their order among themselves.
   bool is_ordered = false;
+  double expected_length = 0;  ///< If positive, cost models take it in place of the extent's estimate.
 };
 
 inline Loop make_loop(Variable variable, const Index& extent) {
@@ -90,7 +91,8 @@ struct Store {
   /// Of a scatter, whose lanes may meet in one element, and so take their turns in order.
   std::optional<graph::Update> update{};
   Atomic atomic = Atomic::None;
-  ValueId guard = absent;  ///< On a GPU, a bool without which nothing is stored.
+  ValueId guard =
+      absent;  ///< A bool without which nothing is stored. A CPU stores a whole iteration if any lane has it.
 };
 
 /// Decoupled look-back, which joins the tiles of one row of a scan. Each tile posts its total on a board in memory, and

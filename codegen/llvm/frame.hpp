@@ -26,6 +26,7 @@ class Frame {
   /// Emits the values of one level. Given `roots`, it emits only those that the roots need.
   void emit(int level, Vectors vectors, llvm::ArrayRef<ValueId> roots = {});
 
+  [[nodiscard]] int level_of(ValueId id) const { return levels_[id]; }
   [[nodiscard]] llvm::Value* scalar(ValueId id) const { return emitted_[id].scalar; }
   /// The value in each of `count` vectors, or as a scalar if that is 0.
   [[nodiscard]] Values get(ValueId id, std::size_t count) const;

@@ -54,6 +54,9 @@ class VectorAccess {
       loaded = load_interleaved();
     } else if (!stride_ && is_whole && is_usually_contiguous(access_.offset, vector_.variable)) {
       loaded = load_checked();
+    } else if (!stride_ && !is_whole && !access_.offset.is_gathered()) {
+      builder_.CreateAlignedStore(llvm::Constant::getNullValue(type_), context_.vector_buffer(), alignment_);
+      loaded = load_lanes_in_a_loop();
     } else {
       loaded = load_lanes();
     }
@@ -135,7 +138,8 @@ class VectorAccess {
     llvm::Value* const buffer = context_.vector_buffer();
     llvm::Value* const first = builder_.CreateAdd(vector_.counter, context_.integer(vector_.shift));
     llvm::Type* const scalar = type_->getScalarType();
-    context_.loop(context_.integer(0), context_.integer(vector_.lanes), 1, {}, [&](llvm::Value* lane, const Values&) {
+    llvm::Value* const count = vector_.active != nullptr ? vector_.active : context_.integer(vector_.lanes);
+    context_.loop(context_.integer(0), count, 1, {}, [&](llvm::Value* lane, const Values&) {
       context_.bind(vector_.variable, builder_.CreateAdd(first, lane));
       builder_.CreateStore(builder_.CreateLoad(scalar, context_.address_of(access_)),
                            builder_.CreateGEP(scalar, buffer, lane));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "codegen/llvm/fold.hpp"
@@ -26,6 +27,17 @@ class SweepEmitter {
 
   /// Emits what is inside the first `level` loops.
   void emit(std::size_t level = 0, Vectors vectors = {}) {
+    const ValueId guard = sweep_.stores.size() == 1 ? sweep_.stores[0].guard : absent;
+    if (guard == absent || std::cmp_not_equal(frame_.level_of(guard), level)) return emit_unguarded(level, vectors);
+    frame_.emit(static_cast<int>(level), vectors, guard);
+    const Values lanes = frame_.get(guard, frame_.scalar(guard) != nullptr ? 0 : vectors.size());
+    llvm::Value* const any = builder_.CreateOr(lanes);
+    context_.when(any->getType()->isVectorTy() ? builder_.CreateOrReduce(any) : any,
+                  [&] { emit_unguarded(level, vectors); });
+  }
+
+ private:
+  void emit_unguarded(std::size_t level, Vectors vectors) {
     frame_.emit(static_cast<int>(level), vectors);
     if (level == sweep_.loops.size()) return emit_innermost(vectors);
     const bool has_lanes = level + 1 == sweep_.loops.size() && sweep_.lanes > 1 && !sweep_.has_lanes_along_fold();
@@ -41,7 +53,6 @@ class SweepEmitter {
     loop.emit({}, iteration);
   }
 
- private:
   void emit_innermost(Vectors vectors) {
     if (!sweep_.fold) return store(frame_, sweep_.stores, vectors);
     const auto store_step = [this](Vectors of_step) { store(frame_, sweep_.fold->stores, of_step); };

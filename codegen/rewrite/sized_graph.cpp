@@ -14,7 +14,8 @@ constexpr double typical_step = 8;
 
 }  // namespace
 
-SizedGraph::SizedGraph(graph::Graph source) : graph(std::move(source)) {
+SizedGraph::SizedGraph(graph::Graph source, const graph::Assumptions& assumed)
+    : graph(std::move(source)), starts(assumed.starts), narrow_pads(assumed.narrow_pads) {
   for (int symbol = 0; symbol < graph.symbol_count; ++symbol) symbols.push_back(Index::symbol(symbol, typical_extent));
   const auto estimate = [this](graph::Dim dim, double value) {
     if (dim.is_symbol) symbols[dim.value] = Index::symbol(static_cast<int>(dim.value), value);
@@ -30,6 +31,16 @@ SizedGraph::SizedGraph(graph::Graph source) : graph(std::move(source)) {
     for (const graph::AxisRead& read : node.reads()) estimate(read.step, typical_step);
   }
   for (const graph::Result& result : graph.results) estimate_strides(result.memory.strides);
+  for (int symbol = 0; const graph::Assumptions::Symbol& known : assumed.symbols) {
+    if (known.estimate > 0)
+      symbols[symbol] =
+          Index::symbol(symbol, static_cast<double>(known.estimate), known.highest > 0 ? known.highest : -1);
+    ++symbol;
+  }
+  for (int symbol = 0; const graph::Assumptions::Symbol& known : assumed.symbols) {
+    if (known.base != graph::absent) symbols[symbol] = symbols[known.base] + known.offset;
+    ++symbol;
+  }
 }
 
 std::vector<Index> SizedGraph::extents_of(const graph::Dims& shape) const {

@@ -85,7 +85,8 @@ class Splitter {
       return finds_position(reduce.reducer) ? unroll_search(node, length.value) : unroll(node, length.value);
     }
     const std::int64_t block_length = block_length_for(reduce.reducer, builder_[node.inputs[0]].dtype);
-    if (reduce.is_large || (!length.is_symbol && length.value <= block_length)) return add_block(std::move(node));
+    if (reduce.is_large || sized_.index_of(length).upper_bound().value_or(INT64_MAX) <= block_length)
+      return add_block(std::move(node));
 
     Node blocks = node;
     blocks.as<kind::Reduce>().part = ReducePart::Blocks;

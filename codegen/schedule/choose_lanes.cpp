@@ -24,8 +24,6 @@ constexpr double cost_of_a_merge = 12;
 constexpr double cost_of_a_column_step = 6;
 /// Waiting for the last step of a scan, if nothing else can be done meanwhile.
 constexpr double cost_of_a_chain = 10;
-/// Finding out that a vector lies between the bends of a clamp or a quotient.
-constexpr double cost_of_a_checked_vector = 8;
 constexpr double most_streams = 16;
 
 /// The ways that keep the order of the stage's reductions and of its ordered loops. The first wins a tie.
@@ -124,19 +122,11 @@ class CostModel {
   }
 
   [[nodiscard]] double vector_cost(const Access& access, const Loop& loop, bool is_load) const {
-    const std::optional<Index> stride = access.offset.stride(loop.variable);
-    const std::int64_t step = stride ? stride->constant().value_or(INT64_MAX) : INT64_MAX;
-    if (step == 0 || step == 1) return 1;
-    if (step == -1) return 2;
-    if (step > 0 && step <= widest_shuffled_stride && (is_load || is_interleaved(access, step)))
-      return is_load ? 2.0 * static_cast<double>(step) : 4;
+    const std::int64_t step = access.offset.stride(loop.variable).value_or(0).constant().value_or(0);
+    if (!is_load && step > 1 && step <= widest_shuffled_stride && is_interleaved(access, step)) return 4;
     if (is_load && !stage_.reduced && transposable_along(access, stage_.axes, loop) != nullptr)
       return cost_of_a_transposed_vector;
-    const double lanes = lanes_along(loop);
-    // With a stride that is not known, a scalar loop has to multiply for each element as well.
-    if (stride) return (!stride->constant() ? 1.0 : is_load ? 1.5 : 2.0) * lanes;
-    if (access.offset.is_gathered()) return (is_load ? 3 : 4) * lanes;
-    return is_load && is_usually_contiguous(access.offset, loop.variable) ? cost_of_a_checked_vector : 8 * lanes;
+    return cost_of_vector_access(access.offset, loop.variable, lanes_along(loop), is_load);
   }
 
   [[nodiscard]] double stores(const Loop* loop) const {

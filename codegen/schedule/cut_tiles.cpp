@@ -34,22 +34,29 @@ class TileCutter {
     nest.tiles = loops_over_tiles();
     nest.work = tiling_.total_work();
     nest.boundary = group_.boundary;
+    nest.settling_value = settling_value();
     if (target_.is_gpu()) nest.threads = tiling_.gpu_threads(tile_);
     for (const Member& member : group_.members)
       count_operations(staging_.stages[member.stage], nest.flops, nest.operations);
-    // Asked before the cut, since a tile does not know how far a border is from the ends of the whole axis.
-    const bool is_thin = std::ranges::all_of(
-        group_.members, [this](const Member& member) { return has_thin_borders(staging_.stages[member.stage]); });
     for (const Member& member : std::views::reverse(group_.members)) {
       if (member.is_inner) move_to_scratch(member);
       Stage& stage = tiles.stages.emplace_back(restricted_to_tile(member));
-      stage.has_thin_borders = is_thin;
+      // Asked before the cut, since a tile does not know how far a border is from the ends of the whole axis.
+      stage.thin_borders = find_thin_borders(staging_.stages[member.stage]);
       stage.is_long_running = nest.work.constant().value_or(long_running_work) >= long_running_work;
     }
     return tiles;
   }
 
  private:
+  /// Tiles can be left out only if they write nothing else.
+  [[nodiscard]] std::optional<bool> settling_value() const {
+    const Stage& root = staging_.stages[group_.root().stage];
+    const bool writes_one_array =
+        root.outputs.size() == 1 && std::ranges::all_of(group_.members | std::views::drop(1), &Member::is_inner);
+    return writes_one_array ? root.settling_value : std::nullopt;
+  }
+
   std::vector<Loop> loops_over_tiles() {
     const Stage& root = staging_.stages[group_.root().stage];
     std::vector<Loop> loops;

@@ -59,6 +59,8 @@ bool try_to_join(Stage& earlier, Stage later) {
   std::optional<Body> body = joined_body(earlier, later, renamed);
   if (!body) return false;
   earlier.body = std::move(*body);
+  for (std::size_t axis = 0; axis < later.axes.size(); ++axis)
+    earlier.thin_borders[axis] = earlier.thin_borders[axis] && later.thin_borders[axis];
   for (Output& output : later.outputs) {
     output.value = renamed[output.value];
     earlier.outputs.push_back(std::move(output));
@@ -82,6 +84,7 @@ bool try_to_sum(Stage& producer, const Stage& sum, const std::vector<Array>& arr
   producer = sum;
   producer.body = std::move(*body);
   producer.kept = std::move(earlier.outputs);
+  producer.thin_borders.clear();
   for (Output& output : producer.outputs) output.value = renamed[output.value];
   return true;
 }

@@ -1,19 +1,25 @@
 #include "codegen/schedule/peel_borders.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
+
+#include "codegen/ir/strides.hpp"
 
 namespace weft::codegen {
 namespace {
 
-constexpr double thickest_border = 8;
+/// The ends take one element at a time. A long row can afford thicker ones.
+constexpr double thin_border = 8, thickest_border = 32;
 constexpr double shortest_row = 64;
+/// With this many elements within each step of a row, the vectors walk those, and the clamps are outside their loop.
+constexpr double most_channels = 16;
 
 /// Simplifies indices for the middle of a loop, and gathers the conditions under which that is right.
 class Middle {
  public:
-  explicit Middle(const Loop& loop) : variable_(loop.variable) {}
+  Middle(const Stage& stage, const Loop& loop) : variable_(loop.variable), others_(stage.axes) {
+    if (stage.reduced) others_.push_back({stage.reduced->loop.variable, stage.reduced->longest});
+  }
 
   /// The variable must be at least each of the first, and below each of the second.
   std::vector<Index> begins, ends;
@@ -34,8 +40,7 @@ class Middle {
     if (index.stride(variable_) != Index(1)) return std::nullopt;
     const Index turn = Index::variable(variable_) - index;
     const bool is_at_end = turn.estimate() > thickest_border;
-    (is_at_end ? ends : begins).push_back(turn);
-    return is_at_end;
+    return add_turn(turn, is_at_end) ? std::optional(is_at_end) : std::nullopt;
   }
 
   Body straighten(const Body& body, std::vector<ValueId>& renamed) {
@@ -56,9 +61,20 @@ class Middle {
     const Index& limit = is_first_moving ? atom->b : atom->a;
     if (moving.stride(variable_) != Index(1) || limit.depends_on(variable_)) return Index::of({1, {atom}});
     const Index turn = limit - moving + Index::variable(variable_);
-    if (atom->kind == Atom::Kind::Max) begins.push_back(turn);
-    if (atom->kind == Atom::Kind::Min) ends.push_back(turn + 1);
-    return moving;
+    const bool is_at_end = atom->kind == Atom::Kind::Min;
+    return add_turn(turn + (is_at_end ? 1 : 0), is_at_end) ? moving : Index::of({1, {atom}});
+  }
+
+  /// A turn may move with the stage's other loops, as with a window. The middle keeps clear of all its places.
+  bool add_turn(Index turn, bool is_at_end) {
+    for (const Loop& other : others_) {
+      const std::optional<Index> stride = turn.stride(other.variable);
+      const std::optional<std::int64_t> step = stride ? stride->constant() : std::nullopt;
+      if (!step) return false;
+      turn = turn.substitute(other.variable, (*step < 0) == is_at_end ? other.extent - 1 : 0);
+    }
+    (is_at_end ? ends : begins).push_back(turn);
+    return true;
   }
 
   ValueId add_simplified(Body& body, const Value& value) {
@@ -71,77 +87,98 @@ class Middle {
   }
 
   Variable variable_;
+  std::vector<Loop> others_;
 };
 
-/// Whether its only unknowns are slices' starts that are known to be small.
-bool is_nearly_constant(const Index& index) {
-  bool is_nearly = true;
-  index.for_each_atom([&](const std::shared_ptr<const Atom>& atom) {
-    is_nearly = is_nearly && atom->kind == Atom::Kind::Argument && atom->highest >= 0 &&
-                static_cast<double>(atom->highest) <= thickest_border;
-  });
-  return is_nearly;
+/// Leaves out the turns that another is a constant distance beyond, in that direction.
+std::vector<Index> outermost(const std::vector<Index>& turns, int direction) {
+  std::vector<Index> kept;
+  for (const Index& turn : turns) {
+    const auto rival =
+        std::ranges::find_if(kept, [&](const Index& other) { return (turn - other).constant().has_value(); });
+    if (rival == kept.end()) {
+      kept.push_back(turn);
+    } else if (((turn - *rival) * direction).constant() > 0) {
+      *rival = turn;
+    }
+  }
+  return kept;
 }
 
-/// The sweep's innermost loop, over `extent` elements from `first`.
-Sweep part_of(const Sweep& sweep, const Body& body, const std::vector<ValueId>& stored, const Index& first,
-              const Index& extent) {
-  const Variable variable = sweep.loops.back().variable;
-  const auto shift = [&](Access& access) { substitute(access, variable, Index::variable(variable) + first); };
-  Sweep part{{make_loop(variable, extent)}, {}, sweep.stores, {}, sweep.lanes, sweep.unroll};
-  Body shifted;
-  const std::vector<ValueId> moved = shifted.append(body, shift);
-  for (std::size_t i = 0; i < stored.size(); ++i) {
-    shift(part.stores[i].access);
-    part.stores[i].value = part.body.take(shifted, moved[stored[i]]);
-    part.body.take_subscripts(shifted, part.stores[i].access.offset);
-  }
-  return part;
+bool is_thin(const Index& width, const Loop& axis) {
+  // The bound is usually that of both sides together.
+  const double widest = std::clamp(axis.extent.estimate() / 8, 2 * thin_border, 2 * thickest_border);
+  return static_cast<double>(width.upper_bound().value_or(INT64_MAX)) <= widest;
+}
+
+bool is_shift(const Index& turn) {
+  bool has_unbounded_start = false;
+  turn.for_each_atom([&](const std::shared_ptr<const Atom>& atom) {
+    has_unbounded_start = has_unbounded_start || (atom->kind == Atom::Kind::Argument && atom->highest < 0);
+  });
+  return has_unbounded_start;
+}
+
+/// The stage over `extent` elements of an axis, from `first` on.
+Stage part_of(Stage stage, std::size_t axis, const Index& first, const Index& extent) {
+  const Variable variable = stage.axes[axis].variable;
+  substitute(stage, variable, Index::variable(variable) + first);
+  stage.axes[axis] = make_loop(variable, extent);
+  return stage;
 }
 
 }  // namespace
 
-bool has_thin_borders(const Stage& stage) {
-  return std::ranges::all_of(stage.axes, [&](const Loop& axis) {
-    Middle middle(axis);
+std::vector<bool> find_thin_borders(const Stage& stage) {
+  std::vector<bool> are_thin;
+  for (const Loop& axis : stage.axes) {
+    Middle middle(stage, axis);
     std::vector<ValueId> renamed;
     middle.straighten(stage.body, renamed);
-    const auto is_thin = [](const Index& width) {
-      return is_nearly_constant(width) && width.estimate() <= thickest_border;
-    };
-    return std::ranges::all_of(middle.begins, is_thin) &&
-           std::ranges::all_of(middle.ends, [&](const Index& end) { return is_thin(axis.extent - end); });
-  });
+    are_thin.push_back(
+        std::ranges::all_of(middle.begins, [&](const Index& begin) { return is_thin(begin, axis); }) &&
+        std::ranges::all_of(middle.ends, [&](const Index& end) { return is_thin(axis.extent - end, axis); }));
+  }
+  return are_thin;
 }
 
-std::optional<Block> peel_borders(const Sweep& sweep, Staging& staging) {
-  if (sweep.lanes == 1 || std::ranges::any_of(sweep.loops, &Loop::is_ordered) ||
-      typical_length(sweep.loops.back()) < shortest_row)
+std::optional<Peeled> peel_borders(const Stage& stage, Staging& staging) {
+  if (stage.thin_borders.empty() || is_dot(stage) || std::ranges::any_of(stage.axes, &Loop::is_ordered))
     return std::nullopt;
-  const Loop& row = sweep.loops.back();
-  Middle middle(row);
+  std::vector<std::size_t> order = order_by_stride(stage.axes, accesses_of(stage), staging.arrays);
+  double channels = 1;
+  for (; order.size() > 1 && channels * typical_length(stage.axes[order.back()]) < most_channels; order.pop_back())
+    channels *= typical_length(stage.axes[order.back()]);
+  const Loop& row = stage.axes[order.back()];
+  if (channels * typical_length(row) < shortest_row ||
+      (stage.reduced && stage.reduced->loop.extent.depends_on(row.variable)))
+    return std::nullopt;
+  Middle middle(stage, row);
   std::vector<ValueId> renamed;
-  const Body plain = middle.straighten(sweep.body, renamed);
+  Body body = middle.straighten(stage.body, renamed);
   if (middle.begins.empty() && middle.ends.empty()) return std::nullopt;
+  // With channels, a row that is not peeled takes one element at a time too, so any border will do. A roll's is
+  // usually thin, but that is not known.
+  const bool may_be_thick = !stage.thin_borders[order.back()] && channels == 1;
+  if (may_be_thick && std::ranges::none_of(middle.begins, is_shift)) return std::nullopt;
+  Stage plain = stage;
+  replace_body(plain, std::move(body), renamed);
+  drop_unused_values(plain);
 
   Index begin = 0;
   Index end = row.extent;
-  for (const Index& turn : std::set(middle.begins.begin(), middle.begins.end())) begin = max(begin, turn);
-  for (const Index& turn : std::set(middle.ends.begin(), middle.ends.end())) end = min(end, turn);
+  for (const Index& turn : outermost(middle.begins, 1)) begin = max(begin, turn);
+  for (const Index& turn : outermost(middle.ends, -1)) end = min(end, turn);
   begin = min(begin, row.extent);
   end = max(end, begin);
-
-  std::vector<ValueId> stored(sweep.stores.size());
-  std::ranges::transform(sweep.stores, stored.begin(), &Store::value);
-  // Both ends share their code.
   const Loop sides = make_loop(staging.new_variable(), 2);
   const Index side = Index::variable(sides.variable);
-  Sweep ends = part_of(sweep, sweep.body, stored, side * end, begin + side * (row.extent - end - begin));
-  ends.loops.insert(ends.loops.begin(), sides);
-  ends.lanes = ends.unroll = 1;
-  for (ValueId& value : stored) value = renamed[value];
-  return Block{{sweep.loops.begin(), sweep.loops.end() - 1},
-               {std::move(ends), part_of(sweep, plain, stored, begin, end - begin)}};
+  Peeled peeled{sides, part_of(stage, order.back(), side * end, begin + side * (row.extent - end - begin)),
+                part_of(std::move(plain), order.back(), begin, end - begin)};
+  peeled.ends.name += "/ends";
+  if (may_be_thick)
+    peeled.ends.axes[order.back()].expected_length = std::min(typical_length(row) / 2, shortest_row / 4);
+  return peeled;
 }
 
 }  // namespace weft::codegen

@@ -7,6 +7,7 @@
 #include "codegen/schedule/reuse_scratch.hpp"
 #include "codegen/schedule/schedule_stage.hpp"
 #include "core/storage/memory.hpp"
+#include "runtime/calls/calls.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -24,7 +25,9 @@ void lay_out_scratch(Nest& nest, std::vector<Array>& arrays) {
 Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary) {
   Nest nest;
   nest.tiles = {make_loop(staging.new_variable(), iterations_of(stage.axes))};
-  for (const RoutineCall::Argument& argument : stage.call->arguments)
+  // A search reads few elements of its first array.
+  const bool searches = stage.call->callee == calls::search_left || stage.call->callee == calls::search_right;
+  for (const RoutineCall::Argument& argument : std::span(stage.call->arguments).subspan(searches ? 1 : 0))
     nest.work += nest.tiles[0].extent * argument.row_length * stage.call->cost;
   nest.operations = nest.work;
   nest.boundary = std::move(boundary);

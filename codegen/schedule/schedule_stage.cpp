@@ -77,9 +77,7 @@ void order_loops(Stage& stage, Chooser& chooser) {
   stage.axes = std::move(loops);
 }
 
-}  // namespace
-
-Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, Chooser& chooser) {
+Block schedule_loops(Stage stage, Staging& staging, const runtime::Target& target, Chooser& chooser) {
   merge_loops(stage, staging.arrays);
   order_loops(stage, chooser);
   if (is_dot(stage)) return schedule_product(stage, staging, target, chooser);
@@ -101,10 +99,23 @@ Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& targe
   if (stage.reduced) return {{}, {reduce_in_registers(stage, choice, staging)}};
   Sweep sweep{stage.axes, std::move(stage.body), {}, {}, choice.lanes, choice.unroll};
   for (const Output& output : stage.outputs) sweep.stores.push_back({output.access, output.value, {}, output.update});
-  Block block = transpose_loads(std::move(sweep), staging);
-  const Sweep* const plain = block.loops.empty() ? std::get_if<Sweep>(block.statements.data()) : nullptr;
-  if (plain == nullptr || !stage.has_thin_borders) return block;
-  return peel_borders(*plain, staging).value_or(std::move(block));
+  return transpose_loads(std::move(sweep), staging);
+}
+
+}  // namespace
+
+Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, Chooser& chooser) {
+  std::optional<Peeled> peeled = peel_borders(stage, staging);
+  if (!peeled || !chooser.choose_whether(stage.name + ".peel", true))
+    return schedule_loops(std::move(stage), staging, target, chooser);
+  Block both{{}, {Block{{peeled->sides}, {schedule_loops(std::move(peeled->ends), staging, target, chooser)}}}};
+  Block middle = schedule_loops(std::move(peeled->middle), staging, target, chooser);
+  if (middle.loops.empty()) {  // Later passes look for a stage's last sweep.
+    std::ranges::move(middle.statements, std::back_inserter(both.statements));
+  } else {
+    both.statements.emplace_back(std::move(middle));
+  }
+  return both;
 }
 
 }  // namespace weft::codegen

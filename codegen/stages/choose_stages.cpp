@@ -50,7 +50,7 @@ bool StageFinder::can_be_read_back(const graph::Result& result) {
   return result.aliases.empty() && result.memory.part == graph::Part::Whole;
 }
 
-double StageFinder::size_of_node(NodeId id) const { return product_of(sized_.extents_of(graph_[id].shape)).estimate(); }
+double StageFinder::size_of_node(NodeId id) const { return sized_.size_of(graph_[id].shape); }
 
 void StageFinder::find_largest_arrays() {
   for (NodeId id = 0; id < graph_.size(); ++id) {
@@ -134,7 +134,7 @@ int StageFinder::stage_for_reduction(NodeId id) {
   }
   const int stage = peers.emplace_back(new_stage(id, order_of(id)));
   const Index length = sized_.index_of(graph_[node.inputs[0]].shape[node.axis()]);
-  Reduced reduced{make_loop(staging_.new_variable(), length), length, length.constant(), 0, reduce.part};
+  Reduced reduced{make_loop(staging_.new_variable(), length), length, length.upper_bound(), 0, reduce.part};
   if (reduce.part == ReducePart::Blocks) {
     const Variable block = drafts_[stage].stage.axes[node.axis()].variable;
     const std::int64_t block_length = block_length_for(reduce.reducer, graph_[node.inputs[0]].dtype);
@@ -147,7 +147,30 @@ int StageFinder::stage_for_reduction(NodeId id) {
     reduced.inner = make_loop(staging_.new_variable(), sized_.index_of(graph_[node.inputs[2]].shape.back()));
   drafts_[stage].stage.reduced = reduced;
   drafts_[stage].stage.sources = sources;
+  if (overrides_.may_stop_early && can_stop_early(id)) {
+    drafts_[stage].stage.settling_value = reduce.reducer == Reducer::Max;
+    drafts_[stage].stage.is_stored_whole = true;
+  }
   return stage;
+}
+
+// Whether it is the first of the reductions that take a large `any` or `all` down to one value, and nothing else reads
+// them.
+bool StageFinder::can_stop_early(NodeId id) const {
+  constexpr double least_size = 1 << 18;
+  const Node& first = graph_[id];
+  const Reducer reducer = first.as<kind::Reduce>().reducer;
+  if (first.dtype != DType::Bool || (reducer != Reducer::Max && reducer != Reducer::Min) || first.shape.empty() ||
+      graph_[first.inputs[0]].is(reducer) || size_of_node(first.inputs[0]) < least_size)
+    return false;
+  while (!graph_[id].shape.empty()) {
+    if (facts_[id].readers != 1 || uses_[id].sites.size() != 1) return false;
+    const auto reads_it = [id](const Node& node) { return std::ranges::count(node.inputs, id) > 0; };
+    const auto reader = std::find_if(graph_.nodes.begin() + id, graph_.nodes.end(), reads_it);
+    if (reader == graph_.nodes.end() || !reader->is(reducer)) return false;
+    id = static_cast<NodeId>(reader - graph_.nodes.begin());
+  }
+  return true;
 }
 
 // How often an inlined node would be computed at a site. It is hoisted out of an inner loop that it does not use.
@@ -232,7 +255,12 @@ int StageFinder::stage_if_cheaper(NodeId id) {
   const bool is_cheaper = saved > size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage &&
                           (is_broadcast || !(is_recomputed || adds_little_to_a_shared_value(id)));
   const bool is_stored = overrides_.stored.contains(id);
-  if (chooser_.choose_whether(fmt::format("%{}.inline", id), !is_cheaper && !is_stored)) return absent;
+  // A stage of its own also lets a gather, and a reduction of it, have their vectors along different axes.
+  const double if_staged = saved + (graph_[id].kind() == NodeKind::Gather ? size * facts_[id].own_cost : 0);
+  const double if_inlined = size * cost_of_a_temporary - saved;
+  const bool is_inlined = !is_cheaper && !is_stored;
+  if (chooser_.choose_whether(fmt::format("%{}.inline", id), is_inlined, is_inlined ? if_staged : if_inlined / 4))
+    return absent;
   const int stage = new_stage(id, order_of(id));
   if (is_broadcast || is_stored || !is_cheaper) return stage;
   // Without matrix products, whose results are stored anyway, nothing of the operands' size is.

@@ -20,10 +20,12 @@ struct StageOverrides {
   std::set<graph::NodeId> recomputed{};
   /// Those among such nodes that are stored after all: in their own target, or because they cost too much.
   std::set<graph::NodeId> stored{};
-  /// Nodes that are stored whole, for a library to read or write.
+  /// Nodes that are stored whole, for a library or as a packed factor.
   std::set<graph::NodeId> stored_whole{};
   /// Results that must go through a temporary, with the reason.
   std::map<int, std::string> buffered{};
+  /// Whether the runtime can leave out the last tiles of an `any` or an `all`.
+  bool may_stop_early = false;
 };
 
 /// Decides which nodes are stages, and inlines the rest, turning views into index arithmetic. Results of one shape

@@ -1,5 +1,6 @@
 #include "codegen/stages/matrix_product.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <vector>
@@ -12,18 +13,25 @@ ProductAxes find_product_axes(const Stage& stage, const runtime::Target& target)
   // The rows are the longest axis along which only `a` varies, and the columns the same for `b`.
   ProductAxes axes{absent, absent, a, b};
   const auto length_of = [&](int axis) { return axis != absent ? typical_length(stage.axes[axis]) : 1; };
+  const auto step_of = [&](int axis) {
+    const std::optional<Index> stride = stage.outputs[0].access.offset.stride(stage.axes[axis].variable);
+    return stride ? std::abs(stride->estimate()) : INFINITY;
+  };
+  // Of two axes that both fill the patches, the one that is nearer to contiguous is better.
+  const auto is_better = [&](int axis, int other) {
+    constexpr double long_axis = 32;
+    if (target.is_gpu() || std::min(length_of(axis), length_of(other)) < long_axis)
+      return length_of(axis) > length_of(other);
+    return step_of(axis) < step_of(other);
+  };
   for (int axis = 0; axis < std::ssize(stage.axes); ++axis) {
     const Variable variable = stage.axes[axis].variable;
     const std::vector<bool> varies = stage.body.dependents_of(variable);
     if ((varies[a] && varies[b]) || stage.reduced->loop.extent.depends_on(variable)) continue;
     int& role = varies[a] ? axes.rows : axes.columns;
-    if (length_of(axis) > length_of(role)) role = axis;
+    if (is_better(axis, role)) role = axis;
   }
   // The lanes run along the axis that is contiguous in the result, unless that would leave most of them idle.
-  const auto step_of = [&](int axis) {
-    const std::optional<Index> stride = stage.outputs[0].access.offset.stride(stage.axes[axis].variable);
-    return stride ? std::abs(stride->estimate()) : INFINITY;
-  };
   const auto swap_roles = [&] { axes = {axes.columns, axes.rows, axes.vector, axes.broadcast}; };
   if (axes.rows != absent && (axes.columns == absent || step_of(axes.rows) < step_of(axes.columns))) swap_roles();
   const double lanes = lanes_of_product(stage, target);

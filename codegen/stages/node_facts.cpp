@@ -9,6 +9,8 @@ namespace {
 
 /// The cost of testing on which side of a padded edge a vector lies.
 constexpr double cost_of_an_edge_test = 6;
+/// That of a gather along the last axis, which loads each lane by itself.
+constexpr double cost_of_single_picks = 24;
 
 bool has_edge(const graph::AxisRead& read) { return read.edge != graph::Edge::None; }
 
@@ -97,6 +99,8 @@ std::vector<NodeFacts> find_node_facts(const SizedGraph& sized) {
     facts.is_score = node.kind() == NodeKind::Constant && node.as<kind::Constant>().is_score != 0;
     if (node.kind() == NodeKind::Elementwise) facts.own_cost = math::cost_of(signature_of(graph, node));
     if (is_source || node.kind() == NodeKind::Iota || node.kind() == NodeKind::Gather) facts.own_cost = 1;
+    if (node.kind() == NodeKind::Gather && !node.reads().empty() && node.reads().back().is_indexed)
+      facts.own_cost = cost_of_single_picks;
     if (node.kind() == NodeKind::Concat || std::ranges::any_of(node.reads(), has_edge))
       facts.own_cost = cost_of_an_edge_test;
     facts.inlined_cost = counter.add(node, facts.own_cost, is_source);

@@ -7,32 +7,47 @@ namespace {
 
 using graph::absent;
 
-/// The start of a slice is not known, but the shapes leave it only so much room.
-Index start_of(const graph::AxisRead& read, graph::Dim input_extent, const graph::Dims& domain) {
-  const graph::Dim extent = read.axis != absent ? domain[read.axis] : graph::Dim{1};
-  const graph::Dim window = read.window != absent ? domain[read.window] : graph::Dim{1};
-  if (read.edge != graph::Edge::None || input_extent.is_symbol || extent.is_symbol || window.is_symbol ||
-      read.step.is_symbol)
-    return Index::argument(read.start, 0, -1);
-  const std::int64_t reach = (extent.value - 1) * read.step.value;
-  return Index::argument(read.start, std::max<std::int64_t>(-reach, 0),
-                         input_extent.value - window.value - std::max<std::int64_t>(reach, 0));
+/// Of both sides together, if it is a pad and that is a constant.
+std::optional<std::int64_t> pad_width(const SizedGraph& sized, const graph::AxisRead& read, const Index& input_extent,
+                                      const graph::Dims& domain) {
+  if (read.edge == graph::Edge::None || read.axis == absent) return std::nullopt;
+  const std::optional<std::int64_t> width = (sized.index_of(domain[read.axis]) - input_extent).constant();
+  return width > 0 ? width : std::nullopt;
 }
 
-Index within(const Index& extent, graph::Edge edge, const Index& start, const Index& steps) {
-  const auto mirrored = [&](const Index& period, const Index& twice_the_mirror) {
-    const Index phase = (start + steps) % period;
-    return min(phase, twice_the_mirror - phase);
-  };
-  if (edge != graph::Edge::None && extent == 1) return 0;
-  switch (edge) {
-    case graph::Edge::None: return start + steps;
-    case graph::Edge::Nearest: return min(max(steps - start, 0), extent - 1);
-    case graph::Edge::Reflect: return mirrored(extent * 2 - 2, extent * 2 - 2);
-    case graph::Edge::Symmetric: return mirrored(extent * 2, extent * 2 - 1);
-    case graph::Edge::Wrap: break;
-  }
-  return (start + steps) % extent;
+/// The start of a slice is not known, but the shapes leave it only so much room.
+Index start_of(const SizedGraph& sized, const graph::AxisRead& read, const Index& input_extent,
+               const graph::Dims& domain) {
+  const auto extent_of = [&](int axis) { return axis != absent ? sized.index_of(domain[axis]) : Index(1); };
+  if (read.edge != graph::Edge::None)
+    return Index::argument(read.start, 0, pad_width(sized, read, input_extent, domain).value_or(-1));
+  const Index reach = (extent_of(read.axis) - 1) * sized.index_of(read.step);
+  const bool is_forward = !read.step.is_symbol && read.step.value > 0;
+  const std::optional<std::int64_t> lowest = is_forward ? 0 : (reach * -1).constant();
+  const std::optional<std::int64_t> highest =
+      (input_extent - extent_of(read.window) - (is_forward ? reach : 0)).constant();
+  if (lowest && highest) return Index::argument(read.start, *lowest, *highest);
+  const auto limit = std::ranges::find(sized.starts, read.start, &graph::Assumptions::Start::slot);
+  return Index::argument(read.start, 0, limit != sized.starts.end() ? limit->highest : -1);
+}
+
+/// For a position that is less than `extent` outside the axis. Clamps alone need no division, and show fusion and
+/// peel_borders how far they move it.
+Index within_one_period(const Index& extent, graph::Edge edge, const Index& position) {
+  const auto clamped = [&](const Index& low, const Index& high) { return min(max(position, low), high); };
+  if (edge == graph::Edge::Reflect) return clamped(0, extent - 1) * 2 - position;
+  if (edge == graph::Edge::Symmetric) return clamped(-1, extent - 1) + clamped(0, extent) - position;
+  return position + extent * (clamped(0, extent - 1) - clamped(-1, extent));
+}
+
+Index within(const Index& extent, graph::Edge edge, const Index& start, const Index& steps, bool is_near) {
+  if (edge == graph::Edge::None) return start + steps;
+  if (extent == 1) return 0;
+  if (edge == graph::Edge::Nearest) return min(max(steps - start, 0), extent - 1);
+  if (is_near) return within_one_period(extent, edge, steps - start);
+  const Index period = edge == graph::Edge::Wrap ? extent : extent * 2 - (edge == graph::Edge::Reflect ? 2 : 0);
+  const Index phase = (steps + period - start % period) % period;
+  return edge == graph::Edge::Wrap ? phase : min(phase, period - (edge == graph::Edge::Symmetric ? 1 : 0) - phase);
 }
 
 Position through_view(const SizedGraph& sized, const graph::Node& view, const Position& position,
@@ -45,8 +60,16 @@ Position through_view(const SizedGraph& sized, const graph::Node& view, const Po
     Index steps = read.offset;
     if (read.axis != absent) steps += position[read.axis] * sized.index_of(read.step);
     if (read.window != absent) steps += position[read.window];
-    const Index start = read.start != absent ? start_of(read, input[axis], domain_of(sized.graph, view)) : 0;
-    mapped.push_back(read.is_indexed ? *next_gathered++ : within(sized.index_of(input[axis]), read.edge, start, steps));
+    const Index extent = sized.index_of(input[axis]);
+    const graph::Dims& domain = domain_of(sized.graph, view);
+    const Index start = read.start != absent ? start_of(sized, read, extent, domain) : 0;
+    const std::optional<std::int64_t> width = pad_width(sized, read, extent, domain);
+    const bool is_roll = read.edge == graph::Edge::Wrap && read.axis != absent && domain[read.axis] == input[axis];
+    const bool is_near =
+        is_roll || (width && (extent.constant() > width || std::ranges::count(sized.narrow_pads, read.start) > 0));
+    // A roll takes the shorter way round, which leaves a long run in the middle.
+    const Index shift = is_roll ? (start + extent / 2) % extent - extent / 2 : start;
+    mapped.push_back(read.is_indexed ? *next_gathered++ : within(extent, read.edge, shift, steps, is_near));
   }
   return mapped;
 }

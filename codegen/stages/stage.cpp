@@ -5,7 +5,6 @@
 #include <utility>
 
 namespace weft::codegen {
-namespace {
 
 void replace_body(Stage& stage, Body body, const std::vector<ValueId>& renamed) {
   stage.body = std::move(body);
@@ -18,7 +17,18 @@ void replace_body(Stage& stage, Body body, const std::vector<ValueId>& renamed) 
   }
 }
 
-}  // namespace
+void drop_unused_values(Stage& stage) {
+  Body body;
+  std::vector<ValueId> renamed(static_cast<std::size_t>(stage.body.size()), absent);
+  for (const std::vector<Output>* outputs : {&stage.kept, &stage.outputs}) {
+    for (const Output& output : *outputs) {
+      body.take(stage.body, output.value, renamed);
+      if (output.second != absent) body.take(stage.body, output.second, renamed);
+      body.take_subscripts(stage.body, output.access.offset);
+    }
+  }
+  replace_body(stage, std::move(body), renamed);
+}
 
 // Not inline, where g++ 12 would warn falsely about moving a long `reason`.
 ArrayId Staging::add(Array array) {

@@ -61,8 +61,10 @@ struct Stage {
   bool is_scan = false;
   /// Its nest has enough work to repay code that takes longer to compile.
   bool is_long_running = false;
-  /// See schedule/peel_borders.hpp.
-  bool has_thin_borders = false;
+  /// By axis, until its loops are merged. See schedule/peel_borders.hpp.
+  std::vector<bool> thin_borders{};
+  /// Its bools only go into one `any` or `all`, which one of them can settle. This is that one's value.
+  std::optional<bool> settling_value{};
   /// In place of loops. The axes count its rows, and the body and the output only name its arrays.
   std::optional<RoutineCall> call{};
   /// A few bits that stand for the arrays that the stage reads. Stages that share a bit probably share an array.
@@ -93,6 +95,10 @@ struct Staging {
 
 /// Applies `change` to every access of the stage.
 void change_accesses(Stage& stage, const std::function<void(Access&)>& change);
+/// `renamed` has the id in the new body of each value in the old.
+void replace_body(Stage& stage, Body body, const std::vector<ValueId>& renamed);
+/// Keeps only what its outputs need. Not for attention.
+void drop_unused_values(Stage& stage);
 /// Puts each subscript before the values that use its position, and drops the positions that nothing uses.
 void order_subscripts(Stage& stage);
 void substitute(Stage& stage, Variable variable, const Index& replacement);

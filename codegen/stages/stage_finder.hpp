@@ -82,6 +82,7 @@ class StageFinder {
   int stage_for_result(NodeId id);
   [[nodiscard]] bool share_a_loop(const Node& a, const Node& b) const;
   int stage_for_reduction(NodeId id);
+  [[nodiscard]] bool can_stop_early(NodeId id) const;
   [[nodiscard]] double evaluations_at(const Site& site) const;
   [[nodiscard]] bool must_be_stage(NodeId id) const;
   [[nodiscard]] bool is_inlined_concat(NodeId id) const;

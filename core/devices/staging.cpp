@@ -89,8 +89,7 @@ void Gpu::download(void* to, Address from, std::size_t bytes) {
   const auto request = [&](std::size_t piece) {
     if (piece * piece_bytes >= bytes) return;
     const Pinned& room = pieces[piece % 2] ? *pieces[piece % 2] : pieces[piece % 2].emplace(*this, length_of(piece));
-    check(current->download(room.data(), from + piece * piece_bytes, length_of(piece), stream()),
-          "copy from the GPU");
+    check(current->download(room.data(), from + piece * piece_bytes, length_of(piece), stream()), "copy from the GPU");
     room.mark();
   };
   request(0);

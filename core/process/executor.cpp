@@ -11,7 +11,7 @@
 
 #include "core/process/float_mode.hpp"
 #include "core/process/lifetime.hpp"
-#include "core/process/workers.hpp"
+#include "core/process/team.hpp"
 
 namespace weft::runtime {
 namespace {
@@ -24,11 +24,8 @@ class Shares {
  public:
   void run(const TileWork& work, std::int64_t count, int threads, int pool_size) {
     divide(work, count, threads);
-    // oneTBB orders the hand-over too, but in code that ThreadSanitizer cannot see.
-    thread_count_.store(threads, std::memory_order_release);
-    run_on_workers([](void* self, int thread) noexcept { static_cast<Shares*>(self)->take_part(thread); }, this,
-                   threads, pool_size);
-    static_cast<void>(finished_.load(std::memory_order_acquire));
+    Team::ensure(team_, pool_size);
+    team_->run([](void* self, int thread) noexcept { static_cast<Shares*>(self)->take_part(thread); }, this, threads);
     if (has_failed_.load(std::memory_order_relaxed)) std::rethrow_exception(std::exchange(error_, nullptr));
     const Share& last = shares_[static_cast<std::size_t>(threads - 1)];
     if (last.next.load(std::memory_order_relaxed) < last.end) throw std::bad_alloc();  // No thread could begin.
@@ -44,6 +41,7 @@ class Shares {
   void divide(const TileWork& work, std::int64_t count, int threads) {
     if (static_cast<int>(shares_.size()) < threads) shares_ = std::vector<Share>(static_cast<std::size_t>(threads));
     work_ = &work;
+    thread_count_ = threads;
     step_ = std::max<std::int64_t>(1, count / threads / claims_per_share);
     has_failed_.store(false, std::memory_order_relaxed);
     for (int thread = 0; thread < threads; ++thread) {
@@ -54,16 +52,14 @@ class Shares {
   }
 
   void take_part(int thread) noexcept {
-    const int threads = thread_count_.load(std::memory_order_acquire);
     const StandardFloatMode mode;
     is_on_a_share = true;
     try {
-      work_as(thread, threads);
+      work_as(thread, thread_count_);
     } catch (...) {
       if (!has_failed_.exchange(true)) error_ = std::current_exception();
     }
     is_on_a_share = false;
-    finished_.fetch_add(1, std::memory_order_release);
   }
 
   void work_as(int thread, int threads) {
@@ -86,10 +82,10 @@ class Shares {
   std::vector<Share> shares_;
   const TileWork* work_ = nullptr;
   std::int64_t step_ = 1;
-  std::atomic<int> thread_count_ = 0;
+  int thread_count_ = 0;
   std::atomic<bool> has_failed_ = false;
   std::exception_ptr error_;  ///< The first.
-  alignas(64) std::atomic<std::uint64_t> finished_ = 0;
+  Team::Pointer team_;
 };
 
 struct FunctionWork final : TileWork {

@@ -8,11 +8,9 @@
 #include <optional>
 #include <thread>
 #include <utility>
-#include <vector>
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include "core/process/headroom.hpp"
@@ -21,15 +19,7 @@
 namespace weft::runtime {
 namespace {
 
-void run_in_arena(tbb::task_arena& arena, WorkerTask task, void* context, int count) {
-  // Isolated, because cancelling the caller's own parallel loop must not leave a result half written.
-  tbb::task_group_context group(tbb::task_group_context::isolated);
-  arena.execute([&] {
-    tbb::parallel_for(0, count, [&](int number) { task(context, number); }, tbb::static_partitioner(), group);
-  });
-}
-
-/// An arena of weft's own keeps the application's tasks off a thread that is in the middle of an evaluation. Needs
+/// An arena of weft's own has the number of threads that weft was given, whatever arena its caller is in. Needs
 /// Lock::Settings.
 class Arenas {
  public:
@@ -77,24 +67,22 @@ tbb::task_arena* arena_of(int size) {
   return last;
 }
 
-void run_on_new_threads(WorkerTask task, void* context, int count) {
-  std::vector<std::jthread> workers;
-  int number = 1;
-  try {
-    for (; number < count; ++number) workers.emplace_back(task, context, number);
-  } catch (const std::exception&) {  // No more threads can be started.
-    for (; number < count; ++number) task(context, number);
-  }
-  task(context, 0);
-}
-
 }  // namespace
 
-void run_on_workers(WorkerTask task, void* context, int count, int pool_size) {
+bool start_worker(WorkerTask task, void* context, int number, int pool_size) noexcept try {
   // oneTBB has no workers in a forked child, and may hang there.
   tbb::task_arena* const arena = is_forked() ? nullptr : arena_of(pool_size);
-  if (arena == nullptr) return run_on_new_threads(task, context, count);
-  run_in_arena(*arena, task, context, count);
+  if (arena == nullptr) {
+    std::thread(task, context, number).detach();
+    return true;
+  }
+  // For a task that is enqueued, oneTBB would start a worker even past the application's limit.
+  if (std::cmp_greater_equal(number, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)))
+    return false;
+  arena->enqueue([=] { task(context, number); });
+  return true;
+} catch (const std::exception&) {
+  return false;
 }
 
 }  // namespace weft::runtime

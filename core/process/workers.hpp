@@ -6,8 +6,8 @@ namespace weft::runtime {
 
 using WorkerTask = void (*)(void* context, int number) noexcept;
 
-/// Calls `task` with each number in [0, count), on up to `count` threads out of a pool of `pool_size`, and waits for
-/// them. The calls may run one after another, and the caller may or may not make some.
-void run_on_workers(WorkerTask task, void* context, int count, int pool_size);
+/// Has another thread, out of a pool of `pool_size` with the caller, call `task` once it is free. It does not wait.
+/// False if there is none to be had.
+[[nodiscard]] bool start_worker(WorkerTask task, void* context, int number, int pool_size) noexcept;
 
 }  // namespace weft::runtime

@@ -38,7 +38,7 @@ struct RecentLayouts {
 
 std::unique_ptr<LayoutRecord> describe(const Shape& shape, const Strides& strides, std::uint64_t hash) {
   const Strides dense = row_major_strides(shape);
-  auto record = std::make_unique<LayoutRecord>();
+  auto record = std::make_unique_for_overwrite<LayoutRecord>();
   static_cast<Layout&>(*record) = {shape, strides, 1, true};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     record->size *= shape[axis];
@@ -76,6 +76,12 @@ std::atomic<const LayoutRecord*>& entry_for(const Shape& shape, const Strides& s
   }
 }
 
+LayoutRef counted(LayoutRecord* record) {
+  record->is_counted = true;
+  record->count.store(1, std::memory_order_relaxed);
+  return LayoutRef(record);
+}
+
 /// Makes the record permanent if there is room, and otherwise counted.
 LayoutRef publish(LayoutRecord* record) {
   auto held = lock(Lock::Layouts);
@@ -85,13 +91,9 @@ LayoutRef publish(LayoutRecord* record) {
     destroy(record);
     return LayoutRef(earlier);
   }
-  if (permanent_count < most_permanent) {
-    ++permanent_count;
-    entry.store(record, std::memory_order_release);
-  } else {
-    record->is_counted = true;
-    record->count = 1;
-  }
+  if (permanent_count == most_permanent) return counted(record);
+  ++permanent_count;
+  entry.store(record, std::memory_order_release);
   return LayoutRef(record);
 }
 
@@ -128,17 +130,12 @@ LayoutRef strided_layout(const Shape& shape, const Strides& strides) {
   auto& entries = per_thread<RecentLayouts>().entries;
   LayoutRef& recent = entries[hash % entries.size()];
   if (recent.get() == nullptr || !matches(recent.get(), shape, strides, hash)) {
-    recent = publish(describe(shape, strides, hash).release());
+    recent = counted(describe(shape, strides, hash).release());
   }
   return recent;
 }
 
-LayoutRef passing_layout(const Shape& shape) {
-  std::unique_ptr<LayoutRecord> record = describe(shape, row_major_strides(shape), 0);
-  record->is_counted = true;
-  record->count = 1;
-  return LayoutRef(record.release());
-}
+LayoutRef passing_layout(const Shape& shape) { return counted(describe(shape, row_major_strides(shape), 0).release()); }
 
 bool try_to_lengthen(const Layout& layout, const Shape& shape, std::int64_t size) {
   auto& record = const_cast<LayoutRecord&>(record_of(layout));
@@ -167,7 +164,7 @@ void release(const Layout* layout) noexcept {
   if (record.is_counted && record.count.fetch_sub(1, std::memory_order_acq_rel) == 1) runtime::destroy(&record);
 }
 
-std::int64_t offset_at(const Layout& layout, std::int64_t position) {
+std::int64_t offset_at(const Layout& layout, std::int64_t position) noexcept {
   std::int64_t offset = 0;
   for (std::size_t axis = layout.shape.size(); axis-- > 0;) {
     offset += position % layout.shape[axis] * layout.strides[axis];

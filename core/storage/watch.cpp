@@ -123,6 +123,17 @@ void report_read(const Node& node) noexcept {
   if (runtime::observer != nullptr) runtime::observer->add_read(node);
 }
 
+void* try_to_open(const void* handle, const Node& node) noexcept try {
+  return data_of(opened(handle, node));
+} catch (const std::exception&) {
+  return nullptr;
+}
+
+void throw_unreachable(const Node& node) {
+  static_cast<void>(data_of(node));  // Throws the reason, unless memory has been freed since.
+  throw std::bad_alloc();
+}
+
 // What a traced function rebinds is its own working state, which must not outdate its earlier traces.
 void report_rebinding(const void* handle) noexcept {
   if (runtime::observer == nullptr) runtime::HandleWatch::rebind(handle);

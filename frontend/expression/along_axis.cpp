@@ -76,15 +76,15 @@ std::int64_t add_extents(std::string_view caller, std::int64_t a, std::int64_t b
   return total;
 }
 
-std::int64_t periodic_start(std::int64_t position, std::int64_t period) {
+std::int64_t periodic_start(std::int64_t shift, std::int64_t period) {
   if (period == 0) return 0;
-  // A remainder is no polynomial of the extent, which `compile` needs a start to be. So a small position stays as it
+  // A remainder is no polynomial of the extent, which `compile` needs a start to be. So a small shift stays as it
   // is, or gains a period for each step that it lies below zero.
   constexpr std::int64_t small = 1 << 10;
-  if (position > -small && position < small && period < INT64_MAX / (2 * small)) {
-    return position >= 0 ? position : position - position * period;
+  if (shift > -small && shift < small && period < INT64_MAX / (2 * small)) {
+    return shift >= 0 ? shift : shift - shift * period;
   }
-  const std::int64_t remainder = position % period;
+  const std::int64_t remainder = shift % period;
   return remainder < 0 ? remainder + period : remainder;
 }
 

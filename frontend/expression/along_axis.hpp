@@ -56,8 +56,8 @@ inline std::span<const std::int64_t> integers_in(const NodeRef& stored) {
 /// The sum of two extents. Throws ShapeError, which names `caller`, if it overflows.
 [[nodiscard]] std::int64_t add_extents(std::string_view caller, std::int64_t a, std::int64_t b);
 
-/// The start of an AxisMap whose edge has this period, and which reads `position` at index 0.
-[[nodiscard]] std::int64_t periodic_start(std::int64_t position, std::int64_t period);
+/// The start of an AxisMap whose edge has this period, and which moves the elements `shift` places forwards.
+[[nodiscard]] std::int64_t periodic_start(std::int64_t shift, std::int64_t period);
 
 /// Checks that pieces of one dtype fit together, in the name of `caller`, and joins them.
 [[nodiscard]] NodeRef join(std::string_view caller, std::span<const NodeRef> pieces, std::size_t axis);

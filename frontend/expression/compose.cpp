@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include <weft/elementwise.hpp>
 #include <weft/error.hpp>
 
 #include "core/process/check.hpp"
@@ -48,13 +47,6 @@ NodeRef formula_node(const Formula& formula, LayoutRef layout, const Slot* slots
                  : runtime::row_major_layout(runtime::broadcast_shapes(name_of(op), result->shape, shape->shape));
   }
   return result;
-}
-
-/// `sqrt`, but for the two arguments at which a power differs: -0 gives +0, and -infinity gives +infinity.
-NodeRef power_of_a_half(const NodeRef& x) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  const NodeRef base = compose(Op::Where, {compose(Op::Equal, {x, -infinity}), infinity, x});
-  return compose(Op::Add, {compose(Op::Sqrt, {base}), 0});
 }
 
 }  // namespace
@@ -138,23 +130,6 @@ NodeRef apply_op(Op op, DType result, std::span<const NodeRef> operands) {
 
 NodeRef convert(NodeRef node, DType dtype) {
   return node->dtype == dtype ? std::move(node) : compose(Op::Cast, {std::move(node)}, dtype);
-}
-
-NodeRef scalar_power(const Argument& base, Number exponent, DType result) {
-  const NodeRef x = to_node(base, result);
-  if (exponent.imaginary != 0) return compose(Op::Pow, {x, exponent});
-  const long double power = exact(exponent);
-  if (power < 0 && !is_inexact(result)) {
-    throw TypeError(fmt::format("pow: {} elements cannot be raised to the negative power {}; convert them with astype",
-                                name_of(result), power));
-  }
-  if (power == 2) return compose(Op::Multiply, {x, x});
-  // Rounding the square to 16 bits would cost the cube its last bit.
-  if (power == 3 && is_half(result)) return convert(scalar_power(x, exponent, DType::Float32), result);
-  if (power == 3) return compose(Op::Multiply, {compose(Op::Multiply, {x, x}), x});
-  if (power == 0.5) return is_complex(result) ? compose(Op::Sqrt, {x}) : power_of_a_half(x);
-  if (power == -1) return compose(Op::Reciprocal, {x});
-  return compose(Op::Pow, {x, exponent});
 }
 
 }  // namespace weft::detail

@@ -78,6 +78,14 @@ std::int64_t bytes_made_for(const Sample& sample, const Sample& earlier) {
   return bytes;
 }
 
+/// A C function has no other plan for an axis that is shorter than its pad.
+Trace for_every_shape(Trace trace) {
+  graph::Graph graph = trace.code->graph;
+  graph.assumed.narrow_pads.clear();
+  trace.code = std::make_shared<const runtime::FunctionGraph>(runtime::FunctionGraph{std::move(graph), nullptr});
+  return trace;
+}
+
 runtime::Unknowns unknowns_of(const runtime::Interface& interface, std::span<const FunctionArgument> arguments) {
   runtime::Unknowns unknowns(interface.least.size(), -1);
   for (std::size_t i = 0; const auto& [node, site] : arguments)
@@ -219,14 +227,14 @@ std::shared_ptr<const CompiledFunction::Reference> CompiledFunction::checked_ref
 }
 
 Trace CompiledFunction::formula_to_export(std::string_view name) const {
-  if (has_current_formula()) return *formula_;
+  if (has_current_formula()) return for_every_shape(*formula_);
   std::string obstacle =
       "it reads an extent that is not known, as x.shape(0), x.size(), zeros_like(x) and a Call's shape rule do";
   if (!reads_extents_) {
     if (const std::string reason = why_not_callable(); !reason.empty())
       throw Error(fmt::format("Library::write: {} needs a new trace, but {}", name, reason));
     auto [formula, reads_extents] = find_formula(function_, specs_, take_first_sample(function_, specs_));
-    if (formula && !reads_extents) return trace_of(std::move(*formula));
+    if (formula && !reads_extents) return for_every_shape(trace_of(std::move(*formula)));
     if (!reads_extents) obstacle = obstacle_in(function_, specs_, untied_.least.size());
   }
   throw ShapeError(fmt::format(

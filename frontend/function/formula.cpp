@@ -11,6 +11,7 @@
 
 #include <weft/error.hpp>
 
+#include "graph/assumptions.hpp"
 #include "graph/generalize.hpp"
 #include "graph/match.hpp"
 
@@ -341,6 +342,31 @@ class Fitter {
                 : graph::Dim::symbol(static_cast<int>(std::ranges::find(symbols, size) - symbols.begin()));
     });
     generic_.symbol_count = static_cast<int>(symbols.size());
+    tell_the_compiler(symbols);
+  }
+
+  /// Ties the sizes that differ by a constant, and tunes the plan for unknowns that make its arrays large.
+  void tell_the_compiler(const std::vector<Polynomial>& symbols) {
+    constexpr std::int64_t least_estimate = 16, most_estimate = 1024;
+    const auto values_at = [&](std::int64_t extent) {
+      graph::SymbolValues values;
+      for (const Polynomial& size : symbols) values.push_back(size.at(Unknowns(unknown_count_, extent)));
+      return values;
+    };
+    // The formula holds from `base_` on, where no size has overflowed.
+    std::int64_t extent = std::max(least_estimate, base_ - base_ % 4);
+    while (extent < most_estimate && largest_array(generic_, values_at(extent)) < graph::least_tuned_size) extent *= 2;
+    const graph::SymbolValues values = values_at(extent);
+    assume_narrow_pads(generic_, {&values, 1});
+    const auto varying_part = [](Polynomial size) {
+      std::erase_if(size.terms, [](const auto& term) { return term.unknowns == 0; });
+      return size;
+    };
+    for (std::size_t symbol = 0; symbol < symbols.size(); ++symbol) {
+      const auto base = std::ranges::find(symbols, varying_part(symbols[symbol]), varying_part) - symbols.begin();
+      generic_.assumed.symbols.push_back({std::cmp_equal(base, symbol) ? graph::absent : static_cast<int>(base),
+                                          values[symbol] - values[base], std::abs(values[symbol])});
+    }
   }
 
   Sampler& sampler_;

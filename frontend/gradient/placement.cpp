@@ -66,7 +66,7 @@ NodeRef join_walks(NodeRef x, std::size_t axis, const std::vector<Walk>& walks) 
   return spaced(std::move(x), axis, step);
 }
 
-/// Adds up the elements that are a period apart, where the first lies at `start`.
+/// Adds up the elements that are a period apart, where the first lies `start` before 0.
 NodeRef fold_period(NodeRef x, std::size_t axis, std::int64_t start, std::int64_t period) {
   const std::int64_t length = shape_of(x)[axis];
   const std::int64_t turns = (length + period - 1) / period;
@@ -74,7 +74,7 @@ NodeRef fold_period(NodeRef x, std::size_t axis, std::int64_t start, std::int64_
   if (turns > 1) x = add_up(regrouped(x, axis, 1, {turns, period}), axis);
   IndexMap map = detail::whole_map(shape_of(x));
   map.axes[axis].edge = Edge::Wrap;
-  map.axes[axis].start = period - start % period;
+  map.axes[axis].start = detail::periodic_start(-start, period);
   return runtime::remap(x, map);
 }
 

@@ -77,7 +77,7 @@ NodeRef without_gaps(const Argument& array, const io::Selection& selection, std:
     map.keep(shape, axis);
     if (!selection.has_gap(axis)) continue;
     map.shape[axis] = 2 * edge_items;
-    map.axes[axis].start = shape[axis] - edge_items;
+    map.axes[axis].start = edge_items;
     map.axes[axis].edge = runtime::Edge::Wrap;
   }
   return runtime::remap(array, map);

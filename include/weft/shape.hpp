@@ -56,18 +56,28 @@ class AxisList {
   using iterator = std::int64_t*;
   using const_iterator = const std::int64_t*;
 
-  constexpr AxisList() = default;
-  constexpr AxisList(std::initializer_list<Integer> values) {
+  // Filling or copying all the room would be much of the time of a small statement.
+  constexpr AxisList() {
+    for (std::size_t axis = 0; axis < (std::is_constant_evaluated() ? max_rank : usual_rank); ++axis) values_[axis] = 0;
+  }
+  constexpr AxisList(const AxisList& other) : AxisList() { *this = other; }
+  constexpr AxisList& operator=(const AxisList& other) {  // NOLINT(*self-assignment)
+    size_ = other.size_;
+    for (std::size_t axis = 0; axis < usual_rank; ++axis) values_[axis] = other.values_[axis];
+    for (std::size_t axis = usual_rank; axis < size_; ++axis) values_[axis] = other.values_[axis];
+    return *this;
+  }
+  constexpr AxisList(std::initializer_list<Integer> values) : AxisList() {
     for (const Integer value : values) push_back(value.value);
   }
   template <Integral I>
-  constexpr AxisList(I value) {
+  constexpr AxisList(I value) : AxisList() {
     push_back(Integer(value).value);
   }
   /// From a standard container, an array or a span of integers.
   template <class Range>
     requires Integral<range_element_t<const Range>> && (!requires { typename Range::is_axis_list; })
-  constexpr AxisList(const Range& values) {
+  constexpr AxisList(const Range& values) : AxisList() {
     for (const Integer value : values) push_back(value.value);
   }
 
@@ -110,8 +120,10 @@ class AxisList {
     return position;
   }
 
+  static constexpr std::size_t usual_rank = 4;
+
   std::size_t size_ = 0;
-  std::int64_t values_[max_rank] = {};
+  std::int64_t values_[max_rank];  ///< Those past both the size and the usual rank have no value.
 };
 
 std::string format_tuple(const std::int64_t* values, std::size_t count);
@@ -123,6 +135,7 @@ std::ostream& print_tuple(std::ostream& out, const std::int64_t* values, std::si
 class Shape : public detail::AxisList<Shape> {
  public:
   using AxisList::AxisList;
+  constexpr Shape() {}  // NOLINT(modernize-use-equals-default): with `= default`, braces would zero all the room.
 
   /// The product of the extents from `axis` on, and of those before it. `axis` may also be the rank.
   [[nodiscard]] std::int64_t size_from(detail::Integer axis) const;
@@ -140,6 +153,7 @@ Coordinates unravel_index(detail::Integer position, const Shape& shape);
 class Strides : public detail::AxisList<Strides> {
  public:
   using AxisList::AxisList;
+  constexpr Strides() {}  // NOLINT(modernize-use-equals-default): with `= default`, braces would zero all the room.
 };
 
 /// Strides in bytes, for `wrap`. Always spelled out, so that plain braces mean elements.
@@ -154,6 +168,7 @@ class ByteStrides {
 class Axes : public detail::AxisList<Axes> {
  public:
   using AxisList::AxisList;
+  constexpr Axes() {}  // NOLINT(modernize-use-equals-default): with `= default`, braces would zero all the room.
 };
 
 /// As Python writes a tuple: "(2, 3)", "(5,)" or "()".

@@ -83,11 +83,11 @@ class Tensor : public detail::Stored<T, Tensor<T>&>, public detail::Indexable<Te
   /// With one integer for each axis, that element, bounds-checked.
   template <detail::Integral... Indices>
   T& operator()(Indices... indices) {
-    return data()[detail::element_offset(*this->node_->layout, indices...)];
+    return this->template element<true>(indices...);
   }
   template <detail::Integral... Indices>
   const T& operator()(Indices... indices) const {
-    return data()[detail::element_offset(*this->node_->layout, indices...)];
+    return this->template element<true>(indices...);
   }
 
   [[nodiscard]] View<T> view() { return *this; }

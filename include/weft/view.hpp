@@ -86,7 +86,7 @@ class View : public detail::Stored<T, const View<T>&>, public detail::Indexable<
   /// With one integer for each axis, that element, bounds-checked.
   template <detail::Integral... Indices>
   T& operator()(Indices... indices) const {
-    return data()[detail::element_offset(*this->node_->layout, indices...)];
+    return this->template element<false>(indices...);
   }
 
   [[nodiscard]] View view() const { return *this; }

@@ -46,14 +46,9 @@ struct Registry {
 
 std::span<const KernelEntry> entries_of(const KernelTable& table) { return {table.entries, table.entry_count}; }
 
-BoundPlan bind(Decoded& found, graph::Match match, const graph::Graph& exact) {
+BoundPlan bind(Decoded& found, graph::Match match) {
   if (!std::exchange(found.is_counted, true)) ++counters.precompiled;
-  bool is_renumbered = found.graph.slot_count != exact.slot_count;
-  for (graph::Slot slot = 0; slot < found.graph.slot_count; ++slot)
-    is_renumbered = is_renumbered || match.slots[slot] != slot;
-  if (!is_renumbered) match.slots.clear();
-  compute_sizes(found.plan->program, match.symbols);
-  return {found.plan, std::move(match.symbols), found.graph.symbol_count > 0, std::move(match.slots)};
+  return bind_match(found.plan, std::move(match));
 }
 
 }  // namespace
@@ -81,7 +76,7 @@ BoundPlan find_precompiled(const graph::Graph& exact, const Settings& settings) 
       break;
     }
   }
-  if (best.first != nullptr) return bind(*best.first, std::move(best.second), exact);
+  if (best.first != nullptr) return bind(*best.first, std::move(best.second));
   return {.plan = nullptr, .sizes = {}, .lacks_overlap = lacks_overlap};
 }
 

@@ -36,7 +36,8 @@ extern const CallDefinition sort, sort_descending;
 extern const CallDefinition argsort, argsort_descending, arg_largest, arg_smallest;
 /// The two elements in the middle of the sorted row, which are one if its length is odd. Both are NaN if any is.
 extern const CallDefinition middle;
-/// For each element of the second input, how many of the first, which is sorted, are less, or no greater.
+/// For each element of the second input, how many of the first, which is sorted, are less, or no greater. Of a
+/// matrix, which only the compiler passes, they search the first column, whose stride may have any sign.
 extern const CallDefinition search_left, search_right;
 
 /// The shape rule of a Call whose caller chooses the length of the result, as `top_k` does. It only checks that.

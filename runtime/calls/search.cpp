@@ -17,13 +17,23 @@ constexpr std::size_t fewest_shared_needles = 16'384;
 template <class T>
 using Batch = std::array<T, batch_size>;
 
+/// A vector, or the first column of a matrix.
+template <class T>
+struct Column {
+  [[nodiscard]] const T& operator[](std::size_t i) const { return first[static_cast<std::ptrdiff_t>(i) * stride]; }
+
+  const T* first;
+  std::size_t size;
+  std::ptrdiff_t stride;
+};
+
 /// How many of the elements have keys below each bound. It reads within the row even if that is not sorted.
 template <class Order>
-[[gnu::noinline]] void count_below(const Order order, std::span<typename Order::Element> sorted,
+[[gnu::noinline]] void count_below(const Order order, const Column<typename Order::Element> sorted,
                                    const Batch<typename Order::Key>& bounds, Batch<std::size_t>& result) {
   Batch<std::size_t> counts{};
-  for (std::size_t left = sorted.size(); left > 0; left /= 2) {
-    const auto* const middle = &sorted[(left - 1) / 2];
+  for (std::size_t left = sorted.size; left > 0; left /= 2) {
+    const Column<typename Order::Element> middle{&sorted[(left - 1) / 2], 0, sorted.stride};
     const std::size_t step = (left + 1) / 2;
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < batch_size; ++i) {
@@ -34,12 +44,13 @@ template <class Order>
 }
 
 template <class Order>
-void search(const Order order, std::span<typename Order::Element> sorted, std::span<typename Order::Element> needles,
+void search(const Order order, const Column<typename Order::Element> sorted, std::span<typename Order::Element> needles,
             std::int64_t* output, bool counts_equals) {
   using Key = typename Order::Key;
-  // The key of a float takes longer to make than to compare, so with many needles each is made only once.
-  const bool has_keys = std::is_floating_point_v<typename Order::Element> && needles.size() >= sorted.size() / 8;
-  const Workspace<Key> keys(has_keys ? sorted.size() : 0);
+  // With many needles, it pays to make each float's key only once, and to close the gaps of a column.
+  const bool has_keys =
+      (std::is_floating_point_v<typename Order::Element> || sorted.stride != 1) && needles.size() >= sorted.size / 8;
+  const Workspace<Key> keys(has_keys ? sorted.size : 0);
   for (std::size_t i = 0; Key & key : keys.items()) key = order.key(sorted[i++]);
 
   const auto search_batches = [&](std::size_t first_batch, std::size_t last_batch) {
@@ -49,13 +60,13 @@ void search(const Order order, std::span<typename Order::Element> sorted, std::s
       const std::size_t size = std::min(batch_size, needles.size() - first);
       for (std::size_t i = 0; i < size; ++i) bounds[i] = order.key(needles[first + i]) + Key{counts_equals};
       if (has_keys) {
-        count_below(IntegerOrder<Key>(), keys.items(), bounds, counts);
+        count_below(IntegerOrder<Key>(), {keys.items().data(), sorted.size, 1}, bounds, counts);
       } else {
         count_below(order, sorted, bounds, counts);
       }
       for (std::size_t i = 0; i < size; ++i) {
         const bool has_wrapped = counts_equals && bounds[i] == 0;
-        output[first + i] = static_cast<std::int64_t>(has_wrapped ? sorted.size() : counts[i]);
+        output[first + i] = static_cast<std::int64_t>(has_wrapped ? sorted.size : counts[i]);
       }
     }
   };
@@ -67,8 +78,10 @@ void search(const Order order, std::span<typename Order::Element> sorted, std::s
 template <bool counts_equals>
 void run_search(CallInputs inputs, CallResults results) {
   visit_order(inputs[0].dtype, Direction::Ascending, [&]<class Order>(Order order) {
-    search(order, elements_of<Order>(inputs[0]), elements_of<Order>(inputs[1]),
-           static_cast<std::int64_t*>(results[0].data), counts_equals);
+    const Shape& shape = inputs[0].shape;
+    const Column<typename Order::Element> sorted{static_cast<const Order::Element*>(inputs[0].data),
+                                                 static_cast<std::size_t>(shape[0]), shape.size() == 2 ? shape[1] : 1};
+    search(order, sorted, elements_of<Order>(inputs[1]), static_cast<std::int64_t*>(results[0].data), counts_equals);
   });
 }
 

@@ -14,7 +14,9 @@
 #include "runtime/aot/fallback.hpp"
 #include "runtime/aot/recorder.hpp"
 #include "runtime/calls/bound_call.hpp"
+#include "runtime/dispatch/heat.hpp"
 #include "runtime/dispatch/host_checks.hpp"
+#include "runtime/dispatch/pattern_cache.hpp"
 #include "runtime/dispatch/piecewise.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/dispatch/shortcut.hpp"
@@ -28,12 +30,6 @@
 namespace weft::runtime {
 namespace {
 
-/// A generic plan is specialised once it has done about the work of a compile, over more than a few calls.
-constexpr std::int64_t hot_work = 50'000'000;
-constexpr std::int64_t nodes_per_hot_work = 8;  ///< A larger expression takes longer to compile.
-constexpr std::int64_t work_of_a_call = 25'000;
-constexpr std::int64_t fewest_hot_calls = 4;
-
 /// Compiling takes about 50 microseconds a node, so a larger expression is interpreted.
 constexpr std::size_t most_compiled_nodes = 50'000;
 
@@ -42,30 +38,10 @@ struct Recent {
   std::uint64_t hash = 0;
   std::vector<std::uint64_t> signature;
   BoundPlan bound;
-  std::int64_t calls_until_hot = 0;  ///< Negative if there is nothing to gain.
+  Heat heat{};
   Device device{};
   HostChecks host_checks{};
 };
-
-std::uint64_t hash_of(std::span<const std::uint64_t> signature) {
-  // A sum of products, which the CPU can overlap. A chain of `mix` would make each word wait for the one before.
-  std::uint64_t sum = 0;
-  std::uint64_t factor = 0x9E3779B97F4A7C15ULL;
-  for (const std::uint64_t word : signature) {
-    sum += word * factor;
-    factor += 0xD6E8FEB86659FD92ULL;
-  }
-  return mix(sum >> 29, sum);
-}
-
-std::int64_t calls_until_hot(const BoundPlan& bound, std::size_t nodes, const Settings& settings) {
-  if (!bound.is_generic || settings.specialization != Specialization::automatic) return -1;
-  const std::int64_t compile_work =
-      hot_work * std::max<std::int64_t>(static_cast<std::int64_t>(nodes) / nodes_per_hot_work, 1);
-  std::int64_t work = work_of_a_call;
-  for (const Launch& launch : bound.plan->program.launches) work += std::min(bound.sizes[launch.work], compile_work);
-  return std::max(fewest_hot_calls, compile_work / work);
-}
 
 /// Assignment has seen to it that the targets are in one place, empty ones aside.
 Device device_of(std::span<const Store> stores) {
@@ -118,7 +94,8 @@ class Dispatcher {
     device_ = device;
     const graph::Graph& generic = function.graph;
     if (!device.is_cpu()) return run_function_on_gpu(generic, function.serial, symbols, arguments, site);
-    const bool uses_own_plan = settings_.backend == Backend::jit && function.plan != nullptr;
+    const bool uses_own_plan = settings_.backend == Backend::jit && function.plan != nullptr &&
+                               (generic.assumed.narrow_pads.empty() || holds_at(generic, symbols));
     BoundPlan own{uses_own_plan ? function.plan : nullptr, {}, generic.symbol_count > 0};
     const BoundPlan& bound = uses_own_plan ? own : plan_of_function(generic, function.serial, symbols, site);
     const bool is_plain = bound.plan != nullptr && meter_ == nullptr && settings_.record_file.empty();
@@ -134,7 +111,10 @@ class Dispatcher {
   }
 
  private:
-  using Set = std::array<Recent, 4>;  ///< Newest first.
+  struct Set {
+    std::array<Recent, 4> entries;
+    std::size_t added = 0;  ///< Each new one replaces the oldest.
+  };
 
   /// Whether a call is the user's, or one of the small ones that stand in for it. See Piecewise.
   enum class Role : std::uint8_t { Whole, Part };
@@ -151,19 +131,37 @@ class Dispatcher {
     role == Role::Whole ? call_.flatten(stores) : call_.flatten_unshared(stores);
     const std::uint64_t hash = hash_of(call_.signature());
     Set& set = sets_[hash % sets_.size()];
-    for (Recent& recent : set) {
+    for (Recent& recent : set.entries) {
       if (recent.hash != hash || recent.device != device_ || !std::ranges::equal(recent.signature, call_.signature()))
         continue;
-      if (--recent.calls_until_hot == 0) specialise(recent, site);
+      if (recent.heat.count_call()) specialise(recent, [this] { return call_.to_graph(); }, site);
       const bool is_settled =
-          recent.calls_until_hot < 0 && recent.bound.slots.empty() && recent.bound.plan->program.temporaries.empty();
+          recent.heat.is_settled() && recent.bound.slots.empty() && recent.bound.plan->program.temporaries.empty();
       if (known != nullptr && is_settled && known->shortcut.record(stores[0])) {
         known->recent = &recent;
         known->serial = recent.serial;
       }
       return run_recent(recent, site);
     }
+    if (may_use_patterns() && patterns_.find(call_, spare_)) return run_recent(remember(set, hash, spare_), site);
     miss(stores, site, set, hash, role);
+  }
+
+  /// A recording needs each call's graph, and so do a GPU's checks.
+  [[nodiscard]] bool may_use_patterns() const { return device_.is_cpu() && settings_.record_file.empty(); }
+
+  /// Adds the current call to a set. It swaps `bound` for the oldest entry's, so that their buffers are used again.
+  Recent& remember(Set& set, std::uint64_t hash, BoundPlan& bound) {
+    Recent& recent = set.entries[set.added++ % set.entries.size()];
+    // First, since it alone can fail.
+    recent.signature.assign(call_.signature().begin(), call_.signature().end());
+    recent.serial = new_serial();
+    recent.hash = hash;
+    recent.device = device_;
+    std::swap(recent.bound, bound);
+    recent.heat.reset(recent.bound, call_.node_count(), settings_, generic_work_);
+    if (meter_ != nullptr && !recent.bound.is_new) meter_->count_as_lookup();
+    return recent;
   }
 
   void begin() {
@@ -183,6 +181,8 @@ class Dispatcher {
     if (std::exchange(epoch_, now) == 0) return;
     sets_.fill({});
     functions_.fill({});
+    patterns_.clear();
+    spare_ = {};
   }
 
   [[nodiscard]] Settings settings_here() const {
@@ -198,11 +198,13 @@ class Dispatcher {
     signature.push_back(serial);
     Recent& recent = functions_[hash_of(signature) % functions_.size()];
     const bool is_known = recent.device == device_ && recent.signature == signature;
-    if (!is_known || --recent.calls_until_hot == 0) {
+    if (!is_known) {
       const bool is_huge = generic.nodes.size() > most_compiled_nodes && device_.is_cpu();
-      BoundPlan bound = is_huge ? BoundPlan() : plan_of(instantiate(generic, symbols), is_known, site);
-      const std::int64_t calls = is_known ? -1 : calls_until_hot(bound, generic.nodes.size(), settings_);
-      recent = {0, 0, std::move(signature), std::move(bound), calls, device_};
+      BoundPlan bound = is_huge ? BoundPlan() : plan_of(instantiate(generic, symbols), false, site);
+      recent = {0, 0, std::move(signature), std::move(bound), {}, device_};
+      recent.heat.reset(recent.bound, generic.nodes.size(), settings_, generic_work_);
+    } else if (recent.heat.count_call()) {
+      specialise(recent, [&] { return instantiate(generic, symbols); }, site);
     }
     if (recent.bound.plan != nullptr) touch(*recent.bound.plan);
     return recent.bound;
@@ -263,11 +265,18 @@ class Dispatcher {
     return bound;
   }
 
-  void specialise(Recent& recent, detail::Site site) try {
-    BoundPlan bound = plan_of(call_.to_graph(), true, site);
-    if (bound.plan == nullptr) return;
-    recent.bound = std::move(bound);
-    recent.serial = new_serial();
+  /// Takes a specialised plan if there is one by now, and otherwise asks for it, once.
+  [[gnu::noinline]] void specialise(Recent& recent, const std::function<graph::Graph()>& make_graph,
+                                    detail::Site site) try {
+    const bool has_requested = recent.heat.has_requested();
+    recent.heat.settle();
+    graph::Graph graph = make_graph();
+    if (BoundPlan bound = plan_of(graph, true, site); bound.plan != nullptr) {
+      recent.bound = std::move(bound);
+      recent.serial = new_serial();
+    }
+    if (recent.bound.is_generic && !has_requested)
+      recent.heat.wait_for(request_plan(std::move(graph), settings_here(), site));
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the generic plan still serves.
   }
 
@@ -324,14 +333,11 @@ class Dispatcher {
       if (is_huge) call_ = FlatCall();  // Gives its buffers back.
       return;
     }
-    const std::int64_t calls = calls_until_hot(bound, call_.node_count(), settings_);
+    if (bound.is_generic && may_use_patterns()) patterns_.add(call_, bound);
     HostChecks host_checks = device_.is_cpu() ? HostChecks() : HostChecks(graph);
-    // Copied first: a failure after the shift would leave a shortcut to an entry that has no plan.
-    std::vector<std::uint64_t> signature(call_.signature().begin(), call_.signature().end());
-    std::shift_right(set.begin(), set.end(), 1);
-    set[0] = {new_serial(), hash, std::move(signature), std::move(bound), calls, device_, std::move(host_checks)};
-    if (meter_ != nullptr && !set[0].bound.is_new) meter_->count_as_lookup();
-    run_recent(set[0], site);
+    Recent& recent = remember(set, hash, bound);
+    recent.host_checks = std::move(host_checks);
+    run_recent(recent, site);
   }
 
   std::uint64_t epoch_ = 0;
@@ -343,6 +349,9 @@ class Dispatcher {
   FlatCall call_;
   std::array<Set, 128> sets_;
   std::array<Known, 128> known_;
+  PatternCache patterns_;
+  BoundPlan spare_;
+  Heat::Totals generic_work_{};
   std::array<Recent, 61> functions_;  ///< Calls of compiled functions that have no plan of their own.
 };
 

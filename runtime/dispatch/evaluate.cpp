@@ -44,6 +44,15 @@ const Node* as_plain_copy(const Argument& source, const Node& target) {
   return is_plain ? node : nullptr;
 }
 
+/// For `a[i][j] = 1`, which needs no kernel either. Returns whether the source was such a number.
+bool writes_one_number(const Node& target, const Argument& source) {
+  if (source.formula == nullptr || source.formula->size != 1 || source.formula->steps[0].op != Formula::Token::scalar ||
+      source.dtype() != target.dtype || runtime::is_recording())
+    return false;
+  std::memcpy(data_of(target), &source.slots[0].scalar.bits, static_cast<std::size_t>(size_of(target.dtype)));
+  return true;
+}
+
 /// Where new storage for the source goes, in place of `replaced` if there is one.
 Device device_for(const Argument& source, const Node* replaced = nullptr) {
   if (!runtime::gpu::is_in_use()) return Device::cpu();
@@ -63,6 +72,7 @@ void write(const Node& target, const Argument& source, Site site) {
     if (!runtime::AddressRange(target).meets(runtime::AddressRange(*stored)))
       return runtime::copy_bytes(*stored, target, bytes);
   }
+  if (target.layout->shape.empty() && is_on_host && writes_one_number(target, source)) return;
   const Store only{&source, &target};
   runtime::dispatch({&only, 1}, site);
 }

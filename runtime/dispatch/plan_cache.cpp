@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -12,23 +11,13 @@
 #include "core/process/lifetime.hpp"
 #include "graph/generalize.hpp"
 #include "runtime/aot/precompiled.hpp"
+#include "runtime/dispatch/family.hpp"
 #include "runtime/plan/compiler.hpp"
 
 namespace weft::runtime {
 namespace {
 
-using graph::Assume;
-
-/// How many plans of each sort an expression gets before it moves on to the next, more general sort.
-constexpr std::size_t most_specialised = 3;
-constexpr std::size_t most_generic = 3;
 constexpr std::size_t most_families = 16384;
-
-/// The plans that were compiled for one structure: the same wiring, dtypes, ranks and broadcast axes.
-struct Family {
-  using Keys = std::vector<std::size_t>;  ///< Their hashes.
-  Keys specialised, short_axes, ordered;
-};
 
 /// Needs Lock::Plans.
 class PlanCache {
@@ -58,10 +47,10 @@ class PlanCache {
     ++epoch;
   }
 
-  /// A hash is enough to tell families apart: a collision only makes an expression generic sooner.
-  Family& family(const std::string& key) {
+  /// A hash is enough to tell families apart, since a call is matched against each plan that it is offered.
+  Family& family(std::size_t hash) {
     if (families_.size() >= most_families) families_.clear();
-    return families_[std::hash<std::string>()(key)];
+    return families_[hash];
   }
 
  private:
@@ -74,8 +63,8 @@ class PlanCache {
 /// A graph at one level of generality.
 class Candidate {
  public:
-  Candidate(const graph::Graph& graph, std::vector<std::int64_t> symbols, const Settings& settings, detail::Site site)
-      : graph_(graph), symbols_(std::move(symbols)), settings_(settings), site_(site), key_(encode(graph)) {
+  Candidate(const graph::Graph& graph, const Settings& settings, detail::Site site)
+      : graph_(graph), settings_(settings), site_(site), key_(encode(graph)) {
     key_.push_back(static_cast<char>(settings.target.is_native ? -1 : static_cast<int>(settings.target.isa)));
     if (settings.target.is_gpu()) append_bytes(key_, settings.target);
     key_.push_back(settings.perf ? 1 : 0);
@@ -97,10 +86,11 @@ class Candidate {
     return plan_;
   }
 
-  BoundPlan bind(bool is_generic) {
+  BoundPlan bind(std::vector<std::int64_t> symbols = {}) {
     if (plan() == nullptr) return {};
-    compute_sizes(plan_->program, symbols_);
-    return {std::move(plan_), std::move(symbols_), is_generic, {}, false, is_new_};
+    const bool is_generic = !symbols.empty();
+    compute_sizes(plan_->program, symbols);
+    return {std::move(plan_), std::move(symbols), is_generic, {}, false, is_new_};
   }
 
  private:
@@ -117,7 +107,6 @@ class Candidate {
   }
 
   const graph::Graph& graph_;
-  std::vector<std::int64_t> symbols_;
   const Settings& settings_;
   detail::Site site_;
   bool is_new_ = false;
@@ -125,43 +114,37 @@ class Candidate {
   std::shared_ptr<const Plan> plan_;
 };
 
-/// Decides whether a family gets one more plan, for one call.
-class Admission {
- public:
-  Admission(const Candidate& structure, const ChooseEffort& choose_effort)
-      : structure_(structure), choose_effort_(choose_effort) {}
-
-  bool allows(Effort needed) {
-    if (!effort_) effort_ = choose_effort_ ? choose_effort_(std::hash<std::string>()(structure_.key())) : Effort::Usual;
-    return *effort_ >= needed;
-  }
-
-  /// Counts one more plan of a sort, unless the family has its share already. Threads that ask for the same plan at
-  /// once count as one.
-  bool admit(const Candidate& candidate, Family::Keys Family::* sort, std::size_t most, Effort needed) {
-    const std::size_t key = std::hash<std::string>()(candidate.key());
-    const auto has_room = [&](bool takes_it) {
-      const auto held = lock(Lock::Plans);
-      Family::Keys& admitted = immortal<PlanCache>().family(structure_.key()).*sort;
-      if (std::ranges::count(admitted, key) > 0) return true;
-      if (admitted.size() == most) return false;
-      if (takes_it) admitted.push_back(key);
-      return true;
-    };
+/// For a call that has no specialised plan yet.
+BoundPlan find_in_family(const graph::Graph& exact, Candidate& specialised, const Settings& settings, detail::Site site,
+                         const ChooseEffort& choose_effort) {
+  graph::Generic loosest = generalize(exact, graph::Assume::Nothing);
+  Candidate any_strides(loosest.graph, settings, site);
+  const std::size_t hash = std::hash<std::string>()(any_strides.key());
+  const auto with_family = [hash](const auto& ask) {
+    const auto held = lock(Lock::Plans);
+    return ask(immortal<PlanCache>().family(hash));
+  };
+  std::optional<Family::Offer> offer = with_family([&](const Family& family) { return family.find(exact); });
+  if (!offer) {
+    if (with_family(std::mem_fn(&Family::is_full)) && any_strides.is_cached())
+      return any_strides.bind(std::move(loosest.symbols));
     // Choosing the effort walks the whole call and takes the same lock, so it is done between two looks.
-    return has_room(false) && allows(needed) && has_room(true);
+    const Effort effort = choose_effort ? choose_effort(hash) : Effort::Usual;
+    if (effort == Effort::None) return {};
+    const Specialise specialise = settings.specialization == Specialization::never ? Specialise::Never
+                                  : settings.target.is_gpu()                       ? Specialise::EachShape
+                                                                                   : Specialise::EachLine;
+    offer = with_family([&](Family& family) { return family.admit(exact, site, effort, specialise); });
   }
-
- private:
-  const Candidate& structure_;
-  const ChooseEffort& choose_effort_;
-  std::optional<Effort> effort_;
-};
+  if (!offer) return any_strides.bind(std::move(loosest.symbols));
+  if (offer->generic == nullptr) return specialised.bind();
+  return Candidate(*offer->generic, settings, site).bind(std::move(offer->symbols));
+}
 
 }  // namespace
 
 std::shared_ptr<const Plan> plan_for(const graph::Graph& graph, const Settings& settings, detail::Site site) {
-  return Candidate(graph, {}, settings, site).plan();
+  return Candidate(graph, settings, site).plan();
 }
 
 void drop_plans() {
@@ -171,30 +154,15 @@ void drop_plans() {
 
 BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site site,
                     const ChooseEffort& choose_effort) {
-  const bool may_specialise = settings.specialization != Specialization::never;
-  const bool must_specialise = may_specialise && (is_hot || settings.specialization == Specialization::always);
+  const bool must_specialise = settings.specialization == Specialization::always;
   BoundPlan precompiled = find_precompiled(exact, settings);
-  const bool is_good_enough = precompiled.plan != nullptr && !(precompiled.is_generic && must_specialise);
+  const bool is_good_enough = precompiled.plan != nullptr && !(precompiled.is_generic && (is_hot || must_specialise));
   if (is_good_enough || compiler() == nullptr) return precompiled;
-  // A hot call already has a generic kernel, and must not fail for want of a faster one.
-  if (is_hot && !settings.target.is_gpu() && is_executable_memory_forbidden()) return precompiled;
 
-  Candidate specialised(exact, {}, settings, site);
-  if (must_specialise || (may_specialise && specialised.is_cached())) return specialised.bind(false);
-  graph::Generic loosest = generalize(exact, Assume::Nothing);
-  Candidate any_strides(loosest.graph, std::move(loosest.symbols), settings, site);
-  Admission admission(any_strides, choose_effort);
-  if (may_specialise && admission.admit(specialised, &Family::specialised, most_specialised, Effort::Usual))
-    return specialised.bind(false);
-
-  for (const auto& [assume, sort, needed] : {std::tuple(Assume::ShortAxes, &Family::short_axes, Effort::Usual),
-                                             {Assume::Order, &Family::ordered, Effort::Generic}}) {
-    graph::Generic generic = generalize(exact, assume);
-    if (generic.symbols.empty() && assume == Assume::ShortAxes) continue;
-    Candidate candidate(generic.graph, std::move(generic.symbols), settings, site);
-    if (candidate.is_cached() || admission.admit(candidate, sort, most_generic, needed)) return candidate.bind(true);
-  }
-  return any_strides.is_cached() || admission.allows(Effort::Generic) ? any_strides.bind(true) : BoundPlan();
+  Candidate specialised(exact, settings, site);
+  if (must_specialise || (settings.specialization == Specialization::automatic && specialised.is_cached()))
+    return specialised.bind();
+  return is_hot ? precompiled : find_in_family(exact, specialised, settings, site, choose_effort);
 }
 
 }  // namespace weft::runtime

@@ -8,16 +8,10 @@
 
 #include "core/process/settings.hpp"
 #include "graph/graph.hpp"
+#include "runtime/dispatch/family.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace weft::runtime {
-
-/// Which plans may be compiled for a call.
-enum class Effort : std::uint8_t {
-  None,
-  Generic,  ///< Only one that has no extents compiled in.
-  Usual,
-};
 
 /// Asked before a plan is compiled, with a hash of its family. If it is empty, the effort is the usual one.
 using ChooseEffort = std::function<Effort(std::uint64_t family)>;
@@ -25,9 +19,9 @@ using ChooseEffort = std::function<Effort(std::uint64_t family)>;
 /// Finds a plan for a graph without symbols: a precompiled one, or else one from the cache that all threads share,
 /// which it compiles if need be.
 ///
-/// The first few shapes of an expression get specialised plans. Later ones share a generic plan, unless the caller
-/// says that this one `is_hot`, so a program whose shapes keep changing stops compiling. There is no plan if there is
-/// no compiler, or if none is cached and the effort is None.
+/// Which plan is compiled is up to the graph's Family. A call that `is_hot` has a generic plan already, so it gets only
+/// a precompiled or a specialised one that is at hand. There is no plan if there is no compiler, or if none is cached
+/// and the effort is None.
 [[nodiscard]] BoundPlan find_plan(const graph::Graph& exact, const Settings& settings, bool is_hot, detail::Site site,
                                   const ChooseEffort& choose_effort);
 

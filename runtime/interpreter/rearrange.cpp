@@ -17,9 +17,12 @@ std::int64_t start_of(const AxisRead& read, std::span<const std::uint64_t> argum
 }
 
 std::int64_t within(std::int64_t extent, Edge edge, std::int64_t start, std::int64_t steps) {
+  const auto phase_in = [&](std::int64_t period) {
+    const std::int64_t phase = (steps - start) % period;
+    return phase < 0 ? phase + period : phase;
+  };
   const auto mirrored = [&](std::int64_t period, std::int64_t twice_the_mirror) {
-    const std::int64_t phase = (start + steps) % period;
-    return std::min(phase, twice_the_mirror - phase);
+    return std::min(phase_in(period), twice_the_mirror - phase_in(period));
   };
   switch (edge) {
     case Edge::None: return start + steps;
@@ -28,7 +31,7 @@ std::int64_t within(std::int64_t extent, Edge edge, std::int64_t start, std::int
     case Edge::Symmetric: return mirrored(2 * extent, 2 * extent - 1);
     case Edge::Wrap: break;
   }
-  return (start + steps) % extent;
+  return phase_in(extent);
 }
 
 /// The element of `array` that the node's reads name at a position of its domain.

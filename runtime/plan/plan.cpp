@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "core/process/executor.hpp"
 #include "core/process/lifetime.hpp"
@@ -63,6 +64,8 @@ struct NestWork final : WatchedWork {
   }
 
   void run(std::int64_t first, std::int64_t last) const override {
+    first += skipped;
+    last += skipped;
     if (scratch_bytes == 0) return function(arguments, sizes, nullptr, first, last);
     if (Resource* const resource = scratch_resource.load(std::memory_order_acquire)) [[unlikely]] {
       return function(arguments, sizes, Block(scratch_bytes, resource).data(), first, last);
@@ -76,6 +79,7 @@ struct NestWork final : WatchedWork {
   const std::uint64_t* arguments;
   const std::int64_t* sizes;
   std::size_t scratch_bytes;
+  std::int64_t skipped = 0;  ///< The tiles before its first.
 };
 
 struct CallWork final : WatchedWork {
@@ -86,10 +90,9 @@ struct CallWork final : WatchedWork {
 };
 
 template <class Work>
-inline void share_out(const Work& work, const Launch& launch, const std::int64_t* sizes, Runner runner) {
-  const std::int64_t tiles = sizes[launch.tiles];
-  const int threads = threads_for(tiles, sizes[launch.work], runner.threads);
-  if (runner.observer != nullptr) runner.observer->before_launch(launch, sizes[launch.work], threads);
+inline void share_out(const Work& work, const Launch& launch, std::int64_t tiles, std::int64_t amount, Runner runner) {
+  const int threads = threads_for(tiles, amount, runner.threads);
+  if (runner.observer != nullptr) runner.observer->before_launch(launch, amount, threads);
   if (threads > 1) return run_in_parallel(work, tiles, threads, runner.threads);
   work.begin(0);
   work.run(0, tiles);
@@ -103,15 +106,33 @@ inline void share_out(const Work& work, const Launch& launch, const std::int64_t
   std::vector<Block> unread;
   call.finish(sizes[launch.tiles],
               [&](std::size_t bytes) { return unread.emplace_back(Block::temporary(bytes)).data(); });
-  share_out(CallWork(call, runner.observer), launch, sizes, runner);
+  share_out(CallWork(call, runner.observer), launch, sizes[launch.tiles], sizes[launch.work], runner);
+}
+
+/// Runs the tiles in rounds that grow fourfold, and looks at the bools between two, when no thread is writing them.
+[[gnu::noinline]] void launch_until_settled(NestWork work, const Launch& launch, Runner runner) {
+  const auto& [slot, count, value] = launch.early_stop;
+  auto* const flags = std::bit_cast<void*>(work.arguments[slot]);
+  const auto bytes = static_cast<std::size_t>(work.sizes[count]);
+  const std::int64_t tiles = work.sizes[launch.tiles];
+  std::memset(flags, value ? 0 : 1, bytes);
+  for (int shift = 8; shift >= 0; shift -= 2) {
+    const std::int64_t round = (tiles >> shift) - work.skipped;
+    if (round == 0) continue;
+    share_out(work, launch, round, work.sizes[launch.work] / tiles * round, runner);
+    work.skipped += round;
+    if (shift > 0 && std::memchr(flags, value ? 1 : 0, bytes) != nullptr) break;
+  }
+  if (runner.observer != nullptr && work.skipped < tiles) runner.observer->after_stopping_early();
 }
 
 inline void launch(const Plan& plan, std::size_t index, const std::uint64_t* arguments, const std::int64_t* sizes,
                    Runner runner) {
   const Launch& nest = plan.program.launches[index];
   if (!nest.arrays.empty()) return launch_call(nest, arguments, sizes, runner);
-  share_out(NestWork(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes], runner.observer), nest, sizes,
-            runner);
+  const NestWork work(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes], runner.observer);
+  if (nest.early_stop.slot != graph::absent) return launch_until_settled(work, nest, runner);
+  share_out(work, nest, sizes[nest.tiles], sizes[nest.work], runner);
 }
 
 /// This thread's live temporaries.
@@ -161,8 +182,17 @@ std::int64_t compute(const SizeStep& step, const std::vector<std::int64_t>& size
 
 void set_scratch_resource(Resource* resource) noexcept { scratch_resource = resource; }
 
+BoundPlan bind_match(std::shared_ptr<const Plan> plan, graph::Match match) {
+  if (match.keeps_slots) match.slots.clear();
+  const bool is_generic = !match.symbols.empty();
+  compute_sizes(plan->program, match.symbols);
+  return {std::move(plan), std::move(match.symbols), is_generic, std::move(match.slots)};
+}
+
 void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes) {
-  for (const SizeStep& step : program.size_steps) sizes.push_back(compute(step, sizes));
+  std::size_t next = sizes.size();
+  sizes.resize(next + program.size_steps.size());
+  for (const SizeStep& step : program.size_steps) sizes[next++] = compute(step, sizes);
 }
 
 std::int64_t most_temporary_bytes(const Program& program, const std::vector<std::int64_t>& sizes) {

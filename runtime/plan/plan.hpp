@@ -15,7 +15,7 @@
 
 #include "core/process/target.hpp"
 #include "core/storage/memory.hpp"
-#include "graph/graph.hpp"
+#include "graph/match.hpp"
 #include "runtime/plan/gpu_code.hpp"
 
 namespace weft::runtime {
@@ -47,6 +47,15 @@ struct CallArgument {
   static auto fields(auto& self) { return std::tie(self.dtype, self.slot, self.shape, self.is_scalar, self.role); }
 };
 
+/// For the first pass of an `any` or an `all`: the bools that it writes, and the value that settles the answer.
+struct EarlyStop {
+  int slot = graph::absent;
+  SizeId count = 0;
+  bool value = false;
+
+  static auto fields(auto& self) { return std::tie(self.slot, self.count, self.value); }
+};
+
 /// One loop nest, or one Call, whose tiles may run in any order and on any thread.
 struct Launch {
   SizeId tiles;
@@ -62,10 +71,12 @@ struct Launch {
   std::vector<CallArgument> arrays{};
   graph::Callee callee{};
   SizeId rounds = 0;  ///< How often it is launched in a row, on a GPU.
+  EarlyStop early_stop{};
 
   static auto fields(auto& self) {
     return std::tie(self.tiles, self.scratch_bytes, self.work, self.kernel, self.flops, self.operations,
-                    self.temporary_bytes, self.slots, self.is_scattered, self.arrays, self.callee, self.rounds);
+                    self.temporary_bytes, self.slots, self.is_scattered, self.arrays, self.callee, self.rounds,
+                    self.early_stop);
   }
 };
 
@@ -120,6 +131,17 @@ struct BoundPlan {
   bool is_new = false;  ///< The plan was compiled or loaded for this call.
 };
 
+/// Binds a plan to a call whose graph matches the plan's.
+[[nodiscard]] BoundPlan bind_match(std::shared_ptr<const Plan> plan, graph::Match match);
+
+/// The work of all its launches.
+[[nodiscard]] inline std::int64_t work_of(const BoundPlan& bound) {
+  constexpr std::int64_t most_counted = std::int64_t{1} << 44;  // So that sums of these do not overflow.
+  std::int64_t work = 0;
+  for (const Launch& launch : bound.plan->program.launches) work += std::min(bound.sizes[launch.work], most_counted);
+  return work;
+}
+
 /// Appends the computed sizes to the symbols' values.
 void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes);
 
@@ -140,6 +162,8 @@ class LaunchObserver {
   /// Called on each thread of the launch, with its number.
   virtual void before_share(int thread) = 0;
   virtual void after_share(int thread) = 0;
+  /// The launch has left out some of its tiles.
+  virtual void after_stopping_early() = 0;
 
  protected:
   ~LaunchObserver() = default;

@@ -74,14 +74,14 @@ inline std::uint32_t FlatCall::begin_entry(Tag tag, DType dtype) {
   return entry_count_++;
 }
 
-inline void FlatCall::add_layout(const Layout& layout) {
+inline void FlatCall::add_layout(const Layout& layout, bool is_stored) {
+  layouts_.push_back({&layout, static_cast<std::uint32_t>(signature_.size()), is_stored});
   signature_.push_back(record_of(layout).id);
-  layouts_.push_back(&layout);
 }
 
 inline std::uint32_t FlatCall::add_operand(const Node& node) {
   const std::uint32_t entry = begin_entry(Tag::Stored, node.dtype);
-  add_layout(*node.layout);
+  add_layout(*node.layout, true);
   operands_.push_back({&node, arguments_.size()});
   arguments_.push_back(address_of(node));
   return entry;
@@ -174,7 +174,7 @@ std::uint32_t FlatCall::add_lazy(const NodeRecord& node) {
   for (const Node* input : node.inputs()) inputs_.push_back(entry_of(input));
   const std::uint32_t entry = begin_entry(Tag::Lazy, node.dtype);
   signature_.back() |= static_cast<std::uint64_t>(node.kind) << 16 | std::uint64_t{node.input_count} << 32;
-  add_layout(*node.layout);
+  add_layout(*node.layout, false);
   signature_.insert(signature_.end(), inputs_.begin(), inputs_.end());
   const std::size_t first_word = signature_.size();
   signature_.insert(signature_.end(), node.words().begin(), node.words().end());
@@ -190,12 +190,12 @@ std::uint32_t FlatCall::add_lazy(const NodeRecord& node) {
 }
 
 bool FlatCall::has_empty_shape() const {
-  return std::ranges::any_of(layouts_, [](const Layout* layout) { return layout->size == 0; });
+  return std::ranges::any_of(layouts_, [](const Placed& placed) { return placed.layout->size == 0; });
 }
 
 void FlatCall::add_result(const Node& target, std::uint32_t source) {
   begin_entry(Tag::Result, target.dtype);
-  add_layout(*target.layout);
+  add_layout(*target.layout, true);
   signature_.push_back(source);
   arguments_.push_back(address_of(target));
   const AddressRange written(target);

@@ -11,6 +11,17 @@
 
 namespace weft::runtime {
 
+inline std::uint64_t hash_of(std::span<const std::uint64_t> signature) {
+  // A sum of products, which the CPU can overlap. A chain of `mix` would make each word wait for the one before.
+  std::uint64_t sum = 0;
+  std::uint64_t factor = 0x9E3779B97F4A7C15ULL;
+  for (const std::uint64_t word : signature) {
+    sum += word * factor;
+    factor += 0xD6E8FEB86659FD92ULL;
+  }
+  return mix(sum >> 29, sum);
+}
+
 /// Numbers things by a key of two words. Clearing it takes no time.
 class IdentityTable {
  public:
@@ -90,6 +101,16 @@ class FlatCall {
   /// The graph, with constant extents and strides.
   [[nodiscard]] graph::Graph to_graph() const;
 
+  /// A layout whose id is in the signature, at `place`.
+  struct Placed {
+    const Layout* layout;
+    std::uint32_t place;
+    bool is_stored;  ///< An operand's or a target's. Of a lazy node, only the shape counts.
+  };
+  [[nodiscard]] std::span<const Placed> layouts() const { return layouts_; }
+  /// The graph, and its node for each of those. There are none if the graph has left some out.
+  [[nodiscard]] graph::Graph to_graph(std::vector<graph::NodeId>& nodes) const;
+
  private:
   class Reader;
   /// Leads the words of each entry of the signature, with a dtype in the next byte. Entries are numbered from 0.
@@ -106,7 +127,7 @@ class FlatCall {
 
   void add_stores(std::span<const Store> stores);
   std::uint32_t begin_entry(Tag tag, DType dtype);
-  void add_layout(const Layout& layout);
+  void add_layout(const Layout& layout, bool is_stored);
   std::uint32_t entry_of(const Node* root);
   std::uint32_t add_operand(const Node& node);
   std::uint32_t add_stored(const Node& node);
@@ -117,7 +138,7 @@ class FlatCall {
 
   std::vector<std::uint64_t> signature_;
   std::vector<std::uint64_t> arguments_;
-  std::vector<const Layout*> layouts_;  ///< One for each id in the signature.
+  std::vector<Placed> layouts_;
   std::vector<Operand> operands_;
   std::vector<Scalar> scalars_;
   std::vector<const Node*> pending_;

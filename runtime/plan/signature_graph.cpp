@@ -51,7 +51,7 @@ class FlatCall::Reader {
 
   [[nodiscard]] bool widens_float() const { return widens_float_; }
 
-  graph::Graph read() {
+  graph::Graph read(std::vector<NodeId>& nodes_of_layouts) {
     while (position_ < call_.signature_.size()) {
       const std::uint64_t head = next();
       const auto tag = static_cast<Tag>(head & 0xFF);
@@ -62,9 +62,13 @@ class FlatCall::Reader {
         const auto dtype = static_cast<DType>(head >> 8 & 0xFF);
         entries_.push_back(tag == Tag::Lazy ? read_lazy(static_cast<NodeKind>(head >> 16 & 0xFF), dtype, head >> 32)
                                             : read_entry(tag, dtype));
+        if (nodes_of_layouts.size() < layout_count_) nodes_of_layouts.push_back(entries_.back());
       }
     }
-    return std::move(builder_).finish(std::move(results_), slot_count_, 0);
+    const NodeId built = builder_.size();
+    graph::Graph graph = std::move(builder_).finish(std::move(results_), slot_count_, 0);
+    if (graph.size() != built) nodes_of_layouts.clear();
+    return graph;
   }
 
  private:
@@ -72,7 +76,7 @@ class FlatCall::Reader {
   NodeId next_entry() { return entries_[next()]; }
   const Layout& next_layout() {
     ++position_;
-    return *call_.layouts_[layout_count_++];
+    return *call_.layouts_[layout_count_++].layout;
   }
   template <class T>
   T next_words() {
@@ -246,15 +250,21 @@ class FlatCall::Reader {
 };
 
 graph::Graph FlatCall::to_graph() const {
+  std::vector<NodeId> unused;
+  return to_graph(unused);
+}
+
+graph::Graph FlatCall::to_graph(std::vector<NodeId>& nodes) const {
   const StandardFloatMode mode;  // Constants are folded as the graph is built.
-  graph::Graph graph = Reader(*this).read();
+  graph::Graph graph = Reader(*this).read(nodes);
   verify(graph);
   return graph;
 }
 
 bool FlatCall::widens_float() const {
   Reader reader(*this);
-  reader.read();
+  std::vector<NodeId> unused;
+  reader.read(unused);
   return reader.widens_float();
 }
 

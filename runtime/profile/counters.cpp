@@ -1,6 +1,7 @@
 #include "runtime/profile/counters.hpp"
 
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,6 +21,8 @@ CounterGroup::CounterGroup(std::uint32_t type, const Counts& events) {
     event.size = sizeof event;
     event.config = events[i];
     event.read_format = PERF_FORMAT_GROUP;
+    // Some kernels start an event that joins a running group only at the thread's next turn on a CPU.
+    event.disabled = i == 0 ? 1 : 0;
     // Counting only user code is allowed at a stricter perf_event_paranoid.
     event.exclude_kernel = 1;
     event.exclude_hv = 1;
@@ -27,6 +30,7 @@ CounterGroup::CounterGroup(std::uint32_t type, const Counts& events) {
         static_cast<int>(syscall(SYS_perf_event_open, &event, 0, -1, descriptors_[0], PERF_FLAG_FD_CLOEXEC));
     if (descriptors_[i] < 0) error_ = errno;
   }
+  if (error_ == 0 && ioctl(descriptors_[0], PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP) != 0) error_ = errno;
 }
 
 CounterGroup::~CounterGroup() {

@@ -116,7 +116,7 @@ void Log::add_call(const Probe& probe, std::span<const Timing> timings, std::spa
     ++tally.calls;
     tally.nanoseconds += duration;
     tally.threads = std::max(tally.threads, timing.threads);
-    add_to(tally.cost, cost);
+    if (!timing.has_stopped_early) add_to(tally.cost, cost);
     tally.durations.add(duration);
     if (timing.counts[0] > 0) {
       ++tally.counted_calls;

@@ -59,6 +59,7 @@ struct Timing {
   std::int64_t start = 0, end = 0;
   int threads = 1;
   Counts counts{};
+  bool has_stopped_early = false;  ///< So its bytes and operations are not known.
 };
 
 /// A formula that was seen before.

@@ -41,6 +41,7 @@ class Meter final : public runtime::LaunchObserver {
   void before_launch(const runtime::Launch& launch, std::int64_t work, int threads) override;
   void before_share(int thread) override;
   void after_share(int thread) override;
+  void after_stopping_early() override { timings_.back().has_stopped_early = true; }
 
  private:
   /// One thread's part in the current launch.

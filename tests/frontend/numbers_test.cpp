@@ -94,6 +94,47 @@ TEST_CASE("clip") {
   CHECK(holds(clip(Tensor<std::uint8_t>{0, 255}, -5, 300), {0, 255}));
 }
 
+TEST_CASE_TEMPLATE("small whole powers are products, within the bound of pow", T, float, double) {
+  using Limits = std::numeric_limits<T>;
+  const Tensor<T> edges = {0,
+                           -T{0},
+                           1,
+                           -1,
+                           Limits::infinity(),
+                           -Limits::infinity(),
+                           Limits::quiet_NaN(),
+                           Limits::max(),
+                           Limits::denorm_min()};
+  for (int power = -16; power <= 16; ++power) {
+    if (std::abs(power) < 2) continue;
+    CAPTURE(power);
+    // The results cover the whole range, subnormals and overflow included.
+    Dice dice(1);
+    const double reach = (Limits::max_exponent + Limits::digits + 2.0) / std::abs(power);
+    const Tensor<T> x = concat({edges, tabulate<T>({4000}, [&](std::int64_t i) {
+                                  return (i % 2 == 0 ? 1 : -1) * std::exp2(dice.real(-reach, reach));
+                                })});
+    CHECK(explain(pow(x, power)).loops().find("pow") == std::string::npos);
+    const Tensor<T> got = pow(x, power);
+    double worst = 0;
+    for (std::int64_t i = 0; i < x.size(); ++i) {
+      const long double exact = std::pow(static_cast<long double>(x(i)), power);
+      const auto rounded = static_cast<T>(exact);
+      if (std::isnan(exact) || std::isinf(rounded) || exact == 0) {
+        REQUIRE((std::isnan(exact) ? std::isnan(got(i))
+                                   : got(i) == rounded && std::signbit(got(i)) == std::signbit(rounded)));
+      } else {
+        const long double ulp = std::nextafter(std::abs(rounded), Limits::infinity()) - std::abs(rounded);
+        worst = std::max(worst, static_cast<double>(std::abs(got(i) - exact) / ulp));
+      }
+    }
+    CHECK(worst <= 3.5);
+    const Tensor<T> near_one = {0.75, -1.5};
+    CHECK(is_near(grad(sum(pow(near_one, power)), near_one), power * pow(near_one, power) / near_one, 1e-5));
+  }
+  CHECK(holds(pow(Tensor<std::int8_t>{3, -2}, 7), {-117, -128}));
+}
+
 TEST_CASE("four exponents of pow are products, a root and a quotient") {
   const Tensor x = abs(noise({100}));
   CHECK(holds(pow(x, 2), x * x));

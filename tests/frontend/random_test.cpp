@@ -122,6 +122,22 @@ TEST_CASE("categorical sees only the differences of its logits") {
     CHECK(std::abs(item(sum(Generator(1).categorical(full({1000, 2}, huge)))) - 500) < 60);
 }
 
+TEST_CASE("draws from broadcast logits follow each row, in whichever axes it repeats") {
+  constexpr double never = -std::numeric_limits<double>::infinity();
+  const Tensor<double> rows = {{never, 0, never, 0}, {never, never, 5, never}, {1, NAN, 3, NAN}, {0, 1, -never, 2}};
+  Generator searched(3), plain(3);
+  const Tensor draws = searched.categorical(broadcast_to(rows(_, newaxis), {50, 4, 40, 4}));
+  REQUIRE(draws.shape() == Shape{50, 4, 40});
+  CHECK(item(all(draws(_, 0) == 1 || draws(_, 0) == 3)));
+  CHECK(std::abs(item(mean(draws(_, 0))) - 2) < 0.1);
+  CHECK(item(all(draws(_, slice(1, _)) == Tensor<int>{{2}, {1}, {2}})));
+  const Tensor copied = plain.categorical(Tensor(broadcast_to(rows(_, newaxis), {50, 4, 40, 4})));
+  CHECK(holds(copied(_, slice(1, _)), draws(_, slice(1, _))));
+  CHECK(searched == plain);
+  CHECK(explain(searched.categorical(broadcast_to(2 * ones({3000}), {3000, 3000}))).loops().find("search") !=
+        std::string::npos);
+}
+
 TEST_CASE("categorical follows the softmax of its logits") {
   const Tensor<float> weights = {0.1F, 0, 0.6F, 0.3F};
   const Tensor picks = Generator(6).categorical(broadcast_to(log(weights) + 100, {count, 4}));

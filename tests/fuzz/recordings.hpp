@@ -12,6 +12,7 @@
 #include <weft/call.hpp>
 #include <weft/error.hpp>
 
+#include "codegen/aot/variants.hpp"
 #include "codegen/describe/program.hpp"
 #include "codegen/lower.hpp"
 #include "graph/generalize.hpp"
@@ -77,10 +78,10 @@ inline void check_graph(const std::string& input) {
   require(!summary_of(*exact, 32).empty() && !shapes_of(*exact).empty(), "the expression can be described");
 
   // The input picks one of the plans, as all of them would make each run several times slower.
-  using graph::Assume;
-  constexpr Assume levels[] = {Assume::Nothing, Assume::UnitStrides, Assume::Order, Assume::ShortAxes};
-  const std::size_t choice = std::accumulate(input.begin(), input.end(), std::size_t{0}) % (2 * std::size(levels));
-  const graph::Graph chosen = choice < std::size(levels) ? generalize(*exact, levels[choice]).graph : *exact;
+  const runtime::RecordedExpression recorded{"", *exact};
+  const std::vector<codegen::Variant> variants = codegen::variants_of({&recorded, 1});
+  const graph::Graph& chosen =
+      variants[std::accumulate(input.begin(), input.end(), std::size_t{0}) % variants.size()].graph;
   const runtime::Program program = program_of(codegen::lower(chosen, {.isa = runtime::Target::Isa::X86V3}));
   require(program.temporaries.empty() || !program.launches.empty(), "a plan with temporaries computes them");
 }

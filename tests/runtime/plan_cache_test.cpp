@@ -10,7 +10,9 @@
 
 #include <weft/weft.hpp>
 
+#include "runtime/dispatch/background.hpp"
 #include "tests/support/checks.hpp"
+#include "tests/support/child_process.hpp"
 #include "tests/support/data.hpp"
 #include "tests/support/settings.hpp"
 
@@ -51,9 +53,9 @@ TEST_CASE_FIXTURE(WithJit, "nor does a new divisor, exponent, fill or start of a
     eval(pow(x, k));
     x.fill(k);
   };
-  work(4);
+  work(17);
   CHECK(plans_compiled_by([&] {
-          for (int k = 5; k < 20; ++k) work(k);
+          for (int k = 18; k < 33; ++k) work(k);
         }) == 0);
 }
 
@@ -90,6 +92,49 @@ TEST_CASE_FIXTURE(WithJit, "many shapes compile few plans") {
             }
           }
         }) <= 16);
+}
+
+TEST_CASE_FIXTURE(WithJit, "the second shape on a line gets a generic plan, which serves all that follow") {
+  const Tensor weights = noise({24, 40});
+  const auto plans_for = [&](int length) {
+    return plans_compiled_by([&] { eval(softmax(matmul(noise({length, 24}), weights))); });
+  };
+  CHECK(plans_for(9) == 1);
+  CHECK(plans_for(31) == 1);
+  for (int length = 2; length < 200; ++length) CHECK(plans_for(length) == 0);
+}
+
+TEST_CASE_FIXTURE(WithJit, "a hot shape is specialised in the background, and a sweep over many is not") {
+  const Tensor x = counting<double>({300, 300});
+  const auto call = [&](int k) { CHECK(item(max(x(slice(k), slice(k)) - 1)) == 301 * (k - 1) - 1); };
+  const auto plans_after = [](const auto& work) {
+    return plans_compiled_by([&] { work(), runtime::finish_requests(); });
+  };
+  const auto sweep = [&] {
+    for (int round = 0; round < 3000; ++round) {
+      for (int k = 20; k < 50; ++k) call(k);
+    }
+  };
+  const auto repeat = [&] {
+    for (int round = 0; round < 5000; ++round) call(33);
+  };
+  CHECK(plans_after(sweep) == 2);
+  CHECK(plans_after(repeat) == 1);
+  CHECK(plans_after(repeat) == 0);
+}
+
+TEST_CASE_FIXTURE(WithJit, "a child that is forked while a plan is requested gets its plans too") {
+  const auto call = [](int size) { return item(sum(floor(full<double>({size, 5}, 2.5)))) == 10 * size; };
+  const auto heat = [&](int size) {
+    for (int round = 0; round < 2100; ++round) {
+      if (!call(size)) return false;
+    }
+    return true;
+  };
+  REQUIRE((call(10) && heat(11)));
+  CHECK(succeeds_after_fork(
+      [&] { return plans_compiled_by([&] { heat(12), runtime::finish_requests(); }) >= 1 && heat(11); }));
+  runtime::finish_requests();
 }
 
 TEST_CASE_FIXTURE(WithJit, "specialisation can be forced either way") {

@@ -56,6 +56,21 @@ Verdict is_near(const X& x, const Tensor<element_t<X>>& expected, double toleran
       x, expected, [=](double a, double b) { return std::abs(a - b) <= tolerance * std::max(1.0, std::abs(b)); });
 }
 
+/// Whether the compiled code gives the bits of the interpreter, those of a NaN aside.
+template <Expression X>
+Verdict matches_interpreter(const X& x) {
+  using T = element_t<X>;
+  const Tensor<T> compiled = x;
+  const Backend usual = backend();
+  set_backend(Backend::interpreter);
+  const Tensor<T> interpreted = x;
+  set_backend(usual);
+  return compare_elements(compiled, interpreted, [](T a, T b) {
+    return (a == b && std::signbit(static_cast<double>(a)) == std::signbit(static_cast<double>(b))) ||
+           (a != a && b != b);
+  });
+}
+
 /// Whether `work` throws `Expected`, with every one of `fragments` in its message.
 template <class Expected, class Work>
 Verdict fails_with(Work work, std::initializer_list<std::string_view> fragments) {

@@ -1,6 +1,7 @@
 // Distributions, as formulas over uniform 64-bit words. The generator's state and every bound are scalars, so a new
 // draw compiles nothing.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -109,6 +110,58 @@ bool fits(long double integer, DType dtype) {
          integer <= (dtype == DType::Bool ? 1 : exact(highest_integer(dtype)));
 }
 
+/// The axes before the last along which the logits are broadcast.
+Axes repeated_axes(const Node& logits) {
+  const Layout& layout = *logits.layout;
+  const bool is_view = runtime::record_of(logits).kind == runtime::NodeKind::View;
+  const runtime::IndexMap map = is_view ? runtime::map_of(logits) : runtime::IndexMap();
+  Axes axes;
+  for (std::int64_t axis = 0; axis + 1 < std::ssize(layout.shape) && layout.size > 0; ++axis) {
+    const auto walks = [axis](const runtime::AxisMap& read) { return read.axis == axis || read.window == axis; };
+    const bool is_repeated = is_view ? std::ranges::none_of(map.axes, walks) : layout.strides[axis] == 0;
+    if (is_repeated && layout.shape[axis] > 1) axes.push_back(axis);
+  }
+  return axes;
+}
+
+/// Adds up the probabilities of each distinct row once, and searches those sums for each draw.
+NodeRef draw_by_search(RandomState& state, const NodeRef& logits, const Axes& repeated) {
+  const Shape& shape = logits->layout->shape;
+  runtime::IndexMap distinct;
+  Axes order;  // Of the result's axes in the draws, where the repeated ones come last.
+  std::int64_t repeats = 1;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto place = std::ranges::find(repeated, static_cast<std::int64_t>(axis)) - repeated.begin();
+    const bool is_repeated = place < std::ssize(repeated);
+    if (axis + 1 < shape.size())
+      order.push_back(is_repeated ? std::ssize(shape) - 1 - std::ssize(repeated) + place : std::ssize(distinct.shape));
+    if (is_repeated) {
+      distinct.axes[axis].start = 0;
+      repeats *= shape[axis];
+    } else {
+      distinct.keep(shape, axis);
+    }
+  }
+  Shape needles = distinct.shape;
+  needles[-1] = repeats;
+  Shape draws = std::span(needles.data(), needles.size() - 1);
+  for (const std::int64_t axis : repeated) draws.push_back(shape[axis]);
+
+  const std::size_t last = needles.size() - 1;
+  const Axes along = last;
+  const NodeRef rows = convert(runtime::remap(logits, distinct), DType::Float64);
+  const NodeRef top = make_statistic(Statistic::Max, rows, {.axes = &along, .keep_dims = true});
+  const NodeRef sums = make_scan(runtime::Reducer::Sum, compose(Op::Exp, {compose(Op::Subtract, {rows, top})}), last);
+  // The generator moves on as far as it does for logits that are not broadcast.
+  RandomState start = state;
+  state.position += static_cast<std::uint64_t>(logits->layout->size);
+  const NodeRef inputs[] = {sums, times(open_fractions(next_words("categorical", start, needles)),
+                                        slice_axis(sums, last, shape.back() - 1, 1))};
+  const NodeRef found = make_routine(calls::search_right, inputs, DType::Int64, repeats);
+  const NodeRef certain = make_statistic(Statistic::ArgMax, rows, {.axes = &along, .keep_dims = true});
+  return permute_axes(reshape_node(compose(Op::Where, {compose(Op::IsFinite, {top}), found, certain}), draws), &order);
+}
+
 }  // namespace
 
 NodeRef draw_uniform(RandomState& state, DType dtype, const Shape& shape, double low, double high) {
@@ -176,14 +229,18 @@ NodeRef draw_categories(RandomState& state, const Argument& logits) {
   if (shape.empty() || shape[shape.size() - 1] == 0) {
     throw ShapeError(fmt::format("categorical: logits of shape {} have no categories", to_string(shape)));
   }
+  const NodeRef node = to_node(logits);
+  if (const Axes repeated = repeated_axes(*node); !repeated.empty()) return draw_by_search(state, node, repeated);
   // The largest of the logits plus Gumbel noise. In float32 the noise would stop short of rare categories.
   const NodeRef fraction = open_fractions(next_words("categorical", state, shape));
   const NodeRef waiting_time = compose(Op::Negative, {compose(Op::Log, {fraction})});
   // Beside huge logits the noise would be lost in the rounding, so only their differences meet it.
   const Axes last = -1;
-  const NodeRef wide = to_node(logits, DType::Float64);
+  const NodeRef wide = convert(node, DType::Float64);
   const NodeRef top = make_statistic(Statistic::Max, wide, {.axes = &last, .keep_dims = true});
-  const NodeRef scores = compose(Op::Subtract, {compose(Op::Subtract, {wide, top}), compose(Op::Log, {waiting_time})});
+  const NodeRef shift = compose(Op::Where, {compose(Op::IsNan, {top}), 0, top});  // Or every score would be NaN.
+  const NodeRef scores =
+      compose(Op::Subtract, {compose(Op::Subtract, {wide, shift}), compose(Op::Log, {waiting_time})});
   return make_statistic(Statistic::ArgMax, scores, {.axes = &last});
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -26,11 +27,27 @@ std::uint64_t set_flags(const std::uint8_t* flags) {
   return ((((word & low_bits) + low_bits) | word) & ~low_bits) >> 7;
 }
 
+/// Flags are taken in blocks of a constant length, whose loops a compiler vectorises.
+constexpr std::int64_t block_bytes = 128;
+
+std::uint8_t count_in_block(const std::uint8_t* flags) {
+  std::uint8_t count = 0;
+  for (std::int64_t i = 0; i < block_bytes; ++i) count += flags[i] != 0 ? 1 : 0;
+  return count;
+}
+
+bool is_block_clear(const std::uint8_t* flags) {
+  std::array<std::uint64_t, block_bytes / word_bytes> words;
+  std::memcpy(words.data(), flags, sizeof words);
+  std::uint64_t any = 0;
+  for (const std::uint64_t word : words) any |= word;
+  return any == 0;
+}
+
 std::int64_t count_set(const std::uint8_t* flags, std::int64_t length) {
   std::int64_t count = 0;
   std::int64_t i = 0;
-  for (; i + word_bytes <= length; i += word_bytes)
-    count += static_cast<std::int64_t>(set_flags(flags + i) * 0x0101010101010101 >> 56);
+  for (; i + block_bytes <= length; i += block_bytes) count += count_in_block(flags + i);
   return count + std::count_if(flags + i, flags + length, [](std::uint8_t flag) { return flag != 0; });
 }
 
@@ -39,6 +56,8 @@ std::int64_t* append_positions(const std::uint8_t* flags, std::int64_t length, s
                                const std::int64_t* end) {
   std::int64_t i = 0;
   for (; i + word_bytes <= length && end - next >= word_bytes; i += word_bytes) {
+    while (i % block_bytes == 0 && i + block_bytes + word_bytes <= length && is_block_clear(flags + i))
+      i += block_bytes;
     std::uint64_t set = set_flags(flags + i);
     if (set == 0) continue;
 #pragma GCC unroll 8

@@ -97,7 +97,12 @@ NodeRef contract_pairs(std::string_view caller, const Argument& a, const Argumen
 
 NodeRef contract_last_axis(std::string_view caller, const Argument& a, const Argument& b, std::int64_t axis_of_b) {
   if (a.layout->shape.empty() || b.layout->shape.empty()) return compose(Op::Multiply, {to_node(a), to_node(b)});
-  return contract_pairs(caller, a, b, {-1, axis_of_b});
+  if (a.layout->shape.size() > 1 || b.layout->shape.size() > 1) return contract_pairs(caller, a, b, {-1, axis_of_b});
+  // Solvers take many short dots of vectors, which need no labels.
+  require_equal_extents(caller, a.layout->shape, 0, b.layout->shape, 0);
+  const Factors factors(a, b);
+  const NodeRef operands[] = {factors.a, factors.b};
+  return factors.finish(add_up(apply_op(Op::Multiply, factors.a->dtype, operands), 0));
 }
 
 NodeRef axis_to_end(const NodeRef& x, std::size_t axis) {

@@ -29,8 +29,7 @@ NodeRef roll_axes(const Argument& x, const Shifts& shifts, const Axes& axes) {
     const std::size_t axis = runtime::resolve_axis("roll", axes[axes.size() == 1 ? 0 : i], shape);
     const std::int64_t shift = shifts[shifts.size() == 1 ? 0 : i];
     const std::int64_t extent = std::max<std::int64_t>(shape[axis], 1);
-    // The lowest integer has no negative.
-    const std::int64_t start = periodic_start(-(shift == INT64_MIN ? shift % extent : shift), extent);
+    const std::int64_t start = periodic_start(shift, extent);
     runtime::AxisMap& read = map.axes[axis];
     // As in NumPy, the shifts of an axis that is named again add up.
     read.start =

@@ -37,16 +37,11 @@ Shape padded_shape(const Shape& shape, const PadWidths& widths) {
   return padded;
 }
 
-void extend_axis(AxisMap& read, std::int64_t extent, std::int64_t before, PadMode mode) {
-  const auto periodic = [&](Edge edge, std::int64_t period) {
-    read.edge = edge;
-    read.start = periodic_start(-before, period);
-  };
-  if (mode == PadMode::wrap) return periodic(Edge::Wrap, extent);
-  if (mode == PadMode::symmetric) return periodic(Edge::Symmetric, add_extents("pad", extent, extent));
-  if (mode == PadMode::reflect && extent > 1) return periodic(Edge::Reflect, add_extents("pad", extent, extent - 2));
-  read.edge = Edge::Nearest;
-  read.start = before;
+Edge edge_for(PadMode mode, std::int64_t extent) {
+  if (mode == PadMode::wrap) return Edge::Wrap;
+  if (mode == PadMode::edge || (mode == PadMode::reflect && extent == 1)) return Edge::Nearest;
+  static_cast<void>(add_extents("pad", extent, extent));  // The period.
+  return mode == PadMode::symmetric ? Edge::Symmetric : Edge::Reflect;
 }
 
 Axes window_axes(const Shape& shape, const Shape& window, const Axes* given) {
@@ -106,7 +101,8 @@ NodeRef pad_with_mode(const Argument& x, const PadWidths& widths, PadMode mode) 
       throw ShapeError(
           fmt::format("pad: axis {} of shape {} is empty, so only a constant can extend it", axis, to_string(shape)));
     }
-    extend_axis(map.axes[axis], shape[axis], entry_for(widths.before, axis), mode);
+    map.axes[axis].edge = edge_for(mode, shape[axis]);
+    map.axes[axis].start = entry_for(widths.before, axis);
   }
   return runtime::remap(x, map);
 }

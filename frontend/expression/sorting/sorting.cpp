@@ -46,24 +46,27 @@ class AlongAxis {
   NodeRef rows_;
 };
 
-NodeRef column_of(const NodeRef& matrix, std::int64_t column) {
+NodeRef column_of(const NodeRef& rows, std::int64_t column) {
+  const Shape& shape = rows->layout->shape;
   IndexMap map;
-  map.keep(matrix->layout->shape, 0);
-  map.axes[1].start = column;
-  return runtime::remap(matrix, map);
+  for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) map.keep(shape, axis);
+  map.axes[shape.size() - 1].start = column;
+  return runtime::remap(rows, map);
 }
 
-/// Of each row of a matrix, as a float that is wide enough to average in.
-NodeRef median_of_rows(const NodeRef& matrix) {
-  const DType work = ordered_dtype("median", median_dtype(matrix->dtype));
-  const Shape& shape = matrix->layout->shape;
-  if (shape[1] == 0)
-    return compose(Op::Add, {broadcast_zero(work, shape[0]), std::numeric_limits<double>::quiet_NaN()});
-  const NodeRef middle = convert(make_routine(calls::middle, {&matrix, 1}, matrix->dtype, 2), work);
+/// Along the last axis, as a float that is wide enough to average in.
+NodeRef median_of_rows(const NodeRef& rows) {
+  const DType work = ordered_dtype("median", median_dtype(rows->dtype));
+  const Shape& shape = rows->layout->shape;
+  if (shape.back() == 0) {
+    return compose(Op::Add, {broadcast_zero(work, std::span(shape).first(shape.size() - 1)),
+                             std::numeric_limits<double>::quiet_NaN()});
+  }
+  const NodeRef middle = make_routine(calls::middle, {&rows, 1}, rows->dtype, 2);
+  NodeRef low = convert(column_of(middle, 0), work);
   // Averaging the one middle element with itself could overflow.
-  if (shape[1] % 2 == 1) return column_of(middle, 0);
-  const NodeRef low = column_of(middle, 0);
-  const NodeRef high = column_of(middle, 1);
+  if (shape.back() % 2 == 1) return low;
+  const NodeRef high = convert(column_of(middle, 1), work);
   const auto half_of = [](const NodeRef& x) { return compose(Op::Divide, {x, 2}); };
   const NodeRef sum = compose(Op::Add, {low, high});
   // Halving first cannot overflow, but would lose the last bit of a subnormal.
@@ -127,16 +130,20 @@ NodeRef make_median(const Argument& x, const Axes* axes, KeepDims keep) {
   Axes reduced;
   Axes order;
   Shape result;
-  Shape matrix = {1, 1};
+  Shape batch;
+  std::int64_t length = 1;
   for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
     const bool is_reduced = axes == nullptr || std::ranges::count(named, axis) != 0;
     (is_reduced ? reduced : order).push_back(axis);
-    matrix[is_reduced ? 1 : 0] *= shape[axis];
+    length *= is_reduced ? shape[axis] : 1;
+    if (!is_reduced) batch.push_back(shape[axis]);
     if (!is_reduced || keep.value) result.push_back(is_reduced ? 1 : shape[axis]);
   }
   for (const std::int64_t axis : reduced) order.push_back(axis);
-  const NodeRef rows = reshape_node(permute_axes(to_node(x, ordered_dtype("median", x.dtype())), &order), matrix);
-  return reshape_node(convert(median_of_rows(rows), median_dtype(x.dtype())), result);
+  batch.push_back(length);
+  const NodeRef rows = reshape_node(permute_axes(to_node(x, ordered_dtype("median", x.dtype())), &order), batch);
+  NodeRef medians = convert(median_of_rows(rows), median_dtype(x.dtype()));
+  return keep.value ? reshape_node(medians, result) : std::move(medians);
 }
 
 NodeRef make_search(const Argument& sorted, const Argument& needles, Side side, const Argument* sorter) {

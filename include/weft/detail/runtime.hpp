@@ -58,20 +58,26 @@ NodeRef reshape_in_place(const Node& node, const Shape& shape);
 
 [[noreturn]] void throw_bad_element_index(const Layout& layout, const std::int64_t* indices, std::size_t count);
 
-/// The offset of an element, bounds-checked.
-template <class... Indices>
-std::int64_t element_offset(const Layout& layout, Indices... positions) {
-  constexpr std::size_t count = sizeof...(Indices);
-  const std::int64_t indices[count + 1] = {Integer(positions).value...};
-  if (layout.shape.size() != count) throw_bad_element_index(layout, indices, count);
-  std::int64_t offset = 0;
-  for (std::size_t axis = 0; axis != count; ++axis) {
-    const std::int64_t extent = layout.shape.data()[axis];
-    const std::int64_t index = indices[axis] < 0 ? indices[axis] + extent : indices[axis];
-    if (index < 0 || index >= extent) throw_bad_element_index(layout, indices, count);
-    offset += index * layout.strides.data()[axis];
+/// The offset of an element, bounds-checked. It has one branch, and for a row-major layout reads no strides.
+template <bool is_row_major = false, class... Indices>
+[[gnu::always_inline]] inline std::int64_t element_offset(const Layout& layout, Indices... positions) {
+  bool is_valid = layout.shape.size() == sizeof...(Indices);
+  std::uint64_t offset = 0;
+  std::size_t axis = 0;
+  [[maybe_unused]] const auto add = [&](std::int64_t position) {
+    const auto extent = static_cast<std::uint64_t>(layout.shape.data()[axis]);
+    const std::uint64_t index = static_cast<std::uint64_t>(position) + (position < 0 ? extent : 0);
+    is_valid &= index < extent;
+    offset = is_row_major ? offset * extent + index
+                          : offset + index * static_cast<std::uint64_t>(layout.strides.data()[axis]);
+    ++axis;
+  };
+  if (sizeof...(Indices) <= 4 || is_valid) (add(Integer(positions).value), ...);  // A Shape always has four values.
+  if (!is_valid) [[unlikely]] {
+    const std::int64_t indices[sizeof...(Indices) + 1] = {Integer(positions).value...};
+    throw_bad_element_index(layout, indices, sizeof...(Indices));
   }
-  return offset;
+  return static_cast<std::int64_t>(offset);
 }
 
 /// The JIT library and the runtime library both define this. Every program that includes weft refers to it, so a

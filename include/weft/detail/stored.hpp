@@ -29,6 +29,11 @@ class Stored : public Handle, public Updatable<Reference> {
  protected:
   using Handle::Handle;
   [[nodiscard]] T* elements() const { return static_cast<T*>(data_of(opened(this, *node_))); }
+  template <bool is_row_major, class... Indices>
+  [[gnu::always_inline]] T& element(Indices... indices) const {
+    const std::int64_t offset = element_offset<is_row_major>(*node_->layout, indices...);
+    return static_cast<T*>(first_element(this, *node_))[offset];
+  }
 
  private:
   friend void write_update(const Stored& target, const Source<T>& result) {

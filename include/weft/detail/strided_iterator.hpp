@@ -10,9 +10,10 @@
 namespace weft::detail {
 
 /// The offset of the element at a row-major position.
-std::int64_t offset_at(const Layout& layout, std::int64_t position);
+[[gnu::pure]] std::int64_t offset_at(const Layout& layout, std::int64_t position) noexcept;
 
-/// Walks a view in logical order. It is valid while the view lives.
+/// Walks a view in logical order. It is valid while the view lives. For a contiguous view it is a pointer and a count,
+/// behind a test that a compiler can move out of a loop, which it can then vectorise.
 template <class T>
 class StridedIterator {
  public:
@@ -23,17 +24,20 @@ class StridedIterator {
   using reference = T&;
 
   StridedIterator() = default;
-  StridedIterator(T* first, const Layout* layout, std::int64_t position) : first_(first), layout_(layout) {
+  StridedIterator(T* first, const Layout* layout, std::int64_t position)
+      : first_(first), layout_(layout), is_contiguous_(layout->is_contiguous) {
     seek(position);
   }
 
-  T& operator*() const { return first_[offset_]; }
-  T* operator->() const { return first_ + offset_; }
+  T& operator*() const { return first_[is_contiguous_ ? position_ : offset_]; }
+  T* operator->() const { return &**this; }
   T& operator[](std::int64_t steps) const { return *(*this + steps); }
 
   StridedIterator& operator++() {
-    if (++position_ < row_end_) {
-      offset_ += layout_->strides.back();
+    ++position_;
+    if (is_contiguous_) return *this;
+    if (position_ < row_end_) {
+      offset_ += step_;
     } else {
       seek(position_);
     }
@@ -69,17 +73,19 @@ class StridedIterator {
   void seek(std::int64_t position) {
     position_ = position;
     offset_ = row_end_ = 0;
-    if (position < 0 || position >= layout_->size || layout_->shape.empty()) return;
-    const std::int64_t row = layout_->shape.back();
+    if (is_contiguous_ || position < 0 || position >= layout_->size) return;
+    const std::size_t last = layout_->shape.size() - 1;
+    const std::int64_t row = layout_->shape.data()[last];
+    step_ = layout_->strides.data()[last];
     offset_ = offset_at(*layout_, position);
     row_end_ = position - position % row + row;
   }
 
   T* first_ = nullptr;
   const Layout* layout_ = nullptr;
+  bool is_contiguous_ = true;
   std::int64_t position_ = 0;
-  std::int64_t offset_ = 0;
-  std::int64_t row_end_ = 0;
+  std::int64_t offset_ = 0, step_ = 0, row_end_ = 0;
 };
 
 }  // namespace weft::detail

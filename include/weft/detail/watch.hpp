@@ -9,6 +9,12 @@
 
 #include <weft/detail/node.hpp>
 
+#ifdef __has_feature
+#define WEFT_HAS_FEATURE(feature) __has_feature(feature)
+#else
+#define WEFT_HAS_FEATURE(feature) 0
+#endif
+
 namespace weft::detail {
 
 /// How many functions are being traced, on any thread.
@@ -53,6 +59,26 @@ inline const Node& opened(const void* handle, const Node& node) {
     report_read(node);
   }
   return node;
+}
+
+/// `data_of(opened(handle, node))`, or null where that throws. Calling it again changes nothing, so it is declared
+/// pure.
+[[gnu::cold, gnu::pure]] void* try_to_open(const void* handle, const Node& node) noexcept;
+[[noreturn]] void throw_unreachable(const Node& node);
+
+/// The same for a node with elements, in a form that lets the compiler move its loads out of the user's loop. An
+/// atomic load would prevent that. A stale null only takes the slow path, and a thread sees its own traces.
+[[gnu::always_inline]] inline void* first_element(const void* handle, const Node& node) {
+#if defined(__SANITIZE_THREAD__) || WEFT_HAS_FEATURE(thread_sanitizer)
+  return data_of(opened(handle, node));
+#else
+  void* data = trace_count != 0 ? nullptr : node.data;
+  if (data == nullptr) [[unlikely]] {
+    data = try_to_open(handle, node);
+    if (data == nullptr) throw_unreachable(node);
+  }
+  return data;
+#endif
 }
 
 inline void note_rebinding(const void* handle) {

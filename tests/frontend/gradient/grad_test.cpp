@@ -5,6 +5,7 @@
 
 #include "frontend/gradient/derivative.hpp"
 #include "tests/support/checks.hpp"
+#include "tests/support/choices.hpp"
 
 namespace weft::testing {
 namespace {
@@ -169,9 +170,16 @@ TEST_CASE("gradients fuse") {
   CHECK(is_one_pass(sum(tanh(x) * g), grad(sum(tanh(x) * g), x)));
   CHECK(is_one_pass(softmax(x, -1), vjp(softmax(x, -1), g, x)));
   CHECK(is_one_pass(grad(sum(square(x(slice(2, _)) - 2 * x(slice(1, -1)) + x(slice(_, -2)))), x)));
-  CHECK(is_one_pass(grad(sum(exp(x(slice(_, _, 3), slice(1, _, 2)))), x)));
   CHECK(is_one_pass(grad(sum(square(sliding_window(x, {3, 3}))), x)));
   CHECK(is_one_pass(grad(sum(take_along_axis(x, zeros<int>({512, 1}), 1)), x)));
+
+  // One pass computes each exp six times, so the compiler may store them instead.
+  const Lazy<float> spread = grad(sum(exp(x(slice(_, _, 3), slice(1, _, 2)))), x);
+  CHECK(explain(spread).temporary_bytes <= 171 * 512 * 4);
+  const ForcedChoices by_the_rules([](const auto& graph, const auto& target) {
+    return codegen::lower(graph, target, codegen::Chooser({}, [](const auto& choice) { return choice.value; }));
+  });
+  CHECK(is_one_pass(spread));
 }
 
 TEST_CASE("the gradient of a chain of stencils is tiled, and has the interpreter's bits") {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "runtime/aot/precompiled.hpp"
+#include "runtime/dispatch/background.hpp"
 #include "tests/runtime/precompiled/kernels.hpp"
 #include "tests/support/child_process.hpp"
 #include "tests/support/data.hpp"
@@ -84,6 +85,7 @@ TEST_CASE("a hot shape that was not recorded is specialised, and a recorded one 
   const auto repeat = [](const Tensor<float>& x) {
     Tensor out = empty<float>(x.shape());
     for (int call = 0; call < 5000; ++call) out = sqrt(abs(x));
+    runtime::finish_requests();
   };
   CHECK(needs_no_compiler([&] { return sqrt(abs(other)); }));
   CHECK(plans_compiled_by([&] { repeat(recorded); }) == 0);

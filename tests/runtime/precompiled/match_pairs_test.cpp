@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/assumptions.hpp"
 #include "graph/generalize.hpp"
 #include "graph/match.hpp"
 #include "runtime/interpreter/interpreter.hpp"
@@ -112,9 +113,10 @@ TEST_CASE("whatever matches computes the same") {
   std::set<std::string> known;
   for (std::uint64_t seed = 0; seed < 4000; ++seed) {
     const graph::Graph& exact = samples.emplace_back(seed).graph;
-    for (const graph::Graph& general :
-         {exact, generalize(exact, Assume::ShortAxes).graph, generalize(exact, Assume::Order).graph,
-          generalize(exact, Assume::Nothing).graph}) {
+    const graph::Generic ordered = generalize(exact, Assume::Order);
+    const auto keeping = [&](graph::Keep keep) { return with_assumptions(ordered.graph, {&ordered.symbols, 1}, keep); };
+    for (const graph::Graph& general : {exact, keeping(graph::Keep::ShortAxes), keeping(graph::Keep::Borders),
+                                        ordered.graph, generalize(exact, Assume::Nothing).graph}) {
       REQUIRE_MESSAGE(match(general, exact), (to_string(general) + "does not serve\n" + to_string(exact)));
       REQUIRE(family_of(general) == family_of(exact));
       if (known.insert(encode(general)).second) families[family_of(general)].push_back(general);

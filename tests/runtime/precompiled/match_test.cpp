@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "graph/assumptions.hpp"
 #include "graph/generalize.hpp"
 #include "graph/parse.hpp"
 
@@ -102,7 +103,8 @@ TEST_CASE("a graph that assumes an order serves only that order") {
 }
 
 TEST_CASE("a graph that assumes short axes serves only those") {
-  const Graph points = generic(Unary{.shape = "9,3", .from = "3,1", .to = "3,1"}.graph(), Assume::ShortAxes);
+  const Generic seen = generalize(Unary{.shape = "9,3", .from = "3,1", .to = "3,1"}.graph(), Assume::Order);
+  const Graph points = with_assumptions(seen.graph, {&seen.symbols, 1}, Keep::ShortAxes);
   CHECK(serves(points, Unary{.shape = "20,3", .from = "3,1", .to = "3,1"}.graph()));
   CHECK_FALSE(serves(points, Unary{.shape = "20,4", .from = "4,1", .to = "4,1"}.graph()));
 }

@@ -68,10 +68,11 @@ TEST_CASE("recompiling: not for many shapes that settle on a generic plan") {
 }
 
 TEST_CASE("recompiling: not for a loop that has reached its generic kernels, however many plans that took") {
-  const Tensor x = noise({40, 40});
+  const Tensor x = noise({12, 12, 12});
   const Profiler profiler;
   const auto sweep = [&] {
-    for (int size = 1; size < 900; ++size) eval(sqrt(x(slice(1 + size % 30), slice(1 + size / 30))) - 2);
+    for (int size = 1; size < 1000; ++size)
+      eval(sqrt(x(slice(1 + size % 10), slice(1 + size / 10 % 10), slice(1 + size / 100))) - 2);
   };
   CHECK(plans_compiled_by(sweep) >= 6);
   CHECK(profiler.report().advice.empty());

@@ -197,7 +197,7 @@ TEST_CASE("small calls of changing size have a range of shapes, and are bound by
     for (int k = 5; k < 2000; ++k) a(slice(k)) += 0.5f * b(slice(k));
   });
   const ProfileRow row = std::ranges::max(report.rows, {}, &ProfileRow::calls);
-  CHECK(row.shapes == "float32 (8..1999,), (8..1999,) -> (8..1999,)");
+  CHECK(row.shapes == "float32 (6..1999,), (6..1999,) -> (6..1999,)");
   CHECK(name_of(row.bottleneck) == "call overhead");
   CHECK(report.advice.empty());
 }

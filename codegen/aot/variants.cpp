@@ -1,0 +1,89 @@
+#include "codegen/aot/variants.hpp"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "graph/assumptions.hpp"
+#include "graph/generalize.hpp"
+
+namespace weft::codegen {
+namespace {
+
+/// Graphs that differ only in the sizes that they are tuned for count as one.
+class Variants {
+ public:
+  explicit Variants(std::span<const runtime::RecordedExpression> recorded) {
+    using graph::Assume;
+    // By their encodings, so that the order of the recordings does not matter.
+    std::map<std::string, const runtime::RecordedExpression*> sorted;
+    for (const auto& exact : recorded) sorted.emplace(encode(exact.graph), &exact);
+    std::map<std::string, Family> families;
+    for (const auto& [bytes, exact] : sorted) {
+      add(0, exact->place, exact->graph);
+      graph::Generic ordered = generalize(exact->graph, Assume::Order);
+      Family& family = families.try_emplace(encode(ordered.graph), Family{ordered.graph, exact->place}).first->second;
+      family.seen.push_back(std::move(ordered.symbols));
+    }
+    for (auto& [bytes, family] : families) add_guesses(family);
+    for (const auto& [bytes, exact] : sorted) {
+      add(any_rows, exact->place, generalize(exact->graph, Assume::UnitStrides).graph);
+      graph::Graph loosest = generalize(exact->graph, Assume::Nothing).graph;
+      add(any_strides, exact->place, loosest);
+      // A scatter into its own base copies nothing, so a call with another target needs a plan of its own.
+      if (std::ranges::count(loosest.nodes, graph::NodeKind::Scatter, &graph::Node::kind) == 0) continue;
+      for (graph::Result& result : loosest.results) result.aliases.clear();
+      add(any_strides, exact->place, std::move(loosest));
+    }
+  }
+
+  /// The first that fits a call is taken, so the least general come first.
+  std::vector<Variant> in_order() && {
+    std::vector<Variant> all;
+    for (auto& [key, variant] : by_key_) all.push_back(std::move(variant));
+    std::ranges::stable_sort(all, {}, &Variant::generality);
+    return all;
+  }
+
+ private:
+  static constexpr int any_rows = 2 + static_cast<int>(graph::Keep::Nothing), any_strides = any_rows + 1;
+
+  struct Family {
+    graph::Graph ordered;
+    runtime::Place place;
+    std::vector<graph::SymbolValues> seen{};
+  };
+
+  void add_guesses(Family& family) {
+    using graph::Keep;
+    std::ranges::stable_sort(family.seen, {},
+                             [&](const auto& values) { return largest_array(family.ordered, values); });
+    for (const Keep keep : {Keep::All, Keep::ShortAxes, Keep::Borders, Keep::Nothing}) {
+      graph::Graph guess = with_assumptions(family.ordered, family.seen, keep);
+      if (guess.symbol_count > 0) add(1 + static_cast<int>(keep), family.place, std::move(guess));
+    }
+  }
+
+  /// One that serves at several levels counts as the loosest of them.
+  void add(int generality, const runtime::Place& place, graph::Graph graph) {
+    graph::Graph untuned = graph;
+    std::vector<graph::Assumptions::Symbol>& symbols = untuned.assumed.symbols;
+    for (graph::Assumptions::Symbol& symbol : symbols) symbol.estimate = 0;
+    if (std::ranges::all_of(symbols,
+                            [](const auto& symbol) { return symbol.base == graph::absent && symbol.highest == 0; }))
+      symbols.clear();
+    Variant& known = by_key_.try_emplace(encode(untuned), Variant{generality, place, std::move(graph)}).first->second;
+    if (known.generality > 0) known.generality = std::max(known.generality, generality);
+  }
+
+  std::map<std::string, Variant> by_key_;
+};
+
+}  // namespace
+
+std::vector<Variant> variants_of(std::span<const runtime::RecordedExpression> recorded) {
+  return Variants(recorded).in_order();
+}
+
+}  // namespace weft::codegen
