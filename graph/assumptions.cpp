@@ -163,6 +163,13 @@ class Assumer {
     }
   }
 
+  /// Whether it is the last axis of a picture, which a result may have moved to the front.
+  [[nodiscard]] bool counts_channels(Dim extent) const {
+    return std::ranges::any_of(graph_.nodes, [&](const Node& node) {
+      return node.kind() == NodeKind::Load && node.shape.size() > 2 && node.shape.back() == extent;
+    });
+  }
+
   void find_constants() {
     std::vector<bool> may_grow(facts_.size());  // By root.
     for (int symbol = 0; symbol < std::ssize(facts_); ++symbol) {
@@ -170,7 +177,7 @@ class Assumer {
     }
     for (const Result& result : graph_.results) {
       const Dims& shape = graph_[result.node].shape;
-      if (!shape.empty() && shape[0].is_symbol) may_grow[root_of(shape[0].value)] = true;
+      if (!shape.empty() && shape[0].is_symbol && !counts_channels(shape[0])) may_grow[root_of(shape[0].value)] = true;
     }
     for (int symbol = 0; symbol < std::ssize(facts_); ++symbol) {
       const bool is_kept =

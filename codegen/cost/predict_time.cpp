@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 #include <vector>
@@ -132,9 +133,11 @@ class DemandCounter {
 
   /// Whether each step takes another cache line, and there are more of those than stay in the first cache.
   [[nodiscard]] bool walks_down_a_column(const Access& access, const Loop& loop) const {
-    constexpr double longest_cached_column = 64;
-    return trips_of(loop) > longest_cached_column &&
-           stride_bytes(access, loop.variable, plan_.arrays) > 2 * runtime::cache_line;
+    // A stride with a large power of two in it reaches few of the cache's sets.
+    constexpr std::int64_t way_bytes = 4096, ways = 8, longest_cached_column = 64;
+    const auto stride = static_cast<std::int64_t>(std::min(stride_bytes(access, loop.variable, plan_.arrays), 1e15));
+    const std::int64_t cached = std::min(ways * way_bytes / std::gcd(stride, way_bytes), longest_cached_column);
+    return stride > 2 * static_cast<std::int64_t>(runtime::cache_line) && trips_of(loop) > static_cast<double>(cached);
   }
 
   /// Notes what an access reaches as the open loops run. Each of the `walks` is a stride and a length.
@@ -175,11 +178,11 @@ class DemandCounter {
                                          (!seen.insert(id).second && touched.bytes + scratch <= l2_bytes);
         if (is_cached && scratch + touched.bytes > l1_bytes) demand_.l2_bytes += tiles * touched.bytes;
         if (is_cached) continue;
-        (array.home == Array::Home::Scratch ? demand_.l3_bytes : far_bytes) += tiles * touched.bytes;
+        far_bytes += tiles * touched.bytes;
         demand_.runs += tiles * touched.runs;
       }
     }
-    add_far_bytes(demand_, far_bytes, in_plan, target_);
+    add_far_bytes(demand_, far_bytes, in_plan + scratch * std::min(target_.cores, 2), target_);
   }
 
   const LoopPlan& plan_;
@@ -201,10 +204,10 @@ double time_of(const Demand& demand, const runtime::Target& target) {
   constexpr double launch = 1000;
   constexpr double cores_that_fill_memory = 6;
   const double cores = demand.tiles / std::ceil(demand.tiles / target.cores);
-  const double work = 0.11 * demand.arithmetic + 0.18 * demand.accesses + 1.2 * demand.loop_starts +
-                      0.35 * demand.index_steps + 0.3 * demand.column_steps + 0.001 * demand.l2_bytes;
-  const double waiting = 0.011 * demand.l3_bytes + 0.3 * demand.runs;
-  return launch + (work + waiting) / cores + 0.029 * demand.memory_bytes / std::min(cores, cores_that_fill_memory);
+  const double work = 0.1 * demand.arithmetic + 0.18 * demand.accesses + 1.5 * demand.loop_starts +
+                      0.45 * demand.index_steps + 0.38 * demand.column_steps + 0.001 * demand.l2_bytes;
+  const double waiting = 0.008 * demand.l3_bytes + 0.1 * demand.runs;
+  return launch + (work + waiting) / cores + 0.02 * demand.memory_bytes / std::min(cores, cores_that_fill_memory);
 }
 
 double ideal_time(const SizedGraph& sized, const LoopPlan& plan, const runtime::Target& target) {

@@ -228,7 +228,7 @@ class Fuser {
     const Tiling was(staging_, before, target_);
     const Tiling now(staging_, after, target_);
     const bool is_no_worse =
-        !loses_an_axis && now.wanted_tiles() == was.wanted_tiles() && now.most_tiles() >= was.most_tiles();
+        !loses_an_axis && now.tiles_for_work() == was.tiles_for_work() && now.most_tiles() >= was.most_tiles();
     // Once an axis is lost, count only wide tiles: on a GPU, narrow ones would make several blocks fetch one sector.
     const double tiles = loses_an_axis ? now.wide_tiles() : now.most_tiles();
     if (tiles < now.wanted_tiles() && !is_no_worse && (loses_an_axis || !keeps_its_blocks(stage, now))) {

@@ -166,14 +166,17 @@ double Tiling::tile_count(const TileShape& tile) const {
   return count;
 }
 
-double Tiling::wanted_tiles() const {
-  const Index work = total_work();
-  if (target_.is_gpu())
-    return std::floor(std::clamp(work.estimate() / gpu::work_per_block, 1.0, gpu::fewest_blocks(target_)));
+double Tiling::tiles_for_work() const {
+  const double work = total_work().estimate();
+  if (target_.is_gpu()) return std::floor(std::clamp(work / gpu::work_per_block, 1.0, gpu::fewest_blocks(target_)));
   // Waking each further core takes time, so a little work is shared among few.
-  const double shares =
-      std::max(std::sqrt(work.estimate() / (4 * work_per_tile)), work.estimate() / (128 * work_per_tile));
-  return std::floor(std::clamp<double>(shares, work.constant() ? 1 : std::min(target_.cores, 8), target_.cores));
+  const double shares = std::max(std::sqrt(work / (4 * work_per_tile)), work / (128 * work_per_tile));
+  return std::floor(std::clamp<double>(shares, 1, target_.cores));
+}
+
+double Tiling::wanted_tiles() const {
+  const bool may_grow = !target_.is_gpu() && !total_work().constant();
+  return std::max<double>(tiles_for_work(), may_grow ? std::min(target_.cores, 8) : 1);
 }
 
 bool Tiling::shrink(TileShape& tile) const {

@@ -44,6 +44,8 @@ class Tiling {
   /// calls for.
   [[nodiscard]] double most_tiles() const { return tile_count(target_.is_gpu() ? least_ : preferred_); }
   [[nodiscard]] double wide_tiles() const { return tile_count(preferred_); }
+  [[nodiscard]] double tiles_for_work() const;
+  /// As many, and enough for several threads if the work may be more than its estimate.
   [[nodiscard]] double wanted_tiles() const;
   /// The extents of a member's arrays in a GPU's shared memory. They are constants, and very large where there is no
   /// bound.

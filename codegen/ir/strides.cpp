@@ -52,6 +52,8 @@ double cost_of_vector_access(const Index& offset, Variable variable, int lanes, 
   if (step == 0 || step == 1) return 1;
   if (step == -1) return 2;
   if (is_load && step > 0 && step <= widest_shuffled_stride) return 2.0 * static_cast<double>(step);
+  // Each lane writes to a cache line of its own.
+  if (!is_load && stride && stride->constant() && std::abs(step) >= 16) return 4.0 * lanes;
   // With a stride that is not known, a scalar loop has to multiply for each element as well.
   if (stride) return (!stride->constant() ? 1.0 : is_load ? 1.5 : 2.0) * lanes;
   if (offset.is_gathered()) return (is_load ? 3 : 4) * lanes;
