@@ -8,6 +8,7 @@
 //   fusion/    Which stages share a nest, and the size of its tiles
 //   schedule/  The order of each stage's loops, and its vectors
 //   gpu/       What differs in those four for a GPU
+//   cost/      The predicted time of a plan, and the search for a faster one
 //   finish/    From loops to better loops
 //   describe/  What the runtime and people are told of a plan
 //

@@ -12,6 +12,19 @@
 namespace weft::codegen {
 namespace {
 
+/// LLVM's instruction selection takes a lane that it knows to be 0 / 0 for zero, and drops the select that would clear
+/// its NaN. The fence hides the dividend's lanes from that, and emits no instruction.
+llvm::Value* divide(FunctionContext& context, llvm::Value* dividend, llvm::Value* divisor) {
+  llvm::IRBuilder<>& builder = context.builder;
+  const auto is_never_zero = [](const llvm::Value* value) {
+    const auto* const constant = llvm::dyn_cast<llvm::Constant>(value);
+    return constant != nullptr && constant->isFiniteNonZeroFP();
+  };
+  const bool is_safe = context.target.is_gpu() || !dividend->getType()->isVectorTy() || is_never_zero(dividend) ||
+                       is_never_zero(divisor);
+  return builder.CreateFDiv(is_safe ? dividend : builder.CreateArithmeticFence(dividend, dividend->getType()), divisor);
+}
+
 using llvm::CmpInst;
 using llvm::Instruction;
 namespace Intrinsic = llvm::Intrinsic;
@@ -52,7 +65,7 @@ llvm::Value* emit_primitive(FunctionContext& context, math::Signature signature,
     case Op::Add: return binary(Instruction::FAdd, Instruction::Add);
     case Op::Subtract: return binary(Instruction::FSub, Instruction::Sub);
     case Op::Multiply: return binary(Instruction::FMul, Instruction::Mul);
-    case Op::Divide: return builder.CreateFDiv(x[0], x[1]);
+    case Op::Divide: return divide(context, x[0], x[1]);
     case Op::Negative: return is_float(dtype) ? builder.CreateFNeg(x[0]) : builder.CreateNeg(x[0]);
     case Op::Sqrt: return intrinsic(Intrinsic::sqrt);
     case Op::Fma: return intrinsic(Intrinsic::fma);

@@ -30,7 +30,7 @@ void set_backend(Backend choice);
 
 /// When a kernel has its extents and strides compiled in. Results are the same either way.
 enum class Specialization : std::uint8_t {
-  automatic,  ///< For an expression's first few shapes, and later for those that prove hot.
+  automatic,  ///< For the first shape on a line, and later for those that prove hot.
   always,
   never,
 };

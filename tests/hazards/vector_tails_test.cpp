@@ -21,6 +21,23 @@ TEST_CASE("lanes past the end do not enter a minimum") {
   CHECK(item(argmin(x)) == 36);
 }
 
+TEST_CASE_TEMPLATE("the 0 / 0 of lanes past the end does not enter a sum", T, float, double) {
+  const SavedSettings saved;
+  set_specialization(Specialization::always);
+#ifdef __x86_64__
+  for (const char* const level : {"x86-64-v2", "x86-64-v3", "native"}) {
+    if (level == std::string("x86-64-v3") && !__builtin_cpu_supports("avx2")) continue;
+#else
+  for (const char* const level : {"native"}) {
+#endif
+    set_target(level);
+    for (const int length : {17, 18, 20, 33}) {
+      const Tensor a = full<T>({2, length}, 6), b = full<T>({2, length}, 3);
+      CHECK(holds(sum(a / b, 1), full<T>({2}, 2 * length)));
+    }
+  }
+}
+
 /// Both ends of every operand, in turn, touch a page that faults.
 template <class T>
 void check_length(int length, GuardedMemory::Flush flush) {
