@@ -74,6 +74,24 @@ class Assumer {
     return std::move(*this).renumbered();
   }
 
+  SymbolValues short_sizes() && {
+    for (const Node& node : graph_.nodes) {
+      note_roles(node);
+      tie_borders(node);
+      const bool takes_rows =
+          node.kind() == NodeKind::Call || (node.kind() == NodeKind::Reduce && !node.is(Reducer::Dot));
+      if (!takes_rows || node.inputs.empty()) continue;
+      const Dims& shape = graph_[node.inputs[0]].shape;
+      if (shape.size() > 1 && node.axis() < std::ssize(shape) &&
+          value_of(shape[node.axis()], last_) <= longest_short_axis)
+        mark(shape[node.axis()], &Facts::is_border);
+    }
+    SymbolValues sizes(last_.size());
+    for (std::size_t symbol = 0; symbol < sizes.size(); ++symbol)
+      sizes[symbol] = facts_[symbol].is_border && std::abs(last_[symbol]) <= widest_border ? last_[symbol] : 0;
+    return std::ranges::count(sizes, 0) == std::ssize(sizes) ? SymbolValues() : sizes;
+  }
+
  private:
   struct Facts {
     int parent = absent;  ///< The root of a set is its smallest member.
@@ -274,6 +292,10 @@ class Assumer {
 
 Graph with_assumptions(Graph generic, std::span<const SymbolValues> seen, Keep keep) {
   return Assumer(std::move(generic), seen, keep).run();
+}
+
+SymbolValues short_sizes_of(const Graph& generic, const SymbolValues& symbols) {
+  return Assumer(generic, {&symbols, 1}, Keep::ShortAxes).short_sizes();
 }
 
 void assume_narrow_pads(Graph& generic, std::span<const SymbolValues> seen) {

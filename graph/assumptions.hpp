@@ -28,6 +28,10 @@ using SymbolValues = std::vector<std::int64_t>;
 /// the calls that were `seen`, and is tuned for the last.
 [[nodiscard]] Graph with_assumptions(Graph generic, std::span<const SymbolValues> seen, Keep keep);
 
+/// The windows, steps and short reduced rows among the symbols, with 0 for the others. Empty if there are none. A plan
+/// that unrolls them is many times faster, so calls that differ in them are best not given the same plan.
+[[nodiscard]] SymbolValues short_sizes_of(const Graph& generic, const SymbolValues& symbols);
+
 /// Assumes of each mirrored or wrapped pad that it stays narrower than its axis, if it was in all that were seen.
 void assume_narrow_pads(Graph& generic, std::span<const SymbolValues> seen);
 

@@ -11,6 +11,13 @@
 namespace weft::codegen {
 namespace {
 
+/// Whether an operand may be a picture, or windows of one. Those are often cropped, which leaves gaps between rows.
+bool reads_many_axes(const graph::Graph& graph) {
+  const auto moves = [](const graph::Stride& stride) { return stride.is_dense || stride.dim != graph::Dim{0}; };
+  return std::ranges::any_of(graph.nodes,
+                             [&](const graph::Node& node) { return std::ranges::count_if(node.strides(), moves) > 2; });
+}
+
 /// Graphs that differ only in the sizes that they are tuned for count as one.
 class Variants {
  public:
@@ -19,16 +26,22 @@ class Variants {
     // By their encodings, so that the order of the recordings does not matter.
     std::map<std::string, const runtime::RecordedExpression*> sorted;
     for (const auto& exact : recorded) sorted.emplace(encode(exact.graph), &exact);
-    std::map<std::string, Family> families;
+    std::map<std::pair<std::string, graph::SymbolValues>, Family> families;
     for (const auto& [bytes, exact] : sorted) {
       add(0, exact->place, exact->graph);
       graph::Generic ordered = generalize(exact->graph, Assume::Order);
-      Family& family = families.try_emplace(encode(ordered.graph), Family{ordered.graph, exact->place}).first->second;
+      Family& family = families
+                           .try_emplace({encode(ordered.graph), short_sizes_of(ordered.graph, ordered.symbols)},
+                                        Family{ordered.graph, exact->place})
+                           .first->second;
       family.seen.push_back(std::move(ordered.symbols));
     }
-    for (auto& [bytes, family] : families) add_guesses(family);
+    for (auto& [key, family] : families) add_guesses(family);
     for (const auto& [bytes, exact] : sorted) {
-      add(any_rows, exact->place, generalize(exact->graph, Assume::UnitStrides).graph);
+      const graph::Generic gapped = generalize(exact->graph, Assume::UnitStrides);
+      if (reads_many_axes(gapped.graph) && !short_sizes_of(gapped.graph, gapped.symbols).empty())
+        add(short_rows, exact->place, with_assumptions(gapped.graph, {&gapped.symbols, 1}, graph::Keep::ShortAxes));
+      add(any_rows, exact->place, gapped.graph);
       graph::Graph loosest = generalize(exact->graph, Assume::Nothing).graph;
       add(any_strides, exact->place, loosest);
       // A scatter into its own base copies nothing, so a call with another target needs a plan of its own.
@@ -47,7 +60,10 @@ class Variants {
   }
 
  private:
-  static constexpr int any_rows = 2 + static_cast<int>(graph::Keep::Nothing), any_strides = any_rows + 1;
+  static constexpr int generality_of(graph::Keep keep) { return 1 + 2 * static_cast<int>(keep); }
+  /// For rows with gaps. It keeps the short axes, so it comes before the guesses that do not.
+  static constexpr int short_rows = 2 + 2 * static_cast<int>(graph::Keep::ShortAxes);
+  static constexpr int any_rows = 2 + 2 * static_cast<int>(graph::Keep::Nothing), any_strides = any_rows + 1;
 
   struct Family {
     graph::Graph ordered;
@@ -61,7 +77,7 @@ class Variants {
                              [&](const auto& values) { return largest_array(family.ordered, values); });
     for (const Keep keep : {Keep::All, Keep::ShortAxes, Keep::Borders, Keep::Nothing}) {
       graph::Graph guess = with_assumptions(family.ordered, family.seen, keep);
-      if (guess.symbol_count > 0) add(1 + static_cast<int>(keep), family.place, std::move(guess));
+      if (guess.symbol_count > 0) add(generality_of(keep), family.place, std::move(guess));
     }
   }
 

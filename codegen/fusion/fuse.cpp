@@ -227,8 +227,12 @@ class Fuser {
     const bool loses_an_axis = after.root().footprints != before.root().footprints;
     const Tiling was(staging_, before, target_);
     const Tiling now(staging_, after, target_);
-    const bool is_no_worse =
-        !loses_an_axis && now.tiles_for_work() == was.tiles_for_work() && now.most_tiles() >= was.most_tiles();
+    // A large temporary is worse than a group that has too few tiles at some sizes.
+    constexpr double large_stage = 1 << 16;
+    const bool needs_no_more = iterations_of(staging_.stages[stage].axes).estimate() > large_stage
+                                   ? now.wanted_tiles() == was.wanted_tiles()
+                                   : now.tiles_for_work() == was.tiles_for_work();
+    const bool is_no_worse = !loses_an_axis && needs_no_more && now.most_tiles() >= was.most_tiles();
     // Once an axis is lost, count only wide tiles: on a GPU, narrow ones would make several blocks fetch one sector.
     const double tiles = loses_an_axis ? now.wide_tiles() : now.most_tiles();
     if (tiles < now.wanted_tiles() && !is_no_worse && (loses_an_axis || !keeps_its_blocks(stage, now))) {

@@ -82,6 +82,9 @@ NodeRef scalar_power(const Argument& base, Number exponent, DType result) {
     throw TypeError(fmt::format("pow: {} elements cannot be raised to the negative power {}; convert them with astype",
                                 name_of(result), power));
   }
+  if (power == 1 && !is_complex(result)) return compose(Op::Positive, {x});
+  // The condition never holds. It keeps the shape, and gives `x` a gradient of 0.
+  if (power == 0 && !is_complex(result)) return compose(Op::Where, {compose(Op::Less, {x, x}), x, 1});
   if (power == 2) return compose(Op::Multiply, {x, x});
   if (power == 3 && is_complex(result)) return by_squaring(x, 3);
   if (power == 0.5) return is_complex(result) ? compose(Op::Sqrt, {x}) : power_of_a_half(x);

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <tuple>
 
+#include "graph/math/portable/routines.hpp"
+
 namespace weft::math {
 namespace {
 
@@ -13,6 +15,14 @@ auto fields_of(const RecipeStep& step) {
 
 Value append_call(RecipeStep::Kind kind, Routine routine, Value x, std::initializer_list<Value> arguments) {
   return x.builder->append({.kind = kind, .dtype = x.dtype, .routine = routine}, arguments);
+}
+
+/// Whether the portable formula serves a CPU too. These are faster than SLEEF's, which carry more digits than needed.
+bool is_inline(Routine routine, Value x) {
+  using enum Routine;
+  constexpr Routine routines[] = {Asin,  Acos,  Atan,  Atan2, Sinh, Cosh,  Asinh,
+                                  Acosh, Atanh, Expm1, Log1p, Log2, Log10, Pow};
+  return x.dtype == DType::Float32 && has_fma(x) && std::ranges::count(routines, routine) > 0;
 }
 
 }  // namespace
@@ -98,9 +108,15 @@ Value subtract_multiple(Value x, Value n, std::span<const double> parts) {
   return x;
 }
 
-Value call(Routine routine, Value x) { return append_call(RecipeStep::Kind::Call, routine, x, {x}); }
+Value call(Routine routine, Value x) {
+  return is_inline(routine, x) ? portable::define_for_single(routine, x, x)
+                               : append_call(RecipeStep::Kind::Call, routine, x, {x});
+}
 
-Value call(Routine routine, Value x, Value y) { return append_call(RecipeStep::Kind::Call, routine, x, {x, y}); }
+Value call(Routine routine, Value x, Value y) {
+  return is_inline(routine, x) ? portable::define_for_single(routine, x, y)
+                               : append_call(RecipeStep::Kind::Call, routine, x, {x, y});
+}
 
 Value call_if(Value condition, Value usual, Routine routine, Value x) {
   return append_call(RecipeStep::Kind::CallIf, routine, x, {condition, usual, x});

@@ -56,7 +56,7 @@ auto repeat(const X& x, const detail::CountOrList& counts, detail::Bound axis = 
 /// The shape to which these broadcast. Throws ShapeError if there is none.
 template <std::convertible_to<Shape>... More>
 Shape broadcast_shapes(const Shape& a, const Shape& b = {}, const Shape& c = {}, const More&... more) {
-  const Shape shape = detail::common_shape({&a, &b, &c});
+  Shape shape = detail::common_shape({&a, &b, &c});
   if constexpr (sizeof...(More) > 0) {
     return weft::broadcast_shapes(shape, more...);
   } else {

@@ -14,7 +14,9 @@ namespace {
 using graph::Keep;
 
 constexpr std::size_t most_specialised_plans = 3;
-constexpr std::size_t most_generic_plans = 8;
+constexpr std::size_t most_generic_plans = 12;
+/// Once a family has this many generic plans, new short sizes share a history, and so a plan.
+constexpr std::size_t most_plans_for_short_sizes = 5;
 
 }  // namespace
 
@@ -28,19 +30,34 @@ std::optional<Family::Offer> Family::find(const graph::Graph& exact) const {
   return std::nullopt;
 }
 
+Family::History& Family::history_for(const graph::Generic& ordered) {
+  const std::size_t order = mix(std::hash<std::string>()(encode(ordered.graph)), ordered.symbols.size());
+  graph::SymbolValues short_sizes = short_sizes_of(ordered.graph, ordered.symbols);
+  History* latest = nullptr;
+  for (History& history : histories_) {
+    if (history.order == order && history.short_sizes == short_sizes) return history;
+    if (history.order == order) latest = &history;
+  }
+  if (latest != nullptr && generic_.size() >= most_plans_for_short_sizes) return *latest;
+  return histories_.emplace_back(History{order, std::move(short_sizes)});
+}
+
 std::optional<Family::Offer> Family::admit(const graph::Graph& exact, detail::Site site, Effort effort,
                                            Specialise specialise) {
   const bool may_specialise = specialise != Specialise::Never;
   if (std::optional<Offer> known = find(exact); known || is_full()) return known;
   const graph::Generic ordered = generalize(exact, graph::Assume::Order);
-  History& history = histories_[mix(std::hash<std::string>()(encode(ordered.graph)), ordered.symbols.size())];
+  History& history = history_for(ordered);
   // Threads that ask for the same specialised plan at once count as one.
   const auto specialised = std::span(history.seen).first(history.lines.size());
   if (may_specialise && std::ranges::count(specialised, ordered.symbols) > 0) return Offer();
 
   const std::uint64_t line = mix(std::hash<std::string_view>()(site.file_name()), site.line());
   history.seen.push_back(ordered.symbols);
-  const bool is_due = specialise == Specialise::EachShape || std::ranges::count(history.lines, line) == 0;
+  const auto has_line = [&](const History& other) {
+    return other.order == history.order && std::ranges::count(other.lines, line) > 0;
+  };
+  const bool is_due = specialise == Specialise::EachShape || std::ranges::none_of(histories_, has_line);
   if (may_specialise && is_due && effort == Effort::Usual && specialised_ < most_specialised_plans &&
       history.seen.size() == history.lines.size() + 1) {
     history.lines.push_back(line);

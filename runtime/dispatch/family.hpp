@@ -5,7 +5,6 @@
 // less. So a program soon stops compiling, whatever its shapes do.
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -13,6 +12,7 @@
 #include <weft/detail/argument.hpp>
 
 #include "graph/assumptions.hpp"
+#include "graph/generalize.hpp"
 
 namespace weft::runtime {
 
@@ -46,14 +46,18 @@ class Family {
   [[nodiscard]] bool is_full() const;
 
  private:
-  /// The calls whose strides are in one order.
+  /// The calls whose strides are in one order, and whose windows and short rows are the same.
   struct History {
-    std::vector<graph::SymbolValues> seen;  ///< Those that got a new plan.
-    std::vector<std::uint64_t> lines;       ///< Of those that were specialised.
+    std::size_t order;  ///< A hash of the graph that assumes only that order.
+    graph::SymbolValues short_sizes;
+    std::vector<graph::SymbolValues> seen{};  ///< Those that got a new plan.
+    std::vector<std::uint64_t> lines{};       ///< Of those that were specialised.
     graph::Keep next = graph::Keep::All;
   };
 
-  std::map<std::size_t, History> histories_;  ///< By a hash of the graph that assumes only that order.
+  History& history_for(const graph::Generic& ordered);
+
+  std::vector<History> histories_;
   std::vector<std::shared_ptr<const graph::Graph>> generic_;
   std::size_t specialised_ = 0;
 };

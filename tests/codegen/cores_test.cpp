@@ -69,7 +69,8 @@ TEST_CASE("a plan for unknown sizes has no temporaries to speak of where a speci
     const graph::Generic ordered = generalize(exact, graph::Assume::Order);
     const graph::Graph generic = with_assumptions(ordered.graph, {&ordered.symbols, 1}, graph::Keep::ShortAxes);
     const Target target = with_cores(Target::Isa::X86V3, 8);
-    const double largest = largest_array(exact, {});
+    // A quarter of a float operand, or a few values for each row.
+    const double largest = std::max(largest_array(exact, {}), 128.0 * 1024);
     CHECK(temporary_bytes(codegen::lower(generic, target), match(generic, exact).value().symbols) <=
           1.5 * temporary_bytes(codegen::lower(exact, target), {}) + largest);
   }

@@ -106,11 +106,10 @@ TEST_CASE_TEMPLATE("small whole powers are products, within the bound of pow", T
                            Limits::max(),
                            Limits::denorm_min()};
   for (int power = -16; power <= 16; ++power) {
-    if (std::abs(power) < 2) continue;
     CAPTURE(power);
     // The results cover the whole range, subnormals and overflow included.
     Dice dice(1);
-    const double reach = (Limits::max_exponent + Limits::digits + 2.0) / std::abs(power);
+    const double reach = (Limits::max_exponent + Limits::digits + 2.0) / std::max(std::abs(power), 1);
     const Tensor<T> x = concat({edges, tabulate<T>({4000}, [&](std::int64_t i) {
                                   return (i % 2 == 0 ? 1 : -1) * std::exp2(dice.real(-reach, reach));
                                 })});

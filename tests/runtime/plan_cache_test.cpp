@@ -94,6 +94,22 @@ TEST_CASE_FIXTURE(WithJit, "many shapes compile few plans") {
         }) <= 16);
 }
 
+TEST_CASE_FIXTURE(WithJit, "a few window sizes on one line each keep a plan that unrolls them") {
+  const auto filter = [](int size, int window) {
+    const Tensor x = noise({size, size + 7});
+    const Profiler profiler;
+    CHECK(matches_interpreter(median(sliding_window(x, {window, window}), {2, 3})));
+    std::int64_t temporaries = 0;
+    for (const ProfileRow& row : profiler.report().rows)
+      temporaries += row.origin == Origin::interpreted ? 0 : row.temporary_bytes;
+    return temporaries;
+  };
+  for (int size = 40; size < 52; ++size) CHECK(filter(size, 3 + size % 3 * 2) == 0);
+  CHECK(plans_compiled_by([&] {
+          for (int size = 52; size < 58; ++size) filter(size, 3 + size % 3 * 2);
+        }) == 0);
+}
+
 TEST_CASE_FIXTURE(WithJit, "the second shape on a line gets a generic plan, which serves all that follow") {
   const Tensor weights = noise({24, 40});
   const auto plans_for = [&](int length) {

@@ -76,6 +76,8 @@ Value define_for_double(Routine routine, Value x, Value y) {
   return fmod(x, y);
 }
 
+}  // namespace
+
 Value define_for_single(Routine routine, Value x, Value y) {
   switch (routine) {
     case Routine::Tan: return tan(x);
@@ -103,7 +105,6 @@ Value define_for_single(Routine routine, Value x, Value y) {
   return convert(define_for_double(routine, convert(x, DType::Float64), convert(y, DType::Float64)), x.dtype);
 }
 
-}  // namespace
 }  // namespace portable
 
 Recipe portable_recipe(Routine routine, DType dtype) {

@@ -1,7 +1,7 @@
 #pragma once
 
 // The routines of library.hpp from primitives alone, for a GPU, which cannot call SLEEF. They need FMA. Those here take
-// and give float64, unless noted; single.hpp has the ones for float32.
+// and give float64, unless noted; single.hpp has the ones for float32, most of which a CPU uses too.
 
 #include <limits>
 #include <span>
@@ -46,6 +46,9 @@ inline Value odd_polynomial(Value x, Value square, std::span<const double> coeff
 inline Value with_edges_of_log(Value x, Value usual) {
   return where(x > 0, where(x == infinity, x, usual), where(x == 0, constant(x, -infinity), not_a_number));
 }
+
+/// The routine in float32. One of a single operand ignores `y`.
+Value define_for_single(Routine routine, Value x, Value y);
 
 // powers.cpp
 Value log(Value x);
