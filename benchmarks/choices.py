@@ -13,7 +13,7 @@ PIPELINES = 200
 def section(run: Run) -> Parts:
     if not run.chooses("choices"):
         return
-    command = [str(run.folder / "weft-choices"), "1000", str(3 if run.is_check else PIPELINES)]
+    command = [str(run.folder / "weft-choices"), "4000", str(3 if run.is_check else PIPELINES)]
     rows = [json.loads(line) for line in subprocess.check_output(command, text=True).splitlines()]
     ratios = {f"seed {row['seed']}": row["pick_over_best"] for row in rows}
     mean = statistics.geometric_mean(ratios.values())

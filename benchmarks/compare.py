@@ -158,7 +158,8 @@ def comparison_report(suite: str, loads: Sequence[Workload], record: Record) -> 
     if others and suite == "gradients":
         parts += ["Forward and backward together.", *peer_tables.report(others, *peer_tables.GRADIENT_TARGETS)]
     elif others:
-        parts += peer_tables.report(others, *peer_tables.FORWARD_TARGETS)
+        targets = peer_tables.VARIANT_TARGETS if suite == "variants" else peer_tables.FORWARD_TARGETS
+        parts += peer_tables.report(others, *targets)
     if step:
         parts += peer_tables.training_report(step)
     if missing:

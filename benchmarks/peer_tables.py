@@ -20,7 +20,8 @@ LEFT_OUT = "triad_16"
 
 
 # For the geometric mean of the ratios, and for the least of them.
-FORWARD_TARGETS = (2.0, 0.9)
+FORWARD_TARGETS = (2.8, 0.95)
+VARIANT_TARGETS = (2.4, 0.95)
 GRADIENT_TARGETS = (1.5, 0.8)
 TRAINING_TARGET = 3.0
 

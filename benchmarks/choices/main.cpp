@@ -183,6 +183,8 @@ class Contest {
 
 int main(int argc, char** argv) try {
   if (argc != 3) throw weft::Error("usage: weft-choices FIRST_SEED COUNT");
+  // This program calls the compiler without its lock, so nothing may compile in the background.
+  weft::set_specialization(weft::Specialization::always);
   const std::uint64_t first = std::stoull(argv[1]);
   for (std::uint64_t seed = first; seed < first + std::stoull(argv[2]); ++seed)
     std::cout << R"({"seed": )" << seed << bench::Contest(seed).run().json << '}' << std::endl;

@@ -25,6 +25,9 @@ constexpr double cost_of_a_column_step = 6;
 /// Waiting for the last step of a scan, if nothing else can be done meanwhile.
 constexpr double cost_of_a_chain = 10;
 constexpr double most_streams = 16;
+/// Elements further apart than this many bytes share no pair of cache lines.
+constexpr double widest_row = 128;
+constexpr double longest_cached_column = 64;
 
 /// The ways that keep the order of the stage's reductions and of its ordered loops. The first wins a tie.
 std::vector<LaneChoice> valid_ways(const Stage& stage) {
@@ -158,11 +161,18 @@ class CostModel {
       cost += vector_cost(*load, loop, true) / (is_hoisted ? length_ : 1);
       if (stage_.reduced && walks_a_column(*load, loop)) cost += cost_of_a_column_step;
     }
-    return per_element(loop, cost) + disorder(loop);
+    const auto takes_a_line = [&](const Output& output) {
+      const std::optional<Index> stride = output.access.offset.stride(loop.variable);
+      return typical_length(loop) > longest_cached_column &&
+             arrays_[output.access.array].home != Array::Home::Scratch && stride && stride->constant() &&
+             stride_bytes(output.access, loop.variable, arrays_) > widest_row;
+    };
+    const bool writes_down_a_column =
+        !stage_.reduced && !stage_.is_scan && disorder(loop) > 0 && std::ranges::any_of(stage_.outputs, takes_a_line);
+    return per_element(loop, cost) + disorder(loop) + (writes_down_a_column ? 2 * cost_of_a_column_step : 0);
   }
 
   [[nodiscard]] bool walks_a_column(const Access& load, const Loop& loop) const {
-    constexpr double widest_row = 128;
     return length_ > most_streams && load.offset.depends_on(loop.variable) &&
            stride_bytes(load, stage_.reduced->loop.variable, arrays_) > widest_row;
   }

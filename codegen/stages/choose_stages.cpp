@@ -255,8 +255,15 @@ int StageFinder::stage_if_cheaper(NodeId id) {
   const bool is_cheaper = saved > size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage &&
                           (is_broadcast || !(is_recomputed || adds_little_to_a_shared_value(id)));
   const bool is_stored = overrides_.stored.contains(id);
-  // A stage of its own also lets a gather, and a reduction of it, have their vectors along different axes.
-  const double if_staged = saved + (graph_[id].kind() == NodeKind::Gather ? size * facts_[id].own_cost : 0);
+  // A stage of its own also lets a gather or a border, and what reads it, have their vectors along different axes.
+  const auto has_edge = [](const graph::AxisRead& read) { return read.edge != graph::Edge::None; };
+  const bool is_irregular = graph_[id].kind() == NodeKind::Gather || std::ranges::any_of(graph_[id].reads(), has_edge);
+  // Under a gather along its last axis, each of its loads takes one element at a time.
+  const auto is_gathered = [](const Site& site) {
+    return !site.position.empty() && site.position.back().is_gathered();
+  };
+  const double if_staged = saved + (is_irregular ? size * std::max<double>(facts_[id].own_cost, 1) : 0) +
+                           (std::ranges::any_of(sites, is_gathered) ? 8 * evaluations * facts_[id].inlined_cost : 0);
   const double if_inlined = size * cost_of_a_temporary - saved;
   const bool is_inlined = !is_cheaper && !is_stored;
   if (chooser_.choose_whether(fmt::format("%{}.inline", id), is_inlined, is_inlined ? if_staged : if_inlined / 4))

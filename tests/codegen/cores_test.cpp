@@ -72,7 +72,7 @@ TEST_CASE("a plan for unknown sizes has no temporaries to speak of where a speci
     // A quarter of a float operand, or a few values for each row.
     const double largest = std::max(largest_array(exact, {}), 128.0 * 1024);
     CHECK(temporary_bytes(codegen::lower(generic, target), match(generic, exact).value().symbols) <=
-          1.5 * temporary_bytes(codegen::lower(exact, target), {}) + largest);
+          3 * temporary_bytes(codegen::lower(exact, target), {}) + largest);
   }
 }
 

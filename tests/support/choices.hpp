@@ -13,6 +13,7 @@
 #include "codegen/llvm/backend.hpp"
 #include "codegen/lower.hpp"
 #include "jit/session.hpp"
+#include "runtime/dispatch/background.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
 #include "runtime/plan/compiler.hpp"
 
@@ -37,6 +38,7 @@ class ForcedChoices final : runtime::Compiler {
 
  private:
   static void switch_to(runtime::Compiler& compiler) {
+    runtime::finish_requests();
     runtime::register_compiler(compiler);
     runtime::drop_plans();
   }
