@@ -61,6 +61,11 @@ def stretch(name: str, inputs: list[Array], factor: float) -> tuple[list[Array],
     return grown, (extent / usual) ** growth.power
 
 
+def grow(name: str, inputs: list[Array], factor: float) -> tuple[list[Array], float]:
+    """The same, for about that many times its work."""
+    return stretch(name, inputs, factor ** (1 / growth_of(name, inputs).power))
+
+
 def sizes(load: Workload) -> Iterator[tuple[Workload, float]]:
     """The workload at each size that memory allows, and its work there over the usual."""
     inputs = load.make_inputs()
@@ -68,7 +73,7 @@ def sizes(load: Workload) -> Iterator[tuple[Workload, float]]:
     for suffix, factor in FACTORS.items():
         if factor * sum(array.nbytes for array in inputs) * MEMORY_PER_INPUT_BYTE > memory:
             continue
-        grown, work = stretch(load.name, inputs, factor ** (1 / growth_of(load.name, inputs).power))
+        grown, work = grow(load.name, inputs, factor)
 
         def resized(_: np.random.Generator, grown: list[Array] = grown) -> list[Array]:
             return grown

@@ -203,7 +203,7 @@ class Draft {
   static std::string name_for(auto scalar) { return spell(scalar); }
 
   Shape related_shape(const Shape& shape) {
-    const Shape full = grown(shape);
+    Shape full = grown(shape);
     if (dice.percent(55)) return full;
     Shape related;
     for (auto axis = static_cast<std::size_t>(dice.below(full.size() / 2 + 1)); axis < full.size(); ++axis) {
