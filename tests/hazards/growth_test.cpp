@@ -69,6 +69,8 @@ void check_levels_off(std::string_view what, int count, std::int64_t heap_allowa
 TEST_CASE("ten thousand scalars take one compilation") {
   const SavedSettings saved;
   set_backend(Backend::jit);
+  // Or the second shape would start on a generic plan, and get its own as it grew hot.
+  set_specialization(Specialization::always);
   for (const int copies : {1, 67}) {
     const Tensor x = tiled<float>({1, 2}, copies);
     int wrong = 0;
