@@ -208,7 +208,8 @@ class VectorAccess {
   }
 
   void store_partial(llvm::Value* value) {
-    if (active_ < vector_.lanes && !has_mask_registers()) {
+    // LLVM 22 turns a masked store of one narrowed lane into a store of the wide element, past the end.
+    if (active_ < vector_.lanes && (active_ == 1 || !has_mask_registers())) {
       builder_.CreateAlignedStore(
           builder_.CreateShuffleVector(value, llvm::createSequentialMask(0, static_cast<unsigned>(active_), 0)), first_,
           alignment_);

@@ -38,6 +38,18 @@ TEST_CASE_TEMPLATE("the 0 / 0 of lanes past the end does not enter a sum", T, fl
   }
 }
 
+TEST_CASE("a last lane that is narrowed writes only its own element") {
+  const SavedSettings saved;
+  set_specialization(Specialization::always);
+  for (const int length : {9, 17}) {
+    Tensor out = full<std::int32_t>({length + 1}, -1);
+    const Tensor wide = full<std::int64_t>({length}, 7);
+    out(slice(length)) = astype<std::int32_t>(wide);
+    CHECK(out(length - 1) == 7);
+    CHECK(out(length) == -1);
+  }
+}
+
 /// Both ends of every operand, in turn, touch a page that faults.
 template <class T>
 void check_length(int length, GuardedMemory::Flush flush) {
