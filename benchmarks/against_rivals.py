@@ -71,6 +71,7 @@ def hold_contest(run: Run, name: str, contenders: Sequence[str]) -> Contest:
     print(f"{name}: {', '.join(contenders)}", file=sys.stderr)
     inputs = WORKLOADS[name].make_inputs()
     judge = judge_of(name, inputs)
+    run.weft.close()  # A formula that the process has met at another size would get a generic plan.
     contest = Contest(max(array.nbytes for array in inputs))
     with run.weft.given(name, inputs) as folder:
         is_precompiled = any(contender.startswith("precompiled") for contender in contenders)

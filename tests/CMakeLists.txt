@@ -53,6 +53,10 @@ foreach(source IN LISTS sources)
   endif()
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
+# A plain compiler cannot link a sanitized runtime, so this one then has no cases.
+if(WEFT_SANITIZE)
+  set_tests_properties(precompiled_runtime_only_test PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +0 ")
+endif()
 weft_compile_in_groups(cpu-checks)
 weft_compile_in_groups(gpu-checks)
 
