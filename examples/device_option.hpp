@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <weft/device.hpp>
 
 /// Takes "cpu", "cuda" or "cuda:N". Throws for any other name, and for a GPU that cannot be used.

@@ -6,7 +6,7 @@
 #include <exception>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <stb_image.h>
 #include <stb_image_write.h>
 

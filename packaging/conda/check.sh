@@ -58,7 +58,7 @@ check_compile() {
 check_test() {
   need_environment references
   configure "${CMAKE_BUILD_TYPE:-Release}" -DBUILD_TESTING=ON -DWEFT_PYTHON="$scratch/references/bin/python"
-  in_environment cmake --build "$build" --parallel "$jobs" >&2
+  in_environment cmake --build "$build" --parallel "$jobs" -- -k 0 >&2
   in_environment ctest --test-dir "$build" --parallel "$jobs" --timeout 1800 --output-on-failure --no-tests=error "$@"
 }
 
