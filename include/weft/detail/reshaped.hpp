@@ -28,9 +28,10 @@ class Reshaped : public Base {
   using Base::operator();
   using Base::operator[];
 
-  // A slice of it is no more a way to write.
+  // A slice of it is no more a way to write. Another return type does not hide the base's template, so this one must
+  // win by its second constraint.
   template <class... Indices>
-    requires WindowIndices<Indices...>
+    requires WindowIndices<Indices...> && std::is_class_v<Base>
   Reshaped operator()(Indices... indices) const {
     return Base::operator()(indices...);
   }
