@@ -47,7 +47,10 @@ soak_gpu() {
 }
 
 soak_conda() {
-  check_with_conda test
+  (
+    unset WEFT_TEST_SOAK # The usual form of each test.
+    check_with_conda test
+  )
   check_with_conda recipe
 }
 

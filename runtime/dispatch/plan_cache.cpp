@@ -17,7 +17,8 @@
 namespace weft::runtime {
 namespace {
 
-constexpr std::size_t most_families = 16384;
+/// About as many as the default limit on code has plans.
+constexpr std::size_t most_families = 8192;
 
 /// Needs Lock::Plans.
 class PlanCache {
