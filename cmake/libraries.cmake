@@ -78,7 +78,8 @@ file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   runtime/profile/*.cpp frontend/expression/creating/random.cpp frontend/function/c_header.cpp
   frontend/function/formula.cpp frontend/function/interface.cpp frontend/function/library.cpp
   frontend/function/obstacle.cpp frontend/function/sample.cpp frontend/io/*.cpp frontend/masked/*.cpp
-  frontend/expression/reducing/histogram.cpp graph/kinds/*.cpp graph/narrow.cpp graph/region.cpp)
+  frontend/expression/reducing/histogram.cpp graph/kinds/*.cpp graph/loops/*.cpp graph/narrow.cpp graph/region.cpp
+  frontend/loops/*.cpp frontend/gradient/loop_rule.cpp)
 list(FILTER weft_cold_sources EXCLUDE REGEX
   "/(evaluate|primitives|math/library|limits|peak_loops|meter|session|log|conversion|elements|zip_(member|writer))\\.cpp$")
 list(REMOVE_ITEM weft_runtime_sources ${weft_cold_sources})

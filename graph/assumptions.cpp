@@ -65,6 +65,7 @@ class Assumer {
       for (const Node& node : graph_.nodes) tie_borders(node);
       for (const Result& result : graph_.results) tie_rows(result.memory.strides, graph_[result.node].shape);
       tie_by_history();
+      tie_strides_to_steps();
     }
     find_constants();
     for (const Node& node : graph_.nodes) follow_reshape(node);
@@ -96,6 +97,7 @@ class Assumer {
   struct Facts {
     int parent = absent;  ///< The root of a set is its smallest member.
     bool is_extent = false, is_step = false, is_border = false;
+    bool counts_steps = false;  ///< Of a loop, or a multiple of that. It is expected to change.
     bool is_constant = false;
     std::int64_t highest = 0;  ///< Of a root.
   };
@@ -132,6 +134,7 @@ class Assumer {
 
   void note_roles(const Node& node) {
     for (const Dim extent : node.shape) mark(extent, &Facts::is_extent);
+    if (node.is(LoopRole::Steps)) mark(node.shape[0], &Facts::counts_steps);
     for (const AxisRead& read : node.reads()) {
       mark(read.step, &Facts::is_step);
       mark(read.step, &Facts::is_border);
@@ -181,6 +184,41 @@ class Assumer {
     }
   }
 
+  /// A transposed or flipped operand has its number of steps for a stride.
+  void tie_strides_to_steps() {
+    for (int steps = 0; steps < std::ssize(facts_); ++steps) {
+      for (int symbol = 0; facts_[steps].counts_steps && symbol < std::ssize(facts_); ++symbol) {
+        if (!facts_[symbol].is_extent && !facts_[symbol].is_step && last_[symbol] == last_[steps])
+          tie_if_near(Dim::symbol(symbol), Dim::symbol(steps));
+      }
+    }
+  }
+
+  /// An axis that is merged from the steps of a loop, or split into them, changes with them.
+  std::vector<bool> find_step_counts() {
+    std::vector<bool> found(facts_.size());
+    for (int symbol = 0; symbol < std::ssize(facts_); ++symbol) {
+      if (facts_[symbol].counts_steps) found[root_of(symbol)] = true;
+    }
+    const auto spread = [&](std::span<const Dim> parts, std::span<const Dim> whole) {
+      const auto counts = [&](Dim dim) { return dim.is_symbol && found[root_of(dim.value)]; };
+      if (whole.size() == 1 && whole[0].is_symbol && std::ranges::any_of(parts, counts))
+        found[root_of(whole[0].value)] = true;
+    };
+    for (const Node& node : graph_.nodes) {
+      if (node.kind() != NodeKind::Reshape) continue;
+      AxisGroup done;
+      for (const AxisGroup& group : node.as<kind::Reshape>().groups) {
+        const auto inputs = std::span(graph_[node.inputs[0]].shape).subspan(done.inputs, group.inputs);
+        const auto outputs = std::span(node.shape).subspan(done.outputs, group.outputs);
+        spread(inputs, outputs);
+        spread(outputs, inputs);
+        done = {done.inputs + group.inputs, done.outputs + group.outputs};
+      }
+    }
+    return found;
+  }
+
   /// Whether it is the last axis of a picture, which a result may have moved to the front.
   [[nodiscard]] bool counts_channels(Dim extent) const {
     return std::ranges::any_of(graph_.nodes, [&](const Node& node) {
@@ -197,7 +235,9 @@ class Assumer {
       const Dims& shape = graph_[result.node].shape;
       if (!shape.empty() && shape[0].is_symbol && !counts_channels(shape[0])) may_grow[root_of(shape[0].value)] = true;
     }
+    counts_steps_ = find_step_counts();
     for (int symbol = 0; symbol < std::ssize(facts_); ++symbol) {
+      if (counts_steps_[root_of(symbol)]) continue;
       const bool is_kept =
           keep_ == Keep::All || (keep_ == Keep::ShortAxes && !may_grow[root_of(symbol)]) ||
           (keep_ != Keep::Nothing && facts_[symbol].is_border && std::abs(last_[symbol]) <= widest_border);
@@ -228,6 +268,7 @@ class Assumer {
     const auto is_short = [&](const SymbolValues& values) { return values[length.value] <= block / 2; };
     if (!length.is_symbol || !std::ranges::all_of(seen_, is_short)) return;
     const int root = root_of(length.value);
+    if (counts_steps_[root]) return;
     const std::int64_t highest = block - (last_[length.value] - last_[root]);
     facts_[root].highest = facts_[root].highest > 0 ? std::min(facts_[root].highest, highest) : highest;
   }
@@ -286,6 +327,7 @@ class Assumer {
   const SymbolValues& last_;
   Keep keep_;
   std::vector<Facts> facts_;  ///< By symbol.
+  std::vector<bool> counts_steps_;  ///< By root.
 };
 
 }  // namespace

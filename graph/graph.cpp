@@ -23,6 +23,8 @@ bool Node::is(const CallDefinition& builtin) const {
   return kind() == NodeKind::Call && as<kind::Call>().callee.entry == &builtin;
 }
 
+bool Node::is(LoopRole role) const { return kind() == NodeKind::Loop && as<kind::Loop>().role == role; }
+
 std::span<AxisRead> Node::reads() {
   const auto reads_of = [](auto& kind) -> std::span<AxisRead> {
     if constexpr (requires { kind.reads; }) return kind.reads;

@@ -29,10 +29,11 @@ struct Node {
     return const_cast<Node&>(*this).as<Kind>();
   }
 
-  /// Whether it is that op, that reduction or that Call.
+  /// Whether it is that op, that reduction, that Call or that part of a loop.
   [[nodiscard]] bool is(Op op) const;
   [[nodiscard]] bool is(Reducer reducer) const;
   [[nodiscard]] bool is(const CallDefinition& builtin) const;
+  [[nodiscard]] bool is(LoopRole role) const;
 
   // What several kinds have. For the others these are empty, or absent.
   [[nodiscard]] std::span<AxisRead> reads();

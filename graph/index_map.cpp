@@ -19,6 +19,41 @@ NodeRef remap_stored(const Node& input, const IndexMap& map) {
   return window_on(input, strided_layout(map.shape, strides), offset);
 }
 
+bool is_identity(const IndexMap& map, const Shape& input) {
+  for (std::int64_t axis = 0; const AxisMap& read : std::span(map.axes).first(input.size())) {
+    if (read.axis != axis++ || read.step != 1 || read.edge != Edge::None || read.window != AxisMap::absent)
+      return false;
+  }
+  return map.shape == input;
+}
+
+/// The last step's slice of a loop's states needs no stack, and a flip along the steps needs no pass. Otherwise null.
+NodeRef remap_stack(const NodeRecord& stack, IndexMap map) {
+  auto loop = attributes_of<kind::Loop>(stack);
+  const Shape& shape = stack.layout->shape;
+  const AxisMap read = map.axes[loop.axis];
+  const std::int64_t count = shape[loop.axis];
+  if (read.edge != Edge::None || read.window != AxisMap::absent) return {};
+  if (read.axis != AxisMap::absent) {
+    if (read.step != -1 || map.shape[read.axis] != count) return {};
+    loop.is_flipped = !loop.is_flipped;
+    map.axes[loop.axis] = {.axis = read.axis};
+    const NodeRef flipped = make_lazy(loop, stack.dtype, LayoutRef::share(stack.layout), stack.inputs());
+    return is_identity(map, shape) ? flipped : remap(flipped, map);
+  }
+  if (std::max<std::int64_t>(read.start, 0) != (loop.is_flipped ? 0 : count - 1)) return {};
+  const NodeRecord& body = record_of(*stack.inputs()[0]);
+  for (int k = 0; k < attributes_of<kind::Loop>(body).number; ++k) {
+    if (body.inputs()[kind::Loop::next_input(k)] != stack.inputs()[1]) continue;
+    const Node* const inputs[] = {&body, body.inputs()[kind::Loop::state_input(k)]};
+    const NodeRef last =
+        make_lazy(kind::Loop{graph::LoopRole::Last}, stack.dtype, LayoutRef::share(inputs[1]->layout), inputs);
+    std::shift_left(map.axes.begin() + loop.axis, map.axes.end(), 1);
+    return is_identity(map, last->layout->shape) ? last : remap(last, map);
+  }
+  return {};
+}
+
 }  // namespace
 
 NodeRef remap(const detail::Argument& input, const IndexMap& map) {
@@ -29,6 +64,9 @@ NodeRef remap(const detail::Argument& input, const IndexMap& map) {
     return remap_stored(*input.slots[0].node, map);
   }
   const NodeRef node = to_node(input);
+  if (has_role(*node, graph::LoopRole::Stack)) {
+    if (NodeRef direct = remap_stack(record_of(*node), map); direct.get() != nullptr) return direct;
+  }
   const Node* const inputs[] = {node.get()};
   return make_node(NodeKind::View, node->dtype, row_major_layout(map.shape), inputs, MapWords(map, rank).all());
 }

@@ -38,6 +38,7 @@ enum class runtime::NodeKind : std::uint8_t {
   Concat,
   Scan,
   Call,  ///< A lazy one with no inputs and no words stands for an argument while `compile` traces a function.
+  Loop,
 };
 
 namespace graph {
@@ -158,9 +159,28 @@ struct Call {
   WEFT_KIND(Call, "routine", self.callee, self.axis, self.cost, self.complex_inputs, self.result, self.is_complex);
 };
 
+/// A part of a loop. The body is ordinary nodes of the same graph, over the loop's States and Inputs, so whatever walks
+/// or matches a graph takes it in. Such a node has a value only within a step. graph::LoopRole has the parts.
+///
+///     h = 0.9 * h + x for each x in xs:    s = steps;  h = state s, h0;  x = input s, xs
+///                                          b = body s, h, 0.9 * h + x;  out = last b, h
+struct Loop {
+  /// Positions among the inputs of a Body.
+  static constexpr std::size_t state_input(int state) { return 1 + 2 * static_cast<std::size_t>(state); }
+  static constexpr std::size_t next_input(int state) { return state_input(state) + 1; }
+
+  graph::LoopRole role = graph::LoopRole::Steps;
+  bool is_flipped = false;     ///< Of an Input or a Stack: the first step has the last position.
+  bool has_condition = false;  ///< Of a Body: it ends early once no element of its first state holds.
+  std::uint8_t axis = 0;       ///< Of an Input's array or a Stack: the one along which the steps lie.
+  /// Of a Body, how many states it has. Otherwise it keeps apart the Steps of a graph, and the States of a loop.
+  int number = 0;
+  WEFT_KIND(Loop, "loop", self.role, self.is_flipped, self.has_condition, self.axis, self.number);
+};
+
 /// In the order of NodeKind.
-using Any =
-    std::variant<Load, Scalar, Constant, Iota, Elementwise, View, Reshape, Reduce, Gather, Scatter, Concat, Scan, Call>;
+using Any = std::variant<Load, Scalar, Constant, Iota, Elementwise, View, Reshape, Reduce, Gather, Scatter, Concat,
+                         Scan, Call, Loop>;
 
 }  // namespace kind
 
@@ -181,6 +201,11 @@ template <class Kind>
 [[nodiscard]] Kind attributes_of(const Node& lazy) {
   check(record_of(lazy).kind == Kind::id, "a node is of another kind");
   return read_words<Kind>(record_of(lazy).words().data());
+}
+
+/// Whether a lazy node is that part of a loop.
+inline bool has_role(const Node& node, graph::LoopRole role) {
+  return record_of(node).kind == NodeKind::Loop && attributes_of<kind::Loop>(node).role == role;
 }
 
 inline bool is_parameter(const NodeRecord& node) { return node.kind == NodeKind::Call && node.input_count == 0; }

@@ -100,7 +100,8 @@ class Matcher {
       case NodeKind::Reduce:
       case NodeKind::Concat:
       case NodeKind::Scan:
-      case NodeKind::Call: break;
+      case NodeKind::Loop:
+    case NodeKind::Call: break;
     }
     return true;
   }

@@ -2,7 +2,9 @@
 
 // The parts from which the attributes of a graph's nodes are made.
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -101,6 +103,25 @@ enum class DotMethod : std::uint8_t {
   /// along which their dot stands in the score wherever that has a Constant that `is_score`.
   Attention,
 };
+
+/// The parts of a loop. See kind::Loop.
+enum class LoopRole : std::uint8_t {
+  Steps,  ///< Stands for the loop. Its one extent is the number of steps, or with a condition their limit.
+  State,  ///< Of the Steps and an initial value: the state before a step.
+  Input,  ///< Of the Steps and an array: the slice that a step reads.
+  Body,   ///< Of the Steps, each State with its next value, and then other values that may be stacked.
+  Last,   ///< Of the Body and a State: its value after the last step.
+  Stack,  ///< Of the Body and a node under it: its value in every step.
+  /// These two take the place of the others where a step has become a graph of its own. See loops/outline.hpp.
+  Outlined,  ///< Of what the steps read. Its one extent is their number.
+  Output,    ///< Of an Outlined node: the last or stacked values of the step's result with that number.
+};
+
+constexpr std::string_view name_of(LoopRole role) {
+  constexpr std::array<std::string_view, 8> names = {"steps", "state", "input",    "body",
+                                                     "last",  "stack", "outlined", "output"};
+  return names[static_cast<std::size_t>(role)];
+}
 
 /// What one array is to a Call.
 struct CallRole {

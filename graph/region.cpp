@@ -42,6 +42,7 @@ bool can_cut(const Node& node, int axis) {
     case NodeKind::Constant:
     case NodeKind::Iota:
     case NodeKind::Scatter:
+    case NodeKind::Loop:
     case NodeKind::Call: break;
   }
   return false;

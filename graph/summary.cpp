@@ -10,6 +10,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "graph/loops/scopes.hpp"
+
 namespace weft::graph {
 namespace {
 
@@ -42,7 +44,9 @@ class Summariser {
   [[nodiscard]] Text text_of(NodeId id, int depth) const {
     while (graph_[id].kind() == NodeKind::View || graph_[id].kind() == NodeKind::Reshape) id = graph_[id].inputs[0];
     const Node& node = graph_[id];
+    if (node.is(LoopRole::State)) return {"s"};
     if (depth == 0 && !node.inputs.empty()) return {"..."};
+    if (node.kind() == NodeKind::Loop) return text_of_loop(node, depth);
     constexpr std::size_t most_operands = 3;
     std::vector<Text> operands;
     for (const NodeId input : std::span(node.inputs).first(std::min(node.inputs.size(), most_operands)))
@@ -68,10 +72,19 @@ class Summariser {
         const Callee callee = node.as<kind::Call>().callee;
         return {called(callee.name(), callee.is_builtin() ? std::vector{operands[0]} : operands)};
       }
+      case NodeKind::Loop:
       case NodeKind::Reduce: break;
     }
     if (node.is(Reducer::Dot)) return {called("matmul", operands)};
     return {fmt::format("{}({}, {})", name_of(node.as<kind::Reduce>().reducer), first, node.axis())};
+  }
+
+  [[nodiscard]] Text text_of_loop(const Node& node, int depth) const {
+    if (node.is(LoopRole::Input)) return {text_of(node.inputs[1], depth - 1).within(atom) + "[t]"};
+    if (node.is(LoopRole::Stack)) return {called("scan", {text_of(node.inputs[1], depth - 1)})};
+    const Node& body = graph_[node.inputs[0]];
+    const NodeId next = next_of(body, node.inputs[1]);
+    return {called(body.as<kind::Loop>().has_condition ? "while_loop" : "iterate", {text_of(next, depth - 1)})};
   }
 
   static std::string name_of_operand(std::size_t number) {

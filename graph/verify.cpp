@@ -5,6 +5,7 @@
 #include <weft/error.hpp>
 
 #include "graph/kinds/rules.hpp"
+#include "graph/loops/scopes.hpp"
 
 namespace weft::graph {
 namespace {
@@ -92,6 +93,7 @@ void verify_exact(const Graph& graph) {
   for (const Result& result : graph.results) kind::Load{result.memory}.verify_exact(graph, graph[result.node]);
   verify_slots(graph);
   verify_all_are_needed(graph);
+  require(is_closed(graph) && has_whole_loops(graph), "the parts of a loop do not belong together");
 }
 
 }  // namespace weft::graph

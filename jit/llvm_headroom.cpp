@@ -57,9 +57,9 @@ std::size_t instructions_in(const codegen::Block& block) {
 
 std::size_t bytes_to_compile(const codegen::LoopPlan& plan) {
   std::size_t instructions = 0;
-  for (const codegen::Nest& nest : plan.nests) {
+  for_each_nest(plan, [&](const codegen::LoopPlan& /*own*/, const codegen::Nest& nest) {
     for (const codegen::Block& block : nest.blocks) instructions += instructions_in(block);
-  }
+  });
   return fixed_bytes + instructions * bytes_per_instruction;
 }
 

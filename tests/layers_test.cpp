@@ -19,7 +19,7 @@ const Strings layers = {"core/process/",     "core/files/",          "core/devic
                         "runtime/calls/",    "runtime/interpreter/", "runtime/plan/",
                         "runtime/gpu/",      "runtime/aot/",         "runtime/profile/",
                         "runtime/dispatch/", "frontend/tensor/",     "frontend/expression/",
-                        "frontend/io/",      "frontend/gradient/",   "frontend/tape/",
+                        "frontend/loops/", "frontend/io/",      "frontend/gradient/",   "frontend/tape/",
                         "frontend/masked/",  "frontend/function/",   "codegen/ir/",
                         "codegen/rewrite/",  "codegen/stages/",      "codegen/fusion/",
                         "codegen/schedule/", "codegen/gpu/",         "codegen/finish/",

@@ -67,6 +67,17 @@ void show(const Program& program, const Way& way, const std::string& target) {
   if (way.threads == 1 && way.backend == Backend::jit) std::cout << program.explain() << std::endl;
 }
 
+/// How a program differs from the same with its loops written out. A gradient would add up in another order.
+std::string difference_without_loops(const Program& program, const Outcome& expected, std::uint64_t seed) {
+  const std::string text = print_steps(program);
+  if (text.find("testing::") == std::string::npos || text.find("vjp(") != std::string::npos) return {};
+  writes_steps_out = true;
+  const Program written_out = generate_program(seed);
+  writes_steps_out = false;
+  const std::string difference = first_difference(expected, expected_of(written_out, target_of(seed)));
+  return difference.empty() ? "" : "with its loops written out, " + difference;
+}
+
 /// Runs the ending's seed in each of its ways, up to the first that fails. The stage is that way's position.
 void check_seed(Ending& ending, Tally& tally) {
   const std::vector<Way> ways = ways_of(ending.seed);
@@ -82,7 +93,8 @@ void check_seed(Ending& ending, Tally& tally) {
     if (is_replay()) show(program, way, target);
     if (ending.stage == 0) count_features(program, tally);
     if (is_new) expected = expected_of(program, target);
-    const std::string difference = first_difference(expected, outcome_of(program, way, target, is_replay()));
+    std::string difference = first_difference(expected, outcome_of(program, way, target, is_replay()));
+    if (difference.empty() && ending.stage == 0) difference = difference_without_loops(program, expected, ending.seed);
     if (!difference.empty()) return ending.set(Ending::Kind::Differed, difference);
     ++tally.comparisons;
   }

@@ -15,8 +15,8 @@
 namespace weft::codegen {
 namespace {
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+std::string counted(std::int64_t count, std::string_view noun, std::string_view plural = "s") {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
 }
 
 std::string text_of(const Index& size) {
@@ -49,6 +49,8 @@ std::string heading_of(const LoopPlan& plan, const Nest& nest, bool is_before_pa
                                        nest.kernel + 1);
   const std::optional<std::int64_t> tiles = iterations_of(nest.tiles).constant();
   const std::optional<std::int64_t> work = nest.work.constant();
+  if (nest.repetition != nullptr)
+    return fmt::format("{}, a loop of {}:\n", role, counted(std::ssize(nest.repetition->step.nests), "launch", "es"));
   if (plan.is_for_gpu) {
     return fmt::format("{}, {} of {} threads{}:\n", role, tiles ? counted(*tiles, "block") : "in blocks", nest.threads,
                        nest.product.matrices.empty() ? "" : ", or cuBLASLt where it is installed");

@@ -89,41 +89,93 @@ void describe_call(const LoopPlan& plan, const RoutineCall& call, SizeWriter& si
   }
 }
 
+/// What one step reads and writes. An array that is much larger than the states is an input, of which it reads a slice.
+Index bytes_in_use(const LoopPlan& plan, const Repetition& loop) {
+  double largest = 0;
+  for (const Repetition::State& state : loop.states) largest = std::max(largest, plan.arrays[state.last].size().estimate());
+  Index bytes;
+  for (const Array& array : loop.step.arrays) {
+    if (array.home != Array::Home::Scratch && array.size().estimate() <= 4 * largest) bytes += array.bytes();
+  }
+  return bytes;
+}
+
+runtime::Repeat repeat_of(const LoopPlan& plan, const Repetition& loop, SizeWriter& sizes) {
+  const auto slot_of = [&](ArrayId array) { return array != absent ? plan.arrays[array].slot : absent; };
+  const auto temporaries = std::ranges::count(loop.step.arrays, Array::Home::Temporary, &Array::home);
+  runtime::Repeat repeat{0, sizes.add(loop.count), loop.counters, loop.step.slot_count + static_cast<int>(temporaries),
+                         loop.has_condition};
+  for_each_nest(loop.step, [&](const LoopPlan& /*own*/, const Nest& /*nest*/) { ++repeat.launch_count; });
+  for (const auto& [slot, array] : loop.fixed) repeat.fixed.push_back({slot, slot_of(array)});
+  const auto bytes_of = [&](ArrayId id, std::size_t first_axis) {
+    const Array& array = plan.arrays[id];
+    return sizes.add(product_of(std::span(array.extents).subspan(first_axis)) * size_of(array.dtype));
+  };
+  for (const auto& [read, write, initial, last, spare] : loop.states)
+    repeat.states.push_back({read, write, slot_of(initial), slot_of(last), slot_of(spare), bytes_of(initial, 0)});
+  for (const auto& [write, array, is_flipped] : loop.stacks)
+    repeat.stacks.push_back({write, slot_of(array), bytes_of(array, 1), is_flipped});
+  for (const LocalAxis& axis : loop.step.local_axes) {
+    runtime::LocalAxis& described = repeat.axes.emplace_back(axis.described);
+    described.extent = sizes.add(axis.extent);
+    for (auto move = described.moves.begin(); const auto& [a, b] : axis.sizes_of_moves) {
+      move->a = sizes.add(a);
+      move++->b = sizes.add(b);
+    }
+  }
+  repeat.bytes_in_use = sizes.add(bytes_in_use(plan, loop));
+  return repeat;
+}
+
+runtime::Launch launch_of(const LoopPlan& plan, const Nest& nest, SizeWriter& sizes) {
+  Index temporary_bytes;
+  std::vector<int> slots;
+  for (const ArrayId id : arrays_of(nest)) {
+    const Array& array = plan.arrays[id];
+    if (array.home == Array::Home::Operand || array.home == Array::Home::Target) slots.push_back(array.slot);
+    if (array.home == Array::Home::Temporary) temporary_bytes += array.bytes();
+  }
+  runtime::Launch launch{sizes.add(nest.window_extents.empty() ? iterations_of(nest.tiles) : 1),
+                         sizes.add(nest.scratch_bytes), sizes.add(nest.work), nest.kernel, sizes.add(nest.flops),
+                         sizes.add(nest.operations), sizes.add(temporary_bytes), std::move(slots),
+                         !plan.is_for_gpu && is_scattered(plan, nest)};
+  if (plan.is_for_gpu) launch.rounds = sizes.add(nest.rounds ? nest.rounds->extent : 1);
+  if (nest.settling_value) {
+    const std::set<ArrayId> written = arrays_written_by(nest);
+    const Array& flags =
+        plan.arrays[*std::ranges::find(written, Array::Home::Temporary, [&](ArrayId id) { return plan.arrays[id].home; })];
+    launch.early_stop = {flags.slot, sizes.add(flags.bytes()), *nest.settling_value};
+  }
+  if (nest.call && nest.repetition == nullptr) describe_call(plan, *nest.call, sizes, launch);
+  for (const Index& extent : nest.window_extents) launch.window_extents.push_back(sizes.add(extent));
+  return launch;
+}
+
 }  // namespace
 
 runtime::Program program_of(const LoopPlan& plan) {
   runtime::Program program;
+  program.lacks_only_steps = plan.lacks_only_steps;
   SizeWriter sizes(program.size_steps, plan.symbol_count);
   for (const Array& array : plan.arrays) {
     if (array.home == Array::Home::Temporary)
       program.temporaries.push_back({sizes.add(array.bytes()), absent, absent, array.is_for_overlap});
   }
-  for (int launch = 0; const Nest& nest : plan.nests) {
-    Index temporary_bytes;
-    std::vector<int> slots;
+  for_each_nest(plan, [&](const LoopPlan& own, const Nest& nest) {
+    const auto index = static_cast<int>(program.launches.size());
+    program.launches.push_back(launch_of(own, nest, sizes));
+    if (nest.repetition != nullptr) {
+      program.launches.back().repeat = static_cast<int>(program.repeats.size());
+      program.repeats.push_back(repeat_of(own, *nest.repetition, sizes));
+    }
+    if (&own != &plan) return;  // The temporaries of a step belong to its loop.
     for (const ArrayId id : arrays_of(nest)) {
-      const Array& array = plan.arrays[id];
-      if (array.home == Array::Home::Operand || array.home == Array::Home::Target) slots.push_back(array.slot);
-      if (array.home != Array::Home::Temporary) continue;
-      temporary_bytes += array.bytes();
-      runtime::Temporary& temporary = program.temporaries[array.slot - plan.slot_count];
-      if (temporary.first_launch == absent) temporary.first_launch = launch;
-      temporary.last_launch = launch;
+      if (plan.arrays[id].home != Array::Home::Temporary) continue;
+      runtime::Temporary& temporary = program.temporaries[plan.arrays[id].slot - plan.slot_count];
+      if (temporary.first_launch == absent) temporary.first_launch = index;
+      temporary.last_launch = index;
     }
-    program.launches.push_back({sizes.add(iterations_of(nest.tiles)), sizes.add(nest.scratch_bytes),
-                                sizes.add(nest.work), nest.kernel, sizes.add(nest.flops), sizes.add(nest.operations),
-                                sizes.add(temporary_bytes), std::move(slots),
-                                !plan.is_for_gpu && is_scattered(plan, nest)});
-    if (plan.is_for_gpu) program.launches.back().rounds = sizes.add(nest.rounds ? nest.rounds->extent : 1);
-    if (nest.settling_value) {
-      const std::set<ArrayId> written = arrays_written_by(nest);
-      const Array& flags = plan.arrays[*std::ranges::find(written, Array::Home::Temporary,
-                                                          [&](ArrayId id) { return plan.arrays[id].home; })];
-      program.launches.back().early_stop = {flags.slot, sizes.add(flags.bytes()), *nest.settling_value};
-    }
-    if (nest.call) describe_call(plan, *nest.call, sizes, program.launches.back());
-    ++launch;
-  }
+  });
   return program;
 }
 

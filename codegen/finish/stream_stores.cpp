@@ -34,7 +34,7 @@ void stream_stores(LoopPlan& plan, const graph::Graph& graph, const runtime::Tar
   for (Nest& nest : plan.nests) {
     const Index overflows_cache = bytes_walked(plan, nest) / (target.l3_bytes * 3 / 4);
     for (Block& block : nest.blocks) {
-      auto* const sweep = std::get_if<Sweep>(&block.statements.back());
+      auto* const sweep = last_sweep_of(block);
       if (sweep == nullptr || sweep->fold || sweep->lanes == 1) continue;
       const Loop& inner = sweep->loops.back();
       for (Store& store : sweep->stores) {

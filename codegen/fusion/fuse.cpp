@@ -92,7 +92,9 @@ class Fuser {
   }
 
   [[nodiscard]] const Stage& root_of(int group) const { return staging_.stages[groups_[group].root().stage]; }
-  [[nodiscard]] static bool stands_alone(const Stage& stage) { return stage.is_final_copy || stage.is_stored_whole; }
+  [[nodiscard]] bool stands_alone(const Stage& stage) const {
+    return stage.is_final_copy || stage.is_stored_whole || (stage.recurrence && target_.is_gpu());
+  }
 
   [[nodiscard]] std::set<int> groups_for(int stage, const Join& join) const {
     if (join.way != Way::Readers) return join.way == Way::None ? std::set<int>() : std::set{join.group};
@@ -218,6 +220,7 @@ class Fuser {
   [[nodiscard]] const char* reason_against(int stage, Way way, const Group& before) const {
     if (target_.is_gpu() && staging_.stages[before.root().stage].outputs[0].update)
       return "a scatter may take several passes";
+    if (target_.is_gpu() && staging_.stages[before.root().stage].recurrence) return "a loop gives each element a thread";
     int cost = staging_.stages[stage].body.cost();
     for (const Member& other : before.members) cost += staging_.stages[other.stage].body.cost();
     if (before.members.size() >= most_members || cost > costliest_group)

@@ -19,6 +19,8 @@ constexpr double work_that_hides_a_byte = 4096;
 constexpr std::int64_t scanned_rows = 4;
 /// A tile holds all of a scanned axis, so a narrow one would walk down the columns of its operands and results.
 constexpr double least_scanned_run_bytes = 1024;
+/// Each step of a loop jumps to another row, so its runs should outlast the prefetcher's start.
+constexpr double stepped_run_bytes = 8192;
 /// A tile grows until it has this much work, which is a few microseconds, or this much scratch, which stays in L1.
 constexpr std::int64_t work_per_tile = 65'536;
 constexpr std::int64_t scratch_per_tile = 16'384;
@@ -30,6 +32,13 @@ bool picks_within_rows(const Access& access, const Stage& stage, std::size_t axi
   const auto walks_rows = [&](const Loop& other) { return access.offset.stride(other.variable).value_or(0) != 0; };
   return access.offset.is_gathered() && !access.offset.stride(stage.axes[axis].variable) &&
          std::any_of(stage.axes.begin(), stage.axes.begin() + static_cast<std::ptrdiff_t>(axis), walks_rows);
+}
+
+/// Each step of a recurrence waits for the last, so a tile should hold two vectors of its inner axes.
+std::int64_t least_for_lanes(const Stage& stage, std::size_t axis, const runtime::Target& target) {
+  const std::int64_t elements = 2 * target.vector_bytes() / size_of(stage.body[stage.outputs[0].value].dtype);
+  const auto is_long = [&](const Loop& inner) { return !inner.is_ordered && 2 * typical_length(inner) >= elements; };
+  return std::ranges::any_of(std::span(stage.axes).subspan(axis + 1), is_long) ? 1 : elements;
 }
 
 }  // namespace
@@ -81,17 +90,20 @@ void Tiling::find_least_extents() {
       least[on_axis.axis] = std::max(least[on_axis.axis], least_for_halo(on_axis));
       if (stage.is_scan && axis + 2 == stage.axes.size())
         least[on_axis.axis] = std::max(least[on_axis.axis], scanned_rows);
+      if (stage.recurrence) least[on_axis.axis] = std::max(least[on_axis.axis], least_for_lanes(stage, axis, target_));
       for (const Access& access : accesses) {
         const double step =
             stride_bytes(access, stage.axes[axis].variable, staging_.arrays) * static_cast<double>(on_axis.scale);
         if (picks_within_rows(access, stage, axis))
           preferred[on_axis.axis] = std::max(preferred[on_axis.axis], most_picks_in_a_row);
         if (step == 0 || 8 * bytes[access.array] < largest) continue;
-        preferred[on_axis.axis] = std::max(preferred[on_axis.axis], power_of_two_above(preferred_run_bytes / step));
+        const bool is_stepped = stage.recurrence && access.offset.depends_on(steps_of(stage).variable);
+        preferred[on_axis.axis] =
+            std::max(preferred[on_axis.axis], power_of_two_above((is_stepped ? stepped_run_bytes : preferred_run_bytes) / step));
         if (is_memory_trifling) continue;
         least[on_axis.axis] =
             std::max(least[on_axis.axis],
-                     power_of_two_above((stage.is_scan ? least_scanned_run_bytes : least_run_bytes) / step));
+                     power_of_two_above((stage.is_scan || is_stepped ? least_scanned_run_bytes : least_run_bytes) / step));
       }
     }
   }

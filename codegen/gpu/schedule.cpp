@@ -7,6 +7,7 @@
 #include "codegen/fusion/tiling.hpp"
 #include "codegen/gpu/library_product.hpp"
 #include "codegen/gpu/long_scan.hpp"
+#include "codegen/gpu/recurrence.hpp"
 #include "codegen/gpu/routines.hpp"
 #include "codegen/gpu/scatter.hpp"
 #include "codegen/gpu/schedule_stage.hpp"
@@ -41,9 +42,9 @@ std::vector<Nest> schedule_each(std::vector<Stage> passes, Staging& staging, con
 
 std::vector<Nest> schedule_routine(const Stage& stage, Staging& staging, const runtime::Target& target) {
   const graph::Callee callee = stage.call->callee;
-  if (!callee.is_builtin()) {
+  if (stage.call->loop != absent || !callee.is_builtin()) {
     Nest nest = schedule_call(stage, staging, {});
-    nest.threads = 1;  // Its kernel is empty: the runtime calls the Call's own body.
+    nest.threads = 1;  // Its kernel is empty: the runtime calls the Call's own body, or repeats the loop's step.
     return {nest};
   }
   if (callee == calls::check_index) return {report_index(stage, staging)};
@@ -56,6 +57,7 @@ std::vector<Nest> schedule_routine(const Stage& stage, Staging& staging, const r
 std::vector<Nest> schedule_group(const Group& group, Staging& staging, const runtime::Target& target) {
   const Stage root = staging.stages[group.root().stage];
   if (root.call) return schedule_routine(root, staging, target);
+  if (root.recurrence) return {schedule_recurrence(root, staging)};
   if (root.outputs[0].update && has_many_turns(root)) {
     return may_spread(root, staging.arrays, target) ? schedule_each(spread_scatter(root, staging), staging, target)
                                                     : sum_in_sorted_order(root, staging);

@@ -85,9 +85,9 @@ Index Index::symbol(int number, double estimate, std::int64_t highest) {
   return of_atom({.kind = Atom::Kind::Symbol, .id = number, .highest = highest, .estimate = estimate});
 }
 
-Index Index::argument(int slot, std::int64_t lowest, std::int64_t highest) {
+Index Index::argument(int slot, std::int64_t lowest, std::int64_t highest, double estimate) {
   if (lowest == highest) return lowest;
-  return of_atom({.kind = Atom::Kind::Argument, .id = slot, .lowest = lowest, .highest = highest});
+  return of_atom({.kind = Atom::Kind::Argument, .id = slot, .lowest = lowest, .highest = highest, .estimate = estimate});
 }
 
 Index Index::variable(Variable variable) {

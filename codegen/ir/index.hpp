@@ -32,7 +32,7 @@ class Index {
   /// It is at most `highest`, unless that is negative.
   static Index symbol(int number, double estimate, std::int64_t highest = -1);
   /// The start of a slice. It lies within [lowest, highest], unless `highest` is negative for "not known".
-  static Index argument(int slot, std::int64_t lowest, std::int64_t highest);
+  static Index argument(int slot, std::int64_t lowest, std::int64_t highest, double estimate = 0);
   static Index variable(Variable variable);
   /// A position within `extent` that is read from an array of indices. A Subscript value of the body gives it. `place`
   /// tells apart the elements of that array, and so has the variables on which the position depends.

@@ -94,6 +94,18 @@ Index iterations_of(std::span<const Loop> loops) {
   return product;
 }
 
+Sweep* last_sweep_of(Block& block) {
+  Block* const inner = std::get_if<Block>(&block.statements.back());
+  return inner != nullptr ? last_sweep_of(*inner) : std::get_if<Sweep>(&block.statements.back());
+}
+
+void for_each_nest(const LoopPlan& plan, const std::function<void(const LoopPlan&, const Nest&)>& visit) {
+  for (const Nest& nest : plan.nests) {
+    visit(plan, nest);
+    if (nest.repetition != nullptr) for_each_nest(nest.repetition->step, visit);
+  }
+}
+
 void for_each_access(const Nest& nest, const Visit& visit) { AccessWalker{visit, visit}.walk(nest); }
 
 std::set<ArrayId> arrays_written_by(const Nest& nest) {

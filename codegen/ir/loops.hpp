@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -19,6 +20,7 @@
 #include "codegen/ir/collective.hpp"
 #include "codegen/ir/sweep.hpp"
 #include "runtime/plan/gpu_code.hpp"
+#include "runtime/plan/repeat.hpp"
 
 namespace weft::codegen {
 
@@ -55,6 +57,10 @@ struct Block {
   std::vector<Statement> statements;
 };
 
+/// The sweep with which a block ends, if it does, however deep within other blocks.
+[[nodiscard]] Sweep* last_sweep_of(Block& block);
+[[nodiscard]] inline const Sweep* last_sweep_of(const Block& block) { return last_sweep_of(const_cast<Block&>(block)); }
+
 /// A call of library code on whole arrays, a row at a time.
 struct RoutineCall {
   struct Argument {
@@ -69,7 +75,10 @@ struct RoutineCall {
   graph::Callee callee;
   int cost;
   std::vector<Argument> arguments{};  ///< The inputs, and then the results.
+  int loop = absent;                  ///< In place of a callee: the number of an outlined loop.
 };
+
+struct Repetition;
 
 /// One function. Its tiles are the iterations of `tiles`, and are independent.
 struct Nest {
@@ -85,6 +94,10 @@ struct Nest {
   std::optional<RoutineCall> call;  ///< In place of blocks, with a row for each tile.
   /// If present, it writes one temporary of bools, and once that holds this value the other tiles do not matter.
   std::optional<bool> settling_value{};
+  /// Of a loop that repeats other nests. `call` then lists the arrays that those use.
+  std::shared_ptr<const Repetition> repetition{};
+  /// If it computes only a window that its slots give: its whole extent on each local axis. It then runs all its tiles.
+  std::vector<Index> window_extents{};
 
   // On a GPU.
   int threads = 0;  ///< Of each block.
@@ -97,6 +110,13 @@ struct Nest {
   runtime::LibraryProduct product{};
 };
 
+/// A runtime::LocalAxis, before its sizes have numbers.
+struct LocalAxis {
+  Index extent;
+  runtime::LocalAxis described{};
+  std::vector<std::pair<Index, Index>> sizes_of_moves{};
+};
+
 struct LoopPlan {
   std::vector<Array> arrays;
   std::vector<Nest> nests;  ///< In the order in which they run.
@@ -104,7 +124,37 @@ struct LoopPlan {
   int symbol_count = 0;
   bool is_for_gpu = false;
   Choices choices{};  ///< That led to it, in the order in which they were made, if the chooser listed them.
+  std::vector<LocalAxis> local_axes{};  ///< Of a loop's step, if its nests compute windows.
+  bool lacks_only_steps = false;        ///< As in runtime::Program.
 };
+
+/// A loop whose step is a plan of its own. The slots are those of the step, and the arrays those of the plan around it.
+/// See runtime::Repeat.
+struct Repetition {
+  struct State {
+    graph::Slot read, write;
+    ArrayId initial, last, spare;
+  };
+  struct Stack {
+    graph::Slot write;
+    ArrayId array;
+    bool is_flipped;
+  };
+
+  LoopPlan step;
+  Index count;
+  graph::Slot counters;
+  bool has_condition;
+  std::vector<std::pair<graph::Slot, ArrayId>> fixed{};
+  std::vector<State> states{};
+  std::vector<Stack> stacks{};
+};
+
+/// What a loop with a condition is expected to take, whatever its limit.
+inline constexpr std::int64_t usual_steps_of_a_while = 32;
+
+/// Visits the nests in the order of their launches, where those of a step follow their loop's. Each comes with its plan.
+void for_each_nest(const LoopPlan& plan, const std::function<void(const LoopPlan&, const Nest&)>& visit);
 
 /// The product of the loops' extents.
 [[nodiscard]] Index iterations_of(std::span<const Loop> loops);

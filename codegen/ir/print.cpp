@@ -35,7 +35,8 @@ class Printer {
     if (nest.rounds) open(*nest.rounds, "a launch each");
     for (const Loop& loop : nest.tiles) open(loop);
     for (const Block& block : nest.blocks) print(block);
-    if (nest.call) print(*nest.call);
+    if (nest.repetition != nullptr) print(*nest.repetition);
+    if (nest.call && nest.repetition == nullptr) print(*nest.call);
     return text_;
   }
 
@@ -147,14 +148,15 @@ class Printer {
     std::vector<ValueId> roots;
     for (std::size_t i = 0; i < fold.states.size(); ++i) {
       const Fold::State& state = fold.states[i];
-      if (sweep.body[state.exact_next].kind == Value::Kind::State) continue;  // It only detects a rare case.
+      // One that only detects a rare case.
+      if (sweep.body[state.exact_next].kind == Value::Kind::State && state.start == absent) continue;
       line(fmt::format("acc{} = {}", i,
                        state.start != absent ? bare(print_values(sweep.body, {state.start}, false)[state.start])
                                              : constant_text(state.dtype, state.initial)));
       carried.push_back(i);
       roots.push_back(state.exact_next);
     }
-    open(fold.loop, fold.vectors > 0 ? vectors : "");
+    open(fold.loop, fold.vectors > 0 ? vectors : fold.has_condition ? "while any acc0" : "");
     for (const Store& store : fold.stores) roots.push_back(store.value);
     const std::vector<std::string> texts = print_values(sweep.body, roots);
     for (const Store& store : fold.stores)
@@ -233,6 +235,29 @@ class Printer {
     }
     line(fmt::format("{} = {}({})", fmt::join(results, ", "), call.callee.name(), fmt::join(inputs, ", ")),
          "a library routine, on one row");
+  }
+
+  void print(const Repetition& loop) {
+    const LoopPlan& step = loop.step;
+    const std::size_t axes = step.local_axes.size();
+    line(fmt::format("for step in 0..{}{}:", text_of(loop.count), loop.has_condition ? ", while its condition holds" : ""),
+         axes == 0 ? "" : fmt::format("several steps at a time, in windows on {}", axes == 1 ? "1 axis" : "2 axes"));
+    const auto name_in_step = [&](graph::Slot slot) {
+      const auto found = std::ranges::find(step.arrays, slot, &Array::slot);
+      return found != step.arrays.end() ? name_of_array(step, static_cast<ArrayId>(found - step.arrays.begin())) : "_";
+    };
+    for (const Repetition::State& state : loop.states) {
+      line(fmt::format("  # {} is {} at first, and then {}{}; the last is {}", name_in_step(state.read),
+                       name_of_array(plan_, state.initial), name_in_step(state.write),
+                       state.spare == absent ? ", in place" : "", name_of_array(plan_, state.last)));
+    }
+    for (const Repetition::Stack& stack : loop.stacks)
+      line(fmt::format("  # {} is stacked in {}", name_in_step(stack.write), name_of_array(plan_, stack.array)));
+    for (const Nest& nest : step.nests) {
+      const std::string text = Printer(step).print(nest);
+      for (std::size_t start = 0; start < text.size(); start = text.find('\n', start) + 1)
+        line(text.substr(start, text.find('\n', start) - start));
+    }
   }
 
   void print(const Transpose& transpose) {

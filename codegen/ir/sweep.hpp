@@ -136,6 +136,9 @@ struct Fold {
   std::int64_t exact_up_to = 0;
   int steps_at_once = 1;        ///< How far a loop that takes the elements in order is unrolled.
   std::vector<Store> stores{};  ///< In every iteration, of values in the sweep's body.
+  /// It ends early once its first state is false in every lane. If that never happens, the evaluation will throw, so
+  /// later folds may take no step at all.
+  bool has_condition = false;
 
   // On a GPU.
   int spacing = 1;            ///< From the thread of one lane to that of the next.
@@ -156,6 +159,7 @@ struct Sweep {
   std::optional<Fold> fold{};
   int lanes = 1;
   int unroll = 1;  ///< Vectors in each iteration. On a GPU, the elements that a thread loads before it waits.
+  bool aligns_stores = false;  ///< Its vectors start where its first store meets a cache line.
 
   [[nodiscard]] bool has_lanes_along_fold() const { return fold && fold->vectors > 0; }
   /// Expects several lanes.

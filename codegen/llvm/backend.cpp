@@ -15,12 +15,13 @@ std::string emit(const LoopPlan& plan, std::string_view plan_name, const runtime
                  Frames frames) {
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module = make_module(context, target, format);
-  for (std::size_t nest = 0; nest < plan.nests.size(); ++nest) {
-    llvm::Function& function = emit_nest(*module, nest_symbol(plan_name, nest), plan, plan.nests[nest], target);
-    if (frames == Frames::Bare) continue;
+  std::size_t count = 0;
+  for_each_nest(plan, [&](const LoopPlan& own, const Nest& nest) {
+    llvm::Function& function = emit_nest(*module, nest_symbol(plan_name, count++), own, nest, target);
+    if (frames == Frames::Bare) return;
     function.addFnAttr("frame-pointer", "all");
     function.setUWTableKind(llvm::UWTableKind::Async);
-  }
+  });
   return compile_module(*module, target, format);
 }
 

@@ -27,6 +27,7 @@ class FoldEmitter {
         level_(static_cast<int>(sweep.loops.size()) + 1) {}
 
   Frame run() {
+    if (fold_.has_condition) return finish(while_any_holds(), {});
     if (fold_.exact_up_to > 0) {
       llvm::Value* const is_short =
           builder_.CreateICmpSLE(context_.index(fold_.loop.extent), context_.integer(fold_.exact_up_to));
@@ -38,7 +39,7 @@ class FoldEmitter {
 
  private:
   [[nodiscard]] std::vector<Values> by_state(const Values& all) const {
-    const std::size_t each = all.size() / fold_.states.size();
+    const std::size_t each = all.size() / std::max<std::size_t>(fold_.states.size(), 1);
     std::vector<Values> states;
     for (const auto* first = all.begin(); first != all.end(); first += each) states.emplace_back(first, first + each);
     return states;
@@ -107,6 +108,32 @@ class FoldEmitter {
     const auto is_whole = [steps](std::int64_t length) { return length % steps == 0; };
     if (!fold_.loop.lengths.empty() && std::ranges::all_of(fold_.loop.lengths, is_whole)) return states;
     return by_steps(whole_end, end, 1, states);
+  }
+
+  llvm::Value* holds_in_any_lane(const Values& states) {
+    Values flags = by_state(states)[0];
+    if (!across_.empty() && across_.back().active != nullptr) {
+      const int size = std::clamp(context_.target.vector_bytes() / sweep_.lanes, 1, 8);
+      flags.back() = builder_.CreateAnd(flags.back(), emit_mask(context_, across_.back(), size));
+    }
+    return emit_any(context_, builder_.CreateOr(flags));
+  }
+
+  Values while_any_holds() {
+    const std::vector<ValueId> ids = roots(&Fold::State::next);
+    llvm::Value* const has_failed = context_.new_flag();
+    llvm::Value* const zero = context_.integer(0);
+    llvm::Value* const failed_before = builder_.CreateLoad(builder_.getInt1Ty(), has_failed);
+    Values states = context_.loop(
+        zero, builder_.CreateSelect(failed_before, zero, context_.index(fold_.loop.extent)), 1,
+        across_.empty() ? initial(1, 1) : initial(across_.size(), sweep_.lanes),
+        [&](llvm::Value* k, const Values& current) {
+          context_.bind(fold_.loop.variable, k);
+          return take_one(ids, current);
+        },
+        [this](const Values& current) { return holds_in_any_lane(current); });
+    builder_.CreateStore(builder_.CreateOr(failed_before, holds_in_any_lane(states)), has_failed);
+    return states;
   }
 
   void emit_step(std::vector<ValueId> ids, Vectors vectors) {

@@ -173,6 +173,13 @@ llvm::Value* FunctionContext::vector_buffer() {
   return vector_buffer_;
 }
 
+llvm::Value* FunctionContext::new_flag() {
+  llvm::IRBuilder<> at_entry(&function_.getEntryBlock(), function_.getEntryBlock().begin());
+  llvm::Value* const flag = at_entry.CreateAlloca(builder.getInt1Ty());
+  at_entry.CreateStore(builder.getFalse(), flag);
+  return flag;
+}
+
 Values FunctionContext::branch(llvm::Value* condition, llvm::function_ref<Values()> then,
                                llvm::function_ref<Values()> otherwise, bool is_rare) {
   if (const auto* const known = llvm::dyn_cast<llvm::ConstantInt>(condition))
@@ -208,7 +215,12 @@ void FunctionContext::either(llvm::Value* condition, llvm::function_ref<void()> 
 }
 
 Values FunctionContext::loop(llvm::Value* begin, llvm::Value* end, std::int64_t step, Values carried,
-                             llvm::function_ref<Values(llvm::Value*, const Values&)> body) {
+                             llvm::function_ref<Values(llvm::Value*, const Values&)> body,
+ llvm::function_ref<llvm::Value*(const Values&)> goes_on) {
+  const auto is_due = [&](llvm::Value* counter, const Values& values) {
+    llvm::Value* const is_below_end = builder.CreateICmpSLT(counter, end);
+    return goes_on ? builder.CreateAnd(is_below_end, goes_on(values)) : is_below_end;
+  };
   const auto at_least_once = [&] {
     const auto* const last = llvm::dyn_cast<llvm::ConstantInt>(end);
     const auto* const first = llvm::dyn_cast<llvm::ConstantInt>(begin);
@@ -235,11 +247,11 @@ Values FunctionContext::loop(llvm::Value* begin, llvm::Value* end, std::int64_t 
     for (std::size_t i = 0; i < next.size(); ++i)
       llvm::cast<llvm::PHINode>(current[i])->addIncoming(next[i], builder.GetInsertBlock());
     llvm::BasicBlock* const after = new_block("done");
-    builder.CreateCondBr(builder.CreateICmpSLT(advanced, end), header, after);
+    builder.CreateCondBr(is_due(advanced, next), header, after);
     builder.SetInsertPoint(after);
     return next;
   };
-  return branch(builder.CreateICmpSLT(begin, end), at_least_once, [&] { return carried; });
+  return branch(is_due(begin, carried), at_least_once, [&] { return carried; });
 }
 
 void FunctionContext::loop(const Loop& loop, llvm::function_ref<void()> body) {

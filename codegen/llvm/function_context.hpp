@@ -48,13 +48,16 @@ class FunctionContext {
   llvm::Value* to_register(DType dtype, llvm::Value* stored);
   /// Stack memory for one vector of any width.
   llvm::Value* vector_buffer();
+  /// Stack memory for a bool that is false when the function starts.
+  llvm::Value* new_flag();
 
   /// Addresses and sizes that are first needed from now on are computed here, outside the loops that follow.
   void hoist_here();
 
-  /// for (i = begin; i < end; i += step) carried = body(i, carried)
+  /// for (i = begin; i < end; i += step) carried = body(i, carried), and only while `goes_on(carried)`
   Values loop(llvm::Value* begin, llvm::Value* end, std::int64_t step, Values carried,
-              llvm::function_ref<Values(llvm::Value*, const Values&)> body);
+              llvm::function_ref<Values(llvm::Value*, const Values&)> body,
+ llvm::function_ref<llvm::Value*(const Values&)> goes_on = nullptr);
   /// Binds the loop's variable for `body`.
   void loop(const Loop& loop, llvm::function_ref<void()> body);
   void loops(llvm::ArrayRef<Loop> nested, llvm::function_ref<void()> body);

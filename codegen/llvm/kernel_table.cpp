@@ -79,15 +79,15 @@ class TableWriter {
 
   llvm::Constant* add_entry(const TableEntry& entry) {
     std::vector<llvm::Constant*> functions;
-    for (const Nest& nest : entry.plan.nests) {
-      if (entry.target.is_gpu()) break;  // Its code is among its bytes.
+    for_each_nest(entry.plan, [&](const LoopPlan& own, const Nest& nest) {
+      if (entry.target.is_gpu()) return;  // Its code is among its bytes.
       llvm::Function& function =
-          emit_nest(*module_, nest_symbol(entry.symbol, functions.size()), entry.plan, nest, entry.target);
+          emit_nest(*module_, nest_symbol(entry.symbol, functions.size()), own, nest, entry.target);
       function.setLinkage(llvm::Function::InternalLinkage);
       function.setUWTableKind(llvm::UWTableKind::Async);
       if (entry.target.is_x86()) function.addFnAttr("target-cpu", entry.target.name());
       functions.push_back(&function);
-    }
+    });
     return llvm::ConstantStruct::getAnon(
         {builder_.getInt64(entry.key), builder_.getInt64(static_cast<std::uint64_t>(entry.target.isa)),
          text(entry.bytes), builder_.getInt64(entry.bytes.size()), array(builder_.getPtrTy(), functions)});

@@ -43,7 +43,7 @@ void emit_blocks(FunctionContext& context, const Nest& nest) {
 }
 
 bool has_streaming_stores(const Block& block) {
-  const auto* const sweep = std::get_if<Sweep>(&block.statements.back());
+  const auto* const sweep = last_sweep_of(block);
   return sweep != nullptr && std::ranges::any_of(sweep->stores, [](const Store& store) { return store.streams != 0; });
 }
 
@@ -68,6 +68,8 @@ llvm::Function& emit_nest(llvm::Module& module, const std::string& name, const L
   FunctionContext context(function, plan, target);
   if (nest.tiles.empty() || nest.call) {
     emit_blocks(context, nest);
+  } else if (!nest.window_extents.empty()) {
+    context.loops(nest.tiles, [&] { emit_blocks(context, nest); });
   } else {
     context.loop(function.getArg(3), function.getArg(4), 1, {}, [&](llvm::Value* tile, const Values&) {
       bind_tile(context, nest, tile);

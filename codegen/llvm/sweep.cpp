@@ -49,7 +49,8 @@ class SweepEmitter {
       return Values();
     };
     const auto streamed = std::ranges::find_if(sweep_.stores, [](const Store& store) { return store.streams != 0; });
-    if (streamed != sweep_.stores.end()) return emit_streaming(loop, *streamed, iteration);
+    if (streamed != sweep_.stores.end()) return emit_aligned(loop, *streamed, iteration);
+    if (sweep_.aligns_stores) return emit_aligned(loop, sweep_.stores[0], iteration);
     loop.emit({}, iteration);
   }
 
@@ -72,14 +73,14 @@ class SweepEmitter {
     return size_of(context_.plan.arrays[store.access.array].dtype);
   }
 
-  /// Streaming stores must be aligned, so masked vectors lead up to a cache line of the first. The others stream if
-  /// they happen to be aligned there too.
-  void emit_streaming(const VectorLoop& loop, const Store& leader, Iteration iteration) {
+  /// Masked vectors lead up to a cache line of one store, as streaming needs. The others stream if they happen to be
+  /// aligned there too.
+  void emit_aligned(const VectorLoop& loop, const Store& leader, Iteration iteration) {
     llvm::Value* const zero = context_.integer(0);
     llvm::Value* const end = context_.index(loop.loop.extent);
     llvm::Value* const gap = builder_.CreateAnd(builder_.CreateNeg(address_at(leader, zero)), runtime::cache_line - 1);
     llvm::Value* const lead = builder_.CreateUDiv(gap, context_.integer(element_bytes(leader)));
-    llvm::Value* const begin = builder_.CreateSelect(is_enabled(leader), context_.min(lead, end), zero);
+    llvm::Value* const begin = builder_.CreateSelect(leader.streams != 0 ? is_enabled(leader) : builder_.getTrue(), context_.min(lead, end), zero);
     llvm::Value* const whole_end = builder_.CreateAdd(begin, loop.whole_part_of(builder_.CreateSub(end, begin)));
     for (const Store& store : sweep_.stores) {
       llvm::Value* streams = is_enabled(store);

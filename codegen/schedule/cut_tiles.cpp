@@ -20,13 +20,21 @@ constexpr std::int64_t long_running_work = 20'000'000;
 
 class TileCutter {
  public:
-  TileCutter(const Group& group, Staging& staging, const runtime::Target& target, Chooser& chooser)
+  TileCutter(const Group& group, Staging& staging, const runtime::Target& target, Chooser& chooser,
+             std::span<const Window> windows)
       : group_(group),
         staging_(staging),
         target_(target),
         tiling_(staging, group, target),
         tile_(tiling_.choose(chooser)),
-        tile_variables_(tile_.size(), absent) {}
+        tile_variables_(tile_.size(), absent),
+        windows_(tile_.size()) {
+    if (windows.empty()) return;
+    // The runtime's windows are small already, so tiles are only needed for scratch.
+    for (std::size_t axis = 0; axis < tile_.size() && group.members.size() == 1; ++axis)
+      tile_[axis] = staging.stages[group.root().stage].axes[axis].extent;
+    for (const Window& window : windows) windows_[window.axis] = &window;
+  }
 
   Tiles run() && {
     Tiles tiles;
@@ -63,20 +71,31 @@ class TileCutter {
     for (const std::size_t axis : tiling_.order()) {
       if (tile_[axis] == root.axes[axis].extent) continue;
       tile_variables_[axis] = staging_.new_variable();
-      loops.push_back(pieces_of(tile_variables_[axis], root.axes[axis].extent, tile_[axis]));
+      loops.push_back(pieces_of(tile_variables_[axis], windows_[axis] != nullptr ? windows_[axis]->length : root.axes[axis].extent, tile_[axis]));
     }
     return loops;
   }
 
   [[nodiscard]] bool is_cut(const AxisFootprint& on_axis) const {
-    return on_axis.axis != absent && tile_variables_[on_axis.axis] != absent;
+    return on_axis.axis != absent && (tile_variables_[on_axis.axis] != absent || windows_[on_axis.axis] != nullptr);
+  }
+
+  /// How much of an axis of the root, or of its window, lies before the tile.
+  [[nodiscard]] Index before_tile(int axis) const {
+    return tile_variables_[axis] != absent ? Index::variable(tile_variables_[axis]) * tile_[axis] : 0;
+  }
+
+  /// The tile's extent on an axis that has a window.
+  [[nodiscard]] Index length_in_window(int axis) const {
+    const Index& length = windows_[axis]->length;
+    return tile_variables_[axis] != absent ? min(tile_[axis], length - before_tile(axis)) : length;
   }
 
   /// Where the tile's footprint starts. A halo can make that negative, which `origin_of` clamps to 0.
   [[nodiscard]] Index start_of(const AxisFootprint& on_axis) const {
-    return is_cut(on_axis)
-               ? Index::variable(tile_variables_[on_axis.axis]) * tile_[on_axis.axis] * on_axis.scale + on_axis.low
-               : 0;
+    if (!is_cut(on_axis)) return 0;
+    const Window* const window = windows_[on_axis.axis];
+    return (before_tile(on_axis.axis) + (window != nullptr ? window->first : 0)) * on_axis.scale + on_axis.low;
   }
   [[nodiscard]] Index origin_of(const AxisFootprint& on_axis) const {
     return on_axis.low < 0 ? max(start_of(on_axis), 0) : start_of(on_axis);
@@ -115,8 +134,9 @@ class TileCutter {
       if (!is_cut(on_axis)) continue;
       Loop& loop = stage.axes[axis];
       substitute(stage, loop.variable, origin_of(on_axis) + Index::variable(loop.variable));
-      const Index length = tile_[on_axis.axis] * on_axis.scale;
-      loop = on_axis.low == 0 && on_axis.high == 0
+      const bool has_window = windows_[on_axis.axis] != nullptr;
+      const Index length = (has_window ? length_in_window(on_axis.axis) : tile_[on_axis.axis]) * on_axis.scale;
+      loop = has_window && !member.is_inner ? make_loop(loop.variable, length) : !has_window && on_axis.low == 0 && on_axis.high == 0
                  ? piece_of(loop, tile_variables_[on_axis.axis], length)
                  : make_loop(loop.variable,
                              min(length + (on_axis.high - on_axis.low) + start_of(on_axis) - origin_of(on_axis),
@@ -138,17 +158,18 @@ class TileCutter {
   Tiling tiling_;
   TileShape tile_;
   std::vector<Variable> tile_variables_;           ///< By axis of the root. Absent where one tile covers it.
+  std::vector<const Window*> windows_;  ///< Likewise.
   std::map<ArrayId, std::vector<Index>> origins_;  ///< The position of each scratch array's first element.
 };
 
 }  // namespace
 
-Tiles cut_tiles(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser) {
-  if (group.members.size() == 1) {  // No footprint needs its axes, so tiles can be cut from the merged loops.
+Tiles cut_tiles(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser, std::span<const Window> windows) {
+  if (group.members.size() == 1 && windows.empty()) {  // No footprint needs its axes, so tiles can be cut from the merged loops.
     merge_loops(staging.stages[group.root().stage], staging.arrays);
     group.members = group_of(staging, group.root().stage).members;
   }
-  return TileCutter(group, staging, target, chooser).run();
+  return TileCutter(group, staging, target, chooser, windows).run();
 }
 
 }  // namespace weft::codegen

@@ -42,7 +42,7 @@ void merge_loops(Stage& stage, const std::vector<Array>& arrays) {
   std::vector<Loop> loops;
   for (const std::size_t axis : order_by_stride(stage.axes, accesses_of(stage), arrays)) {
     const Loop& loop = stage.axes[axis];
-    if (loop.extent == 1) {
+    if (loop.extent == 1 && !(stage.recurrence && loop.is_ordered)) {
       substitute(stage, loop.variable, 0);
     } else if (!loops.empty() && can_merge(stage, loops.back(), loop)) {
       substitute(stage, loops.back().variable, 0);

@@ -8,6 +8,7 @@
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/schedule/peel_borders.hpp"
 #include "codegen/schedule/product.hpp"
+#include "codegen/schedule/recurrence.hpp"
 #include "codegen/schedule/reductions.hpp"
 #include "codegen/schedule/transpose_loads.hpp"
 
@@ -105,6 +106,7 @@ Block schedule_loops(Stage stage, Staging& staging, const runtime::Target& targe
 }  // namespace
 
 Block schedule_stage(Stage stage, Staging& staging, const runtime::Target& target, Chooser& chooser) {
+  if (stage.recurrence) return schedule_recurrence(std::move(stage), staging, target, chooser);
   std::optional<Peeled> peeled = peel_borders(stage, staging);
   if (!peeled || !chooser.choose_whether(stage.name + ".peel", true))
     return schedule_loops(std::move(stage), staging, target, chooser);

@@ -39,15 +39,15 @@ constexpr double largest_forced_stage = 16;
 /// A matrix product computes a factor once for about this many rows or columns of the other.
 constexpr double reuse_in_a_product = 256;
 
-bool may_throw(const graph::Node& node) {
-  return node.is(calls::check_index) ||
-         (node.kind() == graph::NodeKind::Call && !node.as<kind::Call>().callee.is_builtin());
-}
-
 }  // namespace
 
 bool StageFinder::can_be_read_back(const graph::Result& result) {
   return result.aliases.empty() && result.memory.part == graph::Part::Whole;
+}
+
+bool StageFinder::may_throw(const Node& node) const {
+  if (!node.is(graph::LoopRole::Outlined)) return calls::may_throw(node);
+  return std::ranges::any_of(overrides_.steps[node.as<kind::Loop>().number].graph.nodes, calls::may_throw);
 }
 
 double StageFinder::size_of_node(NodeId id) const { return sized_.size_of(graph_[id].shape); }
@@ -79,6 +79,7 @@ bool StageFinder::follows_every_check(NodeId id) const {
 bool StageFinder::can_fill_target(int result) const {
   const graph::Result& target = graph_.results[result];
   const Node& node = graph_[target.node];
+  if (node.kind() == NodeKind::Loop) return !overrides_.buffered.contains(result) && can_loop_fill_target(target);
   if (overrides_.stored.contains(target.node))
     return !may_throw(node) && can_be_read_back(target) && uses_[target.node].result == absent &&
            follows_every_check(target.node);
@@ -86,6 +87,11 @@ bool StageFinder::can_fill_target(int result) const {
   if (may_throw(node)) return false;
   if (is_routine(node)) return target.aliases.empty() && sized_.is_row_major(target.memory, node.shape);
   if (node.kind() == NodeKind::Reduce) return node.is(Reducer::Dot) && target.aliases.empty();
+  if (overrides_.inlined_scatters.contains(target.node)) return false;
+  // A step writes its borders with the rest, so that it can run in windows. Stacked fields keep their own loops.
+  if (overrides_.is_a_step && node.kind() == NodeKind::Concat && is_cheap_to_inline(target.node) &&
+      sized_.index_of(node.shape[node.axis()]).estimate() > 2.0 * most_inlined_pieces)
+    return false;
   return node.kind() == NodeKind::Scatter || node.kind() == NodeKind::Concat || node.kind() == NodeKind::Scan;
 }
 
@@ -178,6 +184,11 @@ double StageFinder::evaluations_at(const Site& site) const {
   const Draft& draft = drafts_[site.stage];
   const Stage& stage = draft.stage;
   if (site.position.empty() || (!stage.reduced && stage.axes.empty())) return 1;
+  if (stage.recurrence) {
+    const auto moves = [&](const Index& index) { return index.depends_on(stage.reduced->loop.variable); };
+    const bool is_in_each_step = stage.reduced && std::ranges::any_of(site.position, moves);
+    return iterations_of(stage.axes).estimate() * (is_in_each_step ? draft.steps.estimate() : 1);
+  }
   const auto is_used = [&](const Loop& loop) {
     return std::ranges::any_of(site.position, [&](const Index& index) { return index.depends_on(loop.variable); });
   };
@@ -216,14 +227,17 @@ bool StageFinder::must_be_stage(NodeId id) const {
 }
 
 bool StageFinder::is_inlined_concat(NodeId id) const {
-  const std::vector<NodeId>& pieces = graph_[id].inputs;
-  if (uses_[id].is_stored_whole || uses_[id].result != absent || pieces.size() > most_inlined_pieces ||
-      must_be_stage(id))
-    return false;
+  if (facts_[id].is_in_a_step) return true;
+  return !uses_[id].is_stored_whole && uses_[id].result == absent && is_cheap_to_inline(id) && !must_be_stage(id);
+}
+
+bool StageFinder::is_cheap_to_inline(NodeId concat) const {
+  const std::vector<NodeId>& pieces = graph_[concat].inputs;
+  if (pieces.size() > most_inlined_pieces) return false;
   // Inlined, every piece is computed at every element. Most elements keep the longest piece, so the others are the
   // waste.
   const NodeId longest = std::ranges::max(
-      pieces, {}, [&](NodeId piece) { return sized_.index_of(graph_[piece].shape[graph_[id].axis()]).estimate(); });
+      pieces, {}, [&](NodeId piece) { return sized_.index_of(graph_[piece].shape[graph_[concat].axis()]).estimate(); });
   double discarded = -facts_[longest].inlined_cost;
   for (const NodeId piece : pieces) discarded += facts_[piece].inlined_cost;
   return discarded <= most_discarded_cost;
@@ -281,7 +295,7 @@ int StageFinder::stage_if_cheaper(NodeId id) {
 
 int StageFinder::choose_stage(NodeId id) {
   const Node& node = graph_[id];
-  if (facts_[id].is_score) return absent;
+  if (facts_[id].is_score || facts_[id].is_in_a_step) return absent;
   if (node.kind() == NodeKind::Reduce) return stage_for_reduction(id);
   if (node.kind() == NodeKind::Scan) {
     const int stage = new_stage(id, order_of(id));

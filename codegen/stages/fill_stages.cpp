@@ -24,6 +24,7 @@ std::string reason_for(const graph::Node& node, bool is_stored_whole) {
     return fmt::format("holds the running {} along axis {}", name_of(scan->reducer), scan->axis);
   if (const auto* const call = std::get_if<kind::Call>(&node.attributes))
     return fmt::format("holds the result of {}", call->callee.name());
+  if (node.kind() == graph::NodeKind::Loop) return "holds a result of a loop";
   if (node.kind() == graph::NodeKind::Scatter) return "holds a copy in which some elements are changed";
   if (node.kind() == graph::NodeKind::Concat)
     return "holds pieces that are too many or too costly to choose among at each element";
@@ -70,7 +71,8 @@ ValueId StageFinder::value_at(NodeId id, const Site& site) {
     case NodeKind::Reshape:
     case NodeKind::Reduce:  // The value of these two is the element that they take in.
     case NodeKind::Scan: return input(0);
-    case NodeKind::Scatter:
+    case NodeKind::Scatter: return choose_within_box(node, site, input(0), input(1));
+    case NodeKind::Loop:
     case NodeKind::Call: runtime::fail("a node that fills a whole array has no value at one position");
   }
   const std::vector<Index> starts = piece_starts(sized_, node);
@@ -78,6 +80,20 @@ ValueId StageFinder::value_at(NodeId id, const Site& site) {
   for (std::size_t piece = node.inputs.size() - 1; piece-- > 0;)
     chosen = body.apply(Op::Where, body.is_below(site.position[node.axis()], starts[piece + 1]), input(piece), chosen);
   return chosen;
+}
+
+ValueId StageFinder::choose_within_box(const Node& scatter, const Site& site, ValueId old, ValueId update) {
+  Body& body = drafts_[site.stage].stage.body;
+  if (scatter.as<kind::Scatter>().update == graph::Update::Add) update = body.apply(Op::Add, old, update);
+  // The outer axes come first, so that their tests stay outside the inner loop.
+  ValueId is_inside = body.constant(DType::Bool, 1);
+  for (std::size_t axis = 0; const auto& [first, end] : box_of(sized_, scatter)) {
+    const Index& index = site.position[axis];
+    if (end - first == sized_.index_of(scatter.shape[axis++])) continue;
+    is_inside = body.apply(Op::Where, body.is_below(index, first), body.constant(DType::Bool, 0), is_inside);
+    is_inside = body.apply(Op::Where, body.is_below(index, end), is_inside, body.constant(DType::Bool, 0));
+  }
+  return body.apply(Op::Where, is_inside, update, old);
 }
 
 ArrayId StageFinder::add_callers_array(Array::Home home, const Node& node, const graph::Memory& memory) {
@@ -102,8 +118,9 @@ Access StageFinder::access_at(ArrayId array, const graph::Memory& memory, Positi
 ArrayId StageFinder::add_stage_array(const Stage& stage, const Node& node, bool is_row_major, std::string reason) {
   std::vector<std::size_t> order = is_row_major ? row_major_order(node.shape.size())
                                                 : order_by_stride(stage.axes, accesses_of(stage), staging_.arrays);
-  if (node.kind() == NodeKind::Reduce &&
-      node.as<kind::Reduce>().part == ReducePart::Blocks) {  // Totals have their lanes across the rest.
+  const bool has_blocks = node.kind() == NodeKind::Reduce && node.as<kind::Reduce>().part == ReducePart::Blocks;
+  // Totals and loops have their lanes across the other axes.
+  if (has_blocks || (node.is(graph::LoopRole::Stack) && !is_row_major)) {
     std::ranges::stable_partition(order, [&](std::size_t axis) { return std::cmp_equal(axis, node.axis()); });
   }
   Array array{.dtype = node.dtype, .extents = sized_.extents_of(node.shape), .reason = std::move(reason)};
@@ -125,6 +142,7 @@ void StageFinder::add_output(NodeId id, int stage, Position position, Output out
   staging_.arrays[uses.array].is_read_back = !uses.sites.empty();
   output.access = access_at(uses.array, memory, std::move(position));
   output.result = uses.result;
+  output.node = id;
   filling.outputs.push_back(std::move(output));
 }
 
@@ -135,13 +153,14 @@ void StageFinder::compute_values(NodeId id) {
     uses.array = add_callers_array(Array::Home::Operand, node, node.as<kind::Load>().memory);
     staging_.arrays[uses.array].is_overwritten = sized_.is_overwritten(node);
   }
+  if (node.kind() == NodeKind::Loop) return fill_loop_part(id);
   if (uses.homes.empty()) {
     for (Site& site : uses.sites) site.value = value_at(id, site);
     return;
   }
   if (is_routine(node)) {
     fill_by_routine(id);
-  } else if (node.kind() == NodeKind::Scatter) {
+  } else if (node.kind() == NodeKind::Scatter && !overrides_.inlined_scatters.contains(id)) {
     fill_by_scatter(id);
   } else if (node.kind() == NodeKind::Concat && uses.homes.size() > 1) {
     fill_by_pieces(id);
@@ -155,8 +174,14 @@ void StageFinder::compute_values(NodeId id) {
       *others[i - 1] = uses_[node.inputs[i]].sites[home.input_sites[i]].value;
     add_output(id, home.stage, home.position, std::move(output));
   }
-  for (Site& site : uses.sites)
-    site.value = drafts_[site.stage].stage.body.load(node.dtype, access_to(staging_.arrays, uses.array, site.position));
+  read_from_array(id);
+}
+
+void StageFinder::read_from_array(NodeId id) {
+  for (Site& site : uses_[id].sites) {
+    site.value = drafts_[site.stage].stage.body.load(graph_[id].dtype,
+                                                     access_to(staging_.arrays, uses_[id].array, site.position));
+  }
 }
 
 void StageFinder::add_result(int number, int stage, int site) {
@@ -174,7 +199,7 @@ void StageFinder::add_result(int number, int stage, int site) {
   }
   const ArrayId target = add_callers_array(Array::Home::Target, node, result.memory);
   drafts_[stage].stage.outputs.push_back(
-      {.access = access_at(target, result.memory, own_position(stage)), .value = value, .result = number});
+      {.access = access_at(target, result.memory, own_position(stage)), .value = value, .result = number, .node = result.node});
 }
 
 }  // namespace weft::codegen

@@ -23,7 +23,7 @@ StageFinder::StageFinder(const SizedGraph& sized, const StageOverrides& override
       graph_(sized.graph),
       overrides_(overrides),
       chooser_(chooser),
-      facts_(find_node_facts(sized)),
+      facts_(find_node_facts(sized, overrides.inlined_scatters)),
       uses_(graph_.nodes.size()) {
   find_largest_arrays();
   for (const NodeId id : overrides.stored_whole) uses_[id].is_stored_whole = true;
@@ -90,6 +90,7 @@ Position StageFinder::position_in_input(const Node& node, const Site& site, std:
       if (input > 0) return varying_part(facts_[node.inputs[input]], site.position);
       return input_position(sized_, node, site.position, gathered_positions(sized_, facts_, node, site.position));
     case NodeKind::Concat: return piece_position(sized_, node, input, site.position);
+    case NodeKind::Scatter: return input == 0 ? site.position : position_in_box(sized_, node, site.position);
     case NodeKind::Reduce: break;
     case NodeKind::Elementwise:
     case NodeKind::Scan: return site.position;
@@ -97,7 +98,7 @@ Position StageFinder::position_in_input(const Node& node, const Site& site, std:
     case NodeKind::Scalar:
     case NodeKind::Constant:
     case NodeKind::Iota:
-    case NodeKind::Scatter:
+    case NodeKind::Loop:
     case NodeKind::Call: runtime::fail("a node reads no input at one position");
   }
   const Reduced& reduced = *drafts_[site.stage].stage.reduced;
@@ -119,9 +120,10 @@ void StageFinder::inline_at(NodeId id, Site& site) {
 void StageFinder::pass_sites_down(NodeId id) {
   const Node& node = graph_[id];
   Uses& uses = uses_[id];
+  if (node.kind() == NodeKind::Loop) return stage_loop_part(id);
   if (uses.sites.empty() && !uses.is_stored_whole && uses.result == absent) return;
   if (is_routine(node)) return stage_routine(id);
-  if (node.kind() == NodeKind::Scatter) return stage_scatter(id);
+  if (node.kind() == NodeKind::Scatter && !overrides_.inlined_scatters.contains(id)) return stage_scatter(id);
   if (node.kind() == NodeKind::Concat && node.inputs.size() > 1 && !is_inlined_concat(id)) return stage_pieces(id);
   const int stage = choose_stage(id);
   if (stage == absent) {

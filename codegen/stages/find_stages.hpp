@@ -7,10 +7,12 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 
 #include "codegen/rewrite/sized_graph.hpp"
 #include "codegen/stages/stage.hpp"
+#include "graph/loops/outline.hpp"
 
 namespace weft::codegen {
 
@@ -26,6 +28,10 @@ struct StageOverrides {
   std::map<int, std::string> buffered{};
   /// Whether the runtime can leave out the last tiles of an `any` or an `all`.
   bool may_stop_early = false;
+  /// In the step of a loop: scatters that choose between old and new at each position. See step_updates.hpp.
+  std::set<graph::NodeId> inlined_scatters{};
+  bool is_a_step = false;
+  std::span<const graph::LoopStep> steps{};  ///< Of the outlined loops.
 };
 
 /// Decides which nodes are stages, and inlines the rest, turning views into index arithmetic. Results of one shape

@@ -42,6 +42,7 @@ bool is_read_from_memory(graph::NodeKind kind) {
     case Reduce:
     case Scatter:
     case Scan:
+    case Loop:
     case Call: return true;
     case Scalar:
     case Constant:
@@ -85,7 +86,7 @@ class CostCounter {
 
 }  // namespace
 
-std::vector<NodeFacts> find_node_facts(const SizedGraph& sized) {
+std::vector<NodeFacts> find_node_facts(const SizedGraph& sized, const std::set<graph::NodeId>& inlined_scatters) {
   using graph::NodeKind;
   const graph::Graph& graph = sized.graph;
   CostCounter counter;
@@ -93,7 +94,9 @@ std::vector<NodeFacts> find_node_facts(const SizedGraph& sized) {
   int source_count = 0;
   for (const graph::Node& node : graph.nodes) {
     NodeFacts facts;
-    const bool is_source = is_read_from_memory(node.kind());
+    const bool is_choice = inlined_scatters.contains(static_cast<graph::NodeId>(all.size()));
+    const bool is_source = is_read_from_memory(node.kind()) && !is_choice;
+    facts.is_in_a_step = node.is(graph::LoopRole::State) || node.is(graph::LoopRole::Input);
     facts.varying_axes = varying_axes_of(node, all);
     facts.reads_a_target = sized.is_overwritten(node);
     facts.is_score = node.kind() == NodeKind::Constant && node.as<kind::Constant>().is_score != 0;
@@ -101,7 +104,7 @@ std::vector<NodeFacts> find_node_facts(const SizedGraph& sized) {
     if (is_source || node.kind() == NodeKind::Iota || node.kind() == NodeKind::Gather) facts.own_cost = 1;
     if (node.kind() == NodeKind::Gather && !node.reads().empty() && node.reads().back().is_indexed)
       facts.own_cost = cost_of_single_picks;
-    if (node.kind() == NodeKind::Concat || std::ranges::any_of(node.reads(), has_edge))
+    if (is_choice || node.kind() == NodeKind::Concat || std::ranges::any_of(node.reads(), has_edge))
       facts.own_cost = cost_of_an_edge_test;
     facts.inlined_cost = counter.add(node, facts.own_cost, is_source);
     for (const graph::NodeId id : node.inputs) {
@@ -109,6 +112,7 @@ std::vector<NodeFacts> find_node_facts(const SizedGraph& sized) {
       ++input.readers;
       facts.reads_a_target = facts.reads_a_target || input.reads_a_target;
       facts.is_score = facts.is_score || (input.is_score && !is_source);
+      facts.is_in_a_step = facts.is_in_a_step || (input.is_in_a_step && !is_source);
       facts.level = std::max(facts.level, input.level + (node.kind() == NodeKind::Reduce ? 1 : 0));
       facts.sources |= input.sources;
     }

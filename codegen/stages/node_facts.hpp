@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "codegen/rewrite/sized_graph.hpp"
@@ -16,9 +17,11 @@ struct NodeFacts {
   std::uint64_t varying_axes = 0;  ///< A bit for each axis along which it is not known to repeat.
   bool reads_a_target = false;     ///< Whether a target overlaps some operand under it.
   bool is_score = false;           ///< It depends on the dot within attention, and so cannot leave its loops.
+  bool is_in_a_step = false;       ///< It depends on a state or an input of a loop, and so cannot leave its stage.
   int readers = 0;                 ///< Nodes and results.
 };
 
-[[nodiscard]] std::vector<NodeFacts> find_node_facts(const SizedGraph& sized);
+[[nodiscard]] std::vector<NodeFacts> find_node_facts(const SizedGraph& sized,
+ const std::set<graph::NodeId>& inlined_scatters = {});
 
 }  // namespace weft::codegen

@@ -144,4 +144,26 @@ Position piece_position(const SizedGraph& sized, const graph::Node& concat, std:
   return position;
 }
 
+std::vector<std::pair<Index, Index>> box_of(const SizedGraph& sized, const graph::Node& scatter) {
+  const graph::Dims& domain = domain_of(sized.graph, scatter);
+  std::vector<std::pair<Index, Index>> box;
+  for (const Index& first : through_view(sized, scatter, Position(domain.size()), {})) {
+    const int axis = scatter.reads()[box.size()].axis;
+    box.emplace_back(first, first + (axis != absent ? sized.index_of(domain[axis]) : 1));
+  }
+  return box;
+}
+
+Position position_in_box(const SizedGraph& sized, const graph::Node& scatter, const Position& position) {
+  Position within(domain_of(sized.graph, scatter).size());
+  for (std::size_t axis = 0; const auto& [first, end] : box_of(sized, scatter)) {
+    const int walked = scatter.reads()[axis].axis;
+    const bool is_whole = end - first == sized.index_of(scatter.shape[axis]);
+    if (walked != absent && end - first != 1)
+      within[walked] = is_whole ? position[axis] : min(max(position[axis] - first, 0), end - first - 1);
+    ++axis;
+  }
+  return within;
+}
+
 }  // namespace weft::codegen

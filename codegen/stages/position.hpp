@@ -2,6 +2,7 @@
 
 // How a position in a node maps to a position in its input.
 
+#include <utility>
 #include <vector>
 
 #include "codegen/rewrite/sized_graph.hpp"
@@ -28,5 +29,11 @@ using Position = std::vector<Index>;
 /// The position in one piece of a concat that is nearest to a position in the whole.
 [[nodiscard]] Position piece_position(const SizedGraph& sized, const graph::Node& concat, std::size_t piece,
                                       Position position);
+
+/// Of a scatter that writes a box: where the box starts and ends on each axis of its base.
+[[nodiscard]] std::vector<std::pair<Index, Index>> box_of(const SizedGraph& sized, const graph::Node& scatter);
+
+/// The position in the values of such a scatter that is nearest to a position in the whole.
+[[nodiscard]] Position position_in_box(const SizedGraph& sized, const graph::Node& scatter, const Position& position);
 
 }  // namespace weft::codegen

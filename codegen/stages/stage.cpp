@@ -9,6 +9,8 @@ namespace weft::codegen {
 void replace_body(Stage& stage, Body body, const std::vector<ValueId>& renamed) {
   stage.body = std::move(body);
   for (Output& kept : stage.kept) kept.value = renamed[kept.value];
+  for (Recurrence::State& state : stage.recurrence ? std::span(stage.recurrence->states) : std::span<Recurrence::State>())
+    state = {renamed[state.start], renamed[state.next]};
   for (Output& output : stage.outputs) {
     output.value = renamed[output.value];
     for (ValueId* const other : {&output.second, &output.query, &output.key}) {
@@ -76,7 +78,7 @@ void order_subscripts(Stage& stage) {
     const auto is_stored = [id](const Output& output) {
       return output.value == id || output.second == id || output.query == id || output.key == id;
     };
-    if (stage.body[id].kind != Value::Kind::Position || std::ranges::any_of(stage.outputs, is_stored))
+    if (stage.body[id].kind != Value::Kind::Position || stage.recurrence || std::ranges::any_of(stage.outputs, is_stored))
       body.take(stage.body, id, renamed);
   }
   replace_body(stage, std::move(body), renamed);
@@ -104,6 +106,10 @@ int widest_element(const Stage& stage, Variable lanes) {
   return widest;
 }
 
+const Loop& steps_of(const Stage& stage) {
+  return stage.reduced ? stage.reduced->loop : *std::ranges::find(stage.axes, true, &Loop::is_ordered);
+}
+
 Index work_per_output(const Stage& stage) {
   // A dot keeps its factors in registers, so each step of it costs a single multiply-add.
   if (is_dot(stage)) return stage.reduced->longest * std::max(size_of(stage.body[stage.outputs[0].value].dtype) / 4, 1);
@@ -123,7 +129,7 @@ void count_operations(const Stage& stage, Index& flops, Index& operations) {
   };
   std::vector<std::uint64_t> uses;
   for (const Value& value : stage.body) {
-    std::uint64_t used = 0;
+    std::uint64_t used = stage.recurrence && value.kind == Value::Kind::State ? UINT64_MAX : 0;
     for (std::size_t loop = 0; loop < loops.size(); ++loop)
       used |= std::uint64_t{value.access.offset.depends_on(loops[loop].variable)} << loop;
     for (const ValueId operand : value.operands) used |= operand != absent ? uses[operand] : 0;
@@ -133,7 +139,7 @@ void count_operations(const Stage& stage, Index& flops, Index& operations) {
   for (const Output& output : stage.outputs) {
     const DType given = stage.body[output.value].dtype;
     const DType dtype = is_half(given) && is_dot(stage) ? DType::Float32 : given;
-    if (stage.reduced || stage.is_scan) add(UINT64_MAX, {is_dot(stage) ? Op::Fma : Op::Add, dtype, dtype});
+    if ((stage.reduced && !stage.recurrence) || stage.is_scan) add(UINT64_MAX, {is_dot(stage) ? Op::Fma : Op::Add, dtype, dtype});
   }
   if (stage.reduced && stage.reduced->inner) {  // The dot of a query and a key is the same for every column.
     Index pairs = stage.reduced->inner->extent;

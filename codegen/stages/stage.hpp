@@ -23,6 +23,19 @@ struct Output {
   std::optional<graph::Update> update{};  ///< In a scatter.
   Atomic atomic = Atomic::None;
   ValueId query = absent, key = absent;  ///< Of attention.
+  bool is_last = false;                  ///< Of a recurrence: a state after the last step, not a value of each.
+  graph::NodeId node = absent;
+};
+
+/// States that pass from each step of a stage to the next. The steps are its ordered axis, or its reduced loop if it
+/// stores only last states.
+struct Recurrence {
+  struct State {
+    ValueId start, next;
+  };
+
+  std::vector<State> states{};
+  bool has_condition = false;  ///< As in Fold.
 };
 
 /// The loop along a reduced axis.
@@ -59,6 +72,7 @@ struct Stage {
   bool is_stored_whole = false;
   /// Its output is the running sum or product of the value, along the axis that is ordered.
   bool is_scan = false;
+  std::optional<Recurrence> recurrence{};
   /// Its nest has enough work to repay code that takes longer to compile.
   bool is_long_running = false;
   /// By axis, until its loops are merged. See schedule/peel_borders.hpp.
@@ -107,6 +121,9 @@ void substitute(Stage& stage, Variable variable, const Index& replacement);
 [[nodiscard]] int widest_element(const Stage& stage);
 /// The same among the values that differ between lanes along a variable.
 [[nodiscard]] int widest_element(const Stage& stage, Variable lanes);
+
+/// The loop over the steps of a recurrence.
+[[nodiscard]] const Loop& steps_of(const Stage& stage);
 
 [[nodiscard]] inline bool is_dot(const Stage& stage) { return stage.outputs[0].reducer == graph::Reducer::Dot; }
 

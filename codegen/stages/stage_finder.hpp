@@ -1,8 +1,8 @@
 #pragma once
 
-// The state of find_stages, which four files share: find_stages.cpp passes sites down the graph, choose_stages.cpp
-// decides which nodes get loops of their own, fill_stages.cpp passes values back up, and whole_stages.cpp does both for
-// the nodes that fill whole arrays.
+// The state of find_stages, which five files share: find_stages.cpp passes sites down the graph, choose_stages.cpp
+// decides which nodes get loops of their own, fill_stages.cpp passes values back up, whole_stages.cpp does both for
+// the nodes that fill whole arrays, and loop_stages.cpp for the parts of loops.
 
 #include <tuple>
 
@@ -41,6 +41,10 @@ class StageFinder {
     NodeId first_node = absent;
     int members = 0;
     double weight = 0;
+    // Of a recurrence.
+    Index step{}, steps{};
+    int step_axis = absent;  ///< Among the stage's, unless it is the reduced loop.
+    std::vector<NodeId> states{};
   };
 
   /// What is known about one node.
@@ -69,11 +73,14 @@ class StageFinder {
   [[nodiscard]] Access access_at(ArrayId array, const graph::Memory& memory, Position position) const;
   ArrayId add_stage_array(const Stage& stage, const Node& node, bool is_row_major, std::string reason);
   void add_output(NodeId id, int stage, Position position, Output output);
+  ValueId choose_within_box(const Node& scatter, const Site& site, ValueId old, ValueId update);
+  void read_from_array(NodeId id);
   void compute_values(NodeId id);
   void add_result(int number, int stage, int site);
 
   // choose_stages.cpp
   [[nodiscard]] static bool can_be_read_back(const graph::Result& result);
+  [[nodiscard]] bool may_throw(const Node& node) const;
   [[nodiscard]] double size_of_node(NodeId id) const;
   void find_largest_arrays();
   [[nodiscard]] bool follows_every_check(NodeId id) const;
@@ -86,6 +93,7 @@ class StageFinder {
   [[nodiscard]] double evaluations_at(const Site& site) const;
   [[nodiscard]] bool must_be_stage(NodeId id) const;
   [[nodiscard]] bool is_inlined_concat(NodeId id) const;
+  [[nodiscard]] bool is_cheap_to_inline(NodeId concat) const;
   [[nodiscard]] bool adds_little_to_a_shared_value(NodeId id) const;
   int stage_if_cheaper(NodeId id);
   /// Absent if the node is to be inlined.
@@ -98,10 +106,21 @@ class StageFinder {
   void stage_scatter(NodeId id);
   void stage_pieces(NodeId id);
   [[nodiscard]] NodeId first_result_of_call(NodeId id) const;
+  void store_whole(NodeId input, bool takes_scalar);
   void stage_routine(NodeId id);
   void fill_by_scatter(NodeId id);
   void fill_by_pieces(NodeId id);
   void fill_by_routine(NodeId id);
+
+  // loop_stages.cpp
+  [[nodiscard]] bool can_loop_fill_target(const graph::Result& target) const;
+  int stage_for_loop(NodeId result);
+  [[nodiscard]] Position position_within_step(int stage) const;
+  [[nodiscard]] Position with_step(const Node& node, Position position, int stage) const;
+  void stage_loop_part(NodeId id);
+  void stage_outlined(NodeId id);
+  void fill_loop_part(NodeId id);
+  void fill_by_outlined(NodeId id);
 
   const SizedGraph& sized_;
   const graph::Graph& graph_;

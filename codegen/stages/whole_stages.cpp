@@ -93,6 +93,13 @@ graph::NodeId StageFinder::first_result_of_call(NodeId id) const {
   }
 }
 
+void StageFinder::store_whole(NodeId input, bool takes_scalar) {
+  const Node& read = graph_[input];
+  const bool is_ready = (read.kind() == NodeKind::Scalar && takes_scalar) ||
+                        (read.kind() == NodeKind::Load && sized_.is_row_major(read.as<kind::Load>().memory, read.shape));
+  uses_[input].is_stored_whole |= !is_ready;
+}
+
 void StageFinder::stage_routine(NodeId id) {
   const Node& node = graph_[id];
   const NodeId first = first_result_of_call(id);
@@ -101,13 +108,7 @@ void StageFinder::stage_routine(NodeId id) {
   uses_[id].homes = {uses_[first].homes[0]};
   // A scalar lies in the host's memory, where another library's body for a GPU could not read it.
   const bool takes_scalars = node.kind() != NodeKind::Call || node.as<kind::Call>().callee.is_builtin();
-  for (const NodeId input : node.inputs) {
-    const Node& read = graph_[input];
-    const bool is_ready =
-        (read.kind() == NodeKind::Scalar && takes_scalars) ||
-        (read.kind() == NodeKind::Load && sized_.is_row_major(read.as<kind::Load>().memory, read.shape));
-    uses_[input].is_stored_whole |= !is_ready;
-  }
+  for (const NodeId input : node.inputs) store_whole(input, takes_scalars);
 }
 
 void StageFinder::fill_by_routine(NodeId id) {

@@ -176,6 +176,11 @@ void set_code_cache_limit(std::int64_t bytes) {
   change(&Settings::code_cache_limit, runtime::checked_bytes("set_code_cache_limit", fmt::to_string(bytes)));
 }
 
+std::int64_t checkpoint_limit() { return current_settings().checkpoint_limit; }
+void set_checkpoint_limit(std::int64_t bytes) {
+  change(&Settings::checkpoint_limit, runtime::checked_bytes("set_checkpoint_limit", fmt::to_string(bytes)));
+}
+
 std::string cache_dir() {
   const std::string folder = current_settings().cache_dir;
   return folder.empty() ? "off" : folder;

@@ -16,6 +16,7 @@ struct Settings {
   Backend backend = Backend::jit;
   Specialization specialization = Specialization::automatic;
   std::int64_t code_cache_limit = std::int64_t{32} << 20;
+  std::int64_t checkpoint_limit = std::int64_t{256} << 20;
   std::string cache_dir{};  ///< An absolute path, or empty if the disk cache is off.
   std::int64_t cache_limit = std::int64_t{256} << 20;
   std::string record_file{};  ///< An absolute path, or empty.

@@ -1,8 +1,17 @@
 #include "core/storage/provenance.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 namespace weft::runtime {
+namespace {
+
+/// The serial numbers of a copy and its source. Enough for the tuples of one call of `scan`.
+thread_local std::array<std::pair<std::uint64_t, std::uint64_t>, 15> recent_copies;
+thread_local std::size_t copy_count = 0;
+
+}  // namespace
 
 std::uint64_t serial_of(const Node& stored) {
   static constinit std::atomic<std::uint64_t> last = 0;
@@ -23,6 +32,15 @@ std::span<const std::uint64_t> provenance_of(const Node& stored) {
   const NodeRecord* const owner = owner_of(stored);
   if (owner == nullptr || owner->origin == nullptr) return {};
   return record_of(*owner->origin).words();
+}
+
+void note_copy(const Node& source, const Node& copy) {
+  recent_copies[copy_count++ % recent_copies.size()] = {serial_of(copy), serial_of(source)};
+}
+
+std::uint64_t source_of_copy(const Node& copy) {
+  const auto found = std::ranges::find(recent_copies, serial_of(copy), [](const auto& noted) { return noted.first; });
+  return found != recent_copies.end() ? found->second : 0;
 }
 
 }  // namespace weft::runtime

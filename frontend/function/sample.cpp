@@ -61,7 +61,7 @@ std::vector<NodeRef> lasting_leaves(std::vector<NodeRef> reads) {
   std::unordered_map<const Node*, int> seen;
   std::vector<NodeRef> leaves;
   for (const NodeRef& read : reads) {
-    for (const Node* node : gradient::nodes_under(*read, seen)) {
+    for (const Node* node : detail::nodes_under(*read, seen)) {
       if (owner_of(*node) != nullptr) leaves.push_back(NodeRef::share(node));
     }
   }
@@ -74,7 +74,7 @@ std::vector<NodeRef> lasting_leaves(std::vector<NodeRef> reads) {
 
 std::vector<const Node*> leaves_under(const Node& root) {
   std::unordered_map<const Node*, int> seen;
-  std::vector<const Node*> nodes = gradient::nodes_under(root, seen);
+  std::vector<const Node*> nodes = detail::nodes_under(root, seen);
   std::erase_if(nodes, [](const Node* node) { return !is_stored(*node) && !is_parameter(record_of(*node)); });
   return nodes;
 }

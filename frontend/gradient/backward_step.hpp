@@ -40,6 +40,10 @@ void pass_through_gather(const BackwardStep& step, Cotangent& total);
 void pass_through_call(const BackwardStep& step, std::size_t input, Cotangent& total);
 [[nodiscard]] NodeRef scan_cotangent(const BackwardStep& step);
 [[nodiscard]] NodeRef dot_cotangent(const BackwardStep& step, std::size_t input);
+/// The same from its parts: the dot's cotangent and the other factor, whose labels are the axes of the dot's inputs.
+[[nodiscard]] NodeRef factor_cotangent(const detail::Labelled& cotangent, detail::Labelled other,
+                                       const detail::Labels& result, bool is_dense);
+[[nodiscard]] detail::Labels labels_of_dot(const Node& dot);
 /// For a sum or a product.
 [[nodiscard]] NodeRef reduction_cotangent(const BackwardStep& step);
 /// For a min or a max over several axes: `reductions` has a term for each, from the last to be done to the first, and

@@ -10,6 +10,7 @@
 #include "core/storage/watch.hpp"
 #include "frontend/gradient/differentiate.hpp"
 #include "frontend/gradient/uses.hpp"
+#include "frontend/loops/copies.hpp"
 #include "frontend/tape/tape.hpp"
 #include "runtime/dispatch/transfer.hpp"
 
@@ -33,7 +34,8 @@ void check_input(std::string_view caller, std::size_t number, const Node& input)
 
 /// An input that the loss does not read is nearly always a copy of the one that it does.
 void require_uses(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs) {
-  const std::vector<bool> uses = find_uses(result, inputs);
+  std::vector<bool> uses = find_uses(result, inputs);
+  for (const auto& [copy, source] : loops::copies_in_tuples(*result, inputs)) uses[source] = true;
   const auto unused = std::find(uses.begin(), uses.end(), false);
   if (unused == uses.end()) return;
   const auto number = static_cast<std::size_t>(unused - uses.begin());
@@ -41,6 +43,19 @@ void require_uses(std::string_view caller, const NodeRef& result, std::span<cons
       "{}: input {}, of shape {}, is not used; a Tensor that was copied or stored on the way, as by a parameter that "
       "is no reference, is another tensor; for a gradient of zeros, add allow_unused",
       caller, number, to_string(shape_of(inputs[number]))));
+}
+
+/// As `differentiate`, where a tensor that a loop's tuple has copied counts as its source.
+std::vector<NodeRef> through_copies(std::string_view caller, const Seed& seed, std::vector<NodeRef> inputs) {
+  const std::size_t count = inputs.size();
+  const auto copies = loops::copies_in_tuples(*seed.result, inputs);
+  for (const auto& [copy, source] : copies) inputs.push_back(copy);
+  std::vector<NodeRef> found = differentiate(caller, seed, inputs);
+  for (std::size_t i = count; const auto& [copy, source] : copies) {
+    if (const NodeRef& own = found[i++]; own.get() != nullptr) found[source] = plus(found[source], own);
+  }
+  found.resize(count);
+  return found;
 }
 
 }  // namespace
@@ -75,7 +90,7 @@ std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const 
   gradient::require_no_compiled_use(caller, result, inputs);
   gradient::require_one_spelling(caller, result, inputs);
   if (is_any_traced()) runtime::report_gradient(result, inputs);
-  std::vector<NodeRef> found = differentiate(caller, gradient::checked_seed(caller, result, cotangent), inputs);
+  std::vector<NodeRef> found = gradient::through_copies(caller, gradient::checked_seed(caller, result, cotangent), inputs);
   if (!allows.value && std::ranges::count(found, nullptr, &NodeRef::get) > 0)
     gradient::require_uses(caller, result, inputs);
   for (std::size_t i = 0; i < inputs.size(); ++i) {

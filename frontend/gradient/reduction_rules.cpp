@@ -122,14 +122,22 @@ NodeRef extreme_cotangent(const BackwardStep& step, std::span<const TermId> redu
   return chain(keep_axes(compose(Op::Divide, {step.cotangent, ties})), is_chosen);
 }
 
-NodeRef dot_cotangent(const BackwardStep& step, std::size_t input) {
-  Labelled cotangent{step.cotangent, {}};
-  for (std::int64_t axis = 0; axis <= std::ssize(shape_of(step.cotangent)); ++axis) {
-    if (axis != step.as<kind::Reduce>().axis) cotangent.labels.push_back(axis);
+Labels labels_of_dot(const Node& dot) {
+  Labels labels;
+  for (std::int64_t axis = 0; axis <= std::ssize(dot.layout->shape); ++axis) {
+    if (axis != runtime::attributes_of<kind::Reduce>(dot).axis) labels.push_back(axis);
   }
-  const Labels& result = step.term.factor_axes[input];
-  Labelled other{step.input(1 - input), step.term.factor_axes[1 - input]};
-  if (step.is_dense) return contract(cotangent, other, result, Op::Multiply);
+  return labels;
+}
+
+NodeRef dot_cotangent(const BackwardStep& step, std::size_t input) {
+  return factor_cotangent({step.cotangent, labels_of_dot(*step.term.node)},
+                          {step.input(1 - input), step.term.factor_axes[1 - input]}, step.term.factor_axes[input],
+                          step.is_dense);
+}
+
+NodeRef factor_cotangent(const Labelled& cotangent, Labelled other, const Labels& result, bool is_dense) {
+  if (is_dense) return contract(cotangent, other, result, Op::Multiply);
   if (is_matrix_product(cotangent.labels, other.labels, result)) other.node = without_unused_nans(other, cotangent);
   return contract(cotangent, other, result, Op::Chain);
 }

@@ -41,27 +41,6 @@ std::uint64_t repeated_axes(const Node& node) {
 
 }  // namespace
 
-std::vector<const Node*> nodes_under(const Node& root, std::unordered_map<const Node*, int>& known) {
-  std::vector<const Node*> order;
-  // The stack is on the heap, since a chain may be a million long.
-  std::vector<std::pair<const Node*, std::size_t>> pending;
-  const auto reach = [&](const Node* node) {
-    if (known.try_emplace(node).second) pending.emplace_back(node, 0);
-  };
-  reach(&root);
-  while (!pending.empty()) {
-    const auto [node, next] = pending.back();
-    if (!runtime::is_stored(*node) && next < record_of(*node).input_count) {
-      ++pending.back().second;
-      reach(record_of(*node).inputs()[next]);
-    } else {
-      order.push_back(node);
-      pending.pop_back();
-    }
-  }
-  return order;
-}
-
 bool Term::passes_to(std::size_t input) const {
   return detail::is_inexact(node->dtype) && node->layout->size > 0 && (!op || has_derivative(*op, input));
 }

@@ -13,13 +13,10 @@
 #include <vector>
 
 #include "frontend/expression/products/contract.hpp"
+#include "frontend/expression/walk.hpp"
 #include "frontend/gradient/algebra.hpp"
 
 namespace weft::gradient {
-
-/// The nodes under `root`, each once and after its inputs. Those of `known` and under them are left out, and the others
-/// are added to it.
-[[nodiscard]] std::vector<const Node*> nodes_under(const Node& root, std::unordered_map<const Node*, int>& known);
 
 using TermId = int;
 

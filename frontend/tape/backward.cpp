@@ -239,7 +239,7 @@ void require_no_late_parameter(const std::vector<Reached>& reached) {
 /// A loss may read the tape and pass it no gradient, as through `floor` or from an empty batch.
 void require_reads_of_tape(const NodeRef& result) {
   std::unordered_map<const Node*, int> seen;
-  for (const Node* node : gradient::nodes_under(*result, seen)) {
+  for (const Node* node : detail::nodes_under(*result, seen)) {
     runtime::require_current(*node);
     if (runtime::is_stored(*node) && detail::requires_grad(*node)) return;
   }

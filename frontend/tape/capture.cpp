@@ -58,7 +58,7 @@ class Capturer {
     std::vector<NodeRef> rebuilt;
     std::vector<const Node*> inputs;
     note_followed(expression);
-    for (const Node* node : gradient::nodes_under(*expression, numbers)) {
+    for (const Node* node : detail::nodes_under(*expression, numbers)) {
       numbers[node] = static_cast<int>(rebuilt.size());
       if (runtime::is_stored(*node)) {
         rebuilt.push_back(copied(*node));
@@ -67,7 +67,7 @@ class Capturer {
       const runtime::NodeRecord& record = record_of(*node);
       inputs.clear();
       for (const Node* input : record.inputs()) inputs.push_back(rebuilt[numbers[input]].get());
-      rebuilt.push_back(make_node(record.kind, node->dtype, LayoutRef::share(node->layout), inputs, record.words()));
+      rebuilt.push_back(detail::with_inputs(*node, inputs));
     }
     for (const auto& [window, node] : thin.stand_ins) {
       const History history = history_of(*window).value();
@@ -154,7 +154,7 @@ class Capturer {
 bool depends_on_tape(const NodeRef& expression) {
   const auto is_followed = [](const Node* node) { return runtime::is_stored(*node) && has_history(*node); };
   std::unordered_map<const Node*, int> seen;
-  return std::ranges::any_of(gradient::nodes_under(*expression, seen), is_followed) &&
+  return std::ranges::any_of(detail::nodes_under(*expression, seen), is_followed) &&
          std::ranges::any_of(gradient::differentiable_operands(expression), is_followed, &NodeRef::get);
 }
 

@@ -29,7 +29,7 @@ bool awaits_backward(const Node& tensor) {
 bool is_constant_made_from(const NodeRef& source, const Node& tensor) {
   if (!is_paused() && depends_on_tape(source)) return false;
   std::unordered_map<const Node*, int> seen;
-  return std::ranges::any_of(gradient::nodes_under(*source, seen),
+  return std::ranges::any_of(detail::nodes_under(*source, seen),
                              [&](const Node* node) { return owner_of(*node) == owner_of(tensor); });
 }
 

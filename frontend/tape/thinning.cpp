@@ -54,6 +54,11 @@ NodeRef stored_result_of(const Node& vectorized, detail::Site site) {
   return values;
 }
 
+/// A node within a step cannot be evaluated by itself.
+bool has_a_loop(const std::vector<const Node*>& nodes) {
+  return std::ranges::any_of(nodes, [](const Node* node) { return record_of(*node).kind == NodeKind::Loop; });
+}
+
 /// A copy of the expression in which `replace` gives each lazy node, from that node and its new inputs.
 template <class Replace>
 NodeRef rebuilt(const std::vector<const Node*>& nodes, const Replace& replace) {
@@ -68,16 +73,13 @@ NodeRef rebuilt(const std::vector<const Node*>& nodes, const Replace& replace) {
   return made[nodes.back()];
 }
 
-NodeRef with_inputs(const Node& node, std::span<const Node* const> inputs) {
-  return make_node(record_of(node).kind, node.dtype, LayoutRef::share(node.layout), inputs, record_of(node).words());
-}
-
 }  // namespace
 
 NodeRef with_functions_applied(const NodeRef& expression, detail::Site site) {
   std::unordered_map<const Node*, int> numbers;
-  const std::vector<const Node*> nodes = gradient::nodes_under(*expression, numbers);
-  if (std::ranges::none_of(nodes, [](const Node* node) { return detail::applies_function(*node); })) return expression;
+  const std::vector<const Node*> nodes = detail::nodes_under(*expression, numbers);
+  if (std::ranges::none_of(nodes, [](const Node* node) { return detail::applies_function(*node); }) || has_a_loop(nodes))
+    return expression;
   return rebuilt(nodes, [&](const Node& node, std::span<const Node* const> inputs) {
     const NodeRef copy = with_inputs(node, inputs);
     return detail::applies_function(node) ? stored_result_of(*copy, site) : copy;
@@ -86,12 +88,12 @@ NodeRef with_functions_applied(const NodeRef& expression, detail::Site site) {
 
 Thinned thinned(const NodeRef& expression, detail::Site site) {
   std::unordered_map<const Node*, int> numbers;
-  const std::vector<const Node*> nodes = gradient::nodes_under(*expression, numbers);
+  const std::vector<const Node*> nodes = detail::nodes_under(*expression, numbers);
   const auto is_thinned = [&](const Node* node) {
     return is_float(node->dtype) && needs_no_first_input(record_of(*node), node == expression.get());
   };
   Thinned result{expression, {}};
-  if (std::ranges::none_of(nodes, is_thinned)) return result;
+  if (std::ranges::none_of(nodes, is_thinned) || has_a_loop(nodes)) return result;
 
   result.expression = rebuilt(nodes, [&](const Node& node, std::span<const Node*> inputs) {
     if (!is_thinned(&node)) return with_inputs(node, inputs);

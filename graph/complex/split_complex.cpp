@@ -28,6 +28,7 @@ bool splits_by_parts(const Node& node) {
     case NodeKind::Reshape:
     case NodeKind::Gather:
     case NodeKind::Scatter:
+    case NodeKind::Loop:
     case NodeKind::Concat: return true;
     case NodeKind::Constant: return node.as<kind::Constant>().bits == 0;
     case NodeKind::Reduce: return node.is(Reducer::Sum);
@@ -67,6 +68,7 @@ class Splitter {
   [[nodiscard]] bool is_complex_node(NodeId id) const { return is_complex(graph_[id].dtype); }
 
   Parts split(const Node& node) {
+    if (node.is(LoopRole::Body)) return {split_body(node)};
     const bool reads_complex = std::ranges::any_of(node.inputs, [&](NodeId input) { return is_complex_node(input); });
     if (!is_complex(node.dtype) && !reads_complex) return {copy(node, Part::Whole)};
     if (node.kind() == NodeKind::Elementwise) return expand(node);
@@ -78,7 +80,26 @@ class Splitter {
     for (NodeId& input : node.inputs) input = parts_[input][part];
     if (part != Part::Whole) node.dtype = real_dtype(node.dtype);
     if (node.kind() == NodeKind::Load) node.as<kind::Load>().memory.part = part;
+    if (node.is(LoopRole::State)) {
+      int& number = node.as<kind::Loop>().number;
+      number = static_cast<int>(2U * static_cast<unsigned>(number) + (part == Part::Imaginary ? 1 : 0));
+    }
     return builder_.add(std::move(node));
+  }
+
+  /// A complex state becomes two.
+  NodeId split_body(Node body) {
+    const std::vector<NodeId> inputs = std::exchange(body.inputs, {parts_[body.inputs[0]].real});
+    int& count = body.as<kind::Loop>().number;
+    const int before = std::exchange(count, 0);
+    for (int k = 0; k < before; ++k) {
+      const Parts& state = parts_[inputs[kind::Loop::state_input(k)]];
+      const Parts& next = parts_[inputs[kind::Loop::next_input(k)]];
+      body.inputs.insert(body.inputs.end(), {state.real, next.real});
+      if (state.imaginary != absent) body.inputs.insert(body.inputs.end(), {state.imaginary, next.imaginary});
+    }
+    count = static_cast<int>(body.inputs.size() / 2);
+    return builder_.add(std::move(body));
   }
 
   Parts expand(const Node& node) {

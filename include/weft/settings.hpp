@@ -42,6 +42,11 @@ void set_specialization(Specialization choice);
 [[nodiscard]] std::int64_t code_cache_limit();
 void set_code_cache_limit(std::int64_t bytes);
 
+/// The bytes that the gradient of a loop may take for the states of all its steps. Beyond it, the gradient keeps only
+/// checkpoints, about twice the square root of that many states, and computes the others again.
+[[nodiscard]] std::int64_t checkpoint_limit();
+void set_checkpoint_limit(std::int64_t bytes);
+
 /// WEFT_CACHE_DIR: the folder of the disk cache, or "off". The default is weft/ in the user's XDG cache folder.
 [[nodiscard]] std::string cache_dir();
 /// An empty name restores the default.

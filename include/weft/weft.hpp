@@ -35,6 +35,7 @@
 #include <weft/io.hpp>
 #include <weft/joining.hpp>
 #include <weft/lazy.hpp>
+#include <weft/loops.hpp>
 #include <weft/manipulation.hpp>
 #include <weft/masked.hpp>
 #include <weft/masked_indexing.hpp>

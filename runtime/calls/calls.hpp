@@ -7,13 +7,15 @@
 #include <weft/call.hpp>
 #include <weft/error.hpp>
 
-#include "graph/callee.hpp"
+#include "graph/graph.hpp"
 
 namespace weft::calls {
 
 /// The inputs are indices, the extent of the axis that they index, and that axis's number. Throws IndexError for the
 /// first index outside [-extent, extent). The result is the extent.
 extern const CallDefinition check_index;
+/// In place of an axis: the extent is a while_loop's limit, and an index out of range says that it was not enough.
+inline constexpr std::int64_t axis_of_steps = -1;
 void check_indices(const CallArray& indices, std::int64_t extent, std::int64_t axis);
 
 /// Copies the inputs one after another. The compiler uses it where a loop for each piece would be too much code.
@@ -39,6 +41,11 @@ extern const CallDefinition middle;
 /// For each element of the second input, how many of the first, which is sorted, are less, or no greater. Of a
 /// matrix, which only the compiler passes, they search the first column, whose stride may have any sign.
 extern const CallDefinition search_left, search_right;
+
+/// Whether the node is a check, or another library's Call.
+inline bool may_throw(const graph::Node& node) {
+  return node.is(check_index) || (node.kind() == graph::NodeKind::Call && !node.as<kind::Call>().callee.is_builtin());
+}
 
 /// The shape rule of a Call whose caller chooses the length of the result, as `top_k` does. It only checks that.
 template <bool (*accepts)(CallInputs inputs, const CallArray& result)>

@@ -27,8 +27,14 @@ void check_each(std::span<const T> indices, std::uint64_t extent, std::int64_t a
     if (excess >> 63 != 0) break;
   }
   for (const T index : indices.subspan(done)) {
-    if (std::cmp_greater_equal(index, extent) || std::cmp_less(index, -static_cast<std::int64_t>(extent)))
-      throw IndexError(fmt::format("index {} is out of range for axis {}, of extent {}", index, axis, extent));
+    if (std::cmp_less(index, extent) && std::cmp_greater_equal(index, -static_cast<std::int64_t>(extent))) continue;
+    if (axis == axis_of_steps) {
+      throw Error(fmt::format(
+          "while_loop: the condition still holds after the limit of {} steps; if it needs more, pass a larger limit as "
+          "the last argument",
+          extent));
+    }
+    throw IndexError(fmt::format("index {} is out of range for axis {}, of extent {}", index, axis, extent));
   }
 }
 

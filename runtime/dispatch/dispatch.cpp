@@ -11,6 +11,7 @@
 #include "core/process/float_mode.hpp"
 #include "core/process/lifetime.hpp"
 #include "graph/generalize.hpp"
+#include "graph/loops/scopes.hpp"
 #include "runtime/aot/fallback.hpp"
 #include "runtime/aot/recorder.hpp"
 #include "runtime/calls/bound_call.hpp"
@@ -297,6 +298,7 @@ class Dispatcher {
                        std::uint64_t family, std::optional<Piecewise>& instead) const {
     // A recording must hold the graphs that a precompiled program will look for.
     if (!settings_.record_file.empty()) return Effort::Usual;
+    if (has_loops(graph)) return Effort::Usual;  // The values within a step cannot be stored.
     Piecewise parts(stores, std::ranges::any_of(graph.results, [](const auto& of) { return !of.aliases.empty(); }));
     const std::uint64_t line = mix(mix(parts.outline(), site.line()), std::hash<std::string_view>()(site.file_name()));
     const Effort effort = effort_for_variant(line, family, cost_of_piecewise(graph.nodes.size(), parts.stored_bytes()));

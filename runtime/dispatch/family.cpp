@@ -6,6 +6,7 @@
 
 #include "core/storage/layout.hpp"
 #include "graph/generalize.hpp"
+#include "graph/loops/scopes.hpp"
 #include "graph/match.hpp"
 
 namespace weft::runtime {
@@ -44,7 +45,8 @@ Family::History& Family::history_for(const graph::Generic& ordered) {
 
 std::optional<Family::Offer> Family::admit(const graph::Graph& exact, detail::Site site, Effort effort,
                                            Specialise specialise) {
-  const bool may_specialise = specialise != Specialise::Never;
+  // Another number of steps must compile nothing, so a loop starts on a generic plan.
+  const bool may_specialise = specialise != Specialise::Never && !has_loops(exact);
   if (std::optional<Offer> known = find(exact); known || is_full()) return known;
   const graph::Generic ordered = generalize(exact, graph::Assume::Order);
   History& history = history_for(ordered);

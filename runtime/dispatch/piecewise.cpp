@@ -35,6 +35,7 @@ bool varies(const NodeRecord& node) {
     case NodeKind::Iota:
     case NodeKind::Elementwise:
     case NodeKind::Reshape:
+    case NodeKind::Loop:
     case NodeKind::Gather: break;
   }
   return false;

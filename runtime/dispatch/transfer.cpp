@@ -7,6 +7,7 @@
 #include "core/storage/overlap.hpp"
 #include "core/storage/strided_copy.hpp"
 #include "core/storage/tape_hook.hpp"
+#include "core/storage/provenance.hpp"
 #include "runtime/dispatch/dispatch.hpp"
 
 namespace weft {
@@ -88,6 +89,7 @@ NodeRef clone(const Node& node) {
   if (tape::is_in_use()) return evaluate_as(node.dtype, &node, Site());
   NodeRef copy = runtime::allocate_on(device_of(node), node.dtype, *node.layout);
   runtime::copy_bytes(node, *copy, runtime::bytes_for(node.dtype, *node.layout));
+  runtime::note_copy(node, *copy);
   return copy;
 }
 

@@ -119,7 +119,7 @@ std::unique_ptr<LibraryCall> LibraryCall::prepare(const LibraryProduct& product,
   return call->choose() ? std::move(call) : nullptr;
 }
 
-bool LibraryCall::queue(std::span<const std::uint64_t> arguments, Address workspace, Handle stream) const {
+bool LibraryCall::queue(const std::uint64_t* arguments, Address workspace, Handle stream) const {
   std::array<void*, 3> data{};
   for (std::size_t i = 0; const LibraryProduct::Matrix& matrix : product_.matrices) {
     auto offset = static_cast<std::uint64_t>(matrix.offset);

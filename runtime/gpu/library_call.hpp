@@ -19,7 +19,7 @@ class LibraryCall {
 
   [[nodiscard]] std::size_t workspace_bytes() const { return choice_.workspace_bytes; }
   /// Queues it, unless an address is less aligned than the algorithm needs. Returns whether it did.
-  [[nodiscard]] bool queue(std::span<const std::uint64_t> arguments, Address workspace, Handle stream) const;
+  [[nodiscard]] bool queue(const std::uint64_t* arguments, Address workspace, Handle stream) const;
 
  private:
   using Owned = std::unique_ptr<void, int (*)(Handle)>;

@@ -46,6 +46,7 @@ class Run {
     }
     add_temporaries();
     if (options_.uses_libraries) add_workspace();
+    if (!program_.repeats.empty()) return queue_with_loops(0, kernels_.size(), arguments_.data());
     if (const auto checks = static_cast<std::size_t>(std::ranges::count(kernels_, true, &GpuKernel::reports)))
       return queue_and_check(checks);
     // A Call's body may do what a CUDA graph cannot hold.
@@ -94,37 +95,81 @@ class Run {
     const Pinned reports(gpu_, checks * sizeof(IndexReport));
     next_report_ = std::bit_cast<Address>(reports.data());
     for (std::size_t index = 0, left = checks; index < kernels_.size(); ++index) {
-      launch(index, gpu_.stream());
+      launch(index, arguments_.data(), gpu_.stream());
       if (kernels_[index].reports && --left == 0) reports.mark();
     }
     if (options_.are_indices_good) return;
     reports.wait();
-    for (std::size_t i = 0; i < checks; ++i) {
-      IndexReport report{};
-      std::memcpy(&report, reports.data() + i * sizeof report, sizeof report);
-      calls::check_indices({report.is_signed != 0 ? DType::Int64 : DType::UInt64, &report.index, 1}, report.extent,
-                           report.axis);
+    for (std::size_t i = 0; i < checks; ++i) check_report(reports.data() + i * sizeof(IndexReport));
+  }
+
+  static void check_report(const std::byte* bytes) {
+    IndexReport report{};
+    std::memcpy(&report, bytes, sizeof report);
+    calls::check_indices({report.is_signed != 0 ? DType::Int64 : DType::UInt64, &report.index, 1}, report.extent,
+                         report.axis);
+  }
+
+  /// A step would overwrite the verdict of the one before, so here the host waits for each.
+  void queue_with_loops(std::size_t first, std::size_t last, const std::uint64_t* words) {
+    for (std::size_t index = first; index < last; index = program_.launch_after(index)) {
+      if (program_.launches[index].repeat != graph::absent) {
+        queue_steps(index, words);
+      } else if (kernels_[index].reports) {
+        const Pinned report(gpu_, sizeof(IndexReport));
+        next_report_ = std::bit_cast<Address>(report.data());
+        launch(index, words, gpu_.stream());
+        report.mark();
+        report.wait();
+        check_report(report.data());
+      } else {
+        launch(index, words, gpu_.stream());
+      }
     }
   }
 
-  void launch_all(Handle stream) {
-    for (std::size_t index = 0; index < kernels_.size(); ++index) launch(index, stream);
+  void queue_steps(std::size_t index, const std::uint64_t* words) {
+    const Repeat& repeat = program_.repeats[program_.launches[index].repeat];
+    // To the profiler, the whole loop is one launch.
+    LaunchObserver* const observer = std::exchange(options_.observer, nullptr);
+    if (observer != nullptr) observer->before_launch(program_.launches[index], 0, 1);
+    const auto copy = [this](Address to, Address from, std::size_t bytes) { gpu_.copy(to, from, bytes); };
+    StepSlots slots(repeat, words, sizes_.data());
+    std::vector<std::uint8_t> flags(repeat.has_condition ? slots.bytes_of(repeat.states[0]) : 0);
+    slots.copy_in(copy);
+    std::int64_t step = 0;
+    for (; step < slots.count(); ++step) {
+      if (repeat.has_condition) {
+        gpu_.download(flags.data(), slots.address_after(repeat.states[0], step), flags.size());
+        if (std::ranges::find(flags, 1) == flags.end()) break;
+      }
+      slots.go_to(step);
+      queue_with_loops(index + 1, program_.launch_after(index), slots.data());
+    }
+    slots.copy_out(step, copy);
+    options_.observer = observer;
+    if (observer != nullptr) gpu_.synchronize();
   }
 
-  void launch(std::size_t index, Handle stream) {
+  void launch_all(Handle stream) {
+    for (std::size_t index = 0; index < kernels_.size(); ++index) launch(index, arguments_.data(), stream);
+  }
+
+  void launch(std::size_t index, const std::uint64_t* arguments, Handle stream) {
     const Launch& launch = program_.launches[index];
     if (options_.observer != nullptr) options_.observer->before_launch(launch, 0, 1);
-    if (!launch.arrays.empty()) return queue_call(launch, stream);
+    if (!launch.arrays.empty()) return queue_call(launch, arguments, stream);
     const LibraryCall* const call = library_calls_.empty() ? nullptr : library_calls_[index].get();
-    if (call == nullptr || !call->queue(arguments_, workspace_, stream)) {
-      for (std::int64_t round = 0; round < sizes_[launch.rounds]; ++round) launch_kernel(index, round, stream);
+    if (call == nullptr || !call->queue(arguments, workspace_, stream)) {
+      for (std::int64_t round = 0; round < sizes_[launch.rounds]; ++round)
+        launch_kernel(index, round, arguments, stream);
     }
     if (options_.observer != nullptr) gpu_.synchronize();
   }
 
-  void queue_call(const Launch& launch, Handle stream) {
+  void queue_call(const Launch& launch, const std::uint64_t* arguments, Handle stream) {
     BoundCall call;
-    bind_call(call, launch, arguments_.data(), sizes_.data());
+    bind_call(call, launch, arguments, sizes_.data());
     call.finish(sizes_[launch.tiles], [this](std::size_t bytes) {
       return std::bit_cast<void*>(buffers_.emplace_back(gpu_, bytes).address());
     });
@@ -132,13 +177,13 @@ class Run {
     if (options_.observer != nullptr) gpu_.synchronize();
   }
 
-  void launch_kernel(std::size_t index, std::int64_t round, Handle stream) {
+  void launch_kernel(std::size_t index, std::int64_t round, const std::uint64_t* arguments, Handle stream) {
     struct Words : std::vector<std::uint64_t> {};
     const GpuKernel& kernel = kernels_[index];
     auto& words = per_thread<Words>();
     words.clear();
     for (const int word : kernel.words) {
-      words.push_back(word >= 0                        ? arguments_[word]
+      words.push_back(word >= 0                        ? arguments[word]
                       : word == GpuKernel::report_word ? next_report_
                       : word == GpuKernel::round_word
                           ? static_cast<std::uint64_t>(round)
@@ -158,7 +203,7 @@ class Run {
   std::vector<std::uint64_t>& arguments_;
   Gpu& gpu_;
   Gpu::Current current_;
-  const RunOptions& options_;
+  RunOptions options_;
   Module& module_;
   std::list<Buffer> buffers_;
   std::span<const std::unique_ptr<LibraryCall>> library_calls_;

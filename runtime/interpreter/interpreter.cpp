@@ -10,12 +10,14 @@
 #include "core/process/settings.hpp"
 #include "core/storage/strided_copy.hpp"
 #include "graph/complex/split_complex.hpp"
+#include "graph/loops/prune.hpp"
 #include "graph/math/evaluate.hpp"
 #include "graph/narrow.hpp"
 #include "graph/reduction_order.hpp"
 #include "runtime/calls/bound_call.hpp"
 #include "runtime/interpreter/rearrange.hpp"
 #include "runtime/interpreter/reduce.hpp"
+#include "runtime/interpreter/repeat_step.hpp"
 #include "runtime/interpreter/slabs.hpp"
 
 namespace weft::runtime {
@@ -32,12 +34,13 @@ Strides strides_of(const graph::Memory& memory) {
 
 class Interpreter {
  public:
-  Interpreter(const graph::Graph& graph, std::span<const std::uint64_t> arguments, bool has_fma)
-      : graph_(graph),
+  Interpreter(const graph::OutlinedGraph& outlined, std::span<const std::uint64_t> arguments, bool has_fma)
+      : graph_(outlined.graph),
+        steps_(outlined.steps),
         arguments_(arguments),
         has_fma_(has_fma),
-        plans_(plan_slabs(graph)),
-        values_(graph.nodes.size()) {}
+        plans_(plan_slabs(graph_)),
+        values_(graph_.nodes.size()) {}
 
   void run() {
     std::vector<NodeId> by_last_use(graph_.nodes.size());
@@ -45,6 +48,7 @@ class Interpreter {
     std::ranges::sort(by_last_use, {}, [this](NodeId id) { return plans_[id].last_use; });
     auto next_to_free = by_last_use.begin();
     for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (graph_[id].is(graph::LoopRole::Outlined)) outputs_[id] = repeat(graph_[id]);
       if (!plans_[id].is_deferred) values_[id] = std::make_unique<Array>(compute_whole(id));
       for (; plans_[*next_to_free].last_use <= id; ++next_to_free) values_[*next_to_free].reset();
     }
@@ -130,6 +134,9 @@ class Interpreter {
       case Kind::Reshape: return reshape(inputs[0].dense(), shape_of(node.shape));
       case Kind::Scan: return running(node, inputs[0]);
       case Kind::Call: return call(node, inputs);
+      case Kind::Loop:
+        if (node.is(graph::LoopRole::Outlined)) return {};
+        return outputs_.at(node.inputs[0])[static_cast<std::size_t>(node.as<kind::Loop>().number)];
       case Kind::Reduce: break;
     }
     return reduce(node, inputs, has_fma_);
@@ -205,11 +212,22 @@ class Interpreter {
     return arrays.back();
   }
 
+  [[nodiscard]] std::vector<Array> repeat(const graph::Node& loop) const {
+    const graph::LoopStep& step = steps_[static_cast<std::size_t>(loop.as<kind::Loop>().number)];
+    std::vector<Array> inputs;
+    for (const NodeId input : loop.inputs) inputs.push_back(*values_[input]);
+    const graph::OutlinedGraph inner = outline_loops(step.graph);
+    return repeat_step(step, loop.shape[0].value, std::move(inputs), arguments_,
+                       [&](std::span<const std::uint64_t> words) { Interpreter(inner, words, has_fma_).run(); });
+  }
+
   const graph::Graph& graph_;
+  const std::vector<graph::LoopStep>& steps_;
   std::span<const std::uint64_t> arguments_;
   bool has_fma_;
   std::vector<SlabPlan> plans_;
   std::vector<std::unique_ptr<Array>> values_;  ///< Freed after their last use.
+  std::map<NodeId, std::vector<Array>> outputs_;  ///< Of each loop.
 };
 
 }  // namespace
@@ -217,9 +235,11 @@ class Interpreter {
 void interpret(const graph::Graph& graph, std::span<const std::uint64_t> arguments, bool has_fma) {
   ++counters.interpreted;
   graph::Graph real = split_complex(graph);
+  if (has_loops(real)) real = prune_loops(std::move(real));
   // A small graph runs as it was written, so that the random programs check the compiler's narrowing against it.
-  if (std::ranges::any_of(real.nodes, is_large)) real = narrow(std::move(real), graph::Narrowing::OfAnyNode);
-  Interpreter(real, arguments, has_fma).run();
+  if (std::ranges::any_of(real.nodes, is_large) && !has_loops(real))
+    real = narrow(std::move(real), graph::Narrowing::OfAnyNode);
+  Interpreter(has_loops(real) ? outline_loops(real) : graph::OutlinedGraph{std::move(real)}, arguments, has_fma).run();
 }
 
 }  // namespace weft::runtime

@@ -94,6 +94,7 @@ class Planner {
       case Kind::Scatter:
       case Kind::Concat:
       case Kind::Scan:
+      case Kind::Loop:
       case Kind::Call: break;
     }
     return false;

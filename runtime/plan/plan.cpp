@@ -7,6 +7,7 @@
 #include "core/process/executor.hpp"
 #include "core/process/lifetime.hpp"
 #include "runtime/calls/bound_call.hpp"
+#include "runtime/plan/launch.hpp"
 #include "runtime/plan/scratch.hpp"
 
 namespace weft::runtime {
@@ -59,20 +60,14 @@ struct NestWork final : WatchedWork {
         scratch_bytes(static_cast<std::size_t>(scratch)) {}
 
   void begin(int thread) const override {
-    if (scratch_bytes != 0) per_thread<Scratch>().at_least(scratch_bytes);  // Fails before a tile is taken.
+    ScratchLoan::reserve(scratch_bytes);
     WatchedWork::begin(thread);
   }
 
   void run(std::int64_t first, std::int64_t last) const override {
     first += skipped;
     last += skipped;
-    if (scratch_bytes == 0) return function(arguments, sizes, nullptr, first, last);
-    if (Resource* const resource = scratch_resource.load(std::memory_order_acquire)) [[unlikely]] {
-      return function(arguments, sizes, Block(scratch_bytes, resource).data(), first, last);
-    }
-    auto& scratch = per_thread<Scratch>();
-    function(arguments, sizes, scratch.at_least(scratch_bytes), first, last);
-    scratch.trim();
+    function(arguments, sizes, ScratchLoan(scratch_bytes).data(), first, last);
   }
 
   NestFunction function;
@@ -130,6 +125,7 @@ inline void launch(const Plan& plan, std::size_t index, const std::uint64_t* arg
                    Runner runner) {
   const Launch& nest = plan.program.launches[index];
   if (!nest.arrays.empty()) return launch_call(nest, arguments, sizes, runner);
+  if (nest.repeat != graph::absent) return run_repeat(plan, index, arguments, sizes, runner);
   const NestWork work(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes], runner.observer);
   if (nest.early_stop.slot != graph::absent) return launch_until_settled(work, nest, runner);
   share_out(work, nest, sizes[nest.tiles], sizes[nest.work], runner);
@@ -148,14 +144,16 @@ void run_with_temporaries(const Plan& plan, std::vector<std::uint64_t>& argument
   arguments.resize(first_slot + temporaries.size());
   blocks.resize(temporaries.size());
   try {
-    for (int index = 0; index < std::ssize(plan.functions); ++index) {
+    for (int index = 0, next = 0; index < std::ssize(plan.functions); ++index) {
       for (std::size_t i = 0; i < temporaries.size(); ++i) {
         if (temporaries[i].last_launch == index - 1) blocks[i] = Block();
         if (temporaries[i].first_launch != index) continue;
         blocks[i] = Block::temporary(static_cast<std::size_t>(sizes[temporaries[i].bytes]));
         arguments[first_slot + i] = reinterpret_cast<std::uintptr_t>(blocks[i].data());
       }
+      if (index < next) continue;
       launch(plan, static_cast<std::size_t>(index), arguments.data(), sizes, runner);
+      next = static_cast<int>(plan.program.launch_after(static_cast<std::size_t>(index)));
     }
   } catch (...) {
     blocks.clear();
@@ -181,6 +179,21 @@ std::int64_t compute(const SizeStep& step, const std::vector<std::int64_t>& size
 }  // namespace
 
 void set_scratch_resource(Resource* resource) noexcept { scratch_resource = resource; }
+
+ScratchLoan::ScratchLoan(std::size_t bytes) {
+  if (bytes == 0) return;
+  Resource* const resource = scratch_resource.load(std::memory_order_acquire);
+  if (resource != nullptr) own_ = Block(bytes, resource);
+  data_ = resource != nullptr ? own_.data() : per_thread<Scratch>().at_least(bytes);
+}
+
+ScratchLoan::~ScratchLoan() {
+  if (data_ != nullptr) per_thread<Scratch>().trim();
+}
+
+void ScratchLoan::reserve(std::size_t bytes) {
+  if (bytes != 0) per_thread<Scratch>().at_least(bytes);
+}
 
 BoundPlan bind_match(std::shared_ptr<const Plan> plan, graph::Match match) {
   if (match.keeps_slots) match.slots.clear();
@@ -233,8 +246,14 @@ void run(const BoundPlan& bound, std::vector<std::uint64_t>& arguments, Runner r
   run_launches(plan, arguments.data(), bound.sizes.data(), runner);
 }
 
+void run_launches(const Plan& plan, std::size_t first, std::size_t last, const std::uint64_t* arguments,
+                  const std::int64_t* sizes, Runner runner) {
+  for (std::size_t index = first; index < last; index = plan.program.launch_after(index))
+    launch(plan, index, arguments, sizes, runner);
+}
+
 void run_launches(const Plan& plan, const std::uint64_t* arguments, const std::int64_t* sizes, Runner runner) {
-  for (std::size_t index = 0; index < plan.functions.size(); ++index) launch(plan, index, arguments, sizes, runner);
+  run_launches(plan, 0, plan.functions.size(), arguments, sizes, runner);
 }
 
 }  // namespace weft::runtime

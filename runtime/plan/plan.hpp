@@ -17,11 +17,9 @@
 #include "core/storage/memory.hpp"
 #include "graph/match.hpp"
 #include "runtime/plan/gpu_code.hpp"
+#include "runtime/plan/repeat.hpp"
 
 namespace weft::runtime {
-
-/// A position among a plan's sizes: the values of its graph's symbols, and then the results of its SizeSteps.
-using SizeId = int;
 
 /// Computes one size from earlier ones. Products saturate.
 struct SizeStep {
@@ -72,11 +70,17 @@ struct Launch {
   graph::Callee callee{};
   SizeId rounds = 0;  ///< How often it is launched in a row, on a GPU.
   EarlyStop early_stop{};
+  int repeat = graph::absent;  ///< Of a loop: its place among the program's.
+  /// Of a launch that computes a window: its extent on each of its loop's local axes.
+  std::vector<SizeId> window_extents{};
 
+  [[nodiscard]] bool is_plain_nest() const {
+    return arrays.empty() && repeat == graph::absent && early_stop.slot == graph::absent;
+  }
   static auto fields(auto& self) {
     return std::tie(self.tiles, self.scratch_bytes, self.work, self.kernel, self.flops, self.operations,
                     self.temporary_bytes, self.slots, self.is_scattered, self.arrays, self.callee, self.rounds,
-                    self.early_stop);
+                    self.early_stop, self.repeat, self.window_extents);
   }
 };
 
@@ -96,9 +100,19 @@ struct Program {
   std::vector<SizeStep> size_steps;
   std::vector<Temporary> temporaries;
   std::vector<Launch> launches;
+  std::vector<Repeat> repeats;
+  bool lacks_only_steps = false;  ///< Its symbols are all numbers of steps.
   GpuCode gpu_code;
 
-  static auto fields(auto& self) { return std::tie(self.size_steps, self.temporaries, self.launches, self.gpu_code); }
+  /// The next launch that is not within this one's loop.
+  [[nodiscard]] std::size_t launch_after(std::size_t index) const {
+    const int repeat = launches[index].repeat;
+    return index + 1 + (repeat != graph::absent ? static_cast<std::size_t>(repeats[repeat].launch_count) : 0);
+  }
+  static auto fields(auto& self) {
+    return std::tie(self.size_steps, self.temporaries, self.launches, self.repeats, self.lacks_only_steps,
+                    self.gpu_code);
+  }
 };
 
 /// A number that is not 0, and that no other call of this returns.
@@ -138,7 +152,9 @@ struct BoundPlan {
 [[nodiscard]] inline std::int64_t work_of(const BoundPlan& bound) {
   constexpr std::int64_t most_counted = std::int64_t{1} << 44;  // So that sums of these do not overflow.
   std::int64_t work = 0;
-  for (const Launch& launch : bound.plan->program.launches) work += std::min(bound.sizes[launch.work], most_counted);
+  const Program& program = bound.plan->program;
+  for (std::size_t index = 0; index < program.launches.size(); index = program.launch_after(index))
+    work += std::min(bound.sizes[program.launches[index].work], most_counted);
   return work;
 }
 

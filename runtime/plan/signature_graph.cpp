@@ -4,8 +4,10 @@
 #include <utility>
 
 #include <weft/detail/promotion.hpp>
+#include <weft/error.hpp>
 
 #include "core/process/float_mode.hpp"
+#include "graph/loops/scopes.hpp"
 #include "graph/reduction_order.hpp"
 #include "runtime/plan/signature.hpp"
 
@@ -177,6 +179,7 @@ class FlatCall::Reader {
       case NodeKind::Concat: return add_concat(with(next_words<kind::Concat>()));
       case NodeKind::Scan: return builder_.add(with(next_words<kind::Scan>()));
       case NodeKind::Call: return builder_.add_apart(with(next_words<kind::Call>()));
+      case NodeKind::Loop: return add_loop(with(next_words<kind::Loop>()));
       case NodeKind::Load:
       case NodeKind::Scalar:
       case NodeKind::Elementwise: break;
@@ -231,6 +234,11 @@ class FlatCall::Reader {
     return node.inputs.size() == 1 ? node.inputs[0] : builder_.add(std::move(node));
   }
 
+  NodeId add_loop(graph::Node node) {
+    if (node.is(graph::LoopRole::Steps)) node.as<kind::Loop>().number = loop_count_++;
+    return builder_.add(std::move(node));
+  }
+
   NodeId read_result(DType dtype) {
     const Layout& layout = next_layout();
     const NodeId node = broadcast(builder_.cast(next_entry(), dtype), layout.shape);
@@ -243,6 +251,7 @@ class FlatCall::Reader {
   bool widens_float_ = false;
   std::size_t position_ = 0;
   std::size_t layout_count_ = 0;
+  int loop_count_ = 0;
   graph::Slot slot_count_ = 0;
   graph::GraphBuilder builder_;
   std::vector<NodeId> entries_;
@@ -258,6 +267,12 @@ graph::Graph FlatCall::to_graph(std::vector<NodeId>& nodes) const {
   const StandardFloatMode mode;  // Constants are folded as the graph is built.
   graph::Graph graph = Reader(*this).read(nodes);
   verify(graph);
+  if (!is_closed(graph)) {
+    throw Error(
+        "the arguments of the body of scan, iterate, while_loop or vmap have no values, so it must return an "
+        "expression of them, and cannot evaluate one: not by storing it in a Tensor, reading an element or using it "
+        "as a mask");
+  }
   return graph;
 }
 

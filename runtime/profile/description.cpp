@@ -109,7 +109,8 @@ void describe_plan(const Evaluation& evaluation, const runtime::BoundPlan& bound
 
   description.kernels.resize(static_cast<std::size_t>(plan.program.launches.back().kernel) + 1);
   std::vector<std::vector<graph::Slot>> slots(description.kernels.size());
-  for (const runtime::Launch& launch : plan.program.launches) {
+  for (std::size_t index = 0; index < plan.program.launches.size(); index = plan.program.launch_after(index)) {
+    const runtime::Launch& launch = plan.program.launches[index];
     Cost& cost = description.kernels[launch.kernel];
     cost.flops += size(launch.flops);
     cost.operations += size(launch.operations);

@@ -53,6 +53,7 @@ double needed_of_input(const graph::Graph& graph, const graph::Node& node, std::
     case NodeKind::Elementwise:
     case NodeKind::Scatter:
     case NodeKind::Scan:
+    case NodeKind::Loop:
     case NodeKind::Call: break;
   }
   const bool is_search = node.is(calls::search_left) || node.is(calls::search_right);

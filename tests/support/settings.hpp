@@ -22,6 +22,7 @@ class SavedSettings {
     set_backend(backend_);
     set_specialization(specialization_);
     set_code_cache_limit(code_cache_limit_);
+    set_checkpoint_limit(checkpoint_limit_);
     set_gpu_options(gpu_options_);
   }
 
@@ -30,6 +31,7 @@ class SavedSettings {
   std::string target_ = target();
   Backend backend_ = backend();
   Specialization specialization_ = specialization();
+  std::int64_t checkpoint_limit_ = checkpoint_limit();
   std::int64_t code_cache_limit_ = code_cache_limit();
   GpuOptions gpu_options_ = gpu_options();
 };

@@ -104,6 +104,12 @@ class FoldEmitter {
     for (std::size_t i = 0; i < fold_.states.size(); ++i) {
       if (fold_.states[i].start != absent) all[i] = known[fold_.states[i].start];
     }
+    if (fold_.has_condition) {
+      return context_.loop(
+          context_.integer(0), context_.index(fold_.loop.extent), 1, all,
+          [&](llvm::Value* step, const Values& now) { return take(known, now, step, 1, nullptr); },
+          [](const Values& now) { return now[0]; });
+    }
     const std::int64_t round = std::int64_t{sweep_.lanes} * sweep_.unroll;
     const std::int64_t longest = fold_.loop.extent.upper_bound().value_or(INT64_MAX);
     llvm::Value* const end = context_.index(fold_.loop.extent);

@@ -94,8 +94,9 @@ runtime::GpuKernel emit_kernel(llvm::Module& module, const std::string& name, co
 std::vector<runtime::GpuKernel> emit_kernels(llvm::Module& module, std::string_view plan_name, const LoopPlan& plan,
                                              const runtime::Target& target) {
   std::vector<runtime::GpuKernel> kernels;
-  for (const Nest& nest : plan.nests)
-    kernels.push_back(emit_kernel(module, nest_symbol(plan_name, kernels.size()), plan, nest, target));
+  for_each_nest(plan, [&](const LoopPlan& own, const Nest& nest) {
+    kernels.push_back(emit_kernel(module, nest_symbol(plan_name, kernels.size()), own, nest, target));
+  });
   return kernels;
 }
 

@@ -9,6 +9,7 @@
 #include "tests/frontend/gradient/draft.hpp"
 #include "tests/frontend/gradient/elementwise_steps.hpp"
 #include "tests/frontend/gradient/indexing_steps.hpp"
+#include "tests/frontend/gradient/loop_steps.hpp"
 #include "tests/frontend/gradient/reduction_steps.hpp"
 #include "tests/frontend/gradient/shape_steps.hpp"
 #include "tests/frontend/gradient/view_steps.hpp"
@@ -19,7 +20,7 @@ namespace weft::testing::gradient {
 inline void write_random_step(Draft& draft) {
   using Kinds = std::span<const StepKind>;
   const Kinds lazy_kinds = draft.dice.pick<Kinds>({elementwise_steps, elementwise_steps, view_steps, shape_steps,
-                                                   reduction_steps, indexing_steps, contraction_steps});
+                                                   reduction_steps, indexing_steps, contraction_steps, loop_steps});
   const bool writes = draft.style() == Style::Assignments && draft.dice.percent(45);
   draft.finish_step(draft.choose(writes ? Kinds(writing_steps) : lazy_kinds).write(draft));
 }

@@ -229,6 +229,8 @@ inline void add_gradient(Draft& draft, const Value& x) {
     const Value& earlier = draft.values[dice.pick_from(draft.program.lines[input.id].inputs)];
     if (is_float(earlier.dtype())) input = earlier;
   }
+  const auto is_a_while = [](const Program::Line& line) { return line.code.starts_with("testing::counted_down"); };
+  if (std::ranges::any_of(draft.program.lines, is_a_while)) return;
   const Value cotangent = draft.new_operand(result.dtype(), result.shape());
   try {
     draft.add(vjp(result.lazy(), cotangent.lazy(), input.lazy(), allow_unused),

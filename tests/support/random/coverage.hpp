@@ -43,7 +43,8 @@ inline Features wanted_features() {
   for (const char* group : {"operand", "target", "product"}) {
     add_up_to(group, static_cast<DType>(std::size(detail::dtype_table) - 1));
   }
-  add_up_to("node kind", graph::NodeKind::Call);
+  add_up_to("node kind", graph::NodeKind::Loop);
+  add_up_to("loop", graph::LoopRole::Stack);
   add_up_to("reduce", graph::Reducer::Dot);
   add_up_to("scatter", graph::Update::Add);
   add_up_to("edge", graph::Edge::Wrap);
@@ -80,6 +81,7 @@ inline void add_features(Features& found, const graph::Node& node) {
   if (node.kind() == NodeKind::Scan) found.insert(feature("scan", node.as<kind::Scan>().reducer));
   if (node.kind() == NodeKind::Scatter) found.insert(feature("scatter", node.as<kind::Scatter>().update));
   if (node.kind() == NodeKind::Call) found.insert(fmt::format("routine {}", node.as<kind::Call>().callee.name()));
+  if (node.kind() == NodeKind::Loop) found.insert(feature("loop", node.as<kind::Loop>().role));
   for (const graph::AxisRead& read : node.reads()) found.insert(feature("edge", read.edge));
 }
 

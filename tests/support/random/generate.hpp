@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tests/support/random/composite_steps.hpp"
+#include "tests/support/random/loop_steps.hpp"
 #include "tests/support/random/structure_steps.hpp"
 
 namespace weft::testing {
@@ -41,6 +42,7 @@ inline void add_step(Draft& draft, bool is_elementwise_only) {
       {1, add_random_numbers}, {1, add_random_choice},
       {2, add_repetition},     {1, add_triangle},
       {3, add_gradient},       {2, add_own_call},
+      {16, add_loop},
   };
   int total_weight = 0;
   for (const Choice& choice : choices) total_weight += choice.weight;

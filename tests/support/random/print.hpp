@@ -1,6 +1,6 @@
 #pragma once
 
-// A random program as C++ that uses only the public API, and one Call of the tests.
+// A random program as C++ that uses only the public API, and the Call and the loops of the tests.
 
 #include <cstring>
 #include <string>
@@ -26,6 +26,7 @@ inline constexpr std::string_view printed_preamble = R"(#include <sys/mman.h>
 
 #include <weft/weft.hpp>
 
+#include "tests/support/random/loops.hpp"
 #include "tests/support/random/own_call.hpp"
 
 using namespace weft;

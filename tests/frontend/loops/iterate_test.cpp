@@ -1,0 +1,154 @@
+#include <tuple>
+
+#include "tests/frontend/loops/support.hpp"
+
+namespace weft::testing {
+namespace {
+
+const Slice inner = slice(1, -1), before = slice(_, -2), after = slice(2, _);
+
+auto around(const Lazy<float>& u) { return u(before, inner) + u(after, inner) + u(inner, before) + u(inner, after); }
+
+Lazy<float> with_fixed_borders(const Lazy<float>& u) { return at(u, inner, inner).set(0.25F * around(u)); }
+
+/// Whether it is tiled in time on that many axes, and gives the bits of separate statements.
+template <class Body>
+Verdict is_tiled_exactly(Body body, const Shape& shape, std::int64_t count, std::string_view axes) {
+  const Tensor<float> u = noise(shape);
+  const Lazy<float> last = iterate(body, u, count);
+  if (!mentions(explain(last), fmt::format("in windows on {}", axes))) return {explain(last).loops()};
+  const Tensor<float> expected = stepped(body, u, count);
+  const SavedSettings saved;
+  for (const int threads : {1, 2, 5}) {
+    set_num_threads(threads);
+    if (Verdict verdict = holds(last, expected); !verdict) return verdict;
+  }
+  return {};
+}
+
+TEST_CASE("iterate gives the state after a number of steps") {
+  const auto fibonacci = [](auto a, auto b) { return std::tuple{b, a + b}; };
+  CHECK(item(std::get<0>(iterate(fibonacci, std::tuple{0, 1}, 20))) == 6765);
+  CHECK(item(std::get<1>(iterate(fibonacci, std::tuple{0, 1}, 0))) == 1);
+  CHECK_ERROR(ShapeError, iterate(fibonacci, std::tuple{0, 1}, -1), "iterate", "count", "-1");
+}
+
+TEST_CASE("an elementwise body is one kernel, with a clock beside its other states") {
+  const Tensor<double> x0 = noise<double>({1000});
+  const auto forced = [](auto x, auto v, auto t) { return std::tuple{x + 0.01 * v, v + 0.01 * (sin(t) - x), t + 0.01}; };
+  const auto [x, v, t] = iterate(forced, std::tuple{x0, 0.0, 0.0}, 50);
+  Tensor<double> xs = x0, vs = zeros({1000}), ts = zeros({});
+  for (int step = 0; step < 50; ++step) std::tie(xs, vs, ts) = std::apply([](auto... parts) { return eval(parts...); }, forced(Lazy(xs), Lazy(vs), Lazy(ts)));
+  CHECK(gives(x, xs));
+  CHECK(gives(v, vs));
+  CHECK(gives(t, ts));
+  CHECK(explain(x + v).kernels == 1);
+  CHECK(explain(x + v).temporary_bytes == 0);
+}
+
+TEST_CASE("stencils are tiled in time, with any border") {
+  CHECK(is_tiled_exactly(with_fixed_borders, {301, 2500}, 37, "2 axes"));
+  CHECK(is_tiled_exactly(with_fixed_borders, {90, 70}, 41, "1 axis"));
+  const auto rolled = [](auto u) { return 0.25F * (roll(u, 1, 0) + roll(u, -2, 0) + roll(u, 3, 1) + roll(u, -1, 1)); };
+  CHECK(is_tiled_exactly(rolled, {150, 9001}, 35, "2 axes"));
+  for (const PadMode mode : {PadMode::constant, PadMode::edge, PadMode::reflect, PadMode::wrap})
+    CHECK(is_tiled_exactly([=](auto u) { return 0.25F * around(pad(u, 1, mode)); }, {333, 1500}, 9, "2 axes"));
+  const auto line = [](auto u) { return concat({u(slice(1)), 0.5F * (u(before) + u(after)), u(slice(-1, _))}); };
+  CHECK(is_tiled_exactly(line, {700'001}, 70, "1 axis"));
+  const auto solid = [](auto u) {
+    return at(u, inner, inner, inner).add(0.1F * (u(before, inner, inner) + u(inner, after, inner) - 2 * u(inner, inner, before)));
+  };
+  CHECK(is_tiled_exactly(solid, {50, 130, 140}, 11, "2 axes"));
+}
+
+TEST_CASE("a step that reads far away, or has several stages, stays right") {
+  const auto distant = [](auto u) { return 0.5F * (u + roll(u, 140, 0)); };
+  CHECK(is_tiled_exactly(distant, {301, 1100}, 7, "2 axes"));
+  const auto midpoint = [](auto u) {
+    const auto slope = [](const Lazy<float>& v) { return tanh(around(pad(v, 1, PadMode::wrap)) - 4 * v); };
+    return u + 0.1F * slope(u + 0.05F * slope(u));
+  };
+  const Tensor<float> u = noise({400, 1300});
+  CHECK(holds(iterate(midpoint, u, 6), stepped(midpoint, u, 6)));
+  const auto normalised = [](auto v) { return with_fixed_borders(v) / max(abs(v)); };
+  CHECK(holds(iterate(normalised, u, 3), stepped(normalised, u, 3)));
+}
+
+TEST_CASE("several fields of different sizes, with a source, are tiled together") {
+  const auto step = [](auto e, auto h, auto source) {
+    const Lazy<float> driven = at(e, 0).set(source);
+    const Lazy<float> next = at(driven, inner).add(0.5F * (h(slice(1, _)) - h(slice(_, -1))));
+    return std::tuple{next, h + 0.5F * (next(slice(1, _)) - next(slice(_, -1)))};
+  };
+  Tensor<float> e = noise({501, 700}), h = noise({500, 700}, 1);
+  const Tensor<float> sources = noise({23}, 2);
+  const auto [es, hs] = scan(step, std::tuple{e, h}, sources);
+  CHECK(mentions(explain(es[-1], hs[-1]), "in windows"));
+  const auto [last_e, last_h] = eval(es[-1], hs[-1]);
+  for (int t = 0; t < 23; ++t) {
+    const auto [next_e, next_h] = step(Lazy(e), Lazy(h), Lazy(sources[t]));
+    std::tie(e, h) = eval(next_e, next_h);
+  }
+  CHECK(holds(last_e, e));
+  CHECK(holds(last_h, h));
+}
+
+TEST_CASE("memory does not grow with the count, and another count compiles nothing") {
+  Tensor<float> u = noise({64, 64});
+  CHECK(explain(iterate(with_fixed_borders, u, 1'000'000)).temporary_bytes == u.nbytes());
+  const Tensor<float> expected = stepped(with_fixed_borders, u, 5 + 1 + 2 + 30);
+  const auto advance = [&](int count) { u = iterate(with_fixed_borders, u, count); };
+  advance(5);
+  CHECK(plans_compiled_by([&] {
+          for (const int count : {1, 2, 30}) advance(count);
+        }) == 0);
+  CHECK(holds(u, expected));
+}
+
+TEST_CASE("a few elements of a state are written in place") {
+  const Tensor<std::int64_t> places = tabulate<std::int64_t>({300}, [](std::int64_t i) { return i * i % 1000; });
+  const Tensor<int> empty_bins = zeros<int>({1000});
+  const auto count = [](auto bins, auto place) { return at(bins, place).add(1); };
+  const Lazy<int> bins = scan(count, empty_bins, places)[-1];
+  CHECK(mentions(explain(bins), "in place"));
+  CHECK(gives(bins, at(empty_bins, places).add(1)));
+  CHECK(item(sum(empty_bins)) == 0);
+
+  const auto swap = [](auto a, auto i) { return at(at(a, i).set(a(i + 1)), i + 1).set(a(i)); };
+  CHECK(gives(scan(swap, counting({6}), arange<std::int64_t>(5))[-1], {1, 2, 3, 4, 5, 0}));
+}
+
+TEST_CASE("loops nest") {
+  const Tensor<float> u = noise({40, 50});
+  const auto sweep = [](auto v) {
+    const auto relaxed = iterate(with_fixed_borders, v, 3);
+    return scan([](auto h, auto x) { return 0.5F * (h + x); }, 0.0F, relaxed + v, 1);
+  };
+  CHECK(gives(iterate(sweep, u, 4), stepped(sweep, u, 4)));
+  const auto with_capture = [](auto v) { return iterate([&](auto w) { return 0.5F * w + v; }, 0.0F, 5); };
+  CHECK(gives(iterate(with_capture, u, 4), stepped(with_capture, u, 4)));
+}
+
+TEST_CASE("a number in the state takes the shape that the body needs") {
+  const Tensor<float> u = noise({8, 9});
+  int calls = 0;
+  const auto [a, b] = iterate([&](auto a, auto b) { return ++calls, std::tuple{a + 1, b + a}; }, std::tuple{u, 0.0F}, 1);
+  CHECK(holds(b, u));
+  CHECK(calls == 2);
+  const auto [c, d] = iterate([](auto c, auto d) { return std::tuple{c, with_fixed_borders(d) + c}; }, std::tuple{u, 0.0F}, 1);
+  CHECK(holds(d, u));
+  CHECK_ERROR(ShapeError, iterate([](auto s) { return s(newaxis); }, 0.0, 2), "iterate", "larger at each step");
+}
+
+TEST_CASE("the profiler shows a loop as one row, with the work of all its steps") {
+  const Tensor<float> u = noise({100, 100});
+  const Profiler profiler;
+  const Tensor<float> last = iterate(with_fixed_borders, u, 50);
+  const Report report = profiler.report();
+  REQUIRE(report.rows.size() == 1);
+  CHECK(report.rows[0].expression.starts_with("iterate("));
+  CHECK(report.rows[0].flops >= 50 * 4 * 98 * 98);
+}
+
+}  // namespace
+}  // namespace weft::testing
