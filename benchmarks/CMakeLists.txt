@@ -17,6 +17,11 @@ target_compile_definitions(bench_rivals PRIVATE XTENSOR_USE_XSIMD)
 target_include_directories(bench_rivals PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(bench_rivals PRIVATE Eigen3::Eigen xsimd xtensor)
 
+# As a careful user would build them.
+add_library(bench_plain_loops OBJECT loops/plain.cpp)
+set_property(TARGET bench_plain_loops PROPERTY COMPILE_OPTIONS -O3 -march=native -ffp-contract=fast -fopenmp)
+target_include_directories(bench_plain_loops PUBLIC "${PROJECT_SOURCE_DIR}")
+
 include(workloads/workloads.cmake)
 add_library(bench_program OBJECT program/kernel_source.cpp program/limit.cpp program/main.cpp workloads/training.cpp
   "${PROJECT_SOURCE_DIR}/examples/train/adam.cpp" "${PROJECT_SOURCE_DIR}/examples/train/network.cpp")
@@ -27,11 +32,12 @@ add_executable(weft-peers)
 target_link_libraries(weft-peers PRIVATE bench_program bench_workloads)
 
 # Linked without -ffast-math, which would flush subnormals to zero in the whole process.
-add_executable(weft-bench cliffs/small_statements.cpp cliffs/spellings.cpp program/overheads.cpp workloads/operations.cpp)
-target_link_libraries(weft-bench PRIVATE bench_program bench_workloads bench_rivals)
+add_executable(weft-bench cliffs/small_statements.cpp cliffs/spellings.cpp loops/programs.cpp program/overheads.cpp
+  workloads/operations.cpp)
+target_link_libraries(weft-bench PRIVATE bench_program bench_workloads bench_rivals bench_plain_loops)
 target_link_options(weft-bench PRIVATE -fopenmp)
 # Their time goes into the libraries.
-set_property(SOURCE cliffs/spellings.cpp workloads/operations.cpp choices/main.cpp choices/pipelines.cpp
+set_property(SOURCE cliffs/spellings.cpp loops/programs.cpp workloads/operations.cpp choices/main.cpp choices/pipelines.cpp
   PROPERTY COMPILE_OPTIONS -O0)
 
 add_executable(weft-choices choices/main.cpp choices/pipelines.cpp)

@@ -20,6 +20,7 @@ class Run:
     pattern: re.Pattern[str]
     repetitions: int
     is_check: bool
+    has_peers: bool = False  # Whether this Python has Numba, JAX and PyTorch.
     chosen: list[str] = field(default_factory=list)
 
     def chooses(self, name: str) -> bool:

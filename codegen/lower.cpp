@@ -6,16 +6,13 @@
 #include "codegen/cost/search.hpp"
 #include "codegen/finish/align_stores.hpp"
 #include "codegen/finish/attach_steps.hpp"
-#include "codegen/fusion/windows.hpp"
-#include "codegen/rewrite/register_loops.hpp"
-#include "codegen/rewrite/step_updates.hpp"
-#include "graph/loops/prune.hpp"
 #include "codegen/finish/number_kernels.hpp"
 #include "codegen/finish/prefetch_gathered_rows.hpp"
 #include "codegen/finish/prefetch_next_tiles.hpp"
 #include "codegen/finish/skip_unchanged.hpp"
 #include "codegen/finish/stream_stores.hpp"
 #include "codegen/fusion/find_groups.hpp"
+#include "codegen/fusion/windows.hpp"
 #include "codegen/gpu/choose_dots.hpp"
 #include "codegen/gpu/condense_checks.hpp"
 #include "codegen/gpu/find_attention.hpp"
@@ -25,12 +22,15 @@
 #include "codegen/rewrite/lift_concats.hpp"
 #include "codegen/rewrite/merge_product_axes.hpp"
 #include "codegen/rewrite/push_gathers.hpp"
+#include "codegen/rewrite/register_loops.hpp"
 #include "codegen/rewrite/reshape_targets.hpp"
 #include "codegen/rewrite/simplify.hpp"
 #include "codegen/rewrite/sort_networks.hpp"
 #include "codegen/rewrite/split_reductions.hpp"
+#include "codegen/rewrite/step_updates.hpp"
 #include "codegen/schedule/schedule.hpp"
 #include "graph/complex/split_complex.hpp"
+#include "graph/loops/prune.hpp"
 #include "graph/narrow.hpp"
 
 namespace weft::codegen {
@@ -129,7 +129,7 @@ class Lowering {
     if (step_ != nullptr) {
       overrides.is_a_step = true;
       overrides.inlined_scatters = slices_to_inline(sized.graph);
-      if (!getenv("NORB")) overrides.stored = results_to_read_back(sized.graph);
+      overrides.stored = results_to_read_back(sized.graph);
     }
 
     const auto build = [&](Chooser& with) { return schedule_groups(sized, overrides, with); };
@@ -159,14 +159,16 @@ class Lowering {
       graph::LoopStep& step = steps_[lowered_.size()];
       step.graph.assumed = graph_.assumed;
       update_small_parts_in_place(step);
-      lowered_.push_back({Lowering(step.graph, target_, &step).run(Chooser(), PassPrinter()), sized.index_of(node.shape[0])});
+      lowered_.push_back(
+          {Lowering(step.graph, target_, &step).run(Chooser(), PassPrinter()), sized.index_of(node.shape[0])});
     }
     return sized.graph;
   }
 
   /// To stages in groups, and from each group to a nest of loops.
   LoopPlan schedule_groups(const SizedGraph& sized, const StageOverrides& overrides, Chooser& chooser) const {
-    Fusion fusion = find_groups(sized, target_, chooser, overrides, target_.is_gpu() ? gpu::inline_needless_stages : nullptr);
+    Fusion fusion =
+        find_groups(sized, target_, chooser, overrides, target_.is_gpu() ? gpu::inline_needless_stages : nullptr);
     LoopPlan plan{.arrays = {},
                   .nests = {},
                   .slot_count = graph_.slot_count,

@@ -326,7 +326,7 @@ class Assumer {
   std::span<const SymbolValues> seen_;
   const SymbolValues& last_;
   Keep keep_;
-  std::vector<Facts> facts_;  ///< By symbol.
+  std::vector<Facts> facts_;        ///< By symbol.
   std::vector<bool> counts_steps_;  ///< By root.
 };
 

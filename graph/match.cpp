@@ -101,7 +101,7 @@ class Matcher {
       case NodeKind::Concat:
       case NodeKind::Scan:
       case NodeKind::Loop:
-    case NodeKind::Call: break;
+      case NodeKind::Call: break;
     }
     return true;
   }

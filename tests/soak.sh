@@ -58,6 +58,7 @@ soak_conda() {
 soak_bench() {
   (command_bench softmax/weft)
   (command_bench --peers '^softmax$')
+  (command_bench --peers --loops mandelbrot)
 }
 
 # soak [CHECK...]: a check that fails does not stop the others.

@@ -127,7 +127,8 @@ void heat_3d(double* u, double* v, Count n, int steps) {
   }
 }
 
-void fdtd(double* __restrict ex, double* __restrict ey, double* __restrict hz, const double* source, Count n, int steps) {
+void fdtd(double* __restrict ex, double* __restrict ey, double* __restrict hz, const double* source, Count n,
+          int steps) {
   for (int step = 0; step < steps; ++step) {
     std::fill_n(ey, n, source[step]);
 #pragma omp parallel for

@@ -1,7 +1,7 @@
 #pragma once
 
-// The programs of programs.cpp as a careful user would write them: loops in the order of memory, no needless passes, and
-// OpenMP. Grids are square or cubic, with `n` points on a side.
+// The programs of programs.cpp as a careful user would write them: loops in the order of memory, no needless passes,
+// and OpenMP. Grids are square or cubic, with `n` points on a side.
 
 #include <cstdint>
 

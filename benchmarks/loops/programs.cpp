@@ -28,8 +28,9 @@ Tensor<T> waves(const Shape& shape, double frequency = 0.37) {
 }
 
 /// The two take turns, with a pause in which the other's threads fall asleep. `reset` comes before each plain run.
-Figures contest(double budget, const Call& ours, const Call& plain, const auto& got, const auto& wanted,
-                const Call& reset = [] {}) {
+Figures contest(
+    double budget, const Call& ours, const Call& plain, const auto& got, const auto& wanted,
+    const Call& reset = [] {}) {
   const auto time_of = [](const Call& call) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     return seconds_of(call);
@@ -77,7 +78,8 @@ Figures solve(double budget) {
     got = flip(scan(substitute, 0.0, std::tuple{flip(cs, axis), flip(ds, axis)}, axis), axis);
   };
   return contest(
-      budget, ours, [&] { plain::solve(diagonal.data(), right.data(), wanted.data(), work.data(), n, axis); }, got, wanted);
+      budget, ours, [&] { plain::solve(diagonal.data(), right.data(), wanted.data(), work.data(), n, axis); }, got,
+      wanted);
 }
 
 Figures mandelbrot(double budget) {
@@ -87,8 +89,9 @@ Figures mandelbrot(double budget) {
   const Tensor c = make_complex(line - 2, line(_, newaxis) - 1.25);
   Tensor got = zeros<int>({n, n}), wanted = got;
   const auto ours = [&] {
-    got = std::get<1>(while_loop([&](auto z, auto k) { return square(real(z)) + square(imag(z)) < 4 && k < most; },
-                                 [&](auto z, auto k) { return std::tuple{z * z + c, k + 1}; }, std::tuple{c.view(), 0}));
+    got =
+        std::get<1>(while_loop([&](auto z, auto k) { return square(real(z)) + square(imag(z)) < 4 && k < most; },
+                               [&](auto z, auto k) { return std::tuple{z * z + c, k + 1}; }, std::tuple{c.view(), 0}));
   };
   return contest(budget, ours, [&] { plain::mandelbrot(wanted.data(), n, most); }, got, wanted);
 }
@@ -108,8 +111,8 @@ Figures heat(double budget, const Shape& shape, const auto& step, void (*plain)(
   const Tensor start = waves(shape);
   Tensor got = start, wanted = start, other = start;
   return contest(
-      budget, [&] { got = iterate(step, start, steps); }, [&] { plain(wanted.data(), other.data(), shape[0], steps); }, got,
-      wanted, [&] { wanted = start; });
+      budget, [&] { got = iterate(step, start, steps); }, [&] { plain(wanted.data(), other.data(), shape[0], steps); },
+      got, wanted, [&] { wanted = start; });
 }
 
 Figures heat_2d(double budget) {
@@ -147,8 +150,8 @@ Figures fdtd(double budget) {
     assign(into(got[0], got[1], got[2]), ex[-1], ey[-1], hz[-1]);
   };
   return contest(
-      budget, ours, [&] { plain::fdtd(wanted[0].data(), wanted[1].data(), wanted[2].data(), source.data(), n, steps); }, got,
-      wanted, [&] { wanted = start; });
+      budget, ours, [&] { plain::fdtd(wanted[0].data(), wanted[1].data(), wanted[2].data(), source.data(), n, steps); },
+      got, wanted, [&] { wanted = start; });
 }
 
 Figures lorenz(double budget) {

@@ -92,7 +92,8 @@ void describe_call(const LoopPlan& plan, const RoutineCall& call, SizeWriter& si
 /// What one step reads and writes. An array that is much larger than the states is an input, of which it reads a slice.
 Index bytes_in_use(const LoopPlan& plan, const Repetition& loop) {
   double largest = 0;
-  for (const Repetition::State& state : loop.states) largest = std::max(largest, plan.arrays[state.last].size().estimate());
+  for (const Repetition::State& state : loop.states)
+    largest = std::max(largest, plan.arrays[state.last].size().estimate());
   Index bytes;
   for (const Array& array : loop.step.arrays) {
     if (array.home != Array::Home::Scratch && array.size().estimate() <= 4 * largest) bytes += array.bytes();
@@ -136,14 +137,19 @@ runtime::Launch launch_of(const LoopPlan& plan, const Nest& nest, SizeWriter& si
     if (array.home == Array::Home::Temporary) temporary_bytes += array.bytes();
   }
   runtime::Launch launch{sizes.add(nest.window_extents.empty() ? iterations_of(nest.tiles) : 1),
-                         sizes.add(nest.scratch_bytes), sizes.add(nest.work), nest.kernel, sizes.add(nest.flops),
-                         sizes.add(nest.operations), sizes.add(temporary_bytes), std::move(slots),
+                         sizes.add(nest.scratch_bytes),
+                         sizes.add(nest.work),
+                         nest.kernel,
+                         sizes.add(nest.flops),
+                         sizes.add(nest.operations),
+                         sizes.add(temporary_bytes),
+                         std::move(slots),
                          !plan.is_for_gpu && is_scattered(plan, nest)};
   if (plan.is_for_gpu) launch.rounds = sizes.add(nest.rounds ? nest.rounds->extent : 1);
   if (nest.settling_value) {
     const std::set<ArrayId> written = arrays_written_by(nest);
-    const Array& flags =
-        plan.arrays[*std::ranges::find(written, Array::Home::Temporary, [&](ArrayId id) { return plan.arrays[id].home; })];
+    const Array& flags = plan.arrays[*std::ranges::find(written, Array::Home::Temporary,
+                                                        [&](ArrayId id) { return plan.arrays[id].home; })];
     launch.early_stop = {flags.slot, sizes.add(flags.bytes()), *nest.settling_value};
   }
   if (nest.call && nest.repetition == nullptr) describe_call(plan, *nest.call, sizes, launch);

@@ -5,7 +5,6 @@ namespace weft::codegen {
 void align_stores(LoopPlan& plan, const runtime::Target& target) {
   constexpr double fewest_vectors = 16;
   if (target.vector_bytes() < 32) return;  // Few would straddle, and a masked one is slow.
-  if (getenv("NOALIGN")) return;
   for (Nest& nest : plan.nests) {
     for (Block& block : nest.blocks) {
       Sweep* const sweep = last_sweep_of(block);

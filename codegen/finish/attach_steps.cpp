@@ -30,8 +30,8 @@ void attach(Nest& nest, std::vector<Array>& arrays, const graph::LoopStep& step,
                        .strides = dense_strides(arrays[initial].extents),
                        .reason = "holds a state of a loop between two steps"};
     const ArrayId last = output != arguments.end() ? output->array : add_temporary(buffer);
-    loop.states.push_back(
-        {step.inputs[k++], result.memory.address, initial, last, result.aliases.empty() ? add_temporary(buffer) : absent});
+    loop.states.push_back({step.inputs[k++], result.memory.address, initial, last,
+                           result.aliases.empty() ? add_temporary(buffer) : absent});
   }
   for (auto i = static_cast<std::size_t>(step.state_count); i < step.inputs.size(); ++i) {
     if (step.inputs[i] >= step.counters) loop.fixed.emplace_back(step.inputs[i], arguments[i].array);

@@ -43,8 +43,12 @@ void stream_stores(LoopPlan& plan, const graph::Graph& graph, const runtime::Tar
         const bool can_stream = array.home != Array::Home::Scratch && !store.update && vector_bytes >= 16 &&
                                 store.access.offset.stride(inner.variable) == Index(1);
         if (!can_stream) continue;
-        if (is_only_written(array) && typical_length(inner) * size_of(array.dtype) >= shortest_run_bytes)
+        const bool has_long_runs = typical_length(inner) * size_of(array.dtype) >= shortest_run_bytes;
+        if (has_long_runs && is_only_written(array))
           store.streams = min(overflows_cache, array.bytes() / (target.l3_bytes / 8));
+        // The stack of a loop is read soon, but one that is larger than the cache has left it by then.
+        if (has_long_runs && array.is_a_stack && array.home == Array::Home::Temporary && nest.blocks.size() == 1)
+          store.streams = array.bytes() / target.l3_bytes;
         if (!chooser.is_listing()) continue;
         const std::string name =
             fmt::format("nest{}.stream_{}", &nest - plan.nests.data() + 1, name_of_array(plan, store.access.array));

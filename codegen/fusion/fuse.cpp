@@ -220,7 +220,8 @@ class Fuser {
   [[nodiscard]] const char* reason_against(int stage, Way way, const Group& before) const {
     if (target_.is_gpu() && staging_.stages[before.root().stage].outputs[0].update)
       return "a scatter may take several passes";
-    if (target_.is_gpu() && staging_.stages[before.root().stage].recurrence) return "a loop gives each element a thread";
+    if (target_.is_gpu() && staging_.stages[before.root().stage].recurrence)
+      return "a loop gives each element a thread";
     int cost = staging_.stages[stage].body.cost();
     for (const Member& other : before.members) cost += staging_.stages[other.stage].body.cost();
     if (before.members.size() >= most_members || cost > costliest_group)

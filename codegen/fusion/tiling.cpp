@@ -98,12 +98,12 @@ void Tiling::find_least_extents() {
           preferred[on_axis.axis] = std::max(preferred[on_axis.axis], most_picks_in_a_row);
         if (step == 0 || 8 * bytes[access.array] < largest) continue;
         const bool is_stepped = stage.recurrence && access.offset.depends_on(steps_of(stage).variable);
-        preferred[on_axis.axis] =
-            std::max(preferred[on_axis.axis], power_of_two_above((is_stepped ? stepped_run_bytes : preferred_run_bytes) / step));
+        preferred[on_axis.axis] = std::max(
+            preferred[on_axis.axis], power_of_two_above((is_stepped ? stepped_run_bytes : preferred_run_bytes) / step));
         if (is_memory_trifling) continue;
-        least[on_axis.axis] =
-            std::max(least[on_axis.axis],
-                     power_of_two_above((stage.is_scan || is_stepped ? least_scanned_run_bytes : least_run_bytes) / step));
+        least[on_axis.axis] = std::max(
+            least[on_axis.axis],
+            power_of_two_above((stage.is_scan || is_stepped ? least_scanned_run_bytes : least_run_bytes) / step));
       }
     }
   }

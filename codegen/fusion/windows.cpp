@@ -31,7 +31,8 @@ class WindowFinder {
     const auto states = std::span(graph_.results).first(static_cast<std::size_t>(step_.state_count));
     if (states.empty() || !keeps_its_states_apart()) return {};
     const graph::Dims& shape =
-        graph_[std::ranges::max(states, {}, [&](const auto& of) { return sized_.size_of(graph_[of.node].shape); }).node].shape;
+        graph_[std::ranges::max(states, {}, [&](const auto& of) { return sized_.size_of(graph_[of.node].shape); }).node]
+            .shape;
     double size = sized_.size_of(shape);
     if (size < fewest_elements) return {};
     found_.of_groups.resize(fusion_.groups.size());
@@ -98,11 +99,13 @@ class WindowFinder {
       for (const Output& output : member.is_inner ? std::span<const Output>() : stage.outputs) {
         if (output.node == absent || followed.axes[output.node] == absent || output.update) return absent;
         const Index& written = output.access.position[followed.axes[output.node]];
-        const auto own = std::ranges::find(stage.axes, written, [](const Loop& of) { return Index::variable(of.variable); });
+        const auto own =
+            std::ranges::find(stage.axes, written, [](const Loop& of) { return Index::variable(of.variable); });
         if (own == stage.axes.end()) return absent;
         const AxisFootprint& footprint = member.footprints[own - stage.axes.begin()];
         if (cut == absent) cut = footprint.axis;
-        if (cut == absent || footprint != AxisFootprint{cut} || own->extent != stages[group.root().stage].axes[cut].extent)
+        if (cut == absent || footprint != AxisFootprint{cut} ||
+            own->extent != stages[group.root().stage].axes[cut].extent)
           return absent;
         followed.local.described.stored.push_back(followed.numbers[output.node]);
       }

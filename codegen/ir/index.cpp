@@ -87,7 +87,8 @@ Index Index::symbol(int number, double estimate, std::int64_t highest) {
 
 Index Index::argument(int slot, std::int64_t lowest, std::int64_t highest, double estimate) {
   if (lowest == highest) return lowest;
-  return of_atom({.kind = Atom::Kind::Argument, .id = slot, .lowest = lowest, .highest = highest, .estimate = estimate});
+  return of_atom(
+      {.kind = Atom::Kind::Argument, .id = slot, .lowest = lowest, .highest = highest, .estimate = estimate});
 }
 
 Index Index::variable(Variable variable) {

@@ -153,7 +153,8 @@ struct Repetition {
 /// What a loop with a condition is expected to take, whatever its limit.
 inline constexpr std::int64_t usual_steps_of_a_while = 32;
 
-/// Visits the nests in the order of their launches, where those of a step follow their loop's. Each comes with its plan.
+/// Visits the nests in the order of their launches, where those of a step follow their loop's. Each comes with its
+/// plan.
 void for_each_nest(const LoopPlan& plan, const std::function<void(const LoopPlan&, const Nest&)>& visit);
 
 /// The product of the loops' extents.

@@ -240,7 +240,8 @@ class Printer {
   void print(const Repetition& loop) {
     const LoopPlan& step = loop.step;
     const std::size_t axes = step.local_axes.size();
-    line(fmt::format("for step in 0..{}{}:", text_of(loop.count), loop.has_condition ? ", while its condition holds" : ""),
+    line(fmt::format("for step in 0..{}{}:", text_of(loop.count),
+                     loop.has_condition ? ", while its condition holds" : ""),
          axes == 0 ? "" : fmt::format("several steps at a time, in windows on {}", axes == 1 ? "1 axis" : "2 axes"));
     const auto name_in_step = [&](graph::Slot slot) {
       const auto found = std::ranges::find(step.arrays, slot, &Array::slot);

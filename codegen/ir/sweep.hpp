@@ -30,6 +30,7 @@ struct Array {
   std::string reason{};  ///< What a temporary or scratch is for.
   bool is_for_overlap = false;
   bool is_read_back = false;    ///< By later stages of the plan.
+  bool is_a_stack = false;      ///< Of a loop.
   bool is_overwritten = false;  ///< An operand that a target overlaps.
 
   /// An axis that repeats one element does not count.

@@ -216,7 +216,7 @@ void FunctionContext::either(llvm::Value* condition, llvm::function_ref<void()> 
 
 Values FunctionContext::loop(llvm::Value* begin, llvm::Value* end, std::int64_t step, Values carried,
                              llvm::function_ref<Values(llvm::Value*, const Values&)> body,
- llvm::function_ref<llvm::Value*(const Values&)> goes_on) {
+                             llvm::function_ref<llvm::Value*(const Values&)> goes_on) {
   const auto is_due = [&](llvm::Value* counter, const Values& values) {
     llvm::Value* const is_below_end = builder.CreateICmpSLT(counter, end);
     return goes_on ? builder.CreateAnd(is_below_end, goes_on(values)) : is_below_end;

@@ -57,7 +57,7 @@ class FunctionContext {
   /// for (i = begin; i < end; i += step) carried = body(i, carried), and only while `goes_on(carried)`
   Values loop(llvm::Value* begin, llvm::Value* end, std::int64_t step, Values carried,
               llvm::function_ref<Values(llvm::Value*, const Values&)> body,
- llvm::function_ref<llvm::Value*(const Values&)> goes_on = nullptr);
+              llvm::function_ref<llvm::Value*(const Values&)> goes_on = nullptr);
   /// Binds the loop's variable for `body`.
   void loop(const Loop& loop, llvm::function_ref<void()> body);
   void loops(llvm::ArrayRef<Loop> nested, llvm::function_ref<void()> body);

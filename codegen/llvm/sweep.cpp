@@ -80,7 +80,8 @@ class SweepEmitter {
     llvm::Value* const end = context_.index(loop.loop.extent);
     llvm::Value* const gap = builder_.CreateAnd(builder_.CreateNeg(address_at(leader, zero)), runtime::cache_line - 1);
     llvm::Value* const lead = builder_.CreateUDiv(gap, context_.integer(element_bytes(leader)));
-    llvm::Value* const begin = builder_.CreateSelect(leader.streams != 0 ? is_enabled(leader) : builder_.getTrue(), context_.min(lead, end), zero);
+    llvm::Value* const begin = builder_.CreateSelect(leader.streams != 0 ? is_enabled(leader) : builder_.getTrue(),
+                                                     context_.min(lead, end), zero);
     llvm::Value* const whole_end = builder_.CreateAdd(begin, loop.whole_part_of(builder_.CreateSub(end, begin)));
     for (const Store& store : sweep_.stores) {
       llvm::Value* streams = is_enabled(store);

@@ -19,8 +19,8 @@ bool writes_a_box(const graph::Graph& graph, const Node& node) {
     const auto walks = std::ranges::count(node.reads(), axis, &graph::AxisRead::axis);
     if (walks > 1 || (walks == 0 && domain[axis] != graph::Dim{1})) return false;
   }
-  return std::ranges::all_of(node.reads(),
-                             [](const graph::AxisRead& read) { return read.axis == absent || read.step == graph::Dim{1}; });
+  return std::ranges::all_of(
+      node.reads(), [](const graph::AxisRead& read) { return read.axis == absent || read.step == graph::Dim{1}; });
 }
 
 bool writes_most(const SizedGraph& sized, const Node& node) {
@@ -50,7 +50,8 @@ std::set<NodeId> slices_to_inline(const graph::Graph& step) {
     if (writes_a_box(step, step[id])) inlined.insert(id);
   }
   for (const graph::Result& result : step.results) {
-    for (NodeId id = result.node; !result.aliases.empty() && step[id].kind() == NodeKind::Scatter; id = step[id].inputs[0])
+    for (NodeId id = result.node; !result.aliases.empty() && step[id].kind() == NodeKind::Scatter;
+         id = step[id].inputs[0])
       inlined.erase(id);
   }
   return inlined;

@@ -71,7 +71,9 @@ class TileCutter {
     for (const std::size_t axis : tiling_.order()) {
       if (tile_[axis] == root.axes[axis].extent) continue;
       tile_variables_[axis] = staging_.new_variable();
-      loops.push_back(pieces_of(tile_variables_[axis], windows_[axis] != nullptr ? windows_[axis]->length : root.axes[axis].extent, tile_[axis]));
+      loops.push_back(pieces_of(tile_variables_[axis],
+                                windows_[axis] != nullptr ? windows_[axis]->length : root.axes[axis].extent,
+                                tile_[axis]));
     }
     return loops;
   }
@@ -136,7 +138,8 @@ class TileCutter {
       substitute(stage, loop.variable, origin_of(on_axis) + Index::variable(loop.variable));
       const bool has_window = windows_[on_axis.axis] != nullptr;
       const Index length = (has_window ? length_in_window(on_axis.axis) : tile_[on_axis.axis]) * on_axis.scale;
-      loop = has_window && !member.is_inner ? make_loop(loop.variable, length) : !has_window && on_axis.low == 0 && on_axis.high == 0
+      loop = has_window && !member.is_inner ? make_loop(loop.variable, length)
+             : !has_window && on_axis.low == 0 && on_axis.high == 0
                  ? piece_of(loop, tile_variables_[on_axis.axis], length)
                  : make_loop(loop.variable,
                              min(length + (on_axis.high - on_axis.low) + start_of(on_axis) - origin_of(on_axis),
@@ -158,14 +161,16 @@ class TileCutter {
   Tiling tiling_;
   TileShape tile_;
   std::vector<Variable> tile_variables_;           ///< By axis of the root. Absent where one tile covers it.
-  std::vector<const Window*> windows_;  ///< Likewise.
+  std::vector<const Window*> windows_;             ///< Likewise.
   std::map<ArrayId, std::vector<Index>> origins_;  ///< The position of each scratch array's first element.
 };
 
 }  // namespace
 
-Tiles cut_tiles(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser, std::span<const Window> windows) {
-  if (group.members.size() == 1 && windows.empty()) {  // No footprint needs its axes, so tiles can be cut from the merged loops.
+Tiles cut_tiles(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser,
+                std::span<const Window> windows) {
+  if (group.members.size() == 1 &&
+      windows.empty()) {  // No footprint needs its axes, so tiles can be cut from the merged loops.
     merge_loops(staging.stages[group.root().stage], staging.arrays);
     group.members = group_of(staging, group.root().stage).members;
   }

@@ -21,6 +21,6 @@ struct Tiles {
 ///   for i < 1000: y[i] = f(x[i])   ->   for tile < 4:
 ///                                         for i < 250: y[250 * tile + i] = f(x[250 * tile + i])
 [[nodiscard]] Tiles cut_tiles(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser,
- std::span<const Window> windows = {});
+                              std::span<const Window> windows = {});
 
 }  // namespace weft::codegen

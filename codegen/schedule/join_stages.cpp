@@ -71,7 +71,8 @@ bool try_to_join(Stage& earlier, Stage later) {
 /// Folds the producer into a sum along its last axis. Only sums: other reductions may run over their input twice.
 bool try_to_sum(Stage& producer, const Stage& sum, const std::vector<Array>& arrays) {
   const auto is_sum = [](const Output& output) { return output.reducer == graph::Reducer::Sum; };
-  if (!sum.reduced || sum.recurrence || !std::ranges::all_of(sum.outputs, is_sum) || !writes_only_scratch(sum, arrays)) return false;
+  if (!sum.reduced || sum.recurrence || !std::ranges::all_of(sum.outputs, is_sum) || !writes_only_scratch(sum, arrays))
+    return false;
   Stage unrolled = sum;
   unrolled.axes.push_back(sum.reduced->loop);
   if (!walks_alike(producer, unrolled, arrays)) return false;

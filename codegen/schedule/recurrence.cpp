@@ -12,12 +12,11 @@
 
 namespace weft::codegen {
 namespace {
-static double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
 
 /// The states of a strip of rows stay in the first cache.
 constexpr std::int64_t most_state_bytes = 16 << 10;
 /// What a transposed block covers along the steps.
-#define block_run_bytes (std::int64_t)knob("BR", 512)
+constexpr std::int64_t block_run_bytes = 1024;
 constexpr double cost_of_a_transposed_vector = 6;
 
 /// The accesses that move with each step.
@@ -41,8 +40,9 @@ int lanes_along(const Sweep& sweep, const Loop& loop, const runtime::Target& tar
   int widest = 1;
   for (ValueId id = 0; id < sweep.body.size(); ++id) {
     const Value& value = sweep.body[id];
-    differs[id] = differs[id] || value.kind == Value::Kind::State ||
-                  std::ranges::any_of(value.operands, [&](ValueId operand) { return operand != absent && differs[operand]; });
+    differs[id] =
+        differs[id] || value.kind == Value::Kind::State ||
+        std::ranges::any_of(value.operands, [&](ValueId operand) { return operand != absent && differs[operand]; });
     if (differs[id]) widest = std::max(widest, size_of(value.dtype));
   }
   for (const Store& store : sweep.fold->stores) widest = std::max(widest, size_of(sweep.body[store.value].dtype));
@@ -54,8 +54,9 @@ double cost_along(const Sweep& sweep, const Loop& loop, const runtime::Target& t
   const int lanes = lanes_along(sweep, loop, target);
   double cost = sweep.body.cost();
   for (const Access& access : stepped_accesses(sweep)) {
-    cost += is_transposable(access, sweep.fold->loop, loop) ? cost_of_a_transposed_vector
-                                                            : cost_of_vector_access(access.offset, loop.variable, lanes, true);
+    cost += is_transposable(access, sweep.fold->loop, loop)
+                ? cost_of_a_transposed_vector
+                : cost_of_vector_access(access.offset, loop.variable, lanes, true);
   }
   return cost * std::ceil(typical_length(loop) / lanes) / typical_length(loop);
 }
@@ -64,14 +65,14 @@ double cost_along(const Sweep& sweep, const Loop& loop, const runtime::Target& t
 void choose_vectors(Sweep& sweep, const std::string& name, const runtime::Target& target, Chooser& chooser) {
   std::vector<int> axes;
   for (int axis = static_cast<int>(sweep.loops.size()); axis-- > 0;) axes.push_back(axis);
-  const int cheapest = std::ranges::min(axes, {}, [&](int axis) { return cost_along(sweep, sweep.loops[axis], target); });
+  const int cheapest =
+      std::ranges::min(axes, {}, [&](int axis) { return cost_along(sweep, sweep.loops[axis], target); });
   const auto chosen = sweep.loops.begin() + chooser.choose_count(name + ".across", cheapest, axes);
   std::rotate(chosen, chosen + 1, sweep.loops.end());
   sweep.lanes = lanes_along(sweep, sweep.loops.back(), target);
   const int registers = target.isa == runtime::Target::Isa::X86V4 || !target.is_x86() ? 32 : 16;
   const int cost = sweep.body.cost();
   int unroll = cost <= 160 && 8 * std::ssize(sweep.fold->states) <= registers ? 4 : cost <= 600 ? 2 : 1;
-  unroll = knob("UN", unroll);
   while (unroll > 1 && unroll * sweep.lanes > typical_length(sweep.loops.back())) unroll /= 2;
   sweep.unroll = chooser.choose_count(name + ".unroll", unroll, {1, 2, 4});
 }
@@ -108,6 +109,13 @@ class Strips {
       row.stores.push_back({store.access, row.body.take(sweep_.body, store.value, renamed)});
     for (std::size_t k = 0; k < states_.size(); ++k)
       row.stores.push_back({states_[k], row.body.take(sweep_.body, sweep_.fold->states[k].next, renamed)});
+    const Variable step = sweep_.fold->loop.variable;
+    for (Access read : sweep_.body.loads()) {
+      const bool is_a_run = read.offset.stride(row.loops[0].variable) == Index(1) && !read.offset.is_gathered();
+      if (!is_far(read) || !is_a_run || !read.offset.depends_on(step)) continue;
+      substitute(read, step, Index::variable(step) + 1);
+      row.body.add({.kind = Value::Kind::Prefetch, .access = std::move(read)});
+    }
     return finish({{sweep_.fold->loop}, {std::move(row)}});
   }
 
@@ -124,16 +132,9 @@ class Strips {
       const Value& value = sweep_.body[id];
       if (value.kind != Value::Kind::Load || !is_transposable(value.access, steps, inner.loops[0])) continue;
       const Copy copy = copy_of(value.access, fold.loop, length);
-      Copy from = copy;
-      if (is_far(value.access) && knob("CI", 1)) {
-        Sweep rows = sweep_over_rows(fold.loop, value.dtype);
-        const auto [far, near] = through_scratch(from, rows, length);
-        rows.stores = {{near, rows.body.load(value.dtype, far)}};
-        each.statements.emplace_back(std::move(rows));
-      }
-      if (is_far(value.access) && knob("PF", 1)) prefetch_next_block(inner.body, copy, value.access, fold.loop, length);
-      each.statements.emplace_back(
-          Transpose{from.corner, {copy.element.array}, from.stride, copy.pitch, fold.loop.extent, inner.loops[0].extent});
+      if (is_far(value.access)) prefetch_next_block(inner.body, copy, value.access, fold.loop, length);
+      each.statements.emplace_back(Transpose{
+          copy.corner, {copy.element.array}, copy.stride, copy.pitch, fold.loop.extent, inner.loops[0].extent});
       renamed[id] = inner.body.load(value.dtype, copy.element);
     }
     for (std::size_t k = 0; Fold::State state : sweep_.fold->states) {
@@ -149,15 +150,15 @@ class Strips {
       if (!is_transposable(store.access, steps, inner.loops[0])) continue;
       Copy copy = copy_of(store.access, fold.loop, length);
       fold.stores.back().access = copy.element;
-      if (is_far(store.access) && knob("CO", 1)) {
+      if (is_far(store.access)) {
         const DType dtype = sweep_.body[store.value].dtype;
         Sweep rows = sweep_over_rows(fold.loop, dtype);
         const auto [far, near] = through_scratch(copy, rows, length);
         rows.stores = {{far, rows.body.load(dtype, near)}};
         copies_out.emplace_back(std::move(rows));
       }
-      afterwards.emplace_back(
-          Transpose{{copy.element.array}, copy.corner, copy.pitch, copy.stride, inner.loops[0].extent, fold.loop.extent});
+      afterwards.emplace_back(Transpose{
+          {copy.element.array}, copy.corner, copy.pitch, copy.stride, inner.loops[0].extent, fold.loop.extent});
     }
     each.statements.emplace_back(std::move(inner));
     each.statements.insert(each.statements.end(), afterwards.begin(), afterwards.end());
@@ -172,7 +173,9 @@ class Strips {
     Index stride, pitch;
   };
 
-  [[nodiscard]] Sweep another_sweep() const { return {.loops = sweep_.loops, .lanes = sweep_.lanes, .unroll = sweep_.unroll}; }
+  [[nodiscard]] Sweep another_sweep() const {
+    return {.loops = sweep_.loops, .lanes = sweep_.lanes, .unroll = sweep_.unroll};
+  }
   [[nodiscard]] std::vector<ValueId> none_taken() const {
     return std::vector<ValueId>(static_cast<std::size_t>(sweep_.body.size()), absent);
   }
@@ -209,7 +212,8 @@ class Strips {
     const Index step = Index::variable(steps.variable);
     const ArrayId array = add_scratch(staging_.arrays[access.array].dtype, {length, pitch},
                                       "holds a transposed block, so that the lanes lie across the steps");
-    return {{access.array, access.offset.substitute(across, 0).substitute(steps.variable, is_forward ? 0 : steps.extent - 1)},
+    return {{access.array,
+             access.offset.substitute(across, 0).substitute(steps.variable, is_forward ? 0 : steps.extent - 1)},
             {array, (is_forward ? step : steps.extent - 1 - step) * pitch + Index::variable(across)},
             *access.offset.stride(across),
             pitch};
@@ -224,22 +228,24 @@ class Strips {
     return {.loops = {sweep_.loops[0], steps}, .lanes = target_.vector_bytes() / size_of(dtype), .unroll = 2};
   }
 
-  /// A transpose visits each row of its block many times, and rows that lie far apart evict each other. So they are
-  /// copied whole to or from scratch. Points `copy` there, and returns an element of the array and of that scratch.
+  /// Stores can bypass the caches only along rows, so a large result is transposed into scratch first. Points `copy`
+  /// there, and returns an element of the array and of that scratch.
   std::pair<Access, Access> through_scratch(Copy& copy, const Sweep& rows, std::int64_t length) {
     const DType dtype = staging_.arrays[copy.corner.array].dtype;
     const Index pitch = length + static_cast<std::int64_t>(runtime::cache_line) / size_of(dtype);
     const Index row = Index::variable(rows.loops[0].variable), column = Index::variable(rows.loops[1].variable);
     const Access far{copy.corner.array, copy.corner.offset + row * copy.stride + column};
-    copy.corner = {add_scratch(dtype, {copy.pitch, pitch}, "holds the rows of a block, on its way to or from memory")};
+    copy.corner = {add_scratch(dtype, {copy.pitch, pitch}, "holds the rows of a block, on their way to memory")};
     copy.stride = pitch;
     return {far, {copy.corner.array, row * pitch + column}};
   }
 
   /// Each step fetches as much of the next block as it reads of this one.
-  static void prefetch_next_block(Body& body, const Copy& copy, const Access& read, const Loop& steps, std::int64_t length) {
+  static void prefetch_next_block(Body& body, const Copy& copy, const Access& read, const Loop& steps,
+                                  std::int64_t length) {
     const Index done = Index::variable(steps.variable) * copy.pitch;
-    const Index offset = copy.corner.offset + *read.offset.stride(steps.variable) * length + done / length * copy.stride + done % length;
+    const Index offset =
+        copy.corner.offset + *read.offset.stride(steps.variable) * length + done / length * copy.stride + done % length;
     body.add({.kind = Value::Kind::Prefetch, .access = {read.array, offset}});
   }
 
@@ -295,13 +301,17 @@ Block schedule_recurrence(Stage stage, Staging& staging, const runtime::Target& 
   }
   const bool has_long_rows = walks_a_column && typical_length(across) > 2.0 * sweep.lanes * sweep.unroll;
   const std::string way = chooser.choose({stage.name + ".states",
-                                          widest_transposed > 0 ? "transposed" : has_long_rows ? "by_rows" : "in_registers",
+                                          widest_transposed > 0 ? "transposed"
+                                          : has_long_rows       ? "by_rows"
+                                                                : "in_registers",
                                           {"in_registers", "by_rows", "transposed"}});
   if (way == "in_registers") return {{}, {std::move(sweep)}};
   if (way == "transposed") {
-    sweep.unroll = std::min<int>(sweep.unroll, knob("TU", 2));
+    // With more rows, their blocks would leave the first cache.
+    sweep.unroll = std::min(sweep.unroll, std::max(static_cast<int>(runtime::cache_line) / target.vector_bytes(), 1));
     const int width = sweep.lanes * sweep.unroll;
-    return Strips(std::move(sweep), width, staging, target).transposed(block_run_bytes / std::max(widest_transposed, 4));
+    return Strips(std::move(sweep), width, staging, target)
+        .transposed(block_run_bytes / std::max(widest_transposed, 4));
   }
   int state_bytes = 1;
   for (const Fold::State& state : sweep.fold->states) state_bytes += size_of(state.dtype);

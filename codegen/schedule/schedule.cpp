@@ -35,12 +35,14 @@ Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary) {
   return nest;
 }
 
-Nest schedule(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser, std::span<const Window> windows) {
+Nest schedule(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser,
+              std::span<const Window> windows) {
   if (const Stage& root = staging.stages[group.root().stage]; root.call)
     return schedule_call(root, staging, group.boundary);
   const int root = group.root().stage;
   Tiles tiles = cut_tiles(std::move(group), staging, target, chooser, windows);
-  for (const Window& window : windows) tiles.nest.window_extents.push_back(staging.stages[root].axes[window.axis].extent);
+  for (const Window& window : windows)
+    tiles.nest.window_extents.push_back(staging.stages[root].axes[window.axis].extent);
   std::vector<Stage> stages = join_stages(std::move(tiles.stages), staging.arrays);
   reuse_scratch(stages, staging.arrays);
   for (Stage& stage : stages) tiles.nest.blocks.push_back(schedule_stage(std::move(stage), staging, target, chooser));

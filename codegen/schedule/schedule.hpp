@@ -10,7 +10,7 @@ namespace weft::codegen {
 ///
 ///   for i < 1000: y[i] = f(x[i])   ->   for each tile: for i in the tile, in vectors: y[i] = f(x[i])
 [[nodiscard]] Nest schedule(Group group, Staging& staging, const runtime::Target& target, Chooser& chooser,
- std::span<const Window> windows = {});
+                            std::span<const Window> windows = {});
 
 /// The nest of a stage that runs a Call, with a tile for each position in its batch.
 [[nodiscard]] Nest schedule_call(const Stage& stage, Staging& staging, std::string boundary);

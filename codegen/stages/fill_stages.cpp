@@ -198,8 +198,10 @@ void StageFinder::add_result(int number, int stage, int site) {
     value = drafts_[stage].stage.body.load(node.dtype, access_to(staging_.arrays, buffer, own_position(stage)));
   }
   const ArrayId target = add_callers_array(Array::Home::Target, node, result.memory);
-  drafts_[stage].stage.outputs.push_back(
-      {.access = access_at(target, result.memory, own_position(stage)), .value = value, .result = number, .node = result.node});
+  drafts_[stage].stage.outputs.push_back({.access = access_at(target, result.memory, own_position(stage)),
+                                          .value = value,
+                                          .result = number,
+                                          .node = result.node});
 }
 
 }  // namespace weft::codegen

@@ -85,7 +85,8 @@ Position StageFinder::position_within_step(int stage) const {
 // For an Input or a Stack.
 Position StageFinder::with_step(const Node& node, Position position, int stage) const {
   const Draft& draft = drafts_[stage];
-  position.insert(position.begin() + node.axis(), node.as<kind::Loop>().is_flipped ? draft.steps - 1 - draft.step : draft.step);
+  position.insert(position.begin() + node.axis(),
+                  node.as<kind::Loop>().is_flipped ? draft.steps - 1 - draft.step : draft.step);
   return position;
 }
 
@@ -163,6 +164,7 @@ void StageFinder::fill_loop_part(NodeId id) {
   const bool is_last = node.is(LoopRole::Last);
   add_output(id, home.stage, is_last ? home.position : with_step(node, home.position, home.stage),
              {.access = {}, .value = read_at(home), .is_last = is_last});
+  staging_.arrays[uses.array].is_a_stack = !is_last;
   read_from_array(id);
 }
 

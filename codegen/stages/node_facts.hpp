@@ -22,6 +22,6 @@ struct NodeFacts {
 };
 
 [[nodiscard]] std::vector<NodeFacts> find_node_facts(const SizedGraph& sized,
- const std::set<graph::NodeId>& inlined_scatters = {});
+                                                     const std::set<graph::NodeId>& inlined_scatters = {});
 
 }  // namespace weft::codegen

@@ -9,7 +9,8 @@ namespace weft::codegen {
 void replace_body(Stage& stage, Body body, const std::vector<ValueId>& renamed) {
   stage.body = std::move(body);
   for (Output& kept : stage.kept) kept.value = renamed[kept.value];
-  for (Recurrence::State& state : stage.recurrence ? std::span(stage.recurrence->states) : std::span<Recurrence::State>())
+  for (Recurrence::State& state :
+       stage.recurrence ? std::span(stage.recurrence->states) : std::span<Recurrence::State>())
     state = {renamed[state.start], renamed[state.next]};
   for (Output& output : stage.outputs) {
     output.value = renamed[output.value];
@@ -78,7 +79,8 @@ void order_subscripts(Stage& stage) {
     const auto is_stored = [id](const Output& output) {
       return output.value == id || output.second == id || output.query == id || output.key == id;
     };
-    if (stage.body[id].kind != Value::Kind::Position || stage.recurrence || std::ranges::any_of(stage.outputs, is_stored))
+    if (stage.body[id].kind != Value::Kind::Position || stage.recurrence ||
+        std::ranges::any_of(stage.outputs, is_stored))
       body.take(stage.body, id, renamed);
   }
   replace_body(stage, std::move(body), renamed);
@@ -139,7 +141,8 @@ void count_operations(const Stage& stage, Index& flops, Index& operations) {
   for (const Output& output : stage.outputs) {
     const DType given = stage.body[output.value].dtype;
     const DType dtype = is_half(given) && is_dot(stage) ? DType::Float32 : given;
-    if ((stage.reduced && !stage.recurrence) || stage.is_scan) add(UINT64_MAX, {is_dot(stage) ? Op::Fma : Op::Add, dtype, dtype});
+    if ((stage.reduced && !stage.recurrence) || stage.is_scan)
+      add(UINT64_MAX, {is_dot(stage) ? Op::Fma : Op::Add, dtype, dtype});
   }
   if (stage.reduced && stage.reduced->inner) {  // The dot of a query and a key is the same for every column.
     Index pairs = stage.reduced->inner->extent;

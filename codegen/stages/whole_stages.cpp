@@ -95,8 +95,9 @@ graph::NodeId StageFinder::first_result_of_call(NodeId id) const {
 
 void StageFinder::store_whole(NodeId input, bool takes_scalar) {
   const Node& read = graph_[input];
-  const bool is_ready = (read.kind() == NodeKind::Scalar && takes_scalar) ||
-                        (read.kind() == NodeKind::Load && sized_.is_row_major(read.as<kind::Load>().memory, read.shape));
+  const bool is_ready =
+      (read.kind() == NodeKind::Scalar && takes_scalar) ||
+      (read.kind() == NodeKind::Load && sized_.is_row_major(read.as<kind::Load>().memory, read.shape));
   uses_[input].is_stored_whole |= !is_ready;
 }
 

@@ -13,7 +13,8 @@ namespace weft::runtime {
 /// The number of a stored node's storage, which it gets when first asked. 0 if it is borrowed.
 [[nodiscard]] std::uint64_t serial_of(const Node& stored);
 
-/// Notes that an owner or a lazy node, which nothing else can reach yet, was computed from the storage with these serial numbers.
+/// Notes that an owner or a lazy node, which nothing else can reach yet, was computed from the storage with these
+/// serial numbers.
 void set_provenance(const Node& owner, std::span<const std::uint64_t> serials);
 
 /// What was noted for a stored node's storage.

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <exception>
 #include <string_view>
+#include <tuple>
 
 #include <weft/weft.hpp>
 
@@ -15,33 +16,33 @@ using namespace weft;
 constexpr double viscosity = 0.01;  // A Reynolds number of 100.
 constexpr int pressure_sweeps = 20;
 
+using Field = Lazy<double>;
+const Slice in = slice(1, -1);
+
 // Each is a formula for the points that are not on a wall. Axis 0 is y.
-auto interior(View<double> f) { return f(slice(1, -1), slice(1, -1)); }
-auto along_x(View<double> f) { return f(slice(1, -1), slice(2, _)) - f(slice(1, -1), slice(-2)); }
-auto along_y(View<double> f) { return f(slice(2, _), slice(1, -1)) - f(slice(-2), slice(1, -1)); }
-auto around(View<double> f) {
-  return f(slice(1, -1), slice(2, _)) + f(slice(1, -1), slice(-2)) + f(slice(2, _), slice(1, -1)) +
-         f(slice(-2), slice(1, -1));
-}
+auto along_x(const Field& f) { return f(in, slice(2, _)) - f(in, slice(-2)); }
+auto along_y(const Field& f) { return f(slice(2, _), in) - f(slice(-2), in); }
+auto around(const Field& f) { return f(in, slice(2, _)) + f(in, slice(-2)) + f(slice(2, _), in) + f(slice(-2), in); }
 
 auto simulate(int points, int steps) {
   const double h = 1.0 / (points - 1);
   const double dt = std::min(h * h / (5 * viscosity), viscosity);
-  Tensor u = zeros({points, points}), v = u, p = u;
-  u[-1] = 1;
+  const Tensor rest = zeros({points, points});
 
-  const auto carried = [&](View<double> f) {
-    const auto diffusion = viscosity / (h * h) * (around(f) - 4 * interior(f));
-    const auto advection = (interior(u) * along_x(f) + interior(v) * along_y(f)) / (2 * h);
-    return interior(f) + dt * (diffusion - advection);
+  const auto step = [&](const Field& u, const Field& v, const Field& p) {
+    const auto carried = [&](const Field& f) {
+      const auto diffusion = viscosity / (h * h) * (around(f) - 4 * f(in, in));
+      const auto advection = (u(in, in) * along_x(f) + v(in, in) * along_y(f)) / (2 * h);
+      return Field(at(f, in, in).add(dt * (diffusion - advection)));
+    };
+    const Field moved_u = carried(u), moved_v = carried(v);
+    const Field source = h / (2 * dt) * (along_x(moved_u) + along_y(moved_v));
+    const auto relaxed = [&](const Field& q) { return pad((around(q) - source) / 4, 1, PadMode::edge); };
+    const Field pressure = iterate(relaxed, p, pressure_sweeps);
+    return std::tuple{at(moved_u, in, in).add(-dt / (2 * h) * along_x(pressure)),
+                      at(moved_v, in, in).add(-dt / (2 * h) * along_y(pressure)), pressure};
   };
-  for (int step = 0; step < steps; ++step) {
-    assign(into(interior(u), interior(v)), carried(u), carried(v));
-    const Tensor source = h / (2 * dt) * (along_x(u) + along_y(v));
-    for (int sweep = 0; sweep < pressure_sweeps; ++sweep) p = pad((around(p) - source) / 4, 1, PadMode::edge);
-    interior(u) -= dt / (2 * h) * along_x(p);
-    interior(v) -= dt / (2 * h) * along_y(p);
-  }
+  const auto [u, v, p] = iterate(step, std::tuple{at(rest, -1).set(1), rest, rest}, steps);
   return stack({u, v, p});
 }
 

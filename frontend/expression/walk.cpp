@@ -7,7 +7,7 @@ namespace weft::detail {
 using runtime::record_of;
 
 std::vector<const Node*> nodes_under(const Node& root, std::unordered_map<const Node*, int>& known,
- const std::function<bool(const Node&)>& is_leaf) {
+                                     const std::function<bool(const Node&)>& is_leaf) {
   std::vector<const Node*> order;
   // The stack is on the heap, since a chain may be a million long.
   std::vector<std::pair<const Node*, std::size_t>> pending;
@@ -17,7 +17,8 @@ std::vector<const Node*> nodes_under(const Node& root, std::unordered_map<const 
   reach(&root);
   while (!pending.empty()) {
     const auto [node, next] = pending.back();
-    if (!runtime::is_stored(*node) && next < record_of(*node).input_count && !(next == 0 && is_leaf && is_leaf(*node))) {
+    if (!runtime::is_stored(*node) && next < record_of(*node).input_count &&
+        !(next == 0 && is_leaf && is_leaf(*node))) {
       ++pending.back().second;
       reach(record_of(*node).inputs()[next]);
     } else {

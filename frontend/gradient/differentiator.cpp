@@ -69,26 +69,26 @@ NodeRef times_slope(const BackwardStep& step, Op op, std::size_t input, const No
   return chain(times(step.cotangent, slope), compose(Op::NotEqual, {slope, constant(slope->dtype, 0)}));
 }
 
-  void pass_to(const BackwardStep& step, std::size_t input, Cotangent& total) {
-    if (step.term.op) return total.add(elementwise_cotangent(step, input, shape_of(step.input(input))));
-    switch (step.term.record().kind) {
-      case NodeKind::View: return pass_through_view(step, total);
-      case NodeKind::Reshape: return total.add(detail::reshape_node(step.cotangent, shape_of(step.input(0))));
-      case NodeKind::Gather: return pass_through_gather(step, total);
-      case NodeKind::Scatter: return total.add(scatter_cotangent(step, input));
-      case NodeKind::Scan: return total.add(scan_cotangent(step));
-      case NodeKind::Call: return pass_through_call(step, input, total);
-      case NodeKind::Reduce:
-        return total.add(step.term.factor_axes.empty() ? reduction_cotangent(step) : dot_cotangent(step, input));
-      case NodeKind::Elementwise:
-      case NodeKind::Loop:
-      case NodeKind::Concat: runtime::fail("a node that has a rule of its own came to the general one");
-      case NodeKind::Load:
-      case NodeKind::Scalar:
-      case NodeKind::Constant:
-      case NodeKind::Iota: runtime::fail("a node with no inputs passes on a gradient");
-    }
+void pass_to(const BackwardStep& step, std::size_t input, Cotangent& total) {
+  if (step.term.op) return total.add(elementwise_cotangent(step, input, shape_of(step.input(input))));
+  switch (step.term.record().kind) {
+    case NodeKind::View: return pass_through_view(step, total);
+    case NodeKind::Reshape: return total.add(detail::reshape_node(step.cotangent, shape_of(step.input(0))));
+    case NodeKind::Gather: return pass_through_gather(step, total);
+    case NodeKind::Scatter: return total.add(scatter_cotangent(step, input));
+    case NodeKind::Scan: return total.add(scan_cotangent(step));
+    case NodeKind::Call: return pass_through_call(step, input, total);
+    case NodeKind::Reduce:
+      return total.add(step.term.factor_axes.empty() ? reduction_cotangent(step) : dot_cotangent(step, input));
+    case NodeKind::Elementwise:
+    case NodeKind::Loop:
+    case NodeKind::Concat: runtime::fail("a node that has a rule of its own came to the general one");
+    case NodeKind::Load:
+    case NodeKind::Scalar:
+    case NodeKind::Constant:
+    case NodeKind::Iota: runtime::fail("a node with no inputs passes on a gradient");
   }
+}
 
 /// The one axis of which a view is a plain slice, if it is.
 std::optional<std::size_t> sliced_axis(const Node& view) {
@@ -156,20 +156,20 @@ Differentiator::Differentiator(std::string_view caller, const Seed& seed, std::s
   find_dependence();
 }
 
-  std::vector<NodeRef> Differentiator::run() && {
-    if (states_[root_].is_active) {
-      require_real(*seed_.result);
-      states_[root_].cotangent.add(seed_.cotangent);
-      states_[root_].is_dense = seed_.is_dense;
-    }
-    for (TermId id = root_; id >= 0; --id) step_back(id);
-    std::vector<NodeRef> results(inputs_.size());
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      if (!totals_[i].is_zero())
-        results[i] = totals_[i].total(cotangent_dtype(inputs_[i]->dtype), shape_of(inputs_[i]), goes_on_[i]);
-    }
-    return results;
+std::vector<NodeRef> Differentiator::run() && {
+  if (states_[root_].is_active) {
+    require_real(*seed_.result);
+    states_[root_].cotangent.add(seed_.cotangent);
+    states_[root_].is_dense = seed_.is_dense;
   }
+  for (TermId id = root_; id >= 0; --id) step_back(id);
+  std::vector<NodeRef> results(inputs_.size());
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (!totals_[i].is_zero())
+      results[i] = totals_[i].total(cotangent_dtype(inputs_[i]->dtype), shape_of(inputs_[i]), goes_on_[i]);
+  }
+  return results;
+}
 
 // A state of a loop depends on what its next value does, which comes later.
 void Differentiator::find_dependence() {
@@ -232,49 +232,48 @@ void Differentiator::visit(TermId id) {
   }
 }
 
-  void Differentiator::add_to_input(const BackwardStep& step, std::size_t i) {
-    NodeRef cotangent = step.cotangent;
-    if (step.is_dense && goes_on_[i]) cotangent = marked(cotangent);
-    if (!step.is_dense && !goes_on_[i]) cotangent = unmarked(cotangent);
-    if (runtime::is_stored(*step.term.node)) {
-      totals_[i].add(place_window(cotangent, *step.term.node, *inputs_[i]));
-    } else {
-      totals_[i].add(cotangent);
-    }
+void Differentiator::add_to_input(const BackwardStep& step, std::size_t i) {
+  NodeRef cotangent = step.cotangent;
+  if (step.is_dense && goes_on_[i]) cotangent = marked(cotangent);
+  if (!step.is_dense && !goes_on_[i]) cotangent = unmarked(cotangent);
+  if (runtime::is_stored(*step.term.node)) {
+    totals_[i].add(place_window(cotangent, *step.term.node, *inputs_[i]));
+  } else {
+    totals_[i].add(cotangent);
   }
+}
 
-  void Differentiator::require_real(const Node& node) const {
-    if (!is_complex(node.dtype)) return;
-    throw TypeError(
-        fmt::format("{}: the result depends on an input through {} values, and gradients are for real floats", caller_,
-                    name_of(node.dtype)));
-  }
+void Differentiator::require_real(const Node& node) const {
+  if (!is_complex(node.dtype)) return;
+  throw TypeError(fmt::format("{}: the result depends on an input through {} values, and gradients are for real floats",
+                              caller_, name_of(node.dtype)));
+}
 
-  void Differentiator::pass_to_pieces(const BackwardStep& step) {
-    const auto axis = static_cast<std::size_t>(step.as<kind::Concat>().axis);
-    std::int64_t start = 0;
-    for (std::size_t piece = 0; piece < step.term.inputs.size(); ++piece) {
-      const std::int64_t extent = shape_of(step.input(piece))[axis];
-      if (wants(step.term, piece)) {
-        State& state = states_[step.term.inputs[piece]];
-        state.cotangent.add(detail::slice_axis(step.cotangent, axis, start, extent));
-        state.is_dense |= step.is_dense;
-      }
-      start += extent;
+void Differentiator::pass_to_pieces(const BackwardStep& step) {
+  const auto axis = static_cast<std::size_t>(step.as<kind::Concat>().axis);
+  std::int64_t start = 0;
+  for (std::size_t piece = 0; piece < step.term.inputs.size(); ++piece) {
+    const std::int64_t extent = shape_of(step.input(piece))[axis];
+    if (wants(step.term, piece)) {
+      State& state = states_[step.term.inputs[piece]];
+      state.cotangent.add(detail::slice_axis(step.cotangent, axis, start, extent));
+      state.is_dense |= step.is_dense;
     }
+    start += extent;
   }
+}
 
 // Several axes are reduced one after another, and all their ties share evenly.
-  void Differentiator::pass_to_extremes(const BackwardStep& step, TermId id) {
-    std::vector<TermId> reductions = {id};
-    TermId read = step.term.inputs[0];
-    while (is_extreme(terms_[read]) &&
-           runtime::attributes_of<kind::Reduce>(*terms_[read].node).reducer == step.as<kind::Reduce>().reducer &&
-           states_[read].inputs.empty()) {
-      reductions.push_back(read);
-      read = terms_[read].inputs[0];
-    }
-    states_[read].cotangent.add(extreme_cotangent(step, reductions));
+void Differentiator::pass_to_extremes(const BackwardStep& step, TermId id) {
+  std::vector<TermId> reductions = {id};
+  TermId read = step.term.inputs[0];
+  while (is_extreme(terms_[read]) &&
+         runtime::attributes_of<kind::Reduce>(*terms_[read].node).reducer == step.as<kind::Reduce>().reducer &&
+         states_[read].inputs.empty()) {
+    reductions.push_back(read);
+    read = terms_[read].inputs[0];
   }
+  states_[read].cotangent.add(extreme_cotangent(step, reductions));
+}
 
 }  // namespace weft::gradient

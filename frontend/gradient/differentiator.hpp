@@ -76,9 +76,9 @@ class Differentiator {
   std::vector<bool> goes_on_;
   Terms terms_;
   TermId root_;
-  std::vector<State> states_;                            ///< By term.
-  std::vector<Cotangent> totals_;                        ///< By input.
-  std::map<TermId, TermId> bodies_;                      ///< By their Steps. Those of the loops around have none.
+  std::vector<State> states_;                           ///< By term.
+  std::vector<Cotangent> totals_;                       ///< By input.
+  std::map<TermId, TermId> bodies_;                     ///< By their Steps. Those of the loops around have none.
   std::map<TermId, std::vector<LoopSeed>> loop_seeds_;  ///< By Body.
   Exit* exit_ = nullptr;
 };

@@ -90,7 +90,8 @@ std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const 
   gradient::require_no_compiled_use(caller, result, inputs);
   gradient::require_one_spelling(caller, result, inputs);
   if (is_any_traced()) runtime::report_gradient(result, inputs);
-  std::vector<NodeRef> found = gradient::through_copies(caller, gradient::checked_seed(caller, result, cotangent), inputs);
+  std::vector<NodeRef> found =
+      gradient::through_copies(caller, gradient::checked_seed(caller, result, cotangent), inputs);
   if (!allows.value && std::ranges::count(found, nullptr, &NodeRef::get) > 0)
     gradient::require_uses(caller, result, inputs);
   for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -95,9 +95,11 @@ class Differentiator::LoopRule final : public Exit {
     return static_cast<double>(node.layout->size) * size_of(node.dtype) <= most_growth * forward_.state_bytes();
   }
 
-  /// Whether it may have a value for each step of an inner loop. The terms of a loop lie between its Steps and its Body.
+  /// Whether it may have a value for each step of an inner loop. The terms of a loop lie between its Steps and its
+  /// Body.
   [[nodiscard]] bool is_in_inner_loop(TermId id) const {
-    return std::ranges::any_of(owner_.bodies_, [&](const auto& loop) { return steps_ < loop.first && loop.first < id && id < loop.second; });
+    return std::ranges::any_of(
+        owner_.bodies_, [&](const auto& loop) { return steps_ < loop.first && loop.first < id && id < loop.second; });
   }
 
   /// An inner loop that reads anything of the step is inside with all its parts.
@@ -158,7 +160,8 @@ class Differentiator::LoopRule final : public Exit {
     values_ = {};
     sums_ = stacks_ = {};
     products_ = {};
-    for (const Carried& carried : carried_) seed(carried.next, reverse_.add_state(first_cotangent(carried)), carried.is_dense);
+    for (const Carried& carried : carried_)
+      seed(carried.next, reverse_.add_state(first_cotangent(carried)), carried.is_dense);
     for (const auto& [result, cotangent, is_dense] : seeds_) {
       const Node& node = *terms_[result].node;
       if (has_role(node, LoopRole::Stack))
@@ -198,8 +201,10 @@ class Differentiator::LoopRule final : public Exit {
     loops::Replacements stacks;
     for (TermId id = steps_; id < body_; ++id) {
       const Term& term = terms_[id];
-      const bool is_kept_dot = is_inside(id) && !term.factor_axes.empty() && is_small(*term.node) && !is_in_inner_loop(id);
-      if (is_kept_dot || is_own(id, LoopRole::State)) stacks[term.node.get()] = loops::stack_of(terms_[body_].node, term.node);
+      const bool is_kept_dot =
+          is_inside(id) && !term.factor_axes.empty() && is_small(*term.node) && !is_in_inner_loop(id);
+      if (is_kept_dot || is_own(id, LoopRole::State))
+        stacks[term.node.get()] = loops::stack_of(terms_[body_].node, term.node);
       if (is_own(id, LoopRole::Input))
         stacks[term.node.get()] = loops::steps_first(terms_[term.inputs[1]].node, loops::step_axis_of(*term.node));
     }
@@ -211,25 +216,28 @@ class Differentiator::LoopRule final : public Exit {
     loops::Replacements slices;
     for (const auto& [node, stack] : stacks) {
       slices[node] = has_role(*node, LoopRole::Input)
-                         ? reverse_.input(NodeRef::share(runtime::record_of(*node).inputs()[1]), loops::step_axis_of(*node).reversed())
+                         ? reverse_.input(NodeRef::share(runtime::record_of(*node).inputs()[1]),
+                                          loops::step_axis_of(*node).reversed())
                          : reverse_.input(stack, StepAxis().reversed());
     }
     const Nodes values = loops::substituted(values_, std::move(slices), &forward_.steps());
     const NodeRef body = reverse_.body(values);
     std::size_t next = 0;
-    for (const Carried& carried : carried_) seed(terms_[carried.state].inputs[1], loops::last_of(body, next++), carried.is_dense);
+    for (const Carried& carried : carried_)
+      seed(terms_[carried.state].inputs[1], loops::last_of(body, next++), carried.is_dense);
     for (const auto& [term, is_dense] : sums_)
       seed(term, sum_to(loops::last_of(body, next++), shape_of(terms_[term].node)), is_dense);
     for (const auto& [input, is_dense] : stacks_) {
-      seed(terms_[input].inputs[1], loops::stack_of(body, values[next++], loops::step_axis_of(*terms_[input].node).reversed()),
-           is_dense);
+      seed(terms_[input].inputs[1],
+           loops::stack_of(body, values[next++], loops::step_axis_of(*terms_[input].node).reversed()), is_dense);
     }
     for (const auto& [dot, factor, cotangent, is_dense] : products_) {
-      const NodeRef other = loops::for_all_steps({&terms_[dot->inputs[1 - factor]].node, 1}, forward_.steps(), stacks)[0];
+      const NodeRef other =
+          loops::for_all_steps({&terms_[dot->inputs[1 - factor]].node, 1}, forward_.steps(), stacks)[0];
       const NodeRef all = loops::stack_of(body, values[next++], StepAxis().reversed());
       seed(dot->inputs[factor],
-           factor_cotangent({all, with_steps(labels_of_dot(*dot->node))}, {other, with_steps(dot->factor_axes[1 - factor])},
-                            dot->factor_axes[factor], is_dense),
+           factor_cotangent({all, with_steps(labels_of_dot(*dot->node))},
+                            {other, with_steps(dot->factor_axes[1 - factor])}, dot->factor_axes[factor], is_dense),
            is_dense);
     }
   }
@@ -241,7 +249,7 @@ class Differentiator::LoopRule final : public Exit {
   loops::BodyView forward_;
   const std::vector<LoopSeed>& seeds_;
   std::vector<bool> is_inside_;  ///< For the terms from the Steps to the Body.
-  std::set<TermId> outside_;  ///< The active terms that those inside read.
+  std::set<TermId> outside_;     ///< The active terms that those inside read.
   std::vector<Carried> carried_;
 
   loops::LoopBuilder reverse_;

@@ -42,7 +42,8 @@ class Batcher {
     if (batched_.contains(node)) return made_.at(node);
     const NodeRef plain = now(node);
     // One view in place of two still shows a product along which axes its factor only repeats.
-    if (record_of(*plain).kind != NodeKind::View) return detail::broadcast_node(plain, with_batch(plain->layout->shape));
+    if (record_of(*plain).kind != NodeKind::View)
+      return detail::broadcast_node(plain, with_batch(plain->layout->shape));
     const Node* const source = record_of(*plain).inputs()[0];
     return runtime::remap(source, shifted(runtime::map_of(*plain), source->layout->shape.size(), false));
   }
@@ -101,8 +102,8 @@ class Batcher {
     std::vector<const Node*> pointers;
     for (const Node* input : node.inputs()) pointers.push_back(inputs.emplace_back(change(input)).get());
     const Shape& shape = node.layout->shape;
-    return make_node(node.kind, node.dtype, runtime::row_major_layout(batched_.contains(&node) ? with_batch(shape) : shape),
-                     pointers, words);
+    return make_node(node.kind, node.dtype,
+                     runtime::row_major_layout(batched_.contains(&node) ? with_batch(shape) : shape), pointers, words);
   }
 
   template <class Kind>
@@ -112,7 +113,8 @@ class Batcher {
     std::array<std::uint64_t, runtime::words_in<Kind>> words{};
     runtime::write_words(attributes, words.data());
     return copy(node, words, [this](const Node* input) {
-      const bool has_no_values = record_of(*input).is_function || has_role(*input, LoopRole::Steps) || has_role(*input, LoopRole::Body);
+      const bool has_no_values =
+          record_of(*input).is_function || has_role(*input, LoopRole::Steps) || has_role(*input, LoopRole::Body);
       return has_no_values ? now(input) : lifted(input);
     });
   }
@@ -136,14 +138,15 @@ class Batcher {
       return one_axis_later<kind::Call>(node);
     // One sorted vector serves the needles of all steps.
     const NodeRef inputs[] = {now(node.inputs()[0]), detail::flattened(now(node.inputs()[1]))};
-    return detail::reshape_node(detail::make_routine(attributes_of<kind::Call>(node).callee.definition(), inputs, node.dtype,
-                                                     inputs[1]->layout->size),
+    return detail::reshape_node(detail::make_routine(attributes_of<kind::Call>(node).callee.definition(), inputs,
+                                                     node.dtype, inputs[1]->layout->size),
                                 with_batch(node.layout->shape));
   }
 
   [[nodiscard]] NodeRef remake_loop_part(const NodeRecord& node) const {
     if (has_role(node, LoopRole::Input) || has_role(node, LoopRole::Stack)) return one_axis_later<kind::Loop>(node);
-    return copy(node, node.words(), [&](const Node* input) { return input == node.inputs()[0] ? now(input) : lifted(input); });
+    return copy(node, node.words(),
+                [&](const Node* input) { return input == node.inputs()[0] ? now(input) : lifted(input); });
   }
 
   [[nodiscard]] NodeRef remake_body(const NodeRecord& node) const {
@@ -201,7 +204,8 @@ Nodes with_work_hoisted(std::span<const NodeRef> roots, const LoopBuilder& loop)
   Replacements inputs;
   Nodes hoisted;
   for (const NodeRef& root : roots) {
-    for (const Node* node : detail::nodes_under(*root, known, [](const Node& of) { return record_of(of).kind == NodeKind::Loop; })) {
+    for (const Node* node :
+         detail::nodes_under(*root, known, [](const Node& of) { return record_of(of).kind == NodeKind::Loop; })) {
       std::int64_t& largest = reads[node];
       if (record_of(*node).kind == NodeKind::Loop) {
         largest = is_argument_of(*node, steps) && has_role(*node, LoopRole::Input) ? node->layout->size : -1;

@@ -37,7 +37,8 @@ class Nester {
   /// What stands for each of the loop's results.
   Replacements run(const std::vector<const Node*>& results) && {
     for (const Node* result : results) {
-      if (runtime::has_role(*result, LoopRole::Stack)) values_.push_back(NodeRef::share(record_of(*result).inputs()[1]));
+      if (runtime::has_role(*result, LoopRole::Stack))
+        values_.push_back(NodeRef::share(record_of(*result).inputs()[1]));
     }
     const auto length = static_cast<std::int64_t>(std::ceil(std::sqrt(static_cast<double>(body_.count()))));
     const std::int64_t runs = (body_.count() - 1) / length;
@@ -48,7 +49,8 @@ class Nester {
     for (int k = 0; k < body_.state_count(); ++k) states.push_back(outer.add_state(NodeRef::share(&body_.initial(k))));
     for (const Node* input : inputs_) {
       const NodeRef array = steps_first(NodeRef::share(record_of(*input).inputs()[1]), step_axis_of(*input));
-      in_runs.push_back(outer.input(with_first_axes(detail::slice_axis(array, 0, 0, runs * length), 1, {runs, length}), {}));
+      in_runs.push_back(
+          outer.input(with_first_axes(detail::slice_axis(array, 0, 0, runs * length), 1, {runs, length}), {}));
       in_rest.push_back(detail::slice_axis(array, 0, runs * length, rest));
     }
     const Nodes of_a_run = repeated(length, states, in_runs);
@@ -78,7 +80,8 @@ class Nester {
     for (std::size_t i = 0; i < inputs_.size(); ++i) arguments[inputs_[i]] = loop.input(arrays[i], {});
     Nodes values = substituted(values_, std::move(arguments), &body_.steps());
     const NodeRef body = loop.body(values);
-    for (std::size_t k = 0; k < values.size(); ++k) values[k] = k < initial.size() ? last_of(body, k) : stack_of(body, values[k]);
+    for (std::size_t k = 0; k < values.size(); ++k)
+      values[k] = k < initial.size() ? last_of(body, k) : stack_of(body, values[k]);
     return values;
   }
 

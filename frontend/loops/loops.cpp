@@ -44,7 +44,8 @@ std::int64_t common_length(std::string_view caller, const std::vector<std::pair<
   return length_of(inputs[0]);
 }
 
-std::vector<std::pair<NodeRef, StepAxis>> along_axis(std::string_view caller, const LoopParts& inputs, std::int64_t axis) {
+std::vector<std::pair<NodeRef, StepAxis>> along_axis(std::string_view caller, const LoopParts& inputs,
+                                                     std::int64_t axis) {
   std::vector<std::pair<NodeRef, StepAxis>> arrays;
   for (const detail::LoopPart& input : inputs)
     arrays.emplace_back(input.node, StepAxis{runtime::resolve_axis(caller, axis, input.node->layout->shape)});
@@ -121,7 +122,8 @@ Nodes iterate_nodes(LoopBody body, LoopParts state, std::int64_t count) {
   if (count < 0 || count > loops::most_steps)
     throw ShapeError(fmt::format("iterate: the count must be from 0 to 2^40, and is {}", count));
   const loops::TracedStep step = loops::trace_step({"iterate", std::move(state), count, body});
-  return count == 0 ? step.initial : loops::last_states(step.loop.body(loops::without_empty(step.nexts)), step.initial, 0);
+  return count == 0 ? step.initial
+                    : loops::last_states(step.loop.body(loops::without_empty(step.nexts)), step.initial, 0);
 }
 
 Nodes while_nodes(LoopBody condition, LoopBody body, LoopParts state, std::int64_t limit) {
@@ -147,7 +149,8 @@ Nodes vmap_nodes(LoopBody function, const LoopParts& inputs) {
   Nodes results;
   for (LoopPart& part : function(arguments)) results.push_back(std::move(part.node));
   if (count > 0) return loops::for_all_steps(results, *loop.steps(), std::move(stacked));
-  for (NodeRef& result : results) result = loops::nothing_of(result->dtype, loops::with_axis(result->layout->shape, 0, 0));
+  for (NodeRef& result : results)
+    result = loops::nothing_of(result->dtype, loops::with_axis(result->layout->shape, 0, 0));
   return results;
 }
 

@@ -61,7 +61,8 @@ NodeRef LoopBuilder::body(std::span<const NodeRef> values, bool has_condition) c
     if (k < states_.size()) inputs.push_back(states_[k].get());
     inputs.push_back(values[k].get());
   }
-  const kind::Loop body{.role = LoopRole::Body, .has_condition = has_condition, .number = static_cast<int>(states_.size())};
+  const kind::Loop body{
+      .role = LoopRole::Body, .has_condition = has_condition, .number = static_cast<int>(states_.size())};
   return make_lazy(body, DType::Float32, detail::LayoutRef(&runtime::scalar_layout), inputs);
 }
 

@@ -52,7 +52,8 @@ class LoopBuilder {
 /// Reads the inputs of a Body.
 class BodyView {
  public:
-  explicit BodyView(const Node& body) : body_(runtime::record_of(body)), loop_(runtime::attributes_of<kind::Loop>(body)) {}
+  explicit BodyView(const Node& body)
+      : body_(runtime::record_of(body)), loop_(runtime::attributes_of<kind::Loop>(body)) {}
 
   [[nodiscard]] const Node& steps() const { return *body_.inputs()[0]; }
   [[nodiscard]] std::int64_t count() const { return steps().layout->size; }

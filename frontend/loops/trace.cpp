@@ -53,7 +53,8 @@ class Tracer {
 
   static bool grow(detail::LoopPart& part, const Shape& shape) {
     if (!part.is_scalar || runtime::broadcasts_to(shape, shape_of(part.node))) return false;
-    part.node = detail::broadcast_node(part.node, runtime::broadcast_shapes("a loop's state", shape_of(part.node), shape));
+    part.node =
+        detail::broadcast_node(part.node, runtime::broadcast_shapes("a loop's state", shape_of(part.node), shape));
     return true;
   }
 

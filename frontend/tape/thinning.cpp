@@ -78,7 +78,8 @@ NodeRef rebuilt(const std::vector<const Node*>& nodes, const Replace& replace) {
 NodeRef with_functions_applied(const NodeRef& expression, detail::Site site) {
   std::unordered_map<const Node*, int> numbers;
   const std::vector<const Node*> nodes = detail::nodes_under(*expression, numbers);
-  if (std::ranges::none_of(nodes, [](const Node* node) { return detail::applies_function(*node); }) || has_a_loop(nodes))
+  if (std::ranges::none_of(nodes, [](const Node* node) { return detail::applies_function(*node); }) ||
+      has_a_loop(nodes))
     return expression;
   return rebuilt(nodes, [&](const Node& node, std::span<const Node* const> inputs) {
     const NodeRef copy = with_inputs(node, inputs);

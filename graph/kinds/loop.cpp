@@ -60,7 +60,8 @@ void Loop::join_axes(const Graph& graph, NodeId self, const JoinAxes& join) cons
 
 void Loop::verify(const Graph& graph, const Node& node) const {
   if (role == LoopRole::Outlined || role == LoopRole::Output) return;
-  if (role == LoopRole::Steps) return check(node.inputs.empty() && node.shape.size() == 1, "a loop's steps are no axis");
+  if (role == LoopRole::Steps)
+    return check(node.inputs.empty() && node.shape.size() == 1, "a loop's steps are no axis");
   const bool is_result = role == LoopRole::Last || role == LoopRole::Stack;
   check((role == LoopRole::Body ? !node.inputs.empty() : node.inputs.size() == 2) &&
             graph[node.inputs[0]].is(is_result ? LoopRole::Body : LoopRole::Steps),

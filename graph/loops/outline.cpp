@@ -88,7 +88,7 @@ class StepBuilder {
     const auto walked = std::ranges::find(reads, axis, &AxisRead::axis);
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const bool is_viewed = i == 0 && node.kind() != NodeKind::Elementwise;
-      want(node.inputs[i], !is_viewed                               ? axis
+      want(node.inputs[i], !is_viewed                                ? axis
                            : axis != absent && walked != reads.end() ? static_cast<int>(walked - reads.begin())
                                                                      : absent);
     }

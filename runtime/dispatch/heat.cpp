@@ -13,7 +13,8 @@ constexpr std::uint64_t fewest_calls = 4;
 /// A shape must have done one part in this many of its plan's work.
 constexpr std::uint64_t least_share = 8;
 
-/// Whether all that the plan does not know is numbers of steps or the length of one long loop. The code is then the same.
+/// Whether all that the plan does not know is numbers of steps or the length of one long loop. The code is then the
+/// same.
 bool lacks_only_a_long_length(const BoundPlan& bound) {
   constexpr std::int64_t long_length = 4096;
   const Program& program = bound.plan->program;

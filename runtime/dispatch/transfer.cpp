@@ -5,9 +5,9 @@
 
 #include "core/devices/device_memory.hpp"
 #include "core/storage/overlap.hpp"
+#include "core/storage/provenance.hpp"
 #include "core/storage/strided_copy.hpp"
 #include "core/storage/tape_hook.hpp"
-#include "core/storage/provenance.hpp"
 #include "runtime/dispatch/dispatch.hpp"
 
 namespace weft {

@@ -226,7 +226,7 @@ class Interpreter {
   std::span<const std::uint64_t> arguments_;
   bool has_fma_;
   std::vector<SlabPlan> plans_;
-  std::vector<std::unique_ptr<Array>> values_;  ///< Freed after their last use.
+  std::vector<std::unique_ptr<Array>> values_;    ///< Freed after their last use.
   std::map<NodeId, std::vector<Array>> outputs_;  ///< Of each loop.
 };
 

@@ -2,23 +2,27 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 namespace weft::runtime {
 namespace {
-static double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
 
 /// After this many steps for each pass through memory, that no longer shows.
-constexpr std::int64_t most_steps = 32;
-/// With fewer, a block is better kept in the last cache than in a core's own.
-#define fewest_steps (std::int64_t)knob("FS", 4)
-#define cache_share knob("CS", 0.6)
+constexpr std::int64_t most_steps = 16;
+constexpr std::int64_t fewest_steps = 4;
 /// A window should have this much work, beside which the call costs little.
-#define work_per_window knob("WW", 16384)
+constexpr double work_per_window = 8192;
+/// A block is this many times as wide as what it loses at one end, and if it is cut along rows, this many granules.
+constexpr std::int64_t least_width_in_losses = 6, least_run = 64;
+/// Independent rows take all their steps in a window of this size.
 constexpr double l1_share_bytes = 16 << 10;
 
 std::int64_t rounded_up(std::int64_t count, std::int64_t multiple) {
   return (count + multiple - 1) / multiple * multiple;
+}
+
+/// Short rows that fit a core's own cache are slower than long ones in the last, which the prefetchers follow.
+std::int64_t cache_share_of(const TiledLoop& loop) {
+  return std::clamp(loop.last_cache_bytes / (4 * loop.threads), loop.own_cache_bytes * 3 / 4, 8 * loop.own_cache_bytes);
 }
 
 class ShapeChooser {
@@ -28,13 +32,12 @@ class ShapeChooser {
         rows_(loop.axes[0]),
         columns_(loop.axes[1]),
         cells_(static_cast<double>(rows_.extent) * static_cast<double>(columns_.extent)),
-        cached_cells_(cache_share * static_cast<double>(loop.cache_bytes) * cells_ /
-                      static_cast<double>(loop.bytes_in_use)) {}
+        cached_cells_(static_cast<double>(cache_share_of(loop)) * cells_ / static_cast<double>(loop.bytes_in_use)) {}
 
   TimeTileShape run() {
     shape_.skew[0] = rounded_up(rows_.reach, rows_.granule);
     shape_.depth = loop_.steps * loop_.launches_per_step;
-    if (cached_cells_ * loop_.threads >= cells_ && rows_.reach > 0) {
+    if (loop_.bytes_in_use <= loop_.own_cache_bytes * loop_.threads && rows_.reach > 0) {
       shape_.front = rows_.extent;
     } else {
       fit_cache();
@@ -54,7 +57,9 @@ class ShapeChooser {
 
   /// The columns that fit the cache, in all the rows between the first launch of a front and its last.
   [[nodiscard]] double width_for(std::int64_t depth) const {
-    const auto rows = [&](double width) { return static_cast<double>((depth + 1) * shape_.skew[0] + front_for(width)); };
+    const auto rows = [&](double width) {
+      return static_cast<double>((depth + 1) * shape_.skew[0] + front_for(width));
+    };
     return cached_cells_ / rows(std::min(cached_cells_ / rows(static_cast<double>(columns_.extent)),
                                          static_cast<double>(columns_.extent)));
   }
@@ -63,12 +68,14 @@ class ShapeChooser {
   void fit_cache() {
     const auto whole = static_cast<double>(columns_.extent);
     const std::int64_t skew = rounded_up(columns_.reach, columns_.granule);
-    const std::int64_t narrowest = std::max(columns_.shortest, (std::int64_t)knob("NW", 32) * (columns_.granule - 1) + 1);
+    const std::int64_t narrowest = std::max(columns_.shortest, least_run * (columns_.granule - 1) + 1);
     shape_.front = front_for(whole);
     if (rows_.reach == 0 && width_for(0) >= whole) return;
-    std::int64_t steps = std::min<std::int64_t>(knob("MS", most_steps), loop_.steps);
+    std::int64_t steps = std::min(most_steps, loop_.steps);
     const auto depth = [&] { return steps * loop_.launches_per_step; };
-    const auto least_width = [&] { return static_cast<double>(std::max<std::int64_t>(knob("LW", 4) * skew * depth(), narrowest)); };
+    const auto least_width = [&] {
+      return static_cast<double>(std::max(least_width_in_losses * skew * depth(), narrowest));
+    };
     while (steps > fewest_steps && width_for(depth()) < std::min(whole, least_width())) steps = steps * 7 / 8;
     shape_.depth = depth();
     const double width = std::max(width_for(depth()), least_width());

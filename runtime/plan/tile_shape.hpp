@@ -17,7 +17,7 @@ struct TiledLoop {
   std::array<TiledAxis, 2> axes{};
   std::int64_t launches_per_step = 1, steps = 1;
   std::int64_t bytes_in_use = 0, work_per_step = 0;
-  std::int64_t cache_bytes = 0;  ///< Of one core.
+  std::int64_t own_cache_bytes = 0, last_cache_bytes = 0;
   int threads = 1;
 };
 

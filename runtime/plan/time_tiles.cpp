@@ -39,7 +39,8 @@ class Phase final : public TileWork {
     loop_ = {.launches_per_step = repeat_.launch_count,
              .steps = sizes[repeat_.count],
              .bytes_in_use = sizes[repeat_.bytes_in_use],
-             .cache_bytes = plan.target.l2_bytes};
+             .own_cache_bytes = plan.target.l2_bytes,
+             .last_cache_bytes = plan.target.l3_bytes};
     for (std::size_t axis = 0; const LocalAxis& local : repeat_.axes)
       loop_.axes[axis++] = {sizes[local.extent], reach_of(local, arguments, sizes), local.granule, local.shortest};
     for (const Launch& launch : body_) {
@@ -48,7 +49,8 @@ class Phase final : public TileWork {
     }
     // The threads meet only between blocks, so a block's steps count together.
     const TiledAxis& rows = loop_.axes[0];
-    const std::int64_t together = std::clamp<std::int64_t>(rows.reach == 0 ? 1024 : rows.extent / (32 * rows.reach), 1, loop_.steps);
+    const std::int64_t together =
+        std::clamp<std::int64_t>(rows.reach == 0 ? 1024 : rows.extent / (32 * rows.reach), 1, loop_.steps);
     loop_.threads = threads_for(rows.extent / rows.granule, loop_.work_per_step * together, runner.threads);
     shape_ = choose_time_tiles(loop_);
     if (runner.observer != nullptr) runner.observer->before_launch(plan.program.launches[index], 0, loop_.threads);
@@ -61,7 +63,9 @@ class Phase final : public TileWork {
     for (first_launch_ = 0; first_launch_ < launches; first_launch_ += depth_) {
       depth_ = std::min(shape_.depth, launches - first_launch_);
       for (wedges_ = 0; wedges_ < 4; ++wedges_) {
-        const auto is_empty = [&](std::size_t axis) { return is_wedge(axis) && (shape_.skew[axis] == 0 || depth_ == 1); };
+        const auto is_empty = [&](std::size_t axis) {
+          return is_wedge(axis) && (shape_.skew[axis] == 0 || depth_ == 1);
+        };
         if (is_empty(0) || is_empty(1)) continue;
         threads > 1 ? run_in_parallel(*this, tiles, threads, pool_size_) : run(0, tiles);
       }
@@ -102,8 +106,8 @@ class Phase final : public TileWork {
     if (step == 0 || ((loop_.steps - step) & 1) != 0) return false;
     const std::int64_t row_bytes = sizes_[repeat_.states[0].bytes] / loop_.axes[0].extent;
     const auto* const flags = std::bit_cast<const std::byte*>(slots.address_after(repeat_.states[0], step));
-    return std::memchr(flags + rows.begin * row_bytes, 1, static_cast<std::size_t>((rows.end - rows.begin) * row_bytes)) ==
-           nullptr;
+    return std::memchr(flags + rows.begin * row_bytes, 1,
+                       static_cast<std::size_t>((rows.end - rows.begin) * row_bytes)) == nullptr;
   }
 
   void sweep(std::int64_t row_block, std::int64_t column_block, StepSlots& slots, std::byte* scratch) const {

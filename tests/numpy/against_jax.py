@@ -42,6 +42,18 @@ def astype(x, dtype):
     return x + jax.lax.stop_gradient(converted - x) if jnp.issubdtype(converted.dtype, jnp.floating) else converted
 
 
+def stacked(step, state, inputs):
+    return jax.lax.scan(lambda h, x: (step(h, x),) * 2, state, inputs)[1]
+
+
+def wave(u0, speed, count):
+    def step(_, state):
+        u, v = state
+        return u + v, v + speed * (jnp.roll(u, 1, 0) - jnp.sin(u))
+
+    return jax.lax.fori_loop(0, count, step, (u0, jnp.zeros_like(u0)))[0]
+
+
 # Any other name means what it does in jax.numpy.
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: reduction(getattr(jnp, name)) for name in ("prod", "mean", "var", "min", "max", "median")},
@@ -61,6 +73,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pick": lambda x, *indices: x[indices],
     "at": lambda x, change, values, *indices: getattr(x.at[indices], change)(values),
     "pad": lambda x, before, after, mode: jnp.pad(x, list(zip(before, after, strict=True)), mode),
+    # The loops of gradient_functions.cpp.
+    "recurrent": lambda w, h0, xs: stacked(lambda h, x: jnp.tanh(h @ w + x), h0, xs),
+    "gated": lambda h0, gates, xs: stacked(lambda h, x: jnp.maximum(x[0] * h, x[1]), h0, (gates.T, xs.T)).T,
+    "wave": wave,
+    "mapped": jax.vmap(lambda w, x: jax.nn.softmax(w @ x)),
     # weft's slope at 0 is 0, and JAX's is 1.
     "abs": lambda x: jnp.sign(x) * x,
     # jnp.sort descends by reversing, which is not stable.

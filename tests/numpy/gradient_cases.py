@@ -137,6 +137,17 @@ def networks() -> list[Formula]:
     return [("mean", cross_entropy, None, False), ("multiply", layer_norm, uniform(20)), attention]
 
 
+def loops() -> list[Formula]:
+    # A loop is squared, so that its gradient depends on its values.
+    formulas = [
+        ("recurrent", uniform(4, 4), uniform(3, 4), uniform(6, 3, 4)),
+        ("gated", uniform(5), uniform(5, 7), uniform(5, 7)),
+        ("wave", uniform(9), uniform(9, low=0.1, high=0.2), 4),
+        ("mapped", uniform(3, 4, 5), uniform(3, 5)),
+    ]
+    return [("square", formula) for formula in formulas]
+
+
 # For each suite, the highest order that is compared.
 SUITES = {
     unary: 2,
@@ -150,4 +161,5 @@ SUITES = {
     statistics_and_shapes: 1,
     constants_and_casts: 1,
     networks: 2,
+    loops: 2,
 }

@@ -23,7 +23,7 @@ inline const LoopBody loop_bodies[] = {
     BODY(0.5 * h + w * x),
     BODY(sin(roll(h, 1, -1) * w) + x / 2),
     BODY(tanh(h + mean(h * x) * w)),
-    BODY(at(h, 0).set(sin(sum(x * w, 0) + h[-1]))),
+    BODY(at(h, 0).set(sin(sum(x* w, 0) + h[-1]))),
     BODY(tanh(matmul(h, cos(outer(arange(h.shape(-1)) + sum(w), arange(h.shape(-1)) / 9.0)) / 9) + x)),
     BODY(where(arange(h.shape(-1)) % 2 == 0, sin(w + h), x)),
     BODY(iterate([&](auto v) { return sin(v * h + w); }, x, 2)),

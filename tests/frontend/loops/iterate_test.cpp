@@ -35,10 +35,14 @@ TEST_CASE("iterate gives the state after a number of steps") {
 
 TEST_CASE("an elementwise body is one kernel, with a clock beside its other states") {
   const Tensor<double> x0 = noise<double>({1000});
-  const auto forced = [](auto x, auto v, auto t) { return std::tuple{x + 0.01 * v, v + 0.01 * (sin(t) - x), t + 0.01}; };
+  const auto forced = [](auto x, auto v, auto t) {
+    return std::tuple{x + 0.01 * v, v + 0.01 * (sin(t) - x), t + 0.01};
+  };
   const auto [x, v, t] = iterate(forced, std::tuple{x0, 0.0, 0.0}, 50);
   Tensor<double> xs = x0, vs = zeros({1000}), ts = zeros({});
-  for (int step = 0; step < 50; ++step) std::tie(xs, vs, ts) = std::apply([](auto... parts) { return eval(parts...); }, forced(Lazy(xs), Lazy(vs), Lazy(ts)));
+  for (int step = 0; step < 50; ++step)
+    std::tie(xs, vs, ts) =
+        std::apply([](auto... parts) { return eval(parts...); }, forced(Lazy(xs), Lazy(vs), Lazy(ts)));
   CHECK(gives(x, xs));
   CHECK(gives(v, vs));
   CHECK(gives(t, ts));
@@ -56,7 +60,8 @@ TEST_CASE("stencils are tiled in time, with any border") {
   const auto line = [](auto u) { return concat({u(slice(1)), 0.5F * (u(before) + u(after)), u(slice(-1, _))}); };
   CHECK(is_tiled_exactly(line, {700'001}, 70, "1 axis"));
   const auto solid = [](auto u) {
-    return at(u, inner, inner, inner).add(0.1F * (u(before, inner, inner) + u(inner, after, inner) - 2 * u(inner, inner, before)));
+    return at(u, inner, inner, inner)
+        .add(0.1F * (u(before, inner, inner) + u(inner, after, inner) - 2 * u(inner, inner, before)));
   };
   CHECK(is_tiled_exactly(solid, {50, 130, 140}, 11, "2 axes"));
 }
@@ -132,10 +137,12 @@ TEST_CASE("loops nest") {
 TEST_CASE("a number in the state takes the shape that the body needs") {
   const Tensor<float> u = noise({8, 9});
   int calls = 0;
-  const auto [a, b] = iterate([&](auto a, auto b) { return ++calls, std::tuple{a + 1, b + a}; }, std::tuple{u, 0.0F}, 1);
+  const auto [a, b] =
+      iterate([&](auto a, auto b) { return ++calls, std::tuple{a + 1, b + a}; }, std::tuple{u, 0.0F}, 1);
   CHECK(holds(b, u));
   CHECK(calls == 2);
-  const auto [c, d] = iterate([](auto c, auto d) { return std::tuple{c, with_fixed_borders(d) + c}; }, std::tuple{u, 0.0F}, 1);
+  const auto [c, d] =
+      iterate([](auto c, auto d) { return std::tuple{c, with_fixed_borders(d) + c}; }, std::tuple{u, 0.0F}, 1);
   CHECK(holds(d, u));
   CHECK_ERROR(ShapeError, iterate([](auto s) { return s(newaxis); }, 0.0, 2), "iterate", "larger at each step");
 }

@@ -12,8 +12,8 @@ const auto smoothed = [](auto h, auto x) { return 0.9F * h + 0.1F * x; };
 TEST_CASE("scan stacks the state after each step") {
   const Tensor<int> xs = {1, 2, 3, 4};
   CHECK(gives(scan([](auto h, auto x) { return 10 * h + x; }, 0, xs), {1, 12, 123, 1234}));
-  const auto [sums, products] =
-      scan([](auto s, auto p, auto x, auto y) { return std::tuple{s + x, p * y}; }, std::tuple{0, 1}, std::tuple{xs, xs + 1});
+  const auto [sums, products] = scan([](auto s, auto p, auto x, auto y) { return std::tuple{s + x, p * y}; },
+                                     std::tuple{0, 1}, std::tuple{xs, xs + 1});
   CHECK(gives(sums, {1, 3, 6, 10}));
   CHECK(gives(products, {2, 6, 24, 120}));
   CHECK(gives(flip(scan([](auto h, auto x) { return 10 * h + x; }, 0, flip(xs))), {4321, 432, 43, 4}));
@@ -38,7 +38,8 @@ TEST_CASE("a scan fuses with what is around it, and stores only what is read") {
   const Tensor<float> xs = noise({200, 4096});
   const Lazy<float> all = scan(smoothed, 0.0F, exp(xs));
   const Tensor<float> expected = scanned(smoothed, Tensor<float>(zeros<float>({4096})), Tensor<float>(exp(xs)));
-  for (const Lazy<float>& read : {all[-1], Lazy<float>(2 * all[-1] + xs[0]), Lazy<float>(max(all, 0)), Lazy<float>(all * xs)}) {
+  for (const Lazy<float>& read :
+       {all[-1], Lazy<float>(2 * all[-1] + xs[0]), Lazy<float>(max(all, 0)), Lazy<float>(all * xs)}) {
     CHECK(explain(read).kernels == 1);
     CHECK(explain(read).temporary_bytes == 0);
   }
@@ -69,7 +70,8 @@ TEST_CASE("tridiagonal systems are solved by a scan each way") {
         std::tuple{0.0, 0.0}, d, axis);
     const Lazy<double> all_c = axis == 0 ? c(_, newaxis) : c;  // It never meets the input, so it stays a number.
     const auto back = [](auto x, auto c, auto e) { return e - c * x; };
-    const Tensor<double> x = flip(scan(back, 0.0, std::tuple{flip(broadcast_to(all_c, d.shape()), axis), flip(e, axis)}, axis), axis);
+    const Tensor<double> x =
+        flip(scan(back, 0.0, std::tuple{flip(broadcast_to(all_c, d.shape()), axis), flip(e, axis)}, axis), axis);
     const Tensor<double> wide = pad(moveaxis(x, axis, 0), {{1, 1}, {0, 0}});
     CHECK(is_near(wide(slice(_, -2)) + 4 * wide(slice(1, -1)) + wide(slice(2, _)), moveaxis(d, axis, 0), 1e-12));
   }
@@ -99,8 +101,7 @@ TEST_CASE("a step allocates nothing, and another length or scalar compiles nothi
   const auto allocations_for = [&](std::int64_t length, float rate) {
     const Tensor<float> xs = noise({length, 16});
     const CountingResource resource;
-    const Tensor<float> last =
-        scan([&](auto h, auto x) { return rate * softmax(matmul(h, w) + x, 0); }, xs[0], xs)[-1];
+    const Tensor<float> last = scan([&](auto h, auto x) { return rate * softmax(matmul(h, w) + x, 0); }, xs[0], xs)[-1];
     const Tensor<float> rows = scan([&](auto h, auto x) { return rate * h + x; }, 0.0F, transpose(xs), 1);
     return resource.allocations;
   };

@@ -39,7 +39,8 @@ TEST_CASE("vmap takes loops, gradients and another vmap") {
   const Tensor<float> xs = noise({4, 6, 3}), w = noise({3}, 1);
   CHECK(maps([](auto x) { return scan([](auto h, auto v) { return h / 2 + v; }, 0.0F, x); }, xs));
   CHECK(maps([&](auto x) { return iterate([&](auto h) { return roll(h, 1) * x[0]; }, w, 5); }, xs));
-  CHECK(maps([](auto x) { return while_loop([](auto v) { return norm(v) < 30; }, [](auto v) { return 1.5F * v; }, x); }, xs));
+  CHECK(maps([](auto x) { return while_loop([](auto v) { return norm(v) < 30; }, [](auto v) { return 1.5F * v; }, x); },
+             xs));
   CHECK(maps([&](auto x) { return grad(sum(square(matmul(x, w))), w); }, xs));
   CHECK(maps([](auto x) { return vmap([&](auto row) { return matmul(x, row); })(x); }, xs));
   const auto step = [](auto h, auto x) { return vmap([&](auto row) { return max(row * h); })(x)(slice(3)); };

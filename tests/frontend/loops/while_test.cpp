@@ -23,10 +23,12 @@ TEST_CASE("each element stops by itself") {
 TEST_CASE("the Mandelbrot set has the counts of separate statements") {
   const Tensor<std::complex<float>> c = noise({37, 1}, 1) * std::complex<float>(0, 1) + noise({53}) - 0.5F;
   const auto goes_on = [](auto z, auto n) { return abs(z) < 2 && n < 40; };
-  const auto [z, n] = while_loop(goes_on, [&](auto z, auto n) { return std::tuple{z * z + c, n + 1}; }, std::tuple{c, 0});
+  const auto [z, n] =
+      while_loop(goes_on, [&](auto z, auto n) { return std::tuple{z * z + c, n + 1}; }, std::tuple{c, 0});
   Tensor<std::complex<float>> zs = c;
   Tensor<int> ns = zeros<int>(c.shape());
-  while (item(any(goes_on(zs, ns)))) std::tie(zs, ns) = eval(where(goes_on(zs, ns), zs * zs + c, zs), where(goes_on(zs, ns), ns + 1, ns));
+  while (item(any(goes_on(zs, ns))))
+    std::tie(zs, ns) = eval(where(goes_on(zs, ns), zs * zs + c, zs), where(goes_on(zs, ns), ns + 1, ns));
   CHECK(gives(n, ns));
   CHECK(gives(real(z), real(zs)));
 }

@@ -73,6 +73,31 @@ TEST_CASE("operands that turn out to be one tensor, and other scalars, need no n
   CHECK(needs_no_compiler([&] { return (c - 2 * b) / b; }));
 }
 
+TEST_CASE("one recording of a loop serves other lengths, counts and sizes") {
+  const auto filtered = [](const auto& xs) { return scan([](auto h, auto x) { return 0.9F * h + x; }, 0.0F, xs, 1); };
+  const auto relaxed = [](const auto& u, int count) {
+    return iterate([](auto v) { return at(v, slice(1, -1)).set(0.5F * (v(slice(2, _)) + v(slice(-2)))); }, u, count);
+  };
+  const auto halved = [](const auto& x) {
+    return while_loop([](auto v) { return abs(v) > 0.01F; }, [](auto v) { return 0.5F * v; }, x);
+  };
+  const auto slope = [](const auto& xs) {
+    return grad(sum(scan([](auto h, auto x) { return tanh(x + mean(h)); }, xs[0], xs)), xs);
+  };
+  const Tensor recorded = noise({12, 20});
+  const Kernels kernels(record([&] {
+    const Tensor a = filtered(recorded), b = relaxed(recorded, 4), c = halved(recorded), d = slope(recorded);
+  }));
+  for (const Shape& shape : {Shape{12, 20}, Shape{5, 3}, Shape{301, 70}}) {
+    CAPTURE(shape);
+    const Tensor x = noise(shape, 1);
+    CHECK(needs_no_compiler([&] { return filtered(x); }));
+    for (const int count : {1, 4, 9}) CHECK(needs_no_compiler([&] { return relaxed(x, count); }));
+    CHECK(needs_no_compiler([&] { return halved(x); }));
+    CHECK(needs_no_compiler([&] { return slope(x); }));
+  }
+}
+
 TEST_CASE("a kernel that was recorded on one tensor is not taken for two") {
   const Tensor a = noise({50}, 1), b = noise({50}, 2);
   const Kernels kernels(graphs_of([&] { return hypot(a, a); }));

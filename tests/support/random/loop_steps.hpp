@@ -26,6 +26,9 @@ inline void add_loop(Draft& draft, const Value& x) {
     if (!is_integer(earlier.dtype()) || !has_indices(x)) from = earlier;
   }
   if (from.size() == 0 || x.size() == 0 || (is_integer(from.dtype()) && has_indices(x))) return;
+  // A slice of a stored value is another operand, so it would matter whether an earlier loop was written out.
+  const auto is_a_loop = [](const Program::Line& line) { return line.code.starts_with("testing::"); };
+  if (runtime::is_stored(*from.node) && std::ranges::any_of(draft.program.lines, is_a_loop)) return;
   const Path path{from.lazy(), x.lazy()};
   const std::string named = fmt::format("{{{}, {}}}", from, x);
   const std::int64_t room = draft.max_size() / std::max(from.size(), x.size());

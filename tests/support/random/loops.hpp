@@ -53,6 +53,7 @@ inline AnyLazy iterated(const Path& path, std::int64_t count) {
   const auto body = [&](const AnyLazy& state) { return path.step(state); };
   if (!writes_steps_out) return iterate(body, path.from, count);
   AnyLazy state = path.from;
+  static_cast<void>(body(state));  // It may throw, whatever the count.
   while (count-- > 0) state = body(state);
   return state;
 }
@@ -78,7 +79,9 @@ inline AnyLazy counted_down(const Path& path, const AnyLazy& counts) {
   const AnyLazy first = broadcast_to(counts & 3, path.from.shape());
   const auto goes_on = [](const AnyLazy& /*state*/, const AnyLazy& left) { return left > 0; };
   const auto body = [&](const AnyLazy& state, const AnyLazy& left) { return std::tuple{path.step(state), left - 1}; };
-  if (!writes_steps_out) return std::get<0>(while_loop(goes_on, body, std::tuple{path.from, counts.ndim() == 0 ? AnyLazy(counts & 3) : first}));
+  if (!writes_steps_out)
+    return std::get<0>(
+        while_loop(goes_on, body, std::tuple{path.from, counts.ndim() == 0 ? AnyLazy(counts & 3) : first}));
   AnyLazy state = path.from;
   for (int step = 0; step < 3; ++step) state = where(first > step, path.step(state), state);
   return state;
