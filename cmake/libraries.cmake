@@ -72,14 +72,17 @@ file(GLOB_RECURSE weft_runtime_sources CONFIGURE_DEPENDS core/*.cpp graph/*.cpp 
 
 # Code that runs once for a plan, a file or a report is compiled for size, since every shipped program carries it.
 file(GLOB weft_cold_sources CONFIGURE_DEPENDS
-  core/devices/driver.cpp graph/math/*.cpp graph/math/portable/*.cpp graph/complex/*.cpp graph/assumptions.cpp
-  graph/spelling.cpp graph/summary.cpp graph/verify.cpp runtime/aot/fallback.cpp runtime/aot/record*.cpp
-  runtime/dispatch/background.cpp runtime/dispatch/explain.cpp runtime/dispatch/family.cpp runtime/gpu/modules.cpp
-  runtime/profile/*.cpp frontend/expression/creating/random.cpp frontend/function/c_header.cpp
-  frontend/function/formula.cpp frontend/function/interface.cpp frontend/function/library.cpp
-  frontend/function/obstacle.cpp frontend/function/sample.cpp frontend/io/*.cpp frontend/masked/*.cpp
-  frontend/expression/reducing/histogram.cpp graph/kinds/*.cpp graph/loops/*.cpp graph/narrow.cpp graph/region.cpp
-  frontend/loops/*.cpp frontend/gradient/loop_rule.cpp)
+  core/devices/*.cpp core/files/*.cpp core/process/cpu_*.cpp core/process/executable_memory.cpp
+  core/process/headroom.cpp core/process/out_of_memory.cpp
+  graph/*.cpp graph/complex/*.cpp graph/kinds/*.cpp graph/loops/*.cpp graph/math/*.cpp graph/math/portable/*.cpp
+  runtime/aot/*.cpp runtime/dispatch/background.cpp runtime/dispatch/explain.cpp runtime/dispatch/family.cpp
+  runtime/gpu/*.cpp runtime/interpreter/interpreter.cpp runtime/interpreter/slabs.cpp runtime/plan/gpu_code.cpp
+  runtime/plan/signature_graph.cpp runtime/profile/*.cpp
+  frontend/expression/creating/random.cpp frontend/expression/reducing/histogram.cpp
+  frontend/expression/sorting/sets.cpp frontend/function/*.cpp frontend/gradient/derivative.cpp
+  frontend/gradient/loop_rule.cpp frontend/io/*.cpp frontend/loops/*.cpp frontend/masked/*.cpp
+  frontend/tensor/dlpack.cpp)
+list(FILTER weft_cold_sources EXCLUDE REGEX "/(index_map|build_version|c_call|function|trace_cache)\\.cpp$")
 list(FILTER weft_cold_sources EXCLUDE REGEX
   "/(evaluate|primitives|math/library|limits|peak_loops|meter|session|log|conversion|elements|zip_(member|writer))\\.cpp$")
 list(REMOVE_ITEM weft_runtime_sources ${weft_cold_sources})
@@ -96,6 +99,9 @@ target_link_libraries(weft-runtime PRIVATE TBB::tbb weft::sleef ${CMAKE_DL_LIBS}
 # Not libzip, which would load OpenSSL into every program as it starts.
 target_link_libraries(weft-runtime PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
 target_compile_definitions(weft-runtime PRIVATE ZLIB_CONST)
+# GCC's padding and its separate cold parts, which have unwind tables of their own, add to every shipped program.
+target_compile_options(weft-runtime PRIVATE
+  "$<$<CXX_COMPILER_ID:GNU>:-fno-reorder-blocks-and-partition;-falign-jumps=1>")
 # Binding symbols lazily would be most of the time of a first precompiled call.
 target_link_options(weft-runtime PRIVATE LINKER:-z,now)
 set(weft_libraries weft-runtime)

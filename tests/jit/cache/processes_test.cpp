@@ -87,9 +87,10 @@ TEST_CASE_FIXTURE(Cache, "another build of weft is another entry") {
   const std::size_t build_id = bytes.find(jit::build_identity().value().substr(0, 16));
   REQUIRE(build_id != std::string::npos);
   ++bytes[build_id];
-  overwrite(scratch / fs::path(library.dli_fname).filename().string(), bytes);
+  overwrite(scratch / "other.so", bytes);
 
-  const std::string other_build = fmt::format("LD_LIBRARY_PATH='{}'", (scratch / "").string());
+  // LD_LIBRARY_PATH would lose to an RPATH, which conda-forge's linker writes.
+  const std::string other_build = fmt::format("LD_PRELOAD='{}'", (scratch / "other.so").string());
   CHECK(gives("add one", compiled));
   CHECK(gives("add one", compiled, other_build));
   CHECK(gives("add one", loaded, other_build));

@@ -14,7 +14,7 @@ TEST_CASE("a recurrence along any axis has the CPU's bits") {
 }
 
 TEST_CASE("a step of several kernels is repeated, and differentiated") {
-  const auto states = [](auto w, auto h0, auto xs) {
+  const auto states = [](const auto& w, const auto& h0, const auto& xs) {
     return scan([&](auto h, auto x) { return 0.1F * h * sum(h * w, 1, keepdims) + x; }, h0, xs);
   };
   const Tensor w = sample({12}), h0 = sample({3, 12}), xs = sample({4, 3, 12});
