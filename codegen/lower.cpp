@@ -128,7 +128,8 @@ class Lowering {
     overrides.steps = steps_;
     if (step_ != nullptr) {
       overrides.is_a_step = true;
-      overrides.inlined_scatters = slices_to_inline(sized.graph);
+      overrides.inlined_scatters = slices_to_inline(*step_, sized);
+      overrides.chained_scatters = scatters_to_chain(sized, overrides.inlined_scatters);
       overrides.stored = results_to_read_back(sized.graph);
     }
 

@@ -70,6 +70,13 @@ bool SizedGraph::is_overwritten(const graph::Node& node) const {
   return node.kind() == graph::NodeKind::Load && std::ranges::any_of(graph.results, overlaps);
 }
 
+graph::NodeId SizedGraph::without_broadcasts(graph::NodeId id) const {
+  while (graph[id].kind() == graph::NodeKind::View &&
+         size_of(graph[id].shape) >= size_of(graph[graph[id].inputs[0]].shape))
+    id = graph[id].inputs[0];
+  return id;
+}
+
 graph::Dim SizedGraph::dim_of(const Index& index) {
   if (const std::optional<std::int64_t> value = index.constant()) return {*value};
   if (std::ranges::count(symbols, index) == 0) symbols.push_back(index);

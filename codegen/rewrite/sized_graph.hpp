@@ -21,6 +21,8 @@ struct SizedGraph {
   [[nodiscard]] bool is_row_major(const graph::Memory& memory, const graph::Dims& shape) const;
   /// Whether the node loads an operand that some target overlaps.
   [[nodiscard]] bool is_overwritten(const graph::Node& node) const;
+  /// What the node is a view of, through all views that have no fewer elements than what they read.
+  [[nodiscard]] graph::NodeId without_broadcasts(graph::NodeId id) const;
   /// A constant, or a symbol that stands for the index.
   graph::Dim dim_of(const Index& index);
 

@@ -15,8 +15,12 @@ namespace weft::codegen {
 /// Makes each state that the step changes only in part the same memory as its next value.
 void update_small_parts_in_place(graph::LoopStep& step);
 
-/// The scatters of a step that write a slice, and that are not in place.
-[[nodiscard]] std::set<graph::NodeId> slices_to_inline(const graph::Graph& step);
+/// The scatters of a step that write a slice, and that are not in place. `sized` is the step after its rewrites.
+[[nodiscard]] std::set<graph::NodeId> slices_to_inline(const graph::LoopStep& step, const SizedGraph& sized);
+
+/// The other scatters that can go on in the array of the scatter before them, as only their own operands still read it.
+[[nodiscard]] std::set<graph::NodeId> scatters_to_chain(const SizedGraph& sized,
+                                                        const std::set<graph::NodeId>& inlined);
 
 /// The next states that others read through a view, as the fields of a staggered grid do. Each is written before its
 /// readers, since computing it again with a halo would cost more than the launch.

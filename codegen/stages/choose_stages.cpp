@@ -96,7 +96,8 @@ bool StageFinder::can_fill_target(int result) const {
 }
 
 StageFinder::Order StageFinder::order_of(NodeId id) const {
-  if (uses_[id].result != absent && !overrides_.stored.contains(id)) return {INT32_MAX, false, 0};
+  if (uses_[id].result != absent && !overrides_.stored.contains(id) && !uses_[id].is_early)
+    return {INT32_MAX, false, overrides_.is_a_step && graph_[id].kind() == NodeKind::Scatter ? id : 0};
   return {facts_[id].level, graph_[id].kind() != NodeKind::Reduce, id};
 }
 
@@ -268,7 +269,10 @@ int StageFinder::stage_if_cheaper(NodeId id) {
   const double saved = (evaluations - size) * facts_[id].inlined_cost;
   const bool is_cheaper = saved > size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage &&
                           (is_broadcast || !(is_recomputed || adds_little_to_a_shared_value(id)));
-  const bool is_stored = overrides_.stored.contains(id);
+  // The borders of a box cannot be peeled off the loop of a reduction.
+  const auto is_reduced = [this](const Site& site) { return drafts_[site.stage].stage.reduced.has_value(); };
+  const bool is_stored = overrides_.stored.contains(id) ||
+                         (graph_[id].kind() == NodeKind::Scatter && std::ranges::any_of(sites, is_reduced));
   // A stage of its own also lets a gather or a border, and what reads it, have their vectors along different axes.
   const auto has_edge = [](const graph::AxisRead& read) { return read.edge != graph::Edge::None; };
   const bool is_irregular = graph_[id].kind() == NodeKind::Gather || std::ranges::any_of(graph_[id].reads(), has_edge);

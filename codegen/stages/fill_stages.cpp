@@ -89,9 +89,14 @@ ValueId StageFinder::choose_within_box(const Node& scatter, const Site& site, Va
   ValueId is_inside = body.constant(DType::Bool, 1);
   for (std::size_t axis = 0; const auto& [first, end] : box_of(sized_, scatter)) {
     const Index& index = site.position[axis];
-    if (end - first == sized_.index_of(scatter.shape[axis++])) continue;
-    is_inside = body.apply(Op::Where, body.is_below(index, first), body.constant(DType::Bool, 0), is_inside);
-    is_inside = body.apply(Op::Where, body.is_below(index, end), is_inside, body.constant(DType::Bool, 0));
+    const Index extent = sized_.index_of(scatter.shape[axis++]);
+    if (end - first == extent) continue;
+    // A test that rises along a row is taken for its border, and peeled off. A narrow box may be anywhere.
+    const bool is_narrow = 4 * (end - first).estimate() < extent.estimate();
+    const ValueId rules_out = is_narrow ? body.is_below(end - 1, index) : body.is_below(index, first);
+    is_inside = body.apply(Op::Where, rules_out, body.constant(DType::Bool, 0), is_inside);
+    const ValueId allows = is_narrow ? body.is_below(first - 1, index) : body.is_below(index, end);
+    is_inside = body.apply(Op::Where, allows, is_inside, body.constant(DType::Bool, 0));
   }
   return body.apply(Op::Where, is_inside, update, old);
 }
@@ -133,13 +138,15 @@ void StageFinder::add_output(NodeId id, int stage, Position position, Output out
   Uses& uses = uses_[id];
   Stage& filling = drafts_[stage].stage;
   const graph::Memory memory = uses.result != absent ? graph_.results[uses.result].memory : graph::Memory();
-  if (stage == uses.homes[0].stage) {
+  if (overrides_.chained_scatters.contains(id)) {
+    uses.array = uses_[node.inputs[0]].array;
+  } else if (stage == uses.homes[0].stage) {
     const bool is_row_major = filling.is_stored_whole || output.reducer == graph::Reducer::Dot;
     uses.array = uses.result != absent
                      ? add_callers_array(Array::Home::Target, node, memory)
                      : add_stage_array(filling, node, is_row_major, reason_for(node, uses.is_stored_whole));
   }
-  staging_.arrays[uses.array].is_read_back = !uses.sites.empty();
+  staging_.arrays[uses.array].is_read_back |= !uses.sites.empty();
   output.access = access_at(uses.array, memory, std::move(position));
   output.result = uses.result;
   output.node = id;

@@ -30,6 +30,8 @@ struct StageOverrides {
   bool may_stop_early = false;
   /// In the step of a loop: scatters that choose between old and new at each position. See step_updates.hpp.
   std::set<graph::NodeId> inlined_scatters{};
+  /// And those that update the array of the scatter before them, with no copy.
+  std::set<graph::NodeId> chained_scatters{};
   bool is_a_step = false;
   std::span<const graph::LoopStep> steps{};  ///< Of the outlined loops.
 };

@@ -31,7 +31,14 @@ bool StageFinder::is_updated_in_place(NodeId id) const {
 
 void StageFinder::stage_scatter(NodeId id) {
   const Node& node = graph_[id];
-  if (!is_updated_in_place(id)) {
+  const bool is_chained = overrides_.chained_scatters.contains(id);
+  const bool is_base_read = is_chained && facts_[node.inputs[0]].readers > 1;
+  if (is_chained) {
+    Uses& base = uses_[node.inputs[0]];
+    base.result = uses_[id].result;
+    base.is_stored_whole = true;
+    base.is_early = is_base_read || uses_[id].is_early || overrides_.stored.contains(id);
+  } else if (!is_updated_in_place(id)) {
     Site& copy = add_whole_stage(id, id);
     read_input(copy, node.inputs[0], copy.position);
   }
@@ -40,9 +47,10 @@ void StageFinder::stage_scatter(NodeId id) {
   for (const NodeId indices : indices_of(node))
     read_input(update, indices, varying_part(facts_[indices], update.position));
   // Values or indices that read the target are stored first. That costs far less than a copy of the target.
-  for (NodeId input : std::span(node.inputs).subspan(1)) {
-    while (graph_[input].kind() == NodeKind::View) input = graph_[input].inputs[0];
-    uses_[input].is_stored_whole |= uses_[id].result != absent && facts_[input].reads_a_target;
+  for (const NodeId operand : std::span(node.inputs).subspan(1)) {
+    const NodeId input = sized_.without_broadcasts(operand);
+    uses_[input].is_stored_whole |= (uses_[id].result != absent && facts_[input].reads_a_target) ||
+                                    (is_base_read && input > node.inputs[0] && !graph_[input].inputs.empty());
   }
   // Along an axis that walks the base, no two positions update one element.
   for (int axis = 0; Loop & loop : drafts_[update.stage].stage.axes)

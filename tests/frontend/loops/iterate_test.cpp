@@ -123,6 +123,44 @@ TEST_CASE("a few elements of a state are written in place") {
   CHECK(gives(scan(swap, counting({6}), arange<std::int64_t>(5))[-1], {1, 2, 3, 4, 5, 0}));
 }
 
+TEST_CASE("a chain of small writes copies nothing, whichever version of the state each reads") {
+  const Tensor<float> x = noise({5000});
+  const auto reads_new = [](auto v) {
+    const Lazy<float> w = at(v, 3).set(v[7] + v[9]);
+    return at(at(w, slice(8, 11)).add(w(slice(2, 5))), 7).set(sum(w(slice(20))));
+  };
+  const auto reads_old = [](auto v) { return at(at(v, 3).set(v[7] + 1), 7).set(v[3]); };
+  const auto reads_both = [](auto v) {
+    const Lazy<float> w = at(v, 3).set(v[7] + 1);
+    return at(w, 7).set(w[3] * v[3]);
+  };
+  CHECK(gives(iterate(reads_new, x, 5), stepped(reads_new, x, 5)));
+  CHECK(gives(iterate(reads_old, x, 5), stepped(reads_old, x, 5)));
+  CHECK(gives(iterate(reads_both, x, 5), stepped(reads_both, x, 5)));
+  CHECK(explain(iterate(reads_old, x, 5)).temporary_bytes < 1000);
+  const auto in_turn = [](auto v) {
+    const Lazy<float> w = at(v, 3).set(v[7]);
+    return at(w, 9).add(w[3]);
+  };
+  CHECK(gives(iterate(in_turn, x, 5), stepped(in_turn, x, 5)));
+  CHECK(explain(iterate(in_turn, x, 5)).temporary_bytes < 1000);
+}
+
+TEST_CASE("borders and sources are written after a stencil, with no other array") {
+  const Tensor<float> u = noise({150, 300}), patch = noise({4, 9}, 1);
+  const auto held = [](auto v) { return at(at(at(with_fixed_borders(v), 0, _).set(1), _, -1).set(0), 70, 99).add(2); };
+  const auto mirrored = [&](auto v) {
+    Lazy<float> w = at(with_fixed_borders(v), slice(9, 13), slice(50, 59)).add(patch);
+    w = at(w, 0, _).set(w(1, _));
+    w = at(w, _, -1).set(w(_, -2));
+    return Lazy<float>(at(w, _, 0).set(3));
+  };
+  CHECK(gives(iterate(held, u, 7), stepped(held, u, 7)));
+  CHECK(mentions(explain(iterate(held, u, 7)), "in windows"));
+  CHECK(gives(iterate(mirrored, u, 7), stepped(mirrored, u, 7)));
+  CHECK(explain(iterate(mirrored, u, 7)).temporary_bytes < u.nbytes() * 11 / 10);
+}
+
 TEST_CASE("loops nest") {
   const Tensor<float> u = noise({40, 50});
   const auto sweep = [](auto v) {

@@ -35,7 +35,11 @@ inline void add_loop(Draft& draft, const Value& x) {
   const bool can_stack = room > 0 && std::max(from.rank(), x.rank()) < Draft::max_rank;
   const std::int64_t length = std::min(draft.extent(1, dice.percent(25) ? 40 : 5), std::max<std::int64_t>(room, 1));
   const std::int64_t form = dice.below(can_stack ? 10 : 4);
-  if (form < 3) {
+  if (form == 0 && from.rank() > 0) {
+    const std::int64_t count = dice.between(1, 3);
+    const auto seed = static_cast<std::uint64_t>(dice.below(1'000'000));
+    draft.add(touched_up(path, count, seed), fmt::format("testing::touched_up({}, {}, {})", named, count, seed));
+  } else if (form < 3) {
     const std::int64_t count = draft.extent(0, 5);
     draft.add(iterated(path, count), fmt::format("testing::iterated({}, {})", named, count));
   } else if (form < 4) {

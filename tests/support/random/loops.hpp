@@ -11,6 +11,7 @@
 
 #include "frontend/expression/compose.hpp"
 #include "frontend/loops/substitute.hpp"
+#include "tests/support/random/dice.hpp"
 
 namespace weft::testing {
 
@@ -54,6 +55,29 @@ inline AnyLazy iterated(const Path& path, std::int64_t count) {
   if (!writes_steps_out) return iterate(body, path.from, count);
   AnyLazy state = path.from;
   static_cast<void>(body(state));  // It may throw, whatever the count.
+  while (count-- > 0) state = body(state);
+  return state;
+}
+
+/// Each step ends with some writes of a row, a column or an element, from any version of the state so far.
+inline AnyLazy touched_up(const Path& path, std::int64_t count, std::uint64_t seed) {
+  const auto body = [&](const AnyLazy& state) {
+    Dice dice(seed);
+    std::vector<AnyLazy> versions = {state, dice.percent(50) ? path.step(state) : state};
+    for (std::int64_t writes = dice.between(1, 4); writes > 0; --writes) {
+      const bool is_first_axis = dice.percent(50);
+      const std::int64_t extent = state.shape(is_first_axis ? 0 : -1);
+      const std::int64_t to = dice.below(extent), from = dice.below(extent);
+      const AnyLazy source = dice.percent(60) ? versions.back() : dice.pick_from(versions);
+      const AnyLazy part = is_first_axis ? AnyLazy(source[from]) : AnyLazy(source(ellipsis, from));
+      const AnyLazy values = dice.percent(25) ? AnyLazy(ones_like(part)) : part;
+      const auto write = [&](const auto& place) { return dice.percent(50) ? place.set(values) : place.add(values); };
+      versions.push_back(is_first_axis ? write(at(versions.back(), to)) : write(at(versions.back(), ellipsis, to)));
+    }
+    return versions.back();
+  };
+  if (!writes_steps_out) return iterate(body, path.from, count);
+  AnyLazy state = path.from;
   while (count-- > 0) state = body(state);
   return state;
 }
