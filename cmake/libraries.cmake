@@ -76,6 +76,7 @@ file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   core/process/headroom.cpp core/process/out_of_memory.cpp
   graph/*.cpp graph/complex/*.cpp graph/kinds/*.cpp graph/loops/*.cpp graph/math/*.cpp graph/math/portable/*.cpp
   runtime/aot/*.cpp runtime/dispatch/background.cpp runtime/dispatch/explain.cpp runtime/dispatch/family.cpp
+  runtime/dispatch/loop_results.cpp
   runtime/gpu/*.cpp runtime/interpreter/interpreter.cpp runtime/interpreter/slabs.cpp runtime/plan/gpu_code.cpp
   runtime/plan/signature_graph.cpp runtime/profile/*.cpp
   frontend/expression/creating/random.cpp frontend/expression/reducing/histogram.cpp

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "codegen/fusion/tiling.hpp"
+#include "codegen/fusion/windows.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -229,6 +230,8 @@ class Fuser {
 
     const Group after = joined(stage, way, before);
     const bool loses_an_axis = after.root().footprints != before.root().footprints;
+    if (staging_.is_a_step && !target_.is_gpu() && rules_out_windows(stage, before, after))
+      return "its readers need it along a whole outer axis, on which the loop could then not run in windows";
     const Tiling was(staging_, before, target_);
     const Tiling now(staging_, after, target_);
     // A large temporary is worse than a group that has too few tiles at some sizes.
@@ -249,6 +252,21 @@ class Fuser {
                               : "what one tile of its readers needs would not fit the cache";
     }
     return nullptr;
+  }
+
+  /// As for a field that is rolled by the next.
+  [[nodiscard]] bool rules_out_windows(int stage, const Group& before, const Group& after) const {
+    const Stage& own = staging_.stages[stage];
+    const Stage& root = staging_.stages[before.root().stage];
+    if (own.reduced || root.reduced || own.is_scan || own.recurrence || own.axes.size() != root.axes.size())
+      return false;
+    for (std::size_t axis = 0; axis + 1 < root.axes.size(); ++axis) {
+      if (own.axes[axis].extent == root.axes[axis].extent &&
+          root.axes[axis].extent.estimate() >= shortest_window_axis &&
+          after.root().footprints[axis] != before.root().footprints[axis])
+        return true;
+    }
+    return false;
   }
 
   /// Whether it is a product on a GPU that has as many tiles in the joined group as it would have alone.

@@ -13,7 +13,6 @@ namespace {
 
 using graph::NodeId;
 
-constexpr double shortest_axis = 16;
 /// A smaller state stays in the first cache, and on one thread.
 constexpr double fewest_elements = 2048;
 /// A second axis is cut only where a slice across the first has this many elements.
@@ -39,7 +38,8 @@ class WindowFinder {
     for (int axis = 0; axis < std::ssize(shape) && found_.axes.size() < 2; ++axis) {
       const double extent = sized_.index_of(shape[axis]).estimate();
       if (!found_.axes.empty() && (size < fewest_across || step_.has_condition)) break;
-      if (extent >= shortest_axis && (try_axis(shape, axis, false) || try_axis(shape, axis, true))) size /= extent;
+      if (extent >= shortest_window_axis && (try_axis(shape, axis, false) || try_axis(shape, axis, true)))
+        size /= extent;
     }
     return found_.axes.empty() ? Windows() : std::move(found_);
   }
@@ -75,7 +75,7 @@ class WindowFinder {
     if (step_.has_condition && !has_independent_rows(*followed, largest[axis], of_states[0])) return false;
     followed->local.extent = sized_.index_of(largest[axis]);
     const double across = sized_.size_of({largest.begin() + axis + 1, largest.end()});
-    if (across < shortest_axis) followed->local.described.granule = runtime::cache_line / 4;
+    if (across < shortest_window_axis) followed->local.described.granule = runtime::cache_line / 4;
     return cut_groups(*followed);
   }
 

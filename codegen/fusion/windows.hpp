@@ -12,6 +12,8 @@
 
 namespace weft::codegen {
 
+constexpr double shortest_window_axis = 16;
+
 /// The part of one axis of a group's root that it computes.
 struct Window {
   int axis;

@@ -35,7 +35,7 @@ std::string reason_for(const graph::Node& node, bool is_stored_whole) {
 }  // namespace
 
 std::vector<Index> StageFinder::add_subscripts(const Node& node, const Site& site, std::span<const int> index_sites) {
-  std::vector<Index> gathered = gathered_positions(sized_, facts_, node, site.position);
+  std::vector<Index> gathered = gathered_positions(sized_, facts_, node, site.position, drafts_[site.stage].step);
   for (std::size_t i = 0; i < gathered.size(); ++i) {
     const ValueId index = uses_[indices_of(node)[i]].sites[index_sites[i]].value;
     drafts_[site.stage].stage.body.subscript(gathered[i], index);

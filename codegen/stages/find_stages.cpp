@@ -46,6 +46,7 @@ Staging StageFinder::run() && {
   for (const auto& [number, stage, site] : copied_results) add_result(number, stage, site);
   std::ranges::stable_sort(drafts_, {}, &Draft::order);
   for (Draft& draft : drafts_) order_subscripts(staging_.stages.emplace_back(std::move(draft.stage)));
+  staging_.is_a_step = overrides_.is_a_step;
   return std::move(staging_);
 }
 
@@ -88,7 +89,8 @@ Position StageFinder::position_in_input(const Node& node, const Site& site, std:
     case NodeKind::Reshape: return input_position(sized_, node, site.position, {});
     case NodeKind::Gather:
       if (input > 0) return varying_part(facts_[node.inputs[input]], site.position);
-      return input_position(sized_, node, site.position, gathered_positions(sized_, facts_, node, site.position));
+      return input_position(sized_, node, site.position,
+                            gathered_positions(sized_, facts_, node, site.position, drafts_[site.stage].step));
     case NodeKind::Concat: return piece_position(sized_, node, input, site.position);
     case NodeKind::Scatter: return input == 0 ? site.position : position_in_box(sized_, node, site.position);
     case NodeKind::Reduce: break;

@@ -112,13 +112,13 @@ Position varying_part(const NodeFacts& facts, Position position) {
 }
 
 std::vector<Index> gathered_positions(const SizedGraph& sized, const std::vector<NodeFacts>& facts,
-                                      const graph::Node& node, const Position& position) {
+                                      const graph::Node& node, const Position& position, const Index& step) {
   const std::vector<Index> domain = sized.extents_of(domain_of(sized.graph, node));
   std::vector<Index> gathered;
   for (std::size_t axis = 0; axis < node.reads().size(); ++axis) {
     if (!node.reads()[axis].is_indexed) continue;
     const graph::NodeId indices = indices_of(node)[gathered.size()];
-    Index place;
+    Index place = facts[indices].is_in_a_step ? step : 0;
     for (std::size_t walked = 0; const Index& index : varying_part(facts[indices], position))
       place = place * domain[walked++] + index;
     gathered.push_back(Index::gathered(indices, place, sized.index_of(sized.graph[node.inputs[0]].shape[axis])));

@@ -19,9 +19,10 @@ using Position = std::vector<Index>;
 /// The position with 0 on the axes along which a node repeats. Its value there depends on no other variables.
 [[nodiscard]] Position varying_part(const NodeFacts& facts, Position position);
 
-/// What each array of indices of a gather or a scatter gives at a position.
+/// What each array of indices of a gather or a scatter gives at a position, and within a loop at a step.
 [[nodiscard]] std::vector<Index> gathered_positions(const SizedGraph& sized, const std::vector<NodeFacts>& facts,
-                                                    const graph::Node& node, const Position& position);
+                                                    const graph::Node& node, const Position& position,
+                                                    const Index& step);
 
 /// Where each piece of a concat starts, and then where the last one ends.
 [[nodiscard]] std::vector<Index> piece_starts(const SizedGraph& sized, const graph::Node& concat);

@@ -94,6 +94,7 @@ struct Staging {
   std::vector<Array> arrays;
   std::vector<Stage> stages;  ///< Each after those that it reads.
   int variable_count = 0;
+  bool is_a_step = false;  ///< Of a loop.
 };
 
 /// The access to `position` in an array, by its strides.

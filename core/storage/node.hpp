@@ -68,8 +68,9 @@ struct NodeRecord : Node {
   std::uint64_t device_address = 0;
   const NodeRecord* owner = nullptr;  ///< The node that frees its elements. Null if they are borrowed, or it is lazy.
   std::uint64_t generation = 0;
-  mutable std::atomic<std::uint64_t> first_current = 0;  ///< Of an owner: earlier generations are outdated.
-  mutable std::atomic<std::uint64_t> first_taped = 0;    ///< Of an owner: earlier ones were cut off from the tape.
+  /// Of an owner: earlier generations are outdated. Of a loop's body: see runtime/dispatch/loop_results.hpp.
+  mutable std::atomic<std::uint64_t> first_current = 0;
+  mutable std::atomic<std::uint64_t> first_taped = 0;  ///< Of an owner: earlier ones were cut off from the tape.
   /// Of a gradient: what it was taken of, which it keeps alive and does not read. Of an owner: see provenance.hpp.
   const Node* origin = nullptr;
 

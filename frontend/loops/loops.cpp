@@ -10,6 +10,7 @@
 
 #include "frontend/expression/along_axis.hpp"
 #include "frontend/expression/compose.hpp"
+#include "frontend/expression/creating/random.hpp"
 #include "frontend/expression/primitives.hpp"
 #include "frontend/expression/products/contract.hpp"
 #include "frontend/loops/batch.hpp"
@@ -146,6 +147,7 @@ Nodes vmap_nodes(LoopBody function, const LoopParts& inputs) {
   Nodes arguments;
   loops::Replacements stacked;
   for (const auto& [array, along] : arrays) stacked[arguments.emplace_back(loop.input(array, along)).get()] = array;
+  const DrawsRefused guard("vmap");
   Nodes results;
   for (LoopPart& part : function(arguments)) results.push_back(std::move(part.node));
   if (count > 0) return loops::for_all_steps(results, *loop.steps(), std::move(stacked));

@@ -10,6 +10,7 @@
 
 #include "frontend/expression/along_axis.hpp"
 #include "frontend/expression/compose.hpp"
+#include "frontend/expression/creating/random.hpp"
 
 namespace weft::loops {
 namespace {
@@ -25,6 +26,7 @@ class Tracer {
   explicit Tracer(LoopSource source) : source_(std::move(source)) {}
 
   TracedStep run() && {
+    const detail::DrawsRefused guard(source_.caller);
     // Each round gives a number more axes, or else stretches one that it has.
     for (std::size_t rounds = 0; rounds <= 2 * source_.state.size() + 1; ++rounds) {
       if (std::optional<TracedStep> step = rounds == 0 ? trace_or_stretch() : trace()) return std::move(*step);
@@ -110,12 +112,14 @@ class Tracer {
     const Shape& shape = shape_of(part.node);
     if (next.node->dtype != dtype && !(next.is_scalar && can_assign(next.node->dtype, dtype))) {
       throw TypeError(
-          fmt::format("{0}: the body changes the dtype of {1} from {2} to {3}; start from {3}, or convert with astype",
+          fmt::format("{0}: the body changes the dtype of {1} from {2} to {3}; start from a number or a tensor of the "
+                      "dtype that it should keep, or convert with astype",
                       source_.caller, name, name_of(dtype), name_of(next.node->dtype)));
     }
     if (shape_of(next.node) != shape && !next.is_scalar && !part.is_scalar) {
-      throw ShapeError(fmt::format("{}: the body changes the shape of {} from {} to {}", source_.caller, name,
-                                   to_string(shape), to_string(shape_of(next.node))));
+      throw ShapeError(fmt::format("{}: the body changes the shape of {} from {} to {}{}", source_.caller, name,
+                                   to_string(shape), to_string(shape_of(next.node)),
+                                   shape.empty() ? "; start from broadcast_to(state, shape)" : ""));
     }
     if (source_.condition && !runtime::broadcasts_to(shape_of(condition), shape)) {
       throw ShapeError(

@@ -78,6 +78,8 @@ class LoopBody {
           static_assert(std::is_invocable_v<Function&, Arguments...>,
                         "weft: the body of a loop takes each part of the state, and then each part of the input, as "
                         "a separate argument of type auto or Lazy");
+          static_assert(!std::is_void_v<std::invoke_result_t<Function&, Arguments...>>,
+                        "weft: the body of a loop must return the new state");
           auto& known = *const_cast<Function*>(static_cast<const Function*>(erased));
           const auto result = std::apply(known, LoopTypes<std::tuple<Arguments...>>::from(nodes));
           static_cast<void>(sizeof(LoopTypes<std::remove_const_t<decltype(result)>>));

@@ -17,6 +17,7 @@
 #include "runtime/calls/bound_call.hpp"
 #include "runtime/dispatch/heat.hpp"
 #include "runtime/dispatch/host_checks.hpp"
+#include "runtime/dispatch/loop_results.hpp"
 #include "runtime/dispatch/pattern_cache.hpp"
 #include "runtime/dispatch/piecewise.hpp"
 #include "runtime/dispatch/plan_cache.hpp"
@@ -130,6 +131,7 @@ class Dispatcher {
   [[gnu::noinline]] void flatten_and_run(std::span<const Store> stores, detail::Site site, Known* known,
                                          Role role = Role::Whole) {
     role == Role::Whole ? call_.flatten(stores) : call_.flatten_unshared(stores);
+    if (!call_.loop_parts().empty()) check_loop_results(call_.loop_parts(), stores);
     const std::uint64_t hash = hash_of(call_.signature());
     Set& set = sets_[hash % sets_.size()];
     for (Recent& recent : set.entries) {

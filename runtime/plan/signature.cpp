@@ -55,6 +55,7 @@ void FlatCall::add_stores(std::span<const Store> stores) {
   layouts_.clear();
   operands_.clear();
   scalars_.clear();
+  loop_parts_.clear();
   pending_.clear();
   sources_.clear();
   entries_.clear();
@@ -170,6 +171,7 @@ std::uint32_t FlatCall::add_lazy(const NodeRecord& node) {
     return add_formula(formula, slots.data());
   }
 
+  if (node.kind == NodeKind::Loop) loop_parts_.push_back(&node);
   inputs_.clear();
   for (const Node* input : node.inputs()) inputs_.push_back(entry_of(input));
   const std::uint32_t entry = begin_entry(Tag::Lazy, node.dtype);

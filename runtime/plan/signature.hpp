@@ -93,6 +93,7 @@ class FlatCall {
   [[nodiscard]] std::span<const Operand> operands() const { return operands_; }
   [[nodiscard]] std::span<const std::uint64_t> arguments() const { return arguments_; }
   [[nodiscard]] std::span<const Scalar> scalars() const { return scalars_; }
+  [[nodiscard]] std::span<const Node* const> loop_parts() const { return loop_parts_; }
   /// Whether a large float operand is promoted to double without being asked to.
   [[nodiscard]] bool widens_float() const;
   [[nodiscard]] bool has_empty_shape() const;
@@ -141,6 +142,7 @@ class FlatCall {
   std::vector<Placed> layouts_;
   std::vector<Operand> operands_;
   std::vector<Scalar> scalars_;
+  std::vector<const Node*> loop_parts_;
   std::vector<const Node*> pending_;
   std::vector<std::uint32_t> inputs_;  ///< Of the node that is being added.
   std::vector<std::uint32_t> sources_;

@@ -1,6 +1,8 @@
 // Distributions, as formulas over uniform 64-bit words. The generator's state and every bound are scalars, so a new
 // draw compiles nothing.
 
+#include "frontend/expression/creating/random.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -27,6 +29,8 @@
 namespace weft::detail {
 namespace {
 
+thread_local std::string_view refusing_loop;
+
 NodeRef plus(Term a, Term b) { return compose(Op::Add, {std::move(a), std::move(b)}); }
 NodeRef times(Term a, Term b) { return compose(Op::Multiply, {std::move(a), std::move(b)}); }
 NodeRef high_half(const NodeRef& words) { return compose(Op::RightShift, {words, 32}); }
@@ -42,6 +46,12 @@ std::int64_t size_of_draw(std::string_view caller, const Shape& shape) {
 }
 
 NodeRef next_words(std::string_view caller, RandomState& state, const Shape& shape) {
+  if (!refusing_loop.empty()) {
+    throw Error(
+        fmt::format("{}: a draw in the body of {} would be the same for every step; draw for all steps before "
+                    "the loop, which stores nothing, and make that an input of scan or vmap",
+                    caller, refusing_loop));
+  }
   const std::int64_t size = size_of_draw(caller, shape);
   NodeRef index = make_iota(size);
   if (shape.size() != 1) index = reshape_node(index, shape);
@@ -154,15 +164,18 @@ NodeRef draw_by_search(RandomState& state, const NodeRef& logits, const Axes& re
   const NodeRef sums = make_scan(runtime::Reducer::Sum, compose(Op::Exp, {compose(Op::Subtract, {rows, top})}), last);
   // The generator moves on as far as it does for logits that are not broadcast.
   RandomState start = state;
-  state.position += static_cast<std::uint64_t>(logits->layout->size);
   const NodeRef inputs[] = {sums, times(open_fractions(next_words("categorical", start, needles)),
                                         slice_axis(sums, last, shape.back() - 1, 1))};
+  state.position += static_cast<std::uint64_t>(logits->layout->size);
   const NodeRef found = make_routine(calls::search_right, inputs, DType::Int64, repeats);
   const NodeRef certain = make_statistic(Statistic::ArgMax, rows, {.axes = &along, .keep_dims = true});
   return permute_axes(reshape_node(compose(Op::Where, {compose(Op::IsFinite, {top}), found, certain}), draws), &order);
 }
 
 }  // namespace
+
+DrawsRefused::DrawsRefused(std::string_view caller) : outer_(std::exchange(refusing_loop, caller)) {}
+DrawsRefused::~DrawsRefused() { refusing_loop = outer_; }
 
 NodeRef draw_uniform(RandomState& state, DType dtype, const Shape& shape, double low, double high) {
   const runtime::StandardFloatMode mode;

@@ -161,6 +161,32 @@ TEST_CASE("borders and sources are written after a stencil, with no other array"
   CHECK(explain(iterate(mirrored, u, 7)).temporary_bytes < u.nbytes() * 11 / 10);
 }
 
+TEST_CASE("periodic fields that read each other's new values are tiled along their rows") {
+  const auto fluxes = [](auto u) {
+    const Lazy<float> f = roll(u, -1, 1) - u, g = roll(u, -1, 0) - u;
+    return u + 0.2F * (f - roll(f, 1, 1) + g - roll(g, 1, 0));
+  };
+  CHECK(is_tiled_exactly(fluxes, {300, 2500}, 9, "1 axis"));
+  CHECK(explain(iterate(fluxes, zeros<float>({300, 2500}), 9)).scratch_bytes < 50'000);
+}
+
+TEST_CASE("results that replace the initial state must do so together") {
+  const auto turn = [](auto x, auto u) { return std::tuple{x + u, u - x}; };
+  Tensor<double> x = {1}, u = {2};
+  const auto [a, b] = iterate(turn, std::tie(x, u), 1);
+  for (int round = 0; round < 2; ++round) assign(into(x, u), a, b);
+  CHECK(holds(concat({x, u}), {4, -2}));
+  CHECK_ERROR(Error, std::tie(x, u) = iterate(turn, std::tie(x, u), 1), "assign them together");
+
+  x = Tensor<double>{1};
+  const auto [grown, count] =
+      while_loop([](auto v, auto) { return v < 9; }, [](auto v, auto n) { return std::tuple{2 * v, n + 1}; },
+                 std::tuple{x.view(), 0});
+  x = grown;
+  CHECK(holds(x, {16}));
+  CHECK_ERROR(Error, item(sum(count)), "assign them together");
+}
+
 TEST_CASE("loops nest") {
   const Tensor<float> u = noise({40, 50});
   const auto sweep = [](auto v) {

@@ -96,6 +96,28 @@ TEST_CASE("a body with products, reductions and gathers repeats its launches") {
   CHECK(holds(target, h0[0]));
 }
 
+TEST_CASE("an elementwise body may look up a table with its input") {
+  const Tensor<double> table = {1, 2, 3};
+  const auto add = [&](auto h, auto i) { return h + table(i); };
+  CHECK(gives(scan(add, 0.0, arange<int>(3)), {1, 3, 6}));
+  CHECK(gives(scan(add, 0.0, arange<int>(3))[-1], full<double>({}, 6)));
+  const Tensor<std::int64_t> ids = tabulate<std::int64_t>({300, 700}, [](std::int64_t i) { return i * i % 7 % 3; });
+  for (const int axis : {0, 1}) CHECK(gives(scan(add, 0.0, ids, axis), cumulative_sum(table(ids), axis)));
+  CHECK_ERROR(IndexError, eval(scan(add, 0.0, arange<int>(4))), "3");
+}
+
+TEST_CASE("a body cannot draw random numbers, which would be the same in each step") {
+  Generator rng(1);
+  const Generator before = rng;
+  const auto walk = [&](auto h) { return h + rng.normal({2}); };
+  CHECK_ERROR(Error, iterate(walk, zeros({2}), 4), "normal", "iterate", "before the loop");
+  CHECK_ERROR(Error, vmap(walk)(zeros({3, 2})), "vmap");
+  CHECK(rng == before);
+  const Lazy<double> draws = rng.normal({4, 2});
+  const auto add = [](auto h, auto x) { return h + x; };
+  CHECK(gives(scan(add, 0.0, draws), scanned(add, zeros({2}), eval(draws))));
+}
+
 TEST_CASE("a step allocates nothing, and another length or scalar compiles nothing") {
   const Tensor<float> w = noise({16, 16}, 1);
   const auto allocations_for = [&](std::int64_t length, float rate) {

@@ -34,7 +34,7 @@ inline void add_loop(Draft& draft, const Value& x) {
   const std::int64_t room = draft.max_size() / std::max(from.size(), x.size());
   const bool can_stack = room > 0 && std::max(from.rank(), x.rank()) < Draft::max_rank;
   const std::int64_t length = std::min(draft.extent(1, dice.percent(25) ? 40 : 5), std::max<std::int64_t>(room, 1));
-  const std::int64_t form = dice.below(can_stack ? 10 : 4);
+  const std::int64_t form = dice.below(can_stack ? 12 : 4);
   if (form == 0 && from.rank() > 0) {
     const std::int64_t count = dice.between(1, 3);
     const auto seed = static_cast<std::uint64_t>(dice.below(1'000'000));
@@ -45,6 +45,13 @@ inline void add_loop(Draft& draft, const Value& x) {
   } else if (form < 4) {
     const Value counts = draft.new_operand(DType::Int32, dice.percent(40) ? Shape() : from.shape());
     draft.add(counted_down(path, counts.lazy()), fmt::format("testing::counted_down({}, {})", named, counts));
+  } else if (form >= 10) {
+    const bool picks_rows = dice.percent(50), is_last = dice.percent(35);
+    Shape rows = {dice.between(1, 4)}, steps = {length};
+    for (const std::int64_t extent : from.shape()) (picks_rows ? rows : steps).push_back(extent);
+    const Value table = draft.new_operand(from.dtype(), rows), picks = draft.new_operand(DType::Int32, steps);
+    draft.add(looked_up(path, table.lazy(), picks.lazy(), is_last),
+              fmt::format("testing::looked_up({}, {}, {}, {})", named, table, picks, is_last));
   } else {
     const std::int64_t axis = form < 8 ? dice.below(from.rank() + 1) : 0;
     Shape shape = from.shape();

@@ -98,6 +98,19 @@ inline AnyLazy scanned(const Path& path, const AnyLazy& inputs, std::int64_t axi
   return is_last ? all[-1] : all;
 }
 
+/// Each step adds the row of a table, or the elements, that its input picks.
+inline AnyLazy looked_up(const Path& path, const AnyLazy& table, const AnyLazy& picks, bool is_last) {
+  const AnyLazy indices = (picks & 0xFF) % table.shape(0);
+  const auto body = [&](const AnyLazy& state, const AnyLazy& index) {
+    return path.step(Path::like(state, state + table(index)));
+  };
+  std::vector<AnyLazy> states;
+  for (std::int64_t step = 0; writes_steps_out && step < picks.shape(0); ++step)
+    states.push_back(body(step == 0 ? path.from : states.back(), indices[step]));
+  const AnyLazy all = writes_steps_out ? stack(states) : scan(body, path.from, indices);
+  return is_last ? all[-1] : all;
+}
+
 /// Each element takes as many steps as `counts` says, which broadcasts to it, up to 3.
 inline AnyLazy counted_down(const Path& path, const AnyLazy& counts) {
   const AnyLazy first = broadcast_to(counts & 3, path.from.shape());
