@@ -76,7 +76,7 @@ std::string difference_without_loops(const Program& program, const Outcome& expe
   writes_steps_out = false;
   if (is_replay()) std::cout << "-- written out\n" << print_steps(written_out) << std::flush;
   // The generator looks at the nodes so far, so it may have gone another way.
-  if (print_steps(written_out) != text) return {};
+  if (!std::ranges::equal(program.lines, written_out.lines, {}, &Program::Line::code, &Program::Line::code)) return {};
   const std::string difference = first_difference(expected, expected_of(written_out, target_of(seed)));
   return difference.empty() ? "" : "with its loops written out, " + difference;
 }

@@ -28,7 +28,6 @@ class Hyperbolic {
   /// A factor of 0 is exact, so it wins over an infinity or a NaN.
   [[nodiscard]] Value product(Op function, Value circular) const {
     const Value hyperbolic = apply(function, reduced_);
-    // The sign of a NaN differs between CPUs, so it must not reach a number.
     const Value zero = where(isnan(hyperbolic) | isnan(circular), 0, copysign(0, hyperbolic) * copysign(0, circular));
     return where((hyperbolic == 0) | (circular == 0), zero, hyperbolic * circular * rest_);
   }

@@ -30,11 +30,15 @@ inline Value asinh(Value x) { return apply(Op::Asinh, x); }
 
 inline Value atan2(Value y, Value x) { return combine(Op::Atan2, y, x); }
 inline Value maximum(Value x, Value y) { return combine(Op::Maximum, x, y); }
-inline Value copysign(Operand magnitude, Value sign) { return combine(Op::CopySign, magnitude, sign); }
 inline Value fma(Value x, Value y, Value z) { return primitive(Op::Fma, x.dtype, {x, y, z}); }
 
 inline Value isfinite(Value x) { return fabs(x) < infinity; }
 inline Value isinf(Value x) { return fabs(x) == infinity; }
 inline Value isnan(Value x) { return x != x; }
+
+/// The sign of a computed NaN differs between CPUs and plans, so it must not reach a number.
+inline Value copysign(Operand magnitude, Value sign) {
+  return combine(Op::CopySign, magnitude, where(isnan(sign), 0, sign));
+}
 
 }  // namespace weft::complex_math

@@ -34,7 +34,11 @@ class StepBuilder {
       step_.is_flipped.push_back(graph_[result].as<kind::Loop>().is_flipped);
     }
     for (const NodeId root : roots) want(root, absent);
-    for (auto use = uses_.rbegin(); use != uses_.rend(); ++use) want_inputs(use->first, use->second);
+    // From the last node down. Each adds only earlier ones, so a range could not know its end.
+    for (auto use = uses_.end(); use != uses_.begin();) {
+      --use;
+      want_inputs(use->first, use->second);
+    }
     for (auto& [id, use] : uses_) use.copy = copy(id, use);
 
     std::vector<Result> results;

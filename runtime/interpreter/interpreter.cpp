@@ -239,7 +239,9 @@ void interpret(const graph::Graph& graph, std::span<const std::uint64_t> argumen
   // A small graph runs as it was written, so that the random programs check the compiler's narrowing against it.
   if (std::ranges::any_of(real.nodes, is_large) && !has_loops(real))
     real = narrow(std::move(real), graph::Narrowing::OfAnyNode);
-  Interpreter(has_loops(real) ? outline_loops(real) : graph::OutlinedGraph{std::move(real)}, arguments, has_fma).run();
+  graph::OutlinedGraph outlined{std::move(real)};
+  if (has_loops(outlined.graph)) outlined = outline_loops(outlined.graph);
+  Interpreter(outlined, arguments, has_fma).run();
 }
 
 }  // namespace weft::runtime

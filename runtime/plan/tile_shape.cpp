@@ -48,7 +48,8 @@ class ShapeChooser {
 
  private:
   [[nodiscard]] std::int64_t front_for(double width) const {
-    const double work = static_cast<double>(loop_.work_per_step / loop_.launches_per_step + 1) / cells_ * width;
+    const double work =
+        (static_cast<double>(loop_.work_per_step) / static_cast<double>(loop_.launches_per_step) + 1) / cells_ * width;
     double rows = work_per_window / work;
     if (rows_.reach == 0)
       rows = std::max(rows, l1_share_bytes * cells_ / static_cast<double>(loop_.bytes_in_use) / width);

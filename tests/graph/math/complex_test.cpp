@@ -215,5 +215,17 @@ TEST_CASE("reductions take complex numbers") {
   CHECK(item(any(z(0, slice(1, 2)))));
 }
 
+TEST_CASE("the sign of a NaN reaches no number") {
+  constexpr double huge = std::numeric_limits<double>::infinity();
+  const auto signs_with = [](double missing) {
+    const Tensor<Complex> z = {Complex(missing, huge), Complex(huge, missing), Complex(-huge, missing)};
+    const Tensor w = stack({atanh(z), atan(z), asin(z), acos(z), asinh(z), acosh(z), exp(z), tanh(z), weft::sqrt(z)});
+    const Tensor parts = stack({real(w), imag(w)});
+    return eval(signbit(parts) && !isnan(parts));
+  };
+  constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+  CHECK(array_equal(signs_with(missing), signs_with(-missing)));
+}
+
 }  // namespace
 }  // namespace weft::math::test
