@@ -84,7 +84,7 @@ Figures solve(double budget) {
 
 Figures mandelbrot(double budget) {
   constexpr int most = 200;
-  const Count n = budget > 0 ? 1000 : 100;
+  const Count n = budget > 0 ? 1000 : 160;  // The small grid's points are exact, with or without FMAs.
   const Tensor line = arange(static_cast<double>(n)) * (2.5 / static_cast<double>(n));
   const Tensor c = make_complex(line - 2, line(_, newaxis) - 1.25);
   Tensor got = zeros<int>({n, n}), wanted = got;

@@ -4,12 +4,16 @@
 #include <array>
 #include <utility>
 
+#include "core/process/lifetime.hpp"
+
 namespace weft::runtime {
 namespace {
 
 /// The serial numbers of a copy and its source. Enough for the tuples of one call of `scan`.
-thread_local std::array<std::pair<std::uint64_t, std::uint64_t>, 15> recent_copies;
-thread_local std::size_t copy_count = 0;
+struct RecentCopies {
+  std::array<std::pair<std::uint64_t, std::uint64_t>, 15> pairs{};
+  std::size_t count = 0;
+};
 
 }  // namespace
 
@@ -35,12 +39,14 @@ std::span<const std::uint64_t> provenance_of(const Node& stored) {
 }
 
 void note_copy(const Node& source, const Node& copy) {
-  recent_copies[copy_count++ % recent_copies.size()] = {serial_of(copy), serial_of(source)};
+  auto& [pairs, count] = per_thread<RecentCopies>();
+  pairs[count++ % pairs.size()] = {serial_of(copy), serial_of(source)};
 }
 
 std::uint64_t source_of_copy(const Node& copy) {
-  const auto found = std::ranges::find(recent_copies, serial_of(copy), [](const auto& noted) { return noted.first; });
-  return found != recent_copies.end() ? found->second : 0;
+  const auto& pairs = per_thread<RecentCopies>().pairs;
+  const auto found = std::ranges::find(pairs, serial_of(copy), [](const auto& noted) { return noted.first; });
+  return found != pairs.end() ? found->second : 0;
 }
 
 }  // namespace weft::runtime

@@ -107,10 +107,11 @@ void describe_plan(const Evaluation& evaluation, const runtime::BoundPlan& bound
   description.temporary_bytes = most_temporary_bytes(plan.program, bound.sizes);
   const auto size = [&](runtime::SizeId id) { return static_cast<double>(bound.sizes[id]); };
 
-  description.kernels.resize(static_cast<std::size_t>(plan.program.launches.back().kernel) + 1);
-  std::vector<std::vector<graph::Slot>> slots(description.kernels.size());
+  std::vector<std::vector<graph::Slot>> slots;
   for (std::size_t index = 0; index < plan.program.launches.size(); index = plan.program.launch_after(index)) {
     const runtime::Launch& launch = plan.program.launches[index];
+    slots.resize(static_cast<std::size_t>(launch.kernel) + 1);
+    description.kernels.resize(slots.size());
     Cost& cost = description.kernels[launch.kernel];
     cost.flops += size(launch.flops);
     cost.operations += size(launch.operations);

@@ -1,4 +1,5 @@
 #include <tuple>
+#include <utility>
 
 #include "tests/frontend/loops/support.hpp"
 
@@ -219,6 +220,16 @@ TEST_CASE("the profiler shows a loop as one row, with the work of all its steps"
   REQUIRE(report.rows.size() == 1);
   CHECK(report.rows[0].expression.starts_with("iterate("));
   CHECK(report.rows[0].flops >= 50 * 4 * 98 * 98);
+}
+
+TEST_CASE("the profiler counts the kernels around a loop, and not those of its step") {
+  const Tensor<float> u = noise({100, 100});
+  const Profiler profiler;
+  const Tensor<float> after_a_product = iterate(with_fixed_borders, matmul(u, u), 3);
+  const Report report = profiler.report();
+  REQUIRE(report.rows.size() >= 2);
+  CHECK(std::cmp_equal(report.rows[0].kernel_count, report.rows.size()));
+  CHECK(holds(after_a_product, stepped(with_fixed_borders, eval(matmul(u, u)), 3)));
 }
 
 }  // namespace
