@@ -20,7 +20,8 @@ void number_kernels(LoopPlan& plan) {
     nest.is_pass = weight_of(nest) >= least_share * heaviest;
     ArrayId written = absent;  // A nest's last access is a store.
     for_each_access(nest, [&](const Access& access) { written = access.array; });
-    if (nest.is_pass && std::exchange(filled, written) != written) ++passes;
+    if (nest.repetition != nullptr) written = absent;  // But a repeated step has stores of its own.
+    if (nest.is_pass && (std::exchange(filled, written) != written || written == absent)) ++passes;
     nest.kernel = std::max(passes - 1, 0);
   }
 }

@@ -223,13 +223,13 @@ TEST_CASE("the profiler shows a loop as one row, with the work of all its steps"
 }
 
 TEST_CASE("the profiler counts the kernels around a loop, and not those of its step") {
-  const Tensor<float> u = noise({100, 100});
+  const Tensor<float> a = noise({40, 20'000}), b = noise({20'000, 40}, 1);
   const Profiler profiler;
-  const Tensor<float> after_a_product = iterate(with_fixed_borders, matmul(u, u), 3);
+  const Tensor<float> after_a_product = iterate(with_fixed_borders, matmul(a, b), 3);
   const Report report = profiler.report();
   REQUIRE(report.rows.size() >= 2);
   CHECK(std::cmp_equal(report.rows[0].kernel_count, report.rows.size()));
-  CHECK(holds(after_a_product, stepped(with_fixed_borders, eval(matmul(u, u)), 3)));
+  CHECK(holds(after_a_product, stepped(with_fixed_borders, eval(matmul(a, b)), 3)));
 }
 
 }  // namespace
