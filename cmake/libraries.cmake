@@ -80,8 +80,9 @@ file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   runtime/gpu/*.cpp runtime/interpreter/interpreter.cpp runtime/interpreter/slabs.cpp runtime/plan/gpu_code.cpp
   runtime/plan/signature_graph.cpp runtime/profile/*.cpp
   frontend/expression/creating/random.cpp frontend/expression/reducing/histogram.cpp
-  frontend/expression/sorting/sets.cpp frontend/function/*.cpp frontend/gradient/derivative.cpp
-  frontend/gradient/loop_rule.cpp frontend/io/*.cpp frontend/loops/*.cpp frontend/masked/*.cpp
+  frontend/expression/sorting/sets.cpp frontend/expression/windows/*.cpp
+  frontend/function/*.cpp frontend/gradient/derivative.cpp
+  frontend/gradient/loop_rule.cpp frontend/gradient/window_rule.cpp frontend/io/*.cpp frontend/loops/*.cpp frontend/masked/*.cpp
   frontend/tensor/dlpack.cpp)
 list(FILTER weft_cold_sources EXCLUDE REGEX "/(index_map|build_version|c_call|function|trace_cache)\\.cpp$")
 list(FILTER weft_cold_sources EXCLUDE REGEX

@@ -20,6 +20,7 @@
 #include "codegen/gpu/needless_stages.hpp"
 #include "codegen/gpu/schedule.hpp"
 #include "codegen/rewrite/lift_concats.hpp"
+#include "codegen/rewrite/mask_products.hpp"
 #include "codegen/rewrite/merge_product_axes.hpp"
 #include "codegen/rewrite/push_gathers.hpp"
 #include "codegen/rewrite/register_loops.hpp"
@@ -72,10 +73,12 @@ StageOverrides rewrite(SizedGraph& sized, const runtime::Target& target, PassPri
   if (target.is_gpu()) {
     overrides.stored_whole = gpu::nodes_for_library(sized, target);
   } else {
+    mask_products(sized);
+    print.after("mask_products", sized.graph);
     for (const graph::NodeId sorted : use_sort_networks(sized)) overrides.recomputed.insert(sorted);
     print.after("use_sort_networks", sized.graph);
     overrides.stored_whole = factors_to_pack(sized);
-    overrides.may_stop_early = true;
+    overrides.is_for_cpu = true;
   }
   verify(sized.graph);
   return overrides;

@@ -14,11 +14,13 @@ constexpr std::size_t most_regions = 16;
 
 /// Regions may overlap, and each reads again what they share, as the rows of a product do its right factor. So the more
 /// there are, the less they may hold in all.
-bool is_worth_cutting(const Node& node, const std::vector<Region>& regions) {
+bool is_worth_cutting(const Node& node, const std::vector<Region>& regions, bool follows_a_product) {
   if (regions.size() > most_regions) return false;
   if (node.kind() == NodeKind::View) return true;  // It computes nothing, so its input decides.
   double share = 0;
   for (const Region& region : regions) share += share_of(node.shape, region);
+  // A product is costly enough to leave out even a border, which must get past the ops after it.
+  if (follows_a_product && regions.size() == 1) return share < 1;
   return share * static_cast<double>(regions.size()) <= 0.5;
 }
 
@@ -26,10 +28,16 @@ class Narrower {
  public:
   /// Works out from the results backwards which regions of each node are computed.
   explicit Narrower(const Graph& graph) : graph_(graph), regions_(graph.nodes.size()), made_(graph.nodes.size()) {
+    std::vector<bool> follows_a_product;
+    for (const Node& node : graph.nodes) {
+      const auto follows = [&](NodeId input) { return follows_a_product[input]; };
+      follows_a_product.push_back(node.is(Reducer::Dot) ||
+                                  (node.kind() == NodeKind::Elementwise && std::ranges::any_of(node.inputs, follows)));
+    }
     for (const Result& result : graph.results) want(result.node, whole(result.node));
     for (NodeId id = graph.size(); id-- > 0;) {
       const Node& node = graph[id];
-      if (!is_worth_cutting(node, regions_[id])) regions_[id] = {whole(id)};
+      if (!is_worth_cutting(node, regions_[id], follows_a_product[id])) regions_[id] = {whole(id)};
       for (const Region& region : regions_[id]) {
         for (std::size_t i = 0; i < node.inputs.size(); ++i)
           want(node.inputs[i], region_of_input(graph, node, region, i));

@@ -95,9 +95,11 @@ enum class ReducePart : std::uint8_t {
   Running,  ///< A scan, as the schedule sees it.
 };
 
-/// How the compiler has decided that a GPU computes a dot.
+/// How the compiler has decided that a dot is computed.
 enum class DotMethod : std::uint8_t {
-  Chains,       ///< As the CPU does.
+  Chains,  ///< As the CPU does. A third input there is a mask, outside which no result is used.
+  /// The same, where whole blocks of a factor are likely to be zero. See codegen/rewrite/mask_products.hpp.
+  SparseChains,
   TensorCores,  ///< Its factors may be narrower than its result.
   /// The first factor is a score, whose softmax along the axis takes its place. Two more inputs have one more axis,
   /// along which their dot stands in the score wherever that has a Constant that `is_score`.

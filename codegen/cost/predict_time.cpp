@@ -118,6 +118,7 @@ class DemandCounter {
       levels.push_back(level);
       if (value.kind == Value::Kind::Apply)
         demand_.arithmetic += counts[level] * math::cost_of(sweep.body.signature_of(value));
+      if (value.kind == Value::Kind::WordDot) demand_.arithmetic += counts[level];
       if (value.has_index() && value.kind != Value::Kind::Prefetch && value.kind != Value::Kind::Subscript)
         add_access(value.access, level, true);
     }

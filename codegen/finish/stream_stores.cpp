@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "codegen/ir/print.hpp"
+#include "codegen/ir/quotients.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -43,7 +44,9 @@ void stream_stores(LoopPlan& plan, const graph::Graph& graph, const runtime::Tar
         const bool can_stream = array.home != Array::Home::Scratch && !store.update && vector_bytes >= 16 &&
                                 store.access.offset.stride(inner.variable) == Index(1);
         if (!can_stream) continue;
-        const bool has_long_runs = typical_length(inner) * size_of(array.dtype) >= shortest_run_bytes;
+        // Aligning the stores would take the vectors off the period of their loads.
+        const bool has_long_runs = typical_length(inner) * size_of(array.dtype) >= shortest_run_bytes &&
+                                   period_for_spans(sweep->body, inner.variable, sweep->lanes) == 0;
         if (has_long_runs && is_only_written(array))
           store.streams = min(overflows_cache, array.bytes() / (target.l3_bytes / 8));
         // The stack of a loop is read soon, but one that is larger than the cache has left it by then.

@@ -10,6 +10,7 @@
 #include "codegen/fusion/find_hazards.hpp"
 #include "codegen/fusion/fuse.hpp"
 #include "codegen/fusion/separate_stages.hpp"
+#include "codegen/stages/product_costs.hpp"
 #include "core/process/check.hpp"
 
 namespace weft::codegen {
@@ -61,6 +62,7 @@ Fusion find_groups(const SizedGraph& sized, const runtime::Target& target, Choos
   for (int round = 0;; ++round) {
     chooser.start_again();
     Staging staging = find_stages(sized, choose_for_results(sized.graph, overrides, chooser), chooser);
+    if (!target.is_gpu()) choose_vector_factors(staging, target, chooser);
     std::vector<Group> groups = fuse(staging, target, chooser);
     if (round < most_revisions && revise_temporaries(staging, groups, overrides)) continue;
     if (round < most_revisions && revise != nullptr && revise(staging, groups, overrides)) continue;

@@ -161,6 +161,7 @@ class Fuser {
   /// Whether it is a product with several blocks along the summed axis, whose results all fit the cache.
   [[nodiscard]] bool is_deep_and_small(const Stage& stage) const {
     return is_dot(stage) && stage.reduced->part == graph::ReducePart::Blocks &&
+ (target_.is_gpu() || uneven_blocks_of(stage) == absent) &&
            staging_.arrays[stage.outputs[0].access.array].bytes().constant().value_or(INT64_MAX) <= target_.l2_bytes;
   }
 
@@ -232,6 +233,8 @@ class Fuser {
     const bool loses_an_axis = after.root().footprints != before.root().footprints;
     if (staging_.is_a_step && !target_.is_gpu() && rules_out_windows(stage, before, after))
       return "its readers need it along a whole outer axis, on which the loop could then not run in windows";
+    if (!target_.is_gpu() && is_small_with_halo(stage))
+      return "it is small, and a product reads it with a halo, which would make that product's tiles worse";
     const Tiling was(staging_, before, target_);
     const Tiling now(staging_, after, target_);
     // A large temporary is worse than a group that has too few tiles at some sizes.
@@ -252,6 +255,24 @@ class Fuser {
                               : "what one tile of its readers needs would not fit the cache";
     }
     return nullptr;
+  }
+
+  [[nodiscard]] bool is_small_with_halo(int stage) const {
+    const Stage& own = staging_.stages[stage];
+    const auto reads_windows = [&](int reader) {
+      const Stage& product = staging_.stages[reader];
+      return is_dot(product) && std::ranges::any_of(product.body.loads(), [&](const Access& read) {
+               return output_to(own.outputs, read.array) != nullptr &&
+                      std::ranges::any_of(read.position, [&](const Index& index) {
+                        return index.depends_on(product.reduced->loop.variable) &&
+                               std::ranges::any_of(product.axes, [&](const Loop& axis) {
+                                 return index.depends_on(axis.variable) && !product.reduced->origin.depends_on(axis.variable);
+                               });
+                      });
+             });
+    };
+    return staging_.arrays[own.outputs[0].access.array].bytes().estimate() <= static_cast<double>(target_.l2_bytes) / 2 &&
+           std::ranges::any_of(readers_[stage], reads_windows);
   }
 
   /// As for a field that is rolled by the next.

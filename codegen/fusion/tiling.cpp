@@ -87,7 +87,8 @@ void Tiling::find_least_extents() {
     for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
       const AxisFootprint& on_axis = member.footprints[axis];
       if (on_axis.axis == absent) continue;
-      least[on_axis.axis] = std::max(least[on_axis.axis], least_for_halo(on_axis));
+      least[on_axis.axis] =
+          std::max(least[on_axis.axis], std::min(least_for_halo(on_axis), INT64_MAX / 4) * (is_dot(stage) ? 4 : 1));
       if (stage.is_scan && axis + 2 == stage.axes.size())
         least[on_axis.axis] = std::max(least[on_axis.axis], scanned_rows);
       if (stage.recurrence) least[on_axis.axis] = std::max(least[on_axis.axis], least_for_lanes(stage, axis, target_));
@@ -116,22 +117,23 @@ void Tiling::find_least_extents() {
     least_.push_back(is_tiled ? min(whole_[axis], least[axis]) : whole_[axis]);
     preferred_.push_back(is_tiled ? min(whole_[axis], std::max(least[axis], preferred[axis])) : whole_[axis]);
     ideal_.push_back(is_tiled ? min(whole_[axis], std::max(least[axis], ideal[axis])) : whole_[axis]);
-    if (!products_.empty() || is_memory_trifling) preferred_.back() = least_.back();
+    if (has_product_ || is_memory_trifling) preferred_.back() = least_.back();
   }
 }
 
 void Tiling::make_room_for_product(const Member& member, std::vector<std::int64_t>& least,
                                    std::vector<std::int64_t>& ideal) {
   const Stage& stage = staging_.stages[member.stage];
-  const ProductAxes axes = find_product_axes(stage, target_);
-  const ProductTile tile = product_tile(stage, axes, target_);
-  for (const auto& [axis, side] : {std::pair(axes.rows, tile.rows), {axes.columns, tile.columns}}) {
-    const int tied = axis != absent ? member.footprints[axis].axis : absent;
-    products_.push_back({tied, side});
-    if (tied == absent) continue;
-    least[tied] = std::max(least[tied], side.least);
-    ideal[tied] = side.ideal;
+  has_product_ = true;
+  for (ProductTile::Axis side : product_tile(stage, target_).axes) {
+    side.axis = member.footprints[side.axis].axis;
+    if (side.axis == absent) continue;
+    products_.push_back(side);
+    least[side.axis] = std::max(least[side.axis], side.least);
+    ideal[side.axis] = side.ideal;
   }
+  if (const int blocks = uneven_blocks_of(stage); blocks != absent && member.footprints[blocks].axis != absent)
+    least[member.footprints[blocks].axis] = *stage.axes[blocks].extent.constant();
 }
 
 std::vector<Index> Tiling::footprint(const Member& member, const TileShape& tile) const {
@@ -205,12 +207,13 @@ void Tiling::balance(TileShape& tile) const {
   if (!std::ranges::all_of(whole_, [](const Index& extent) { return extent.constant().has_value(); })) return;
   const auto time_of = [&](const TileShape& shape) {
     double time = std::ceil(tile_count(shape) / target_.cores) * work_of(shape).estimate();
-    for (const auto& [axis, side] : products_) time *= axis != absent ? 1 + side.overhead / shape[axis].estimate() : 1;
+    for (const ProductTile::Axis& side : products_) time *= 1 + side.overhead / shape[side.axis].estimate();
     return time;
   };
   constexpr std::int64_t most_added_pieces = 3;
-  for (const auto& [axis, side] : products_) {
-    if (axis == absent || !group_.is_tiled(axis)) continue;
+  for (const ProductTile::Axis& side : products_) {
+    const int axis = side.axis;
+    if (!group_.is_tiled(axis)) continue;
     const Index fewest = ceil_divide(whole_[axis], tile[axis]);
     TileShape trial = tile;
     for (std::int64_t added = 0; added <= most_added_pieces; ++added) {
@@ -232,7 +235,7 @@ TileShape Tiling::choose(Chooser& chooser) const {
     for (std::int64_t size = 1; static_cast<double>(size) < std::min(whole_[axis].estimate(), 1e9); size *= 4)
       choice.alternatives.push_back(std::to_string(size));
     // The tile of a single stage has no halo and no scratch.
-    if (count && group_.members.size() > 1 && products_.empty()) choice.stake = total_work().estimate() / 4;
+    if (count && group_.members.size() > 1 && !has_product_) choice.stake = total_work().estimate() / 4;
     const std::string chosen = chooser.choose(std::move(choice));
     if (chosen != preferred) tile[axis] = chosen == "whole" ? whole_[axis] : min(whole_[axis], std::stoll(chosen));
   }

@@ -35,10 +35,10 @@ class Tiling {
   /// Tiles shrink until their scratch fits the budget, and a stage does not join if even the least tile is over the
   /// limit. A product gets more: it has the arithmetic to hide a slower cache, and loses more from a small tile.
   [[nodiscard]] double scratch_budget() const {
-    return static_cast<double>(target_.l2_bytes) * (products_.empty() ? 0.5 : 2.25);
+    return static_cast<double>(target_.l2_bytes) * (has_product_ ? 2.25 : 0.5);
   }
   [[nodiscard]] double scratch_limit() const {
-    return target_.is_gpu() ? shared_limit() : scratch_budget() * (products_.empty() ? 1 : 4);
+    return target_.is_gpu() ? shared_limit() : scratch_budget() * (has_product_ ? 4 : 1);
   }
   /// How many tiles there can be without short runs, how many with runs of the preferred length, and how many the work
   /// calls for.
@@ -83,12 +83,8 @@ class Tiling {
   const runtime::Target& target_;
   std::vector<std::size_t> order_;
   TileShape whole_, least_, preferred_, ideal_;
-  /// An axis of the root that runs along the rows or the columns of a product.
-  struct ProductAxis {
-    int axis;
-    ProductTile::Side side;
-  };
-  std::vector<ProductAxis> products_;
+  bool has_product_ = false;
+  std::vector<ProductTile::Axis> products_;  ///< The axes of the root that run along the rows or the columns of one.
 };
 
 }  // namespace weft::codegen

@@ -7,7 +7,7 @@
 #include "codegen/gpu/sharing.hpp"
 #include "codegen/ir/gpu_limits.hpp"
 #include "codegen/schedule/merge_loops.hpp"
-#include "codegen/stages/matrix_product.hpp"
+#include "codegen/gpu/product_axes.hpp"
 #include "graph/reduction_order.hpp"
 
 namespace weft::codegen::gpu {

@@ -8,7 +8,7 @@
 #include "codegen/gpu/product.hpp"
 #include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
-#include "codegen/stages/matrix_product.hpp"
+#include "codegen/gpu/product_axes.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

@@ -159,7 +159,7 @@ int Body::cost() const {
   int total = 0;
   for (const Value& value : values_) {
     if (value.kind == Value::Kind::Apply) total += math::cost_of(signature_of(value));
-    if (value.has_index()) ++total;
+    if (value.has_index() || value.kind == Value::Kind::WordDot) ++total;
   }
   return total;
 }

@@ -32,6 +32,9 @@ struct Access {
   friend auto operator<=>(const Access&, const Access&) = default;
 };
 
+/// How two int32 hold narrow factors. Their sum wraps, and never saturates.
+enum class WordParts : std::uint8_t { Halves, UnsignedBySignedBytes, SignedBytes, UnsignedBytes };
+
 struct Value {
   enum class Kind : std::uint8_t {
     Load,       ///< Of `access`.
@@ -43,6 +46,7 @@ struct Value {
     Prefetch,   ///< Brings `access`, which is contiguous along the lanes, into the cache. It has no value.
     State,      ///< The running value number `bits` of a reduction.
     Apply,      ///< `op` of `operands`.
+    WordDot,    ///< The last operand, plus the products of the parts of the other two. `bits` is a WordParts.
   };
 
   Kind kind = Kind::Constant;
@@ -53,7 +57,8 @@ struct Value {
   Access access{};
 
   [[nodiscard]] bool has_index() const {
-    return kind != Kind::Scalar && kind != Kind::Constant && kind != Kind::State && kind != Kind::Apply;
+    return kind != Kind::Scalar && kind != Kind::Constant && kind != Kind::State && kind != Kind::Apply &&
+ kind != Kind::WordDot;
   }
   friend auto operator<=>(const Value&, const Value&) = default;
 };

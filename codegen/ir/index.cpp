@@ -1,6 +1,7 @@
 #include "codegen/ir/index.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <cmath>
 #include <iterator>
 #include <tuple>
@@ -67,6 +68,23 @@ std::optional<std::int64_t> upper_bound_of(const Atom& atom) {
 bool is_never_negative(const Factor& factor) {
   return factor->kind == Atom::Kind::Variable || factor->kind == Atom::Kind::Divide ||
          factor->kind == Atom::Kind::Argument || (factor->kind == Atom::Kind::Max && factor->b == 0);
+}
+
+/// An atom of the same kind, with other operands.
+Index rebuilt(const Atom& atom, const Index& a, const Index& b) {
+  if (atom.kind == Atom::Kind::Gathered) return Index::gathered(atom.id, a, b);
+  return atom.kind == Atom::Kind::Divide ? a / b : atom.kind == Atom::Kind::Min ? min(a, b) : max(a, b);
+}
+
+template <class Replace>
+Index with_factors_replaced(const Index& index, const Replace& replace) {
+  Index sum;
+  for (const Term& term : index.terms()) {
+    Index product = term.coefficient;
+    for (const Factor& factor : term.factors) product *= replace(factor);
+    sum += product;
+  }
+  return sum;
 }
 
 }  // namespace
@@ -142,9 +160,40 @@ Index operator/(const Index& a, const Index& b) {
       for (Term& term : terms) term.coefficient /= *divisor;
       return Index::normalized(std::move(terms));
     }
+    // (16 * i + 5) / 32 is i / 2.
+    std::int64_t common = *divisor;
+    for (const Term& term : a.terms_) common = term.factors.empty() ? common : std::gcd(common, term.coefficient);
+    if (common > 1) {
+      std::vector<Term> terms = a.terms_;
+      for (Term& term : terms) term.coefficient = term.coefficient / common - (term.coefficient % common < 0 ? 1 : 0);
+      return Index::normalized(std::move(terms)) / (*divisor / common);
+    }
   }
   if (a.terms_.empty()) return 0;
   return Index::of_atom(binary(Atom::Kind::Divide, a, b, std::floor(a.estimate() / std::max(b.estimate(), 1.0))));
+}
+
+std::optional<Index> exact_quotient(Index a, const Index& b) {
+  const auto leading = [](const Index& index) {
+    return std::ranges::max(index.terms(), [](const Term& x, const Term& y) {
+      return x.factors.size() != y.factors.size() ? x.factors.size() < y.factors.size() : compare_factors(x, y) < 0;
+    });
+  };
+  if (b == 0) return std::nullopt;
+  const Term divisor = leading(b);
+  Index quotient;
+  while (a != 0) {
+    const Term term = leading(a);
+    Term part{term.coefficient / divisor.coefficient, {}};
+    std::ranges::set_difference(term.factors, divisor.factors, std::back_inserter(part.factors),
+                                [](const Factor& p, const Factor& q) { return compare(p, q) < 0; });
+    if (term.coefficient % divisor.coefficient != 0 ||
+        part.factors.size() + divisor.factors.size() != term.factors.size())
+      return std::nullopt;
+    quotient += Index::of(part);
+    a = a - Index::of(part) * b;
+  }
+  return quotient;
 }
 
 Index min(const Index& a, const Index& b) {
@@ -230,21 +279,19 @@ void Index::for_each_atom(const std::function<void(const std::shared_ptr<const A
 
 Index Index::substitute(Variable variable, const Index& replacement) const {
   if (!depends_on(variable)) return *this;
-  const auto replaced = [&](const Factor& factor) {
-    if (!uses(factor, variable)) return normalized({{1, {factor}}});
+  return with_factors_replaced(*this, [&](const Factor& factor) {
+    if (!uses(factor, variable)) return of({1, {factor}});
     if (factor->kind == Atom::Kind::Variable) return replacement;
-    const Index a = factor->a.substitute(variable, replacement);
-    const Index b = factor->b.substitute(variable, replacement);
-    if (factor->kind == Atom::Kind::Gathered) return gathered(factor->id, a, b);
-    return factor->kind == Atom::Kind::Divide ? a / b : factor->kind == Atom::Kind::Min ? min(a, b) : max(a, b);
-  };
-  Index sum;
-  for (const Term& term : terms_) {
-    Index product = term.coefficient;
-    for (const Factor& factor : term.factors) product *= replaced(factor);
-    sum += product;
-  }
-  return sum;
+    return rebuilt(*factor, factor->a.substitute(variable, replacement), factor->b.substitute(variable, replacement));
+  });
+}
+
+Index Index::rewritten(const std::function<std::optional<Index>(const Atom&)>& replace) const {
+  return with_factors_replaced(*this, [&](const Factor& factor) {
+    if (std::optional<Index> replaced = replace(*factor)) return std::move(*replaced);
+    if (factor->depth == 0) return of({1, {factor}});
+    return rebuilt(*factor, factor->a.rewritten(replace), factor->b.rewritten(replace));
+  });
 }
 
 double Index::estimate() const {

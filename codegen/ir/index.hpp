@@ -35,7 +35,8 @@ class Index {
   static Index argument(int slot, std::int64_t lowest, std::int64_t highest, double estimate = 0);
   static Index variable(Variable variable);
   /// A position within `extent` that is read from an array of indices. A Subscript value of the body gives it. `place`
-  /// tells apart the elements of that array, and so has the variables on which the position depends.
+  /// tells apart the elements of that array, and so has the variables on which the position depends. With an extent
+  /// of 0 it may be anything.
   static Index gathered(int array, const Index& place, const Index& extent);
   static Index of(Term term) { return normalized({std::move(term)}); }
 
@@ -66,6 +67,8 @@ class Index {
   /// Visits each factor, and those within quotients, minima and maxima.
   void for_each_atom(const std::function<void(const std::shared_ptr<const Atom>&)>& visit) const;
   [[nodiscard]] Index substitute(Variable variable, const Index& replacement) const;
+  /// With each factor for which `replace` gives something replaced, those within other factors too.
+  [[nodiscard]] Index rewritten(const std::function<std::optional<Index>(const Atom&)>& replace) const;
   /// A typical value, for cost models. Variables and slice starts count as 0.
   [[nodiscard]] double estimate() const;
   /// A bound that holds for all symbols, where one is easy to see. Variables are not negative.
@@ -96,6 +99,9 @@ struct Atom {
 
 Index min(const Index& a, const Index& b);
 Index max(const Index& a, const Index& b);
+/// The index that gives `a` when it is multiplied by `b`, if there is one.
+[[nodiscard]] std::optional<Index> exact_quotient(Index a, const Index& b);
+
 inline Index product_of(std::span<const Index> factors) {
   Index product = 1;
   for (const Index& factor : factors) product *= factor;

@@ -88,6 +88,14 @@ Loop piece_of(const Loop& whole, Variable piece, const Index& length) {
   return loop;
 }
 
+Loop joined_loop(const Loop& outer, const Loop& inner) {
+  Loop loop{inner.variable, outer.extent * inner.extent};
+  for (const std::int64_t rows : outer.lengths) {
+    for (const std::int64_t columns : inner.lengths) loop.lengths.push_back(rows * columns);
+  }
+  return loop;
+}
+
 Index iterations_of(std::span<const Loop> loops) {
   Index product = 1;
   for (const Loop& loop : loops) product *= loop.extent;

@@ -112,6 +112,10 @@ class Printer {
           line(fmt::format("{} = {}", text_of(value.access.offset), bare(texts[value.operands[0]])));
           continue;
         case Value::Kind::Load: texts[id] = text_of(value.access); break;
+        case Value::Kind::WordDot:
+          texts[id] = fmt::format("dot{}({}, {}, {})", static_cast<WordParts>(value.bits) == WordParts::Halves ? 2 : 4,
+                                  texts[value.operands[0]], texts[value.operands[1]], bare(texts[value.operands[2]]));
+          break;
         case Value::Kind::Apply: texts[id] = applied(value, texts); break;
       }
       if (uses[id] == 1 && texts[id].size() <= longest_inline) continue;
@@ -156,7 +160,9 @@ class Printer {
       carried.push_back(i);
       roots.push_back(state.exact_next);
     }
-    open(fold.loop, fold.vectors > 0 ? vectors : fold.has_condition ? "while any acc0" : "");
+    const std::string guard =
+        fold.guard != absent ? "if any " + bare(print_values(sweep.body, {fold.guard}, false)[fold.guard]) : "";
+    open(fold.loop, fold.vectors > 0 ? std::string(vectors) : fold.has_condition ? "while any acc0" : guard);
     for (const Store& store : fold.stores) roots.push_back(store.value);
     const std::vector<std::string> texts = print_values(sweep.body, roots);
     for (const Store& store : fold.stores)

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <ranges>
 
+#include "codegen/ir/quotients.hpp"
+
 namespace weft::codegen {
 
 double stride_bytes(const Access& access, Variable variable, const std::vector<Array>& arrays) {
@@ -57,6 +59,7 @@ double cost_of_vector_access(const Index& offset, Variable variable, int lanes, 
   // With a stride that is not known, a scalar loop has to multiply for each element as well.
   if (stride) return (!stride->constant() ? 1.0 : is_load ? 1.5 : 2.0) * lanes;
   if (offset.is_gathered()) return (is_load ? 3 : 4) * lanes;
+  if (is_load && period_for_spans(offset, variable, lanes) > 0) return 2;
   return is_load && is_usually_contiguous(offset, variable) ? cost_of_a_checked_vector : 8 * lanes;
 }
 

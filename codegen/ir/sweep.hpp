@@ -32,6 +32,7 @@ struct Array {
   bool is_read_back = false;    ///< By later stages of the plan.
   bool is_a_stack = false;      ///< Of a loop.
   bool is_overwritten = false;  ///< An operand that a target overlaps.
+  ArrayId alias_of = absent;  ///< Earlier scratch, whose bytes it sees in another dtype.
 
   /// An axis that repeats one element does not count.
   [[nodiscard]] Index size() const {
@@ -70,6 +71,9 @@ inline Loop make_loop(Variable variable, const Index& extent) {
 
 /// The part of `whole` in piece number `piece`, when it is cut into pieces of `length`.
 [[nodiscard]] Loop piece_of(const Loop& whole, Variable piece, const Index& length);
+
+/// One loop, with the inner one's variable, over all the iterations of two.
+[[nodiscard]] Loop joined_loop(const Loop& outer, const Loop& inner);
 
 /// A vector load with a constant stride up to this takes whole vectors and shuffles them. A wider one goes lane by
 /// lane.
@@ -136,10 +140,18 @@ struct Fold {
   ValueId needs_exact = absent;
   std::int64_t exact_up_to = 0;
   int steps_at_once = 1;        ///< How far a loop that takes the elements in order is unrolled.
+  /// Each round of those steps brings some cache lines into the second cache, while `countdown` is negative.
+  struct Prefetch {
+    Access first;
+    int lines;
+    Index countdown;
+  };
+  std::optional<Prefetch> prefetch{};
   std::vector<Store> stores{};  ///< In every iteration, of values in the sweep's body.
   /// It ends early once its first state is false in every lane. If that never happens, the evaluation will throw, so
   /// later folds may take no step at all.
   bool has_condition = false;
+  ValueId guard = absent;  ///< A bool of the sweep's body. Unless it holds in some lane, no step is taken.
 
   // On a GPU.
   int spacing = 1;            ///< From the thread of one lane to that of the next.

@@ -58,7 +58,7 @@ class Scope {
       inner.verify(sweep.fold->finish);
       verify(sweep.fold->merge);
       check(plan_->is_for_gpu ? sweep.unroll % std::max(sweep.fold->vectors, 1) == 0
-                              : sweep.fold->vectors % sweep.unroll == 0,
+                              : sweep.fold->vectors % sweep.unroll == 0 || sweep.unroll % sweep.fold->vectors == 0,
             "a fold's vectors do not rotate evenly");
       for (const Fold::State& state : sweep.fold->states) {
         check(sweep.body[state.next].dtype == state.dtype && sweep.body[state.exact_next].dtype == state.dtype,

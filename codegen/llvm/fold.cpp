@@ -9,6 +9,8 @@
 #include "codegen/llvm/arithmetic.hpp"
 #include "codegen/llvm/vector_loop.hpp"
 
+#include "codegen/llvm/memory.hpp"
+
 namespace weft::codegen {
 namespace {
 
@@ -85,12 +87,24 @@ class FoldEmitter {
     return context_.branch(emit_any(context_, doubt), exact, [&] { return quick; }, true);
   }
 
+  llvm::Value* steps_to_take() {
+    llvm::Value* const all = context_.index(fold_.loop.extent);
+    if (fold_.guard == absent) return all;
+    const Values flags = frame_.get(fold_.guard, frame_.scalar(fold_.guard) != nullptr ? 0 : across_.size());
+    return builder_.CreateSelect(emit_any(context_, builder_.CreateOr(flags)), all, context_.integer(0));
+  }
+
   Values in_order(ValueId Fold::State::* next) {
     const std::vector<ValueId> ids = roots(next);
     const Values start = across_.empty() ? initial(1, 1) : initial(across_.size(), sweep_.lanes);
     const auto by_steps = [&](llvm::Value* begin, llvm::Value* end, int steps, const Values& carried) {
       return context_.loop(begin, end, steps, carried, [&](llvm::Value* k, Values current) {
         context_.bind(fold_.loop.variable, k);
+        // In the steps' own basic block, a prefetch would have LLVM load all their factors first, and spill them.
+        if (const auto& ahead = fold_.prefetch; ahead && steps == fold_.steps_at_once) {
+          context_.when(builder_.CreateIsNeg(context_.index(ahead->countdown)),
+                        [&] { emit_prefetch(context_, ahead->first, ahead->lines, Cache::Second); });
+        }
         for (int step = 0; step < steps; ++step) {
           frame_.look_ahead(fold_.loop.variable, step);
           current = take_one(ids, current);
@@ -100,7 +114,7 @@ class FoldEmitter {
       });
     };
     llvm::Value* const zero = context_.integer(0);
-    llvm::Value* const end = context_.index(fold_.loop.extent);
+    llvm::Value* const end = steps_to_take();
     const int steps = fold_.steps_at_once;
     if (steps == 1 || across_.empty() || across_.back().active != nullptr) return by_steps(zero, end, 1, start);
     llvm::Value* const whole_end = builder_.CreateAnd(end, context_.integer(-steps));
@@ -155,7 +169,7 @@ class FoldEmitter {
   /// rotation that is left at the end does not change the result of folding halves.
   Values along() {
     const std::vector<ValueId> ids = roots(&Fold::State::next);
-    const auto iteration = [&](Vectors vectors, const Values& current) {
+    const auto round = [&](Vectors vectors, const Values& current) {
       const std::vector<Values> states = by_state(current);
       std::vector<Values> front;
       for (const Values& state : states) front.emplace_back(state.begin(), state.begin() + vectors.size());
@@ -170,6 +184,15 @@ class FoldEmitter {
         rotated.back() = builder_.CreateSelect(mask, rotated.back(), front[i].back());
       }
       return rotated;
+    };
+    const auto iteration = [&](Vectors vectors, Values current) {
+      for (const auto most = static_cast<std::size_t>(fold_.vectors); !vectors.empty();) {
+        llvm::SmallVector<Vector, 4> taken(vectors.take_front(most));
+        for (std::size_t i = 0; i < taken.size(); ++i) taken[i].number = i;
+        current = round(taken, current);
+        vectors = vectors.drop_front(taken.size());
+      }
+      return current;
     };
     return VectorLoop{context_, fold_.loop, sweep_.lanes, sweep_.unroll}.emit(
         initial(static_cast<std::size_t>(fold_.vectors), sweep_.lanes), iteration);

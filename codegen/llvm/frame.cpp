@@ -4,6 +4,8 @@
 
 #include "codegen/llvm/arithmetic.hpp"
 
+#include "codegen/llvm/word_dot.hpp"
+
 namespace weft::codegen {
 
 Frame::Frame(FunctionContext& context, const Body& body, llvm::ArrayRef<Variable> loops, int lanes)
@@ -52,6 +54,15 @@ Frame::Emitted Frame::emit_value(Value value, Vectors vectors) {
       return state[0]->getType()->isVectorTy() ? Emitted{nullptr, state} : uniform(state[0]);
     }
     case Value::Kind::Apply: return emit_apply(value);
+    case Value::Kind::WordDot: {
+      Emitted sums;
+      for (std::size_t i = 0; i < vectors.size(); ++i) {
+        const auto operand = [&](int which) { return get(value.operands[which], vectors.size())[i]; };
+        sums.vectors.push_back(
+            emit_word_dot(context_, static_cast<WordParts>(value.bits), operand(0), operand(1), operand(2)));
+      }
+      return sums;
+    }
     case Value::Kind::Prefetch: emit_prefetch(context_, value.access, vectors); return {};
     case Value::Kind::Subscript: {
       const Emitted& index = emitted_[value.operands[0]];

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "codegen/ir/quotients.hpp"
+
 namespace weft::codegen {
-namespace {
 
 llvm::Constant* lane_numbers(llvm::Type* element, int lanes) {
   llvm::SmallVector<llvm::Constant*, 16> numbers;
@@ -12,10 +13,22 @@ llvm::Constant* lane_numbers(llvm::Type* element, int lanes) {
   return llvm::ConstantVector::get(numbers);
 }
 
-}  // namespace
-
 Index shifted(const Index& index, const Vector& vector) {
   return vector.shift == 0 ? index : index.substitute(vector.variable, Index::variable(vector.variable) + vector.shift);
+}
+
+std::vector<Index> enter_period(FunctionContext& context, const Index& index, const Vector& vector) {
+  const auto* const counter = llvm::dyn_cast<llvm::ConstantInt>(vector.counter);
+  const auto* const active = llvm::dyn_cast_or_null<llvm::ConstantInt>(vector.active);
+  if (index.is_gathered() || (vector.active != nullptr && active == nullptr) ||
+      (counter == nullptr && (vector.period == 1 || quickest_quotient(index, vector.variable) == nullptr)))
+    return {};
+  std::vector<Index> indices = lane_indices(index, vector.variable, counter != nullptr ? 0 : vector.period,
+                                            vector.shift + (counter != nullptr ? counter->getSExtValue() : 0),
+                                            active != nullptr ? static_cast<int>(active->getSExtValue()) : vector.lanes);
+  indices.resize(static_cast<std::size_t>(vector.lanes), Index(indices.back()));
+  context.bind(vector.variable, context.builder.CreateUDiv(vector.counter, context.integer(vector.period)));
+  return indices;
 }
 
 llvm::Value* distance_of(FunctionContext& context, const Vector& vector, int lane) {
@@ -27,7 +40,7 @@ void enter_lane(FunctionContext& context, const Vector& vector, int lane) {
   llvm::IRBuilder<>& builder = context.builder;
   llvm::Value* const distance = builder.CreateAdd(distance_of(context, vector, lane), context.integer(vector.shift));
   context.bind(vector.variable, builder.CreateAdd(vector.counter, distance));
-  context.choose_lane(static_cast<std::size_t>(vector.shift / vector.lanes), lane);
+  context.choose_lane(vector.number, lane);
 }
 
 // An index grows evenly if no quotient in it changes, and no minimum or maximum changes sides. Their operands then grow
@@ -72,6 +85,17 @@ llvm::Value* emit_positions(FunctionContext& context, const Index& index, DType 
     llvm::Value* const steps =
         builder.CreateMul(builder.CreateVectorSplat(lanes, narrowed(*stride)), lane_numbers(type, vector.lanes));
     return builder.CreateAdd(builder.CreateVectorSplat(lanes, narrowed(shifted(index, vector))), steps);
+  }
+  if (const std::vector<Index> indices = enter_period(context, index, vector); !indices.empty()) {
+    llvm::SmallVector<llvm::Constant*, 16> leads;
+    for (const Index& in_lane : indices) {
+      if (const std::optional<std::int64_t> lead = (in_lane - indices[0]).constant())
+        leads.push_back(context.constant(dtype, static_cast<std::uint64_t>(*lead)));
+    }
+    if (leads.size() == indices.size()) {
+      return builder.CreateAdd(builder.CreateVectorSplat(static_cast<unsigned>(vector.lanes), narrowed(indices[0])),
+                               llvm::ConstantVector::get(leads));
+    }
   }
   llvm::Value* positions = llvm::PoisonValue::get(context.type_of(dtype, vector.lanes));
   for (int lane = 0; lane < vector.lanes; ++lane) {

@@ -7,6 +7,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "codegen/llvm/arithmetic.hpp"
+#include "codegen/llvm/span_loads.hpp"
 #include "core/storage/memory.hpp"
 
 namespace weft::codegen {
@@ -52,6 +53,8 @@ class VectorAccess {
       loaded = builder_.CreateVectorReverse(load_at(1 - vector_.lanes));
     } else if (step_ > 1 && step_ <= widest_shuffled_stride && is_whole) {
       loaded = load_interleaved();
+    } else if (step_ > 1 && step_ <= widest_shuffled_stride && has_masked_moves()) {
+      loaded = load_interleaved_partly();
     } else if (!stride_ && is_whole && is_usually_contiguous(access_.offset, vector_.variable)) {
       loaded = load_checked();
     } else if (!stride_ && !is_whole && !access_.offset.is_gathered()) {
@@ -182,6 +185,23 @@ class VectorAccess {
     return builder_.CreateShuffleVector(llvm::concatenateVectors(builder_, pieces), mask);
   }
 
+  llvm::Value* load_interleaved_partly() {
+    llvm::Value* const length = builder_.CreateMul(vector_.active, context_.integer(step_));
+    Values pieces;
+    for (std::int64_t start = 0; start < vector_.lanes * step_; start += vector_.lanes) {
+      Vector piece = vector_;
+      piece.active = context_.min(builder_.CreateSub(length, context_.integer(start + step_ - 1)),
+                                  context_.integer(vector_.lanes));
+      piece.active = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, piece.active, context_.integer(0));
+      pieces.push_back(builder_.CreateMaskedLoad(type_, element(context_.integer(start)), alignment_,
+                                                 emit_mask(context_, piece, size_of(dtype_)),
+                                                 llvm::Constant::getNullValue(type_)));
+    }
+    return builder_.CreateShuffleVector(
+        llvm::concatenateVectors(builder_, pieces),
+        llvm::createStrideMask(0, static_cast<unsigned>(step_), static_cast<unsigned>(vector_.lanes)));
+  }
+
   [[nodiscard]] bool has_mask_registers() const { return context_.target.isa == runtime::Target::Isa::X86V4; }
 
   [[nodiscard]] bool has_masked_moves() const {
@@ -246,7 +266,9 @@ void emit_store(FunctionContext& context, const Access& access, llvm::Value* val
 }
 
 Values emit_loads(FunctionContext& context, const Access& access, llvm::ArrayRef<Vector> vectors) {
-  Values loaded;
+  Values loaded = emit_span_loads(context, access, vectors);
+  if (loaded.empty()) loaded = emit_clamped_loads(context, access, vectors);
+  if (!loaded.empty()) return loaded;
   Vector all = vectors[0];
   if (vectors.back().active != nullptr || access.offset.stride(all.variable) ||
       !is_usually_contiguous(access.offset, all.variable)) {
@@ -284,18 +306,23 @@ void emit_update(FunctionContext& context, const Access& access, graph::Update u
   VectorAccess(context, access, vector).update(update, value);
 }
 
+void emit_prefetch(FunctionContext& context, const Access& first, int lines, Cache cache) {
+  llvm::IRBuilder<>& builder = context.builder;
+  for (int line = 0; line < lines; ++line) {
+    llvm::Value* const address =
+        builder.CreateConstGEP1_64(builder.getInt8Ty(), context.address_of(first), line * runtime::cache_line);
+    // For reading, and of data.
+    builder.CreateIntrinsic(builder.getVoidTy(), llvm::Intrinsic::prefetch,
+                            {address, builder.getInt32(0), builder.getInt32(static_cast<unsigned>(cache)), builder.getInt32(1)});
+  }
+}
+
 void emit_prefetch(FunctionContext& context, const Access& access, llvm::ArrayRef<Vector> vectors) {
   if (vectors.empty()) return;
-  llvm::IRBuilder<>& builder = context.builder;
   context.bind(vectors[0].variable, vectors[0].counter);
   const std::size_t bytes =
       vectors.size() * static_cast<std::size_t>(vectors[0].lanes * size_of(context.plan.arrays[access.array].dtype));
-  for (std::size_t offset = 0; offset < bytes; offset += runtime::cache_line) {
-    llvm::Value* const address = builder.CreateConstGEP1_64(builder.getInt8Ty(), context.address_of(access), offset);
-    // A read of data, into every level of the cache.
-    builder.CreateIntrinsic(builder.getVoidTy(), llvm::Intrinsic::prefetch,
-                            {address, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
-  }
+  emit_prefetch(context, access, static_cast<int>((bytes + runtime::cache_line - 1) / runtime::cache_line), Cache::First);
 }
 
 }  // namespace weft::codegen

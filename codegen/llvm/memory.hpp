@@ -15,6 +15,11 @@ void emit_store(FunctionContext& context, const Access& access, const Vector& ve
 /// Of a whole, contiguous and aligned vector, past the caches.
 void emit_streaming_store(FunctionContext& context, const Access& access, const Vector& vector, llvm::Value* value);
 
+/// The nearest that a prefetch fills, by LLVM's numbers.
+enum class Cache : std::uint8_t { Second = 2, First = 3 };
+
+void emit_prefetch(FunctionContext& context, const Access& first, int lines, Cache cache);
+
 /// One prefetch for each cache line that the vectors of one iteration cover.
 void emit_prefetch(FunctionContext& context, const Access& access, llvm::ArrayRef<Vector> vectors);
 

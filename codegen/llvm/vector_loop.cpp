@@ -1,6 +1,7 @@
 #include "codegen/llvm/vector_loop.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 #include <utility>
 
@@ -8,11 +9,11 @@ namespace weft::codegen {
 namespace {
 
 /// The vectors that hold `count` elements from `first` on.
-llvm::SmallVector<Vector, 4> vectors_for(const VectorLoop& of, llvm::Value* first, std::int64_t count) {
+llvm::SmallVector<Vector, 4> vectors_for(const VectorLoop& of, llvm::Value* first, std::int64_t count, std::int64_t period) {
   llvm::SmallVector<Vector, 4> vectors;
   for (std::int64_t start = 0; start < count; start += of.lanes) {
     vectors.push_back({of.loop.variable, of.lanes, first, start,
-                       count - start < of.lanes ? of.context.integer(count - start) : nullptr});
+                       count - start < of.lanes ? of.context.integer(count - start) : nullptr, period, vectors.size()});
   }
   return vectors;
 }
@@ -20,13 +21,16 @@ llvm::SmallVector<Vector, 4> vectors_for(const VectorLoop& of, llvm::Value* firs
 }  // namespace
 
 llvm::Value* VectorLoop::whole_part_of(llvm::Value* count) const {
-  return context.builder.CreateAnd(count, context.integer(-std::int64_t{lanes} * unroll));
+  const std::int64_t step = std::int64_t{lanes} * unroll;
+  llvm::IRBuilder<>& builder = context.builder;
+  if (std::has_single_bit(static_cast<unsigned>(unroll))) return builder.CreateAnd(count, context.integer(-step));
+  return builder.CreateSub(count, builder.CreateSRem(count, context.integer(step)));
 }
 
 Values VectorLoop::emit_whole(llvm::Value* begin, llvm::Value* end, Values carried, Iteration iteration) const {
   const std::int64_t step = std::int64_t{lanes} * unroll;
   return context.loop(begin, end, step, std::move(carried), [&](llvm::Value* first, const Values& current) {
-    return iteration(vectors_for(*this, first, step), current);
+    return iteration(vectors_for(*this, first, step, begin == context.integer(0) ? step : 1), current);
   });
 }
 
@@ -49,7 +53,7 @@ Values VectorLoop::emit(Values carried, Iteration iteration) const {
   if (tails.empty()) return carried;
   return context.branch(
       context.builder.CreateICmpSLT(whole_end, end),
-      [&] { return iteration(vectors_for(*this, whole_end, *tails.begin()), carried); }, [&] { return carried; });
+      [&] { return iteration(vectors_for(*this, whole_end, *tails.begin(), std::int64_t{lanes} * unroll), carried); }, [&] { return carried; });
 }
 
 }  // namespace weft::codegen

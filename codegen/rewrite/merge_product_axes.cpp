@@ -191,7 +191,7 @@ std::set<NodeId> factors_to_pack(const SizedGraph& sized) {
   for (const Node& dot : graph.nodes) {
     const auto is_windows = [&](NodeId id) { return repeats_elements(sized, graph, id); };
     if (!dot.is(graph::Reducer::Dot) || std::ranges::any_of(dot.inputs, is_windows)) continue;
-    for (NodeId id : dot.inputs) {
+    for (NodeId id : std::span(dot.inputs).first(2)) {
       const double products = sized.size_of(graph[id].shape);
       while (is_plain_view(graph[id])) id = graph[id].inputs[0];
       if (graph[id].kind() == NodeKind::Reshape && products >= least_reuse * sized.size_of(graph[id].shape) &&

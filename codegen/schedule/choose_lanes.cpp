@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "codegen/ir/quotients.hpp"
 #include "codegen/ir/strides.hpp"
 #include "codegen/schedule/fold_rule.hpp"
 
@@ -88,7 +89,8 @@ class CostModel {
     std::vector<int> widths;
     for (int width = 2; width <= lanes_along(loop); width *= 2) widths.push_back(width);
     chosen.lanes = chooser.choose_count(stage_.name + ".width", lanes_along(loop), widths);
-    chosen.unroll = unroll_for(loop, chosen.way);
+    chosen.period = static_cast<int>(period_for_spans(stage_.body, loop.variable, chosen.lanes) / chosen.lanes);
+    chosen.unroll = std::max(unroll_for(loop, chosen.way), chosen.period);
     return chosen;
   }
 

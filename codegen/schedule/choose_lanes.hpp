@@ -20,6 +20,7 @@ struct LaneChoice {
   std::size_t axis = 0;
   int lanes = 1;
   int unroll = 1;
+  int period = 0;  ///< The vectors that an iteration needs for its loads to be spans. See codegen/ir/quotients.hpp.
 };
 
 /// The rules take the valid way with the fewest instructions. That is not always the innermost axis, which may be

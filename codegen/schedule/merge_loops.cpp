@@ -27,14 +27,6 @@ bool can_merge(const Stage& stage, const Loop& outer, const Loop& inner) {
          std::ranges::all_of(stage.kept, is_run, &Output::access);
 }
 
-Loop merged(const Loop& outer, const Loop& inner) {
-  Loop loop{inner.variable, outer.extent * inner.extent};
-  for (const std::int64_t rows : outer.lengths) {
-    for (const std::int64_t columns : inner.lengths) loop.lengths.push_back(rows * columns);
-  }
-  return loop;
-}
-
 }  // namespace
 
 void merge_loops(Stage& stage, const std::vector<Array>& arrays) {
@@ -46,7 +38,7 @@ void merge_loops(Stage& stage, const std::vector<Array>& arrays) {
       substitute(stage, loop.variable, 0);
     } else if (!loops.empty() && can_merge(stage, loops.back(), loop)) {
       substitute(stage, loops.back().variable, 0);
-      loops.back() = merged(loops.back(), loop);
+      loops.back() = joined_loop(loops.back(), loop);
     } else {
       loops.push_back(loop);
     }

@@ -93,7 +93,7 @@ Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice, const St
   const bool is_along = choice.way == LaneChoice::Way::AlongReduction;
   Sweep sweep = fold_of(stage, Steps::Quick, is_along, staging);
   Fold& fold = *sweep.fold;
-  if (is_along) fold.vectors = choice.unroll;
+  if (is_along) fold.vectors = std::min(choice.unroll, 4);
   for (const Output& output : stage.outputs) {
     const FoldRule rule(stage, output);
     if (rule.is_sequential()) continue;
@@ -101,7 +101,7 @@ Sweep reduce_in_registers(const Stage& stage, const LaneChoice& choice, const St
     if (may_be_a_sequence(fold.loop)) fold.exact_up_to = graph::longest_sequence;
   }
   sweep.lanes = choice.lanes;
-  sweep.unroll = is_along ? std::min(choice.unroll, fold.vectors) : choice.unroll;
+  sweep.unroll = is_along ? std::min(choice.unroll, std::max(fold.vectors, choice.period)) : choice.unroll;
   return sweep;
 }
 

@@ -15,6 +15,10 @@ namespace {
 void lay_out_scratch(Nest& nest, std::vector<Array>& arrays) {
   for (const ArrayId id : arrays_of(nest)) {
     if (arrays[id].home != Array::Home::Scratch) continue;
+    if (arrays[id].alias_of != absent) {
+      arrays[id].scratch_offset = arrays[arrays[id].alias_of].scratch_offset;
+      continue;
+    }
     arrays[id].scratch_offset = nest.scratch_bytes;
     nest.scratch_bytes += round_up(arrays[id].bytes(), runtime::cache_line);
   }

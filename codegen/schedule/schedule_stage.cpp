@@ -7,7 +7,7 @@
 #include "codegen/schedule/choose_lanes.hpp"
 #include "codegen/schedule/merge_loops.hpp"
 #include "codegen/schedule/peel_borders.hpp"
-#include "codegen/schedule/product.hpp"
+#include "codegen/schedule/products/product.hpp"
 #include "codegen/schedule/recurrence.hpp"
 #include "codegen/schedule/reductions.hpp"
 #include "codegen/schedule/transpose_loads.hpp"
@@ -90,7 +90,7 @@ Block schedule_loops(Stage stage, Staging& staging, const runtime::Target& targe
       bring_channels_inside(stage, choice.axis);
       unroll_short_loops(stage, choice.axis);
     }
-    if (stage.axes.size() < rank) choice.unroll = 1;
+    if (stage.axes.size() < rank) choice.unroll = std::max(choice.period, 1);
     const auto axis = stage.axes.begin() + static_cast<std::ptrdiff_t>(choice.axis);
     std::rotate(axis, axis + 1, stage.axes.end());
   }

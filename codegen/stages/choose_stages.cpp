@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "codegen/ir/quotients.hpp"
 #include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/stages/stage_finder.hpp"
 #include "runtime/calls/calls.hpp"
@@ -154,7 +155,7 @@ int StageFinder::stage_for_reduction(NodeId id) {
     reduced.inner = make_loop(staging_.new_variable(), sized_.index_of(graph_[node.inputs[2]].shape.back()));
   drafts_[stage].stage.reduced = reduced;
   drafts_[stage].stage.sources = sources;
-  if (overrides_.may_stop_early && can_stop_early(id)) {
+  if (overrides_.is_for_cpu && can_stop_early(id)) {
     drafts_[stage].stage.settling_value = reduce.reducer == Reducer::Max;
     drafts_[stage].stage.is_stored_whole = true;
   }
@@ -180,6 +181,15 @@ bool StageFinder::can_stop_early(NodeId id) const {
   return true;
 }
 
+double StageFinder::reuse_at(const Site& site) const {
+  double reuse = 1;
+  for (const Loop& axis : drafts_[site.stage].stage.axes) {
+    const auto moves = [&](const Index& index) { return index.depends_on(axis.variable); };
+    reuse *= std::ranges::any_of(site.position, moves) ? 1 : axis.extent.estimate();
+  }
+  return reuse;
+}
+
 // How often an inlined node would be computed at a site. It is hoisted out of an inner loop that it does not use.
 double StageFinder::evaluations_at(const Site& site) const {
   const Draft& draft = drafts_[site.stage];
@@ -198,9 +208,8 @@ double StageFinder::evaluations_at(const Site& site) const {
   const double count =
       stage.reduced ? size_of_node(graph_[draft.first_node].inputs[0]) : iterations_of(stage.axes).estimate();
   if (stage.reduced && graph_[draft.first_node].is(Reducer::Dot)) {
-    double reuse = 1;
-    for (const Loop& axis : stage.axes) reuse *= is_used(axis) ? 1 : axis.extent.estimate();
-    return count / std::min(reuse, reuse_in_a_product);
+    const bool is_mask = !is_used(stage.reduced->loop) && graph_[draft.first_node].inputs.size() == 3;
+    return (is_mask ? iterations_of(stage.axes).estimate() : count) / std::min(reuse_at(site), reuse_in_a_product);
   }
   if (is_used(stage.reduced ? stage.reduced->loop : stage.axes.back())) return count;
   return count / (stage.reduced ? stage.reduced->longest : stage.axes.back().extent).estimate();
@@ -254,6 +263,35 @@ bool StageFinder::adds_little_to_a_shared_value(NodeId id) const {
   });
 }
 
+// Whether a gather leaves no run that a vector could load: only a few channels lie after its axis.
+bool StageFinder::is_picked_singly(NodeId id, const Site& site) const {
+  constexpr double most_channels = 4;
+  double channels = 1;
+  for (std::size_t axis = site.position.size(); axis-- > 0 && channels <= most_channels;) {
+    if (site.position[axis].is_gathered()) return true;
+    channels *= sized_.index_of(graph_[id].shape[axis]).estimate();
+  }
+  return false;
+}
+
+// Whether a reshape interleaves the node's short last axis, at a phase that is only known when the plan runs. Stored in
+// row-major order, it can then be read in vectors.
+bool StageFinder::is_interleaved_at_any_phase(NodeId id) const {
+  const graph::Dims& shape = graph_[id].shape;
+  if (shape.size() < 2 || shape.back().is_symbol || shape.back().value > widest_shuffled_stride ||
+      facts_[id].inlined_cost <= cost_of_a_read || size_of_node(id) < cost_of_a_stage ||
+      size_of_node(id) > 2 * largest_array_)
+    return false;
+  return std::ranges::any_of(uses_[id].sites, [&](const Site& site) {
+    const Stage& stage = drafts_[site.stage].stage;
+    if (stage.axes.empty() || stage.recurrence) return false;
+    const Variable inner = stage.axes.back().variable;
+    const Index& index = site.position.back();
+    return !index.stride(inner) && !index.is_gathered() && quickest_quotient(index, inner) != nullptr &&
+           period_for_spans(site.position[shape.size() - 2], inner, 16) == 0;
+  });
+}
+
 int StageFinder::stage_if_cheaper(NodeId id) {
   const std::vector<Site>& sites = uses_[id].sites;
   const double size = size_of_node(id);
@@ -264,10 +302,19 @@ int StageFinder::stage_if_cheaper(NodeId id) {
     most = std::max(most, evaluations_at(site));
   }
   // A value that is broadcast is small beside its readers, so it is worth even a temporary.
-  const bool is_broadcast = most >= 16 * size;
+  // So is one whose windows a product reads, which can then read them in place.
+  const auto is_in_windows = [&](const Site& site) {
+    const Draft& draft = drafts_[site.stage];
+    if (!draft.stage.reduced || !graph_[draft.first_node].is(Reducer::Dot)) return false;
+    return size_of_node(graph_[draft.first_node].inputs[0]) / reuse_at(site) >= 1.5 * size;
+  };
+  const bool is_broadcast = most >= 16 * size || (overrides_.is_for_cpu && std::ranges::any_of(sites, is_in_windows));
   const bool is_recomputed = overrides_.recomputed.contains(id) || std::ranges::any_of(sites, &Site::is_recomputed);
   const double saved = (evaluations - size) * facts_[id].inlined_cost;
-  const bool is_cheaper = saved > size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage &&
+  const bool saves_picks = overrides_.is_for_cpu && std::ranges::all_of(sites, [&](const Site& site) { return is_picked_singly(id, site); }) &&
+                           4 * evaluations * (facts_[id].loads - 1) > size + cost_of_a_stage &&
+                           graph_[id].kind() == NodeKind::Elementwise;
+  const bool is_cheaper = (saves_picks || saved > size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage) &&
                           (is_broadcast || !(is_recomputed || adds_little_to_a_shared_value(id)));
   // The borders of a box cannot be peeled off the loop of a reduction.
   const auto is_reduced = [this](const Site& site) { return drafts_[site.stage].stage.reduced.has_value(); };
@@ -309,6 +356,17 @@ int StageFinder::choose_stage(NodeId id) {
     return stage;
   }
   if (uses_[id].is_stored_whole || uses_[id].result != absent || must_be_stage(id)) return new_stage(id, order_of(id));
+  if (overrides_.is_for_cpu && is_interleaved_at_any_phase(id) && chooser_.choose_whether(fmt::format("%{}.interleave", id), true)) {
+    uses_[id].is_row_major = true;
+    return new_stage(id, order_of(id));
+  }
+  // A product multiplies several narrow integers at a time, if it sees that they are narrow.
+  const auto is_in_a_product = [this](const Site& site) {
+    return drafts_[site.stage].stage.reduced && graph_[drafts_[site.stage].first_node].is(Reducer::Dot);
+  };
+  if (overrides_.is_for_cpu && node.is(Op::Cast) && is_integer(node.dtype) && size_of(graph_[node.inputs[0]].dtype) < size_of(node.dtype) &&
+      std::ranges::all_of(uses_[id].sites, is_in_a_product))
+    return absent;
   const bool computes = node.kind() == NodeKind::Elementwise || (facts_[id].own_cost > 0 && !node.inputs.empty());
   return computes ? stage_if_cheaper(id) : absent;
 }

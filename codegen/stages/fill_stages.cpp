@@ -141,7 +141,7 @@ void StageFinder::add_output(NodeId id, int stage, Position position, Output out
   if (overrides_.chained_scatters.contains(id)) {
     uses.array = uses_[node.inputs[0]].array;
   } else if (stage == uses.homes[0].stage) {
-    const bool is_row_major = filling.is_stored_whole || output.reducer == graph::Reducer::Dot;
+    const bool is_row_major = filling.is_stored_whole || uses.is_row_major || output.reducer == graph::Reducer::Dot;
     uses.array = uses.result != absent
                      ? add_callers_array(Array::Home::Target, node, memory)
                      : add_stage_array(filling, node, is_row_major, reason_for(node, uses.is_stored_whole));
@@ -176,7 +176,7 @@ void StageFinder::compute_values(NodeId id) {
     Output output{{}, value_at(id, home)};
     if (node.kind() == NodeKind::Reduce) output.reducer = node.as<kind::Reduce>().reducer;
     if (node.kind() == NodeKind::Scan) output.reducer = node.as<kind::Scan>().reducer;
-    ValueId* const others[] = {&output.second, &output.query, &output.key};
+    ValueId* const others[] = {&output.second, node.inputs.size() == 3 ? &output.needed : &output.query, &output.key};
     for (std::size_t i = 1; node.kind() == NodeKind::Reduce && i < node.inputs.size(); ++i)
       *others[i - 1] = uses_[node.inputs[i]].sites[home.input_sites[i]].value;
     add_output(id, home.stage, home.position, std::move(output));

@@ -93,7 +93,9 @@ Position StageFinder::position_in_input(const Node& node, const Site& site, std:
                             gathered_positions(sized_, facts_, node, site.position, drafts_[site.stage].step));
     case NodeKind::Concat: return piece_position(sized_, node, input, site.position);
     case NodeKind::Scatter: return input == 0 ? site.position : position_in_box(sized_, node, site.position);
-    case NodeKind::Reduce: break;
+    case NodeKind::Reduce:
+      if (input == 2 && node.inputs.size() == 3) return site.position;  // A mask.
+      break;
     case NodeKind::Elementwise:
     case NodeKind::Scan: return site.position;
     case NodeKind::Load:

@@ -26,8 +26,8 @@ struct StageOverrides {
   std::set<graph::NodeId> stored_whole{};
   /// Results that must go through a temporary, with the reason.
   std::map<int, std::string> buffered{};
-  /// Whether the runtime can leave out the last tiles of an `any` or an `all`.
-  bool may_stop_early = false;
+  /// Loads are then vectors, and the runtime can leave out the last tiles of an `any` or an `all`.
+  bool is_for_cpu = false;
   /// In the step of a loop: scatters that choose between old and new at each position. See step_updates.hpp.
   std::set<graph::NodeId> inlined_scatters{};
   /// And those that update the array of the scatter before them, with no copy.

@@ -115,7 +115,9 @@ std::vector<NodeFacts> find_node_facts(const SizedGraph& sized, const std::set<g
       facts.is_in_a_step = facts.is_in_a_step || (input.is_in_a_step && !is_source);
       facts.level = std::max(facts.level, input.level + (node.kind() == NodeKind::Reduce ? 1 : 0));
       facts.sources |= input.sources;
+      facts.loads = std::min(facts.loads + input.loads, 16);
     }
+    if (is_source) facts.loads = 1;
     if (is_source) facts.sources = std::uint64_t{1} << (source_count++ % 64);
     all.push_back(facts);
   }

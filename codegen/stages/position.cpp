@@ -50,6 +50,14 @@ Index within(const Index& extent, graph::Edge edge, const Index& start, const In
   return edge == graph::Edge::Wrap ? phase : min(phase, period - (edge == graph::Edge::Symmetric ? 1 : 0) - phase);
 }
 
+bool has_quotient(const Index& index) {
+  bool has_one = false;
+  index.for_each_atom([&](const std::shared_ptr<const Atom>& atom) {
+    has_one = has_one || (atom->kind == Atom::Kind::Divide && !atom->variables.empty());
+  });
+  return has_one;
+}
+
 Position through_view(const SizedGraph& sized, const graph::Node& view, const Position& position,
                       std::span<const Index> gathered) {
   const graph::Dims& input = sized.graph[view.inputs[0]].shape;
@@ -58,8 +66,17 @@ Position through_view(const SizedGraph& sized, const graph::Node& view, const Po
   for (std::size_t axis = 0; axis < input.size(); ++axis) {
     const graph::AxisRead& read = view.reads()[axis];
     Index steps = read.offset;
-    if (read.axis != absent) steps += position[read.axis] * sized.index_of(read.step);
-    if (read.window != absent) steps += position[read.window];
+    // Where a window's axes have been merged, a clamp shows fusion how far a remainder reaches.
+    const auto along = [&](int own) {
+      constexpr std::int64_t longest_window = 32;
+      const graph::Dim taps = domain_of(sized.graph, view)[own];
+      const bool is_merged = read.window != absent && has_quotient(position[own]);
+      return is_merged && !taps.is_symbol && taps.value <= longest_window
+                 ? min(max(position[own], 0), taps.value - 1)
+                 : position[own];
+    };
+    if (read.axis != absent) steps += along(read.axis) * sized.index_of(read.step);
+    if (read.window != absent) steps += along(read.window);
     const Index extent = sized.index_of(input[axis]);
     const graph::Dims& domain = domain_of(sized.graph, view);
     const Index start = read.start != absent ? start_of(sized, read, extent, domain) : 0;

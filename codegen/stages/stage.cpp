@@ -14,7 +14,7 @@ void replace_body(Stage& stage, Body body, const std::vector<ValueId>& renamed) 
     state = {renamed[state.start], renamed[state.next]};
   for (Output& output : stage.outputs) {
     output.value = renamed[output.value];
-    for (ValueId* const other : {&output.second, &output.query, &output.key}) {
+    for (ValueId* const other : {&output.second, &output.query, &output.key, &output.needed}) {
       if (*other != absent) *other = renamed[*other];
     }
   }
@@ -26,7 +26,9 @@ void drop_unused_values(Stage& stage) {
   for (const std::vector<Output>* outputs : {&stage.kept, &stage.outputs}) {
     for (const Output& output : *outputs) {
       body.take(stage.body, output.value, renamed);
-      if (output.second != absent) body.take(stage.body, output.second, renamed);
+      for (const ValueId other : {output.second, output.needed}) {
+ if (other != absent) body.take(stage.body, other, renamed);
+}
       body.take_subscripts(stage.body, output.access.offset);
     }
   }

@@ -23,6 +23,7 @@ struct Output {
   std::optional<graph::Update> update{};  ///< In a scatter.
   Atomic atomic = Atomic::None;
   ValueId query = absent, key = absent;  ///< Of attention.
+  ValueId needed = absent;  ///< Of a dot: a bool without which the element is never used.
   bool is_last = false;                  ///< Of a recurrence: a state after the last step, not a value of each.
   graph::NodeId node = absent;
 };

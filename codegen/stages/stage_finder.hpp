@@ -54,6 +54,7 @@ class StageFinder {
     ArrayId array = absent;        ///< That holds it.
     int result = absent;           ///< The result whose target is that array.
     bool is_stored_whole = false;  ///< It must be stored whole, in row-major order.
+    bool is_row_major = false;  ///< If it is a stage, its array must be.
     bool is_early = false;         ///< It fills its target before other stages, which read that.
     int stages = 0;                ///< That are named after it.
   };
@@ -91,11 +92,15 @@ class StageFinder {
   [[nodiscard]] bool share_a_loop(const Node& a, const Node& b) const;
   int stage_for_reduction(NodeId id);
   [[nodiscard]] bool can_stop_early(NodeId id) const;
+  /// How many elements of its stage share the value at a site.
+  [[nodiscard]] double reuse_at(const Site& site) const;
   [[nodiscard]] double evaluations_at(const Site& site) const;
   [[nodiscard]] bool must_be_stage(NodeId id) const;
   [[nodiscard]] bool is_inlined_concat(NodeId id) const;
   [[nodiscard]] bool is_cheap_to_inline(NodeId concat) const;
   [[nodiscard]] bool adds_little_to_a_shared_value(NodeId id) const;
+  [[nodiscard]] bool is_picked_singly(NodeId id, const Site& site) const;
+  [[nodiscard]] bool is_interleaved_at_any_phase(NodeId id) const;
   int stage_if_cheaper(NodeId id);
   /// Absent if the node is to be inlined.
   int choose_stage(NodeId id);

@@ -2,6 +2,8 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#else
+#include <sys/auxv.h>
 #endif
 
 #include <string_view>
@@ -82,6 +84,18 @@ CpuLevel cpu_level() {
   return level_of(read_cpu_registers());
 #else
   return {Target::Isa::AArch64};
+#endif
+}
+
+bool has_byte_dots([[maybe_unused]] Target::Isa level) {
+#ifdef __x86_64__
+  std::uint32_t avx512 = 0, avx = 0, unused = 0;
+  __get_cpuid_count(7, 0, &unused, &unused, &avx512, &unused);
+  __get_cpuid_count(7, 1, &avx, &unused, &unused, &unused);
+  return level == Target::Isa::X86V4 ? (avx512 & bit_AVX512VNNI) != 0
+                                     : level == Target::Isa::X86V3 && (avx & bit_AVXVNNI) != 0;
+#else
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
 #endif
 }
 

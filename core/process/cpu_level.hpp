@@ -27,4 +27,7 @@ struct CpuLevel {
 /// Of this CPU, which may also be an AArch64.
 [[nodiscard]] CpuLevel cpu_level();
 
+/// Whether this CPU, which has that level, sums products of bytes in its widest vectors.
+[[nodiscard]] bool has_byte_dots(Target::Isa level);
+
 }  // namespace weft::runtime

@@ -28,6 +28,7 @@ constexpr std::array<std::string_view, 7> isa_names = {"x86-64-v2", "x86-64-v3",
 
 Target probe_cpu() {
   Target target{.isa = cpu_level().isa, .is_native = true};
+  target.has_byte_dots = has_byte_dots(target.isa);
   target.cores = static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_CONF), 1L));
   if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
   // No more than the default is assumed: a larger last-level cache is split into slices, or shared with many other

@@ -22,6 +22,7 @@ struct Target {
   std::int64_t l3_bytes = std::int64_t{32} << 20;
   std::int64_t shared_bytes = 0;  ///< The most that a block of a GPU can have.
   GpuOptions options{};
+  bool has_byte_dots = false;  ///< VNNI, or on AArch64 `sdot`.
 
   [[nodiscard]] bool is_x86() const { return isa < Isa::AArch64; }
   [[nodiscard]] bool is_gpu() const { return isa > Isa::AArch64; }
@@ -38,7 +39,7 @@ struct Target {
   friend bool operator==(const Target&, const Target&) = default;
   static auto fields(auto& self) {
     return std::tie(self.isa, self.is_native, self.cores, self.l2_bytes, self.l3_bytes, self.shared_bytes,
-                    self.options.tf32, self.options.atomic_sums, self.options.libraries);
+                    self.options.tf32, self.options.atomic_sums, self.options.libraries, self.has_byte_dots);
   }
 };
 

@@ -52,6 +52,21 @@ NodeRef slice_axis(const Argument& x, std::size_t axis, std::int64_t start, std:
 
 NodeRef flattened(const Argument& x) { return x.layout->shape.size() == 1 ? to_node(x) : reshape_node(x, -1); }
 
+NodeRef regrouped(const NodeRef& x, std::size_t axis, std::size_t count, const Shape& extents) {
+  const std::span<const std::int64_t> old(x->layout->shape.begin(), x->layout->shape.end());
+  Shape shape = old.first(axis);
+  for (const std::int64_t extent : extents) shape.push_back(extent);
+  for (const std::int64_t extent : old.subspan(axis + count)) shape.push_back(extent);
+  return reshape_node(x, shape);
+}
+
+NodeRef lying_along(const NodeRef& x, std::size_t axis, std::size_t rank) {
+  runtime::IndexMap map = whole_map(x->layout->shape);
+  if (axis + map.shape.size() == rank) return x;
+  while (axis + map.shape.size() < rank) map.shape.push_back(1);
+  return runtime::remap(x, map);
+}
+
 NodeRef slab_beside(const NodeRef& x, std::size_t axis, std::int64_t extent, const NodeRef& value) {
   Shape shape = x->layout->shape;
   shape[axis] = extent;

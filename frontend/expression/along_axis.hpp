@@ -29,6 +29,12 @@ namespace weft::detail {
 /// The elements in row-major order, as a vector.
 [[nodiscard]] NodeRef flattened(const Argument& x);
 
+/// `x` with `count` axes from `axis` replaced by others that hold as many elements.
+[[nodiscard]] NodeRef regrouped(const NodeRef& x, std::size_t axis, std::size_t count, const Shape& extents);
+
+/// `x` with axes of extent 1 after its own, so that among `rank` axes it broadcasts from `axis` on.
+[[nodiscard]] NodeRef lying_along(const NodeRef& x, std::size_t axis, std::size_t rank);
+
 /// `value`, of rank 0, in the shape of `x` but with this extent along the axis.
 [[nodiscard]] NodeRef slab_beside(const NodeRef& x, std::size_t axis, std::int64_t extent, const NodeRef& value);
 

@@ -96,7 +96,7 @@ std::vector<Value> derivatives(Op op, Value x, Value y, Value r) {
       return {1 / ((1 - x) * (1 + x))};
 
       // clang-format off
-    case Op::Positive: case Op::NextAfter: case Op::Real: case Op::Conj: case Op::Cast: case Op::Saturate: return {one};
+    case Op::Positive: case Op::FirstOfEquals: case Op::NextAfter: case Op::Real: case Op::Conj: case Op::Cast: case Op::Saturate: return {one};
 
     // Flat between their jumps, or on purpose.
     case Op::FloorDivide: case Op::Sign: case Op::Floor: case Op::Ceil: case Op::Trunc: case Op::Round: case Op::Detach:

@@ -11,6 +11,7 @@
 #include "core/storage/replacement.hpp"
 #include "frontend/gradient/derivative.hpp"
 #include "frontend/gradient/stored_window.hpp"
+#include "frontend/gradient/window_rule.hpp"
 #include "frontend/loops/parts.hpp"
 
 namespace weft::gradient {
@@ -88,6 +89,17 @@ void pass_to(const BackwardStep& step, std::size_t input, Cotangent& total) {
     case NodeKind::Constant:
     case NodeKind::Iota: runtime::fail("a node with no inputs passes on a gradient");
   }
+}
+
+/// Marking a dense cotangent of windows would hide that it is a product, so the mark comes afterwards.
+bool pass_marked_product(const BackwardStep& step, Cotangent& total) {
+  if (step.term.record().kind != NodeKind::View) return false;
+  const Placement placement = placement_of(runtime::map_of(*step.term.node), shape_of(step.input(0)).size());
+  const auto is_covered = [&](const AxisPlacement& read) { return has_no_gaps(read, shape_of(step.term.node)); };
+  const std::optional<Piece> piece =
+      std::ranges::all_of(placement, is_covered) ? place_product(step.cotangent, placement) : std::nullopt;
+  if (piece) total.add(Piece{marked(piece->values), piece->origin});
+  return piece.has_value();
 }
 
 /// The one axis of which a view is a plain slice, if it is.
@@ -222,6 +234,7 @@ void Differentiator::visit(TermId id) {
     if (is_extreme(term)) return pass_to_extremes(taken, id);
     if (exit_ != nullptr && exit_->takes(taken, input)) continue;
     State& reader = states_[term.inputs[input]];
+    if (stops_being_dense && pass_marked_product(step, reader.cotangent)) continue;
     pass_to(taken, input, reader.cotangent);
     reader.is_dense |= taken.is_dense;
     if (!stops_being_dense || term.record().kind != NodeKind::View) continue;

@@ -5,65 +5,26 @@
 #include <numeric>
 #include <utility>
 
+#include "frontend/expression/windows/overlap_add.hpp"
 #include "frontend/expression/products/contract.hpp"
+#include "frontend/gradient/window_rule.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::gradient {
 namespace {
 
 using detail::add_up;
+using detail::regrouped;
 using detail::slice_axis;
 using runtime::Edge;
 using runtime::IndexMap;
 using Walk = AxisPlacement::Walk;
 
-/// `x` with `count` axes from `axis` replaced by others that hold as many elements.
-NodeRef regrouped(const NodeRef& x, std::size_t axis, std::size_t count, const Shape& extents) {
-  std::vector<std::int64_t> shape(shape_of(x).begin(), shape_of(x).end());
-  const auto first = shape.begin() + static_cast<std::ptrdiff_t>(axis);
-  shape.insert(shape.erase(first, first + static_cast<std::ptrdiff_t>(count)), extents.begin(), extents.end());
-  return detail::reshape_node(x, shape);
-}
-
-/// Replaces the axes `axis` and `axis + 1` by one, whose position p has the sum of the elements with i + j = p.
-NodeRef sum_of_shifts(NodeRef x, std::size_t axis) {
-  if (shape_of(x)[axis] < shape_of(x)[axis + 1]) x = detail::move_axes(x, axis, axis + 1);
-  const std::int64_t reach = shape_of(x)[axis + 1] - 1;
-  IndexMap map = detail::whole_map(shape_of(x));
-  map.shape[axis] += reach;
-  map.axes[axis].start = 0;
-  map.axes[axis].window = static_cast<std::int32_t>(axis + 1);
-  map.axes[axis + 1].start = reach;
-  map.axes[axis + 1].step = -1;
-  return add_up(runtime::remap(padded(x, axis, reach, reach), map), axis + 1);
-}
-
-/// The same for i * step + j = p. With j written as q * step + r, only q overlaps i.
-NodeRef overlap_add(NodeRef x, std::size_t axis, std::int64_t step) {
-  if (step == 1) return sum_of_shifts(std::move(x), axis);
-  const std::int64_t count = shape_of(x)[axis];
-  const std::int64_t width = shape_of(x)[axis + 1];
-  const std::int64_t overlaps = (width + step - 1) / step;
-  x = padded(x, axis + 1, 0, overlaps * step - width);
-  if (overlaps > 1) x = sum_of_shifts(regrouped(x, axis + 1, 1, {overlaps, step}), axis);
-  x = regrouped(x, axis, 2, shape_of(x)[axis] * step);
-  return width % step == 0 ? std::move(x) : slice_axis(x, axis, 0, (count - 1) * step + width);
-}
-
-/// Puts zeros between the elements, which end up `step` apart.
-NodeRef spaced(NodeRef x, std::size_t axis, std::int64_t step) {
-  if (step == 1 || shape_of(x)[axis] == 1) return x;
-  return overlap_add(detail::insert_axes(x, axis + 1), axis, step);
-}
-
-/// Joins the axes of `x` from `axis`, one for each walk, into one of step 1. The longest step comes first.
 NodeRef join_walks(NodeRef x, std::size_t axis, const std::vector<Walk>& walks) {
-  std::int64_t step = walks.back().step;
-  for (std::size_t outer = walks.size() - 1; outer-- > 0;) {
-    const std::int64_t common = std::gcd(walks[outer].step, step);
-    x = overlap_add(spaced(std::move(x), axis + outer + 1, step / common), axis + outer, walks[outer].step / common);
-    step = common;
-  }
-  return spaced(std::move(x), axis, step);
+  std::vector<std::int64_t> steps(walks.size());
+  std::ranges::transform(walks, steps.begin(), &Walk::step);
+  const NodeRef zero = constant(x->dtype, 0);
+  return detail::overlap_add(std::move(x), axis, steps, zero);
 }
 
 /// Adds up the elements that are a period apart, where the first lies `start` before 0.
@@ -170,7 +131,24 @@ Placement placement_of(const IndexMap& map, std::size_t rank) {
   return placement;
 }
 
+std::uint64_t repeated_axes(const Node& node) {
+  const detail::Layout& layout = *node.layout;
+  std::uint64_t axes = 0;
+  if (runtime::is_stored(node)) {
+    for (std::size_t axis = 0; axis < layout.shape.size(); ++axis)
+      axes |= std::uint64_t{layout.strides[axis] == 0} << axis;
+  } else if (runtime::record_of(node).kind == runtime::NodeKind::View) {
+    axes = (std::uint64_t{1} << layout.shape.size()) - 1;
+    for (const AxisPlacement& read :
+         placement_of(runtime::map_of(node), runtime::record_of(node).inputs()[0]->layout->shape.size())) {
+      for (const AxisPlacement::Walk& walk : read.walks) axes &= ~(std::uint64_t{1} << walk.axis);
+    }
+  }
+  return axes;
+}
+
 Piece place(NodeRef cotangent, Placement placement, const Shape& input) {
+  if (std::optional<Piece> piece = place_product(cotangent, placement)) return std::move(*piece);
   Piece piece{one_axis_per_walk(sum_repeats(std::move(cotangent), placement), placement), {}};
   for (std::size_t axis = 0; axis < placement.size(); ++axis) {
     const AxisPlacement& read = placement[axis];

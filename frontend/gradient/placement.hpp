@@ -31,6 +31,9 @@ struct Piece {
 /// An indexed axis counts as read at 0.
 [[nodiscard]] Placement placement_of(const runtime::IndexMap& map, std::size_t rank);
 
+/// A bit for each axis along which a node only repeats.
+[[nodiscard]] std::uint64_t repeated_axes(const Node& node);
+
 /// The cotangent of an input of that shape. The view's is not empty.
 [[nodiscard]] Piece place(NodeRef cotangent, Placement placement, const Shape& input);
 

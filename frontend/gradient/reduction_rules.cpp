@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "frontend/expression/call.hpp"
+#include "frontend/expression/creating/sequence.hpp"
 #include "frontend/expression/primitives.hpp"
 #include "frontend/gradient/backward_step.hpp"
 
@@ -114,9 +115,20 @@ NodeRef extreme_cotangent(const BackwardStep& step, std::span<const TermId> redu
     for (const TermId id : reductions) reduced = insert_axes(reduced, axis_of(id));
     return reduced;
   };
-  const NodeRef& x = step.terms[step.terms[reductions.back()].inputs[0]].node;
+  const Term& read = step.terms[step.terms[reductions.back()].inputs[0]];
+  const NodeRef& x = read.node;
   const NodeRef is_chosen =
       compose(Op::LogicalOr, {compose(Op::Equal, {x, keep_axes(step.value)}), compose(Op::IsNan, {x})});
+  if (read.op == Op::FirstOfEquals) {  // The reduced axes are the last.
+    const Shape& shape = shape_of(x);
+    const Shape window = std::span(shape.begin(), shape.end()).last(reductions.size());
+    const std::int64_t count = runtime::row_major_layout(window)->size;
+    const NodeRef places =
+        convert(detail::reshape_node(detail::make_iota(count), window), count < INT32_MAX ? DType::Int32 : DType::Int64);
+    NodeRef first = compose(Op::Where, {is_chosen, places, count});
+    for (std::size_t i = reductions.size(); i-- > 0;) first = detail::reduce_axis(Reducer::Min, first, axis_of(reductions[i]));
+    return chain(keep_axes(step.cotangent), compose(Op::Equal, {places, keep_axes(first)}));
+  }
   NodeRef ties = convert(is_chosen, step.cotangent->dtype);
   for (std::size_t i = reductions.size(); i-- > 0;) ties = add_up(std::move(ties), axis_of(reductions[i]));
   return chain(keep_axes(compose(Op::Divide, {step.cotangent, ties})), is_chosen);

@@ -22,23 +22,6 @@ constexpr std::uint64_t scalar_key = 1 << 16;
 constexpr std::uint64_t stored_key = 2 << 16;
 constexpr std::uint64_t value_key = 3 << 16;
 
-/// A bit for each axis along which a node only repeats.
-std::uint64_t repeated_axes(const Node& node) {
-  const detail::Layout& layout = *node.layout;
-  std::uint64_t axes = 0;
-  if (runtime::is_stored(node)) {
-    for (std::size_t axis = 0; axis < layout.shape.size(); ++axis)
-      axes |= std::uint64_t{layout.strides[axis] == 0} << axis;
-  } else if (record_of(node).kind == NodeKind::View) {
-    axes = (std::uint64_t{1} << layout.shape.size()) - 1;
-    for (const AxisPlacement& read :
-         placement_of(runtime::map_of(node), record_of(node).inputs()[0]->layout->shape.size())) {
-      for (const AxisPlacement::Walk& walk : read.walks) axes &= ~(std::uint64_t{1} << walk.axis);
-    }
-  }
-  return axes;
-}
-
 }  // namespace
 
 bool Term::passes_to(std::size_t input) const {

@@ -34,10 +34,11 @@ void Reduce::join_axes(const Graph& graph, NodeId self, const JoinAxes& join) co
 void Reduce::verify(const Graph& graph, const Node& node) const {
   const bool is_dot = reducer == Reducer::Dot;
   const std::size_t inputs = method == DotMethod::Attention ? 4 : is_dot ? 2 : 1;
-  check(node.inputs.size() == inputs || (node.inputs.size() == 2 && finds_position(reducer)),
+  const bool has_mask = is_dot && node.inputs.size() == 3 && graph[node.inputs[2]].dtype == DType::Bool;
+  check(node.inputs.size() == inputs || has_mask || (node.inputs.size() == 2 && finds_position(reducer)),
         "a reduction has the wrong number of inputs");
   const Node& input = graph[node.inputs[0]];
-  if (method == DotMethod::Chains) {
+  if (method == DotMethod::Chains || method == DotMethod::SparseChains) {
     check(!is_dot || (graph[node.inputs[1]].dtype == node.dtype && node.dtype != DType::Bool),
           "a dot has the wrong dtype");
     check(node.dtype == (finds_position(reducer) ? DType::Int64 : input.dtype), "a reduction has the wrong dtype");

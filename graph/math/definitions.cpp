@@ -39,6 +39,7 @@ Value define(Signature signature, std::span<const Value> operands) {
     case Op::Negative: return -x;
     case Op::Positive:
     case Op::Detach:
+    case Op::FirstOfEquals:
     case Op::DetachZero: return x;
     case Op::Abs: return floats ? fabs(x) : is_signed(x.dtype) ? pick_greater(x, -x) : x;
     case Op::Sign: return floats ? float_sign(x) : integer_sign(x);

@@ -60,6 +60,15 @@ class Step {
   Shape values;
 };
 
+/// How far apart the elements of a window lie: one distance for all its axes, or one for each.
+class Dilation {
+ public:
+  explicit Dilation(std::initializer_list<detail::Integer> distances) : values(distances) {}
+  explicit Dilation(const Shape& distances) : values(distances) {}
+
+  Shape values;
+};
+
 /// How many times `diff` takes differences: NumPy's `n`.
 struct DiffOrder {
   explicit constexpr DiffOrder(detail::Integer order) : value(order.value) {}
@@ -81,7 +90,8 @@ namespace detail {
 NodeRef pad_with_mode(const Argument& x, const PadWidths& widths, PadMode mode);
 NodeRef pad_with_value(const Argument& x, const PadWidths& widths, const Filler& value);
 /// Takes null for "every axis".
-NodeRef window_node(const Argument& x, const Shape& window, const Axes* axes, const Step& step);
+NodeRef window_node(const Argument& x, const Shape& window, const Axes* axes, const Step& step,
+ const Dilation& dilation);
 
 struct DiffOptions {
   void set(DiffOrder given) { order = given.value; }
@@ -122,14 +132,26 @@ auto pad(const X& x, const PadWidths& widths, const Value& value) {
 /// Every window of these extents that fits along `axes`. Those axes then count the windows, and the window's own axes
 /// come last. Elements repeat, so a view of them is read-only.
 template <Expression X>
-auto sliding_window(const X& x, const Shape& window, const Axes& axes, const Step& step = Step{1}) {
-  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::window_node, window, &axes, step);
+auto sliding_window(const X& x, const Shape& window, const Axes& axes, const Step& step = Step{1},
+ const Dilation& dilation = Dilation{1}) {
+  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::window_node, window, &axes, step, dilation);
+}
+
+template <Expression X>
+auto sliding_window(const X& x, const Shape& window, const Axes& axes, const Dilation& dilation) {
+  return sliding_window(x, window, axes, Step{1}, dilation);
 }
 
 /// The window has an extent for each axis of `x`.
 template <Expression X>
-auto sliding_window(const X& x, const Shape& window, const Step& step = Step{1}) {
-  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::window_node, window, nullptr, step);
+auto sliding_window(const X& x, const Shape& window, const Step& step = Step{1},
+ const Dilation& dilation = Dilation{1}) {
+  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::window_node, window, nullptr, step, dilation);
+}
+
+template <Expression X>
+auto sliding_window(const X& x, const Shape& window, const Dilation& dilation) {
+  return sliding_window(x, window, Step{1}, dilation);
 }
 
 /// Each element less the one before it along an axis or, for bools, whether they differ. Also takes a `DiffOrder`, a

@@ -19,6 +19,7 @@
 #include <weft/any_tensor.hpp>
 #include <weft/compare.hpp>
 #include <weft/contraction.hpp>
+#include <weft/convolution.hpp>
 #include <weft/creation.hpp>
 #include <weft/device.hpp>
 #include <weft/diagonals.hpp>
@@ -48,6 +49,7 @@
 #include <weft/rearranging.hpp>
 #include <weft/reduction.hpp>
 #include <weft/repeating.hpp>
+#include <weft/resample.hpp>
 #include <weft/scan.hpp>
 #include <weft/sets.hpp>
 #include <weft/settings.hpp>

@@ -10,15 +10,22 @@
 namespace weft::runtime {
 namespace {
 
-bool is_last_state(const Node* node) {
-  return record_of(*node).kind == NodeKind::Loop && attributes_of<kind::Loop>(*node).role == graph::LoopRole::Last;
-}
+bool is_last_state(const Node* node) { return has_role(*node, graph::LoopRole::Last); }
 
 const NodeRecord& body_of(const Node* last) { return record_of(*record_of(*last).inputs()[0]); }
 
-/// Beyond 64, states share a bit.
+/// Marks a body one of whose states was itself assigned, and not a formula of it.
+constexpr std::uint64_t assigned_directly = std::uint64_t{1} << 63;
+
+/// Beyond 63, states share a bit.
 std::uint64_t bit_of(const Node* last) {
-  return std::uint64_t{1} << (attributes_of<kind::Loop>(*record_of(*last).inputs()[1]).number % 64);
+  return std::uint64_t{1} << (attributes_of<kind::Loop>(*record_of(*last).inputs()[1]).number % 63);
+}
+
+std::uint64_t states_read(std::span<const Node* const> parts, const NodeRecord& body) {
+  std::uint64_t bits = 0;
+  for (const Node* const part : parts) bits |= is_last_state(part) && &body_of(part) == &body ? bit_of(part) : 0;
+  return bits;
 }
 
 /// The last state that a source is, or null. That of a while_loop lies under the check of its limit.
@@ -46,16 +53,18 @@ bool starts_from(const NodeRecord& body, const Node& target) {
 void check_loop_results(std::span<const Node* const> parts, std::span<const Store> stores) {
   for (const Node* const part : parts) {
     const std::uint64_t assigned = is_last_state(part) ? body_of(part).first_current.load() : 0;
-    if (assigned == 0 || (assigned & bit_of(part)) != 0) continue;
+    if (assigned == 0) continue;
+    // After a step of descent on the initial state, the loss may read more states than its gradient did.
+    const std::uint64_t read = (assigned & assigned_directly) != 0 ? bit_of(part) : states_read(parts, body_of(part));
+    if ((assigned & read) != 0) continue;
     throw Error(
         "another result of this loop was assigned to its initial state, so this one would run the loop again from "
         "there; assign them together, as in assign(into(x, u), new_x, new_u)");
   }
-  for (const Store& store : stores) {
-    const Node* const last = last_state_in(*store.source);
-    if (last == nullptr || !starts_from(body_of(last), *store.target)) continue;
-    for (const Node* const part : parts) {
-      if (is_last_state(part) && &body_of(part) == &body_of(last)) body_of(last).first_current |= bit_of(part);
+  for (const Node* const part : parts) {
+    for (const Store& store : is_last_state(part) ? stores : std::span<const Store>()) {
+      if (!starts_from(body_of(part), *store.target)) continue;
+      body_of(part).first_current |= bit_of(part) | (last_state_in(*store.source) == part ? assigned_directly : 0);
     }
   }
 }

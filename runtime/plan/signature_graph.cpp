@@ -127,7 +127,7 @@ class FlatCall::Reader {
       inputs[i] = builder_.cast(inputs[i], inferred.operands[i]);
       if (!builder_[inputs[i]].shape.empty()) inputs[i] = broadcast(inputs[i], shape);
     }
-    if (op == Op::Positive || op == Op::Detach || op == Op::DetachZero || op == Op::Cast)
+    if (op == Op::Positive || op == Op::Detach || op == Op::DetachZero || op == Op::FirstOfEquals || op == Op::Cast)
       return builder_.cast(inputs[0], result);
     if (info_of(op).rule == detail::TypeRule::Comparison && inferred.operands[0] != inferred.operands[1]) {
       return compare_across_signs(op, inputs[0], inputs[1]);

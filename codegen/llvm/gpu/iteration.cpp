@@ -80,6 +80,7 @@ llvm::Value* Iteration::emit(const Value& value) {
       return values_[value.operands[0]];
     case Value::Kind::State: return states_[value.bits];
     case Value::Kind::Prefetch: runtime::fail("a GPU kernel has a prefetch");
+    case Value::Kind::WordDot: runtime::fail("a kernel for a GPU has a CPU's dot of words");
     case Value::Kind::Apply: break;
   }
   llvm::SmallVector<Values, detail::max_arity> operands;

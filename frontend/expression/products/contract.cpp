@@ -13,11 +13,6 @@ namespace {
 using runtime::IndexMap;
 using runtime::remap;
 
-Labels joined(Labels first, const Labels& second) {
-  for (const std::int64_t label : second) first.push_back(label);
-  return first;
-}
-
 /// The extent of each label, in whichever operand has it.
 Shape extents_of(const Labels& labels, const Labelled& a, const Labelled& b) {
   Shape shape;
@@ -89,6 +84,11 @@ NodeRef multiply_matrices(const NodeRef& a, const IndexMap& map_of_a, const Node
   return compose(Op::Complex,
                  {compose(Op::Subtract, {make_dot(a_real, b_real, axis), make_dot(a_imaginary, b_imaginary, axis)}),
                   compose(Op::Add, {make_dot(a_real, b_imaginary, axis), make_dot(a_imaginary, b_real, axis)})});
+}
+
+Labels joined(Labels first, const Labels& second) {
+  for (const std::int64_t label : second) first.push_back(label);
+  return first;
 }
 
 Labels without(const Labels& labels, const Labels& removed) {

@@ -25,6 +25,7 @@ class Labels : public AxisList<Labels> {
   [[nodiscard]] bool contains(std::int64_t label) const { return position_of(label) < size(); }
 };
 
+[[nodiscard]] Labels joined(Labels first, const Labels& second);
 [[nodiscard]] Labels without(const Labels& labels, const Labels& removed);
 
 /// An array with another label for each axis. Axes of two arrays that share a label have one extent.

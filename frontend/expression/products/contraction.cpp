@@ -120,7 +120,7 @@ std::pair<std::int64_t, std::int64_t> overhang(std::int64_t taps, ConvolveMode m
 }
 
 NodeRef windows_of(const NodeRef& signal, const NodeRef& weights) {
-  return window_node(signal, weights->layout->size, nullptr, Step{1});
+  return window_node(signal, weights->layout->size, nullptr, Step{1}, Dilation{1});
 }
 
 /// The outputs for which the weights hang over an end. The border adds nothing, even where a weight is infinite.

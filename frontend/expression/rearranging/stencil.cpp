@@ -12,7 +12,6 @@
 namespace weft::detail {
 namespace {
 
-using runtime::AxisMap;
 using runtime::Edge;
 
 /// An entry of a list that has one for each axis, or one for all.
@@ -54,13 +53,13 @@ Axes window_axes(const Shape& shape, const Shape& window, const Axes* given) {
   return axes;
 }
 
-void check_step(const Shape& steps, const Shape& window) {
-  if ((steps.size() != 1 && steps.size() != window.size()) ||
-      std::ranges::any_of(steps, [](std::int64_t step) { return step < 1; })) {
+void check_distances(const char* name, const Shape& distances, const Shape& window) {
+  if ((distances.size() != 1 && distances.size() != window.size()) ||
+      std::ranges::any_of(distances, [](std::int64_t distance) { return distance < 1; })) {
     throw ShapeError(
-        fmt::format("sliding_window: the steps {} must be positive, with one for all the axes of the window {} or one "
+        fmt::format("sliding_window: the {} {} must be positive, with one for all the axes of the window {} or one "
                     "for each",
-                    to_string(steps), to_string(window)));
+                    name, to_string(distances), to_string(window)));
   }
 }
 
@@ -122,26 +121,45 @@ NodeRef pad_with_value(const Argument& x, const PadWidths& widths, const Filler&
   return result;
 }
 
-NodeRef window_node(const Argument& x, const Shape& window, const Axes* axes, const Step& step) {
+NodeRef window_node(const Argument& x, const Shape& window, const Axes* axes, const Step& step,
+                    const Dilation& dilation) {
   const Shape& shape = x.layout->shape;
   const Axes sliding = window_axes(shape, window, axes);
-  check_step(step.values, window);
+  check_distances("steps", step.values, window);
+  check_distances("dilations", dilation.values, window);
   runtime::IndexMap map = whole_map(shape);
+  Shape thinning;  // A view steps along only one of an axis and its window, so a second view may be needed.
   for (std::size_t i = 0; i < window.size(); ++i) {
     const auto axis = static_cast<std::size_t>(sliding[i]);
-    if (window[i] < 0 || window[i] > shape[axis]) {
-      throw ShapeError(fmt::format("sliding_window: the window {} does not fit axis {} of shape {}", to_string(window),
-                                   axis, to_string(shape)));
+    const std::int64_t gap = window[i] > 1 ? entry_for(dilation.values, i) : 1;
+    if (window[i] < 0 || window[i] > shape[axis] || (window[i] > 1 && gap > (shape[axis] - 1) / (window[i] - 1))) {
+      throw ShapeError(fmt::format("sliding_window: the window {}{} does not fit axis {} of shape {}",
+                                   to_string(window), gap > 1 ? fmt::format(", dilated by {},", gap) : "", axis,
+                                   to_string(shape)));
     }
-    AxisMap& read = map.axes[axis];
+    const std::int64_t span = (window[i] - 1) * gap + 1;
     // A step that is never taken may be large enough to overflow a stride.
-    read.step = std::min(entry_for(step.values, i), shape[axis] + 1);
-    read.start = 0;
-    read.window = static_cast<std::int32_t>(map.shape.size());
-    map.shape[axis] = (shape[axis] - window[i]) / read.step + 1;
-    map.shape.push_back(window[i]);
+    const std::int64_t distance = std::min(entry_for(step.values, i), shape[axis] + 1);
+    map.shape[axis] = (shape[axis] - span) / distance + 1;
+    const bool steps_within = gap > 1 && distance == 1;
+    const std::int64_t own = std::ssize(map.shape);
+    map.axes[axis] = {.axis = steps_within ? own : sliding[i],
+                      .step = steps_within ? gap : distance,
+                      .start = 0,
+                      .window = static_cast<std::int32_t>(steps_within ? sliding[i] : own)};
+    map.shape.push_back(steps_within ? window[i] : span);
+    thinning.push_back(steps_within ? 1 : gap);
   }
-  return runtime::remap(x, map);
+  NodeRef windows = runtime::remap(x, map);
+  if (std::ranges::count(thinning, 1) == std::ssize(thinning)) return windows;
+  map = whole_map(map.shape);
+  for (std::size_t i = 0; i < window.size(); ++i) {
+    if (thinning[i] == 1) continue;
+    map.axes[shape.size() + i].step = thinning[i];
+    map.axes[shape.size() + i].start = 0;
+    map.shape[shape.size() + i] = window[i];
+  }
+  return runtime::remap(windows, map);
 }
 
 NodeRef diff_node(const Argument& x, std::int64_t axis, const DiffOptions& options) {

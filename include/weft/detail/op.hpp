@@ -103,6 +103,8 @@ namespace weft::detail {
   /* A value that passes no gradient, and one that passes none where it is zero. No graph holds these. */ \
   ROW(Detach, "detach", 1, Promoted, Any) \
   ROW(DetachZero, "detach_zero", 1, Promoted, Reals, nullptr, Reach::Graph) \
+  /* Nor this: a value whose extreme passes its gradient to the first of equals. */ \
+  ROW(FirstOfEquals, "first_of_equals", 1, Promoted, Reals, nullptr, Reach::Graph) \
   /* Building blocks of the ops above, which users cannot name. graph/math/recipe.hpp gives their meaning. */ \
   ROW(Bitcast, "bitcast", 1, Conversion, Any, nullptr, Reach::Recipe) \
   ROW(ConvertInRange, "convert_in_range", 1, Conversion, Any, nullptr, Reach::Recipe) \

@@ -179,6 +179,15 @@ TEST_CASE("results that replace the initial state must do so together") {
   CHECK(holds(concat({x, u}), {4, -2}));
   CHECK_ERROR(Error, std::tie(x, u) = iterate(turn, std::tie(x, u), 1), "assign them together");
 
+  const auto [c, d] = iterate(turn, std::tie(x, u), 1);
+  x = 0.5 * c;
+  CHECK_ERROR(Error, u = d, "assign them together");
+  const auto [e, f] = iterate(turn, std::tie(x, u), 1);
+  const auto loss = sum(e * e + f);
+  const double before = item(loss);
+  x -= 0.01 * grad(loss, x);
+  CHECK(item(loss) < before);
+
   x = Tensor<double>{1};
   const auto [grown, count] =
       while_loop([](auto v, auto) { return v < 9; }, [](auto v, auto n) { return std::tuple{2 * v, n + 1}; },

@@ -108,6 +108,7 @@ inline Features features_of(const Program& program) {
     // Some ops, such as `positive`, leave no node in the graph.
     found.insert("op " + line.code.substr(0, line.code.find_first_of("<(")));
     if (line.code.starts_with("norm(")) found.insert(feature("op", Op::DetachZero));  // Its root is taken through one.
+    if (line.code.starts_with("max_pool(")) found.insert(feature("op", Op::FirstOfEquals));
     if (line.code.starts_with("matmul(")) found.insert(feature("product", line.node->dtype));
   }
   for (const Program::Result& result : program.results) {

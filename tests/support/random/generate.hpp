@@ -10,6 +10,7 @@
 
 #include "tests/support/random/composite_steps.hpp"
 #include "tests/support/random/loop_steps.hpp"
+#include "tests/support/random/network_steps.hpp"
 #include "tests/support/random/structure_steps.hpp"
 
 namespace weft::testing {
@@ -42,7 +43,7 @@ inline void add_step(Draft& draft, bool is_elementwise_only) {
       {1, add_random_numbers}, {1, add_random_choice},
       {2, add_repetition},     {1, add_triangle},
       {3, add_gradient},       {2, add_own_call},
-      {16, add_loop},
+      {16, add_loop}, {8, add_conv}, {3, add_pool}, {2, add_resample}, {3, add_narrow_product}, {2, add_packed_weights}, {1, add_masked_products},
   };
   int total_weight = 0;
   for (const Choice& choice : choices) total_weight += choice.weight;
