@@ -45,6 +45,10 @@ target_include_directories(weft-choices PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(weft-choices PRIVATE weft::weft fmt::fmt)
 add_dependencies(weft-bench weft-choices)
 
+add_executable(weft-networks EXCLUDE_FROM_ALL networks/main.cpp "${PROJECT_SOURCE_DIR}/examples/classify/resnet.cpp"
+  "${PROJECT_SOURCE_DIR}/examples/common/parameters.cpp" "${PROJECT_SOURCE_DIR}/examples/embed/encoder.cpp")
+target_include_directories(weft-networks PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(weft-networks PRIVATE weft::weft fmt::fmt nlohmann_json::nlohmann_json)
 include(deployment/deployment.cmake)
 if(TARGET gpu_simulator AND TARGET weft-aot)
   include(gpu/bundle.cmake)

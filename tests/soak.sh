@@ -59,6 +59,7 @@ soak_bench() {
   (command_bench softmax/weft)
   (command_bench --peers '^softmax$')
   (command_bench --peers --loops mandelbrot)
+  (command_bench --peers --networks --rounds 1)
 }
 
 # soak [CHECK...]: a check that fails does not stop the others.

@@ -1,5 +1,6 @@
 """Checks the gpt2 example against NumPy on a tiny random model: python check.py PATH_TO_GPT2."""
 
+import math
 import os
 import re
 import shutil
@@ -15,7 +16,18 @@ from tiny_model import BLOCKS, BYTES, CONTEXT, HEADS, LETTERS, PIECES, WIDTH, Ar
 Done = subprocess.CompletedProcess[bytes]
 
 
-def reference_logits(parameters: dict[str, Array], tokens: Array) -> Array:
+def rounded(weights: Array, bits: int) -> Array:
+    """As matrix.cpp rounds them, with a row for each output."""
+    if bits == 32:
+        return weights
+    blocks = weights.reshape(len(weights), -1, math.gcd(weights.shape[1], 32))
+    offsets = blocks.min(-1, keepdims=True)
+    scales = (blocks.max(-1, keepdims=True) - offsets) / np.float32(2**bits - 1)
+    levels = np.rint((blocks - offsets) / np.where(scales > 0, scales, 1))
+    return np.asarray(levels * scales + offsets).reshape(weights.shape)
+
+
+def reference_logits(parameters: dict[str, Array], tokens: Array, bits: int) -> Array:
     """The logits after each token, in float64 and with no cache."""
 
     def normalize(x: Array, name: str) -> Array:
@@ -23,7 +35,7 @@ def reference_logits(parameters: dict[str, Array], tokens: Array) -> Array:
         return np.asarray(scaled * parameters[f"{name}.weight"] + parameters[f"{name}.bias"])
 
     def linear(x: Array, name: str) -> Array:
-        return np.asarray(x @ parameters[f"{name}.weight"] + parameters[f"{name}.bias"])
+        return np.asarray(x @ rounded(parameters[f"{name}.weight"].T, bits).T + parameters[f"{name}.bias"])
 
     count = len(tokens)
     x = parameters["wte.weight"][tokens].astype(np.float64) + parameters["wpe.weight"][:count]
@@ -35,22 +47,22 @@ def reference_logits(parameters: dict[str, Array], tokens: Array) -> Array:
         x += linear(mixed.transpose(1, 0, 2).reshape(count, WIDTH), f"{block}.attn.c_proj")
         h = linear(normalize(x, f"{block}.ln_2"), f"{block}.mlp.c_fc")
         x += linear(0.5 * h * (1 + np.tanh(np.sqrt(2 / np.pi) * (h + 0.044715 * h**3))), f"{block}.mlp.c_proj")
-    return np.asarray(normalize(x, "ln_f") @ parameters["wte.weight"].T)
+    return np.asarray(normalize(x, "ln_f") @ rounded(parameters["wte.weight"], max(bits, 8)).T)
 
 
 def call(program: Path, *arguments: str | bytes, **variables: str) -> Done:
     return subprocess.run([program, *arguments], capture_output=True, check=False, env=os.environ | variables)
 
 
-def check_run(program: Path, parameters: dict[str, Array], prompt: str, count: int) -> tuple[list[str], int]:
+def check_run(program: Path, parameters: dict[str, Array], prompt: str, count: int, bits: int = 32) -> tuple[list[str], int]:
     """Continues the prompt with the model in the folder `model`. Returns its pieces, and the plans compiled."""
-    done = call(program, "--model", "model", "--tokens", str(count), "--save", "run.npz", prompt)
+    done = call(program, "--model", "model", "--bits", str(bits), "--tokens", str(count), "--save", "run.npz", prompt)
     assert done.returncode == 0, done.stderr
     with np.load("run.npz") as saved:
         tokens, logits = saved["tokens"], saved["logits"]
     start = len(tokens) - len(logits)
     assert len(logits) == min(count, CONTEXT + 1 - start)
-    expected = reference_logits(parameters, tokens[:-1])[start - 1 :]
+    expected = reference_logits(parameters, tokens[:-1], bits)[start - 1 :]
     np.testing.assert_allclose(logits, expected, rtol=0, atol=1e-3)
     np.testing.assert_array_equal(tokens[start:], expected.argmax(-1))
     added = bytes(BYTES[LETTERS.index(letter)] for token in tokens[start:] for letter in PIECES[token])
@@ -60,6 +72,19 @@ def check_run(program: Path, parameters: dict[str, Array], prompt: str, count: i
     return [PIECES[token] for token in tokens[:start]], int(compiled[1])
 
 
+def check_perplexity(program: Path, parameters: dict[str, Array]) -> None:
+    """Of a text that is a little longer than the context, with a token for each letter."""
+    text = "abcd" * (CONTEXT // 4 + 3)
+    Path("text.txt").write_text(text)
+    tokens = np.array([PIECES.index(letter) for letter in text])
+    surprises: list[float] = []
+    for piece in (tokens[: CONTEXT + 1], tokens[CONTEXT:]):
+        logits = reference_logits(parameters, piece[:-1], 32)
+        surprises += list(np.log(np.exp(logits).sum(-1)) - logits[np.arange(len(logits)), piece[1:]])
+    done = call(program, "--model", "model", "--perplexity", "text.txt")
+    assert math.isclose(float(done.stdout.split()[1]), np.exp(np.mean(surprises)), rel_tol=1e-4), done
+
+
 def check_generation(program: Path, parameters: dict[str, Array]) -> None:
     tiny_model.write(Path("model"), parameters)
     # Merges go by rank and stay within a word. The last of several spaces starts the next word.
@@ -67,6 +92,10 @@ def check_generation(program: Path, parameters: dict[str, Array]) -> None:
     assert " ".join(pieces) == "he r 's ! ĠĠ Ġthe r e 12 Ġ fÃ© Ċ ! <|endoftext|>", pieces
     pieces, many = check_run(program, parameters, "the cache fills up", 10 * CONTEXT)
     assert many <= few + 4, f"{few} plans for 20 tokens, but {many} for the whole context"
+
+    for bits in (8, 4):
+        check_run(program, parameters, "narrow weights", 3, bits)
+    check_perplexity(program, parameters)
 
     halves = {name: values.astype(np.float16) for name, values in parameters.items()}
     tiny_model.write(Path("model"), {f"transformer.{name}": values for name, values in halves.items()})
@@ -82,6 +111,7 @@ def check_refusals(program: Path, parameters: dict[str, Array]) -> None:
     refused("usage: gpt2")
     refused("usage: gpt2", "two", "prompts")
     refused("--tokens takes a whole number", "--tokens", "0", "a")
+    refused("--bits takes 32, 8 or 4", "--bits", "5", "a")
     refused("not valid UTF-8", b"a\xff")
     refused(f"the prompt has {CONTEXT + 1} tokens", "a" * (CONTEXT + 1))
     refused("cannot read 'absent/vocab.json'", "--model", "absent", "a")

@@ -2,11 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <string>
 #include <unordered_map>
 
-#include <weft/any_tensor.hpp>
+#include "../common/parameters.hpp"
 
 namespace gpt2 {
 
@@ -28,7 +27,7 @@ class Checkpoint {
  private:
   Config config_;
   weft::Device device_;
-  std::map<std::string, weft::AnyTensor> parameters_;
+  examples::Parameters parameters_;
 };
 
 /// Each token's number, from the folder's vocab.json.

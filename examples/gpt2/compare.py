@@ -25,7 +25,7 @@ STORY = (
 )
 PROMPTS = ["Alan Turing theorized that computers would one day become", STORY + "It showed", 6 * STORY + "At last"]
 NEW_TOKENS = 48
-TOLERANCE = 1e-3
+SCORED = Path(__file__).parents[2] / "docs/guide.md"  # Newer than the model, which so cannot know it.
 
 
 @dataclass
@@ -38,11 +38,11 @@ class Run:
     token_ms: float
 
 
-def run_weft(program: Path, folder: Path | None, prompt: str, repeats: int) -> tuple[Run, Path, int]:
+def run_weft(program: Path, folder: Path | None, prompt: str, repeats: int, bits: int = 32) -> tuple[Run, Path, int]:
     """Also returns the model's folder, and how many plans were compiled."""
     with tempfile.TemporaryDirectory() as scratch:
         options = ["--tokens", str(NEW_TOKENS), "--repeat", str(repeats + 1), "--save", f"{scratch}/run.npz"]
-        options += ["--model", str(folder)] if folder else []
+        options += ["--bits", str(bits), *(["--model", str(folder)] if folder else [])]
         done = subprocess.run([program, *options, prompt], capture_output=True, check=False)
         log = done.stderr.decode(errors="replace")
         summary = re.search(r"^model (.*): (\d+) plans compiled", log, re.MULTILINE)
@@ -82,14 +82,22 @@ def run_torch(folder: Path, prompt: str, repeats: int) -> Run:
     return Run(runs[0].tokens, runs[0].logits, prompt_ms, statistics.median(run.token_ms for run in runs))
 
 
-def rounding_errors(folder: Path, run: Run) -> Any:
-    """How far PyTorch's logits at each step are from its own in float64: the worse of with a cache and without."""
-    model = transformers.GPT2LMHeadModel.from_pretrained(folder, dtype=torch.float32).eval()
-    tokens = torch.tensor([run.tokens[:-1]])
+def exact_logits(folder: Path, run: Run) -> Any:
+    model = transformers.GPT2LMHeadModel.from_pretrained(folder, dtype=torch.float64).eval()
     with torch.inference_mode():
-        uncached = model(tokens, logits_to_keep=len(run.logits)).logits[0].numpy()
-        exact = model.double()(tokens, logits_to_keep=len(run.logits)).logits[0].numpy()
-    return np.abs([run.logits - exact, uncached - exact]).max(axis=(0, 2))
+        return model(torch.tensor([run.tokens[:-1]]), logits_to_keep=len(run.logits)).logits[0].numpy()
+
+
+def compare_bits(program: Path, folder: Path, repeats: int) -> None:
+    """The widths take turns, so that a slow spell of the machine falls on all alike."""
+    rounds = [{bits: run_weft(program, folder, PROMPTS[0], 1, bits)[0] for bits in (32, 8, 4)} for _ in range(repeats)]
+    print("\n| bits | each new token | speed over 32 bits | perplexity |\n" + "| --: " * 4 + "|")
+    for bits in rounds[0]:
+        command: list[str | Path] = [program, "--model", folder, "--bits", str(bits), "--perplexity", SCORED]
+        perplexity = float(subprocess.run(command, capture_output=True, check=True).stdout.split()[1])
+        time_ms = statistics.median(runs[bits].token_ms for runs in rounds)
+        speed = statistics.median(runs[32].token_ms / runs[bits].token_ms for runs in rounds)
+        print(f"| {bits} | {time_ms:.1f} | {speed:.2f} | {perplexity:.2f} |", flush=True)
 
 
 def main() -> None:
@@ -104,22 +112,24 @@ def main() -> None:
 
     print(f"torch {torch.__version__}, transformers {transformers.__version__}. Threads: {threads}. Times in ms.\n")
     print("| prompt tokens | read: weft | PyTorch | ratio | each new token: weft | PyTorch | ratio | ", end="")
-    print("largest logit difference | steps over 1e-3 | PyTorch against float64 | plans |\n" + "| --: " * 11 + "|")
-    largest_error = 0.0
+    print("largest error of a logit: weft | PyTorch | plans |\n" + "| --: " * 10 + "|")
+    largest_errors = np.zeros(2)
     for prompt in PROMPTS:
         ours, folder, plans = run_weft(arguments.program, arguments.model, prompt, arguments.repeats)
         theirs = run_torch(folder, prompt, arguments.repeats)
         if ours.tokens != theirs.tokens:
             sys.exit(f"the tokens differ:\nweft    {ours.tokens}\nPyTorch {theirs.tokens}")
-        errors, rounding = np.abs(ours.logits - theirs.logits).max(axis=1), rounding_errors(folder, theirs)
-        accuracy = f"{errors.max():.1e} | {(errors > TOLERANCE).sum()} of {len(errors)} | {rounding.max():.1e}"
+        exact = exact_logits(folder, theirs)
+        errors = [np.abs(run.logits - exact).max() for run in (ours, theirs)]
+        accuracy = " | ".join(f"{error:.1e}" for error in errors)
         times = [(ours.prompt_ms, theirs.prompt_ms), (ours.token_ms, theirs.token_ms)]
         cells = " | ".join(f"{weft:.1f} | {peer:.1f} | {peer / weft:.2f}" for weft, peer in times)
         print(f"| {len(ours.tokens) - len(ours.logits)} | {cells} | {accuracy} | {plans} |", flush=True)
-        largest_error = max(largest_error, float(errors.max()))
+        largest_errors = np.maximum(largest_errors, errors)
     print(f"\nAll {NEW_TOKENS} greedy tokens after each prompt are PyTorch's.")
-    if largest_error > TOLERANCE:
-        sys.exit(f"missed: the logits differ by up to {largest_error:.1e}, and the target is 1e-3")
+    compare_bits(arguments.program, folder, arguments.repeats)
+    if largest_errors[0] > 2 * largest_errors[1]:
+        sys.exit("missed: the logits are over twice as far from those in float64 as PyTorch's are")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 #include "model.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
@@ -13,41 +14,45 @@ namespace {
 using namespace weft;
 using std::int64_t;
 
-Layer read_layer(const Checkpoint& checkpoint, const std::string& name, const Shape& shape) {
-  return {checkpoint.parameter(name + ".weight", shape), checkpoint.parameter(name + ".bias", {shape.back()})};
+Norm read_norm(const Checkpoint& checkpoint, const std::string& name) {
+  const Shape shape = {checkpoint.config().width};
+  return {checkpoint.parameter(name + ".weight", shape), checkpoint.parameter(name + ".bias", shape)};
 }
 
-Block read_block(const Checkpoint& checkpoint, int64_t index) {
+Block read_block(const Checkpoint& checkpoint, int64_t index, int bits) {
   const Config& config = checkpoint.config();
   const int64_t width = config.width;
   const auto cache = spec<float>({config.heads, config.context, width / config.heads}, checkpoint.device());
-  const auto layer = [&](const char* name, const Shape& shape) {
-    return read_layer(checkpoint, fmt::format("h.{}.{}", index, name), shape);
+  const std::string prefix = fmt::format("h.{}.", index);
+  const auto linear = [&](const std::string& name, int64_t inputs, int64_t outputs) {
+    return Linear{{transpose(checkpoint.parameter(prefix + name + ".weight", {inputs, outputs})), bits},
+                  checkpoint.parameter(prefix + name + ".bias", {outputs})};
   };
   return {
-      .attention_norm = layer("ln_1", {width}),
-      .query_key_value = layer("attn.c_attn", {width, 3 * width}),
-      .attention_output = layer("attn.c_proj", {width, width}),
-      .mlp_norm = layer("ln_2", {width}),
-      .mlp_input = layer("mlp.c_fc", {width, config.mlp_width}),
-      .mlp_output = layer("mlp.c_proj", {config.mlp_width, width}),
+      .attention_norm = read_norm(checkpoint, prefix + "ln_1"),
+      .mlp_norm = read_norm(checkpoint, prefix + "ln_2"),
+      .query_key_value = linear("attn.c_attn", width, 3 * width),
+      .attention_output = linear("attn.c_proj", width, width),
+      .mlp_input = linear("mlp.c_fc", width, config.mlp_width),
+      .mlp_output = linear("mlp.c_proj", config.mlp_width, width),
       .keys = empty(cache),
       .values = empty(cache),
   };
 }
 
-Lazy<float> linear(const View<const float>& x, const Layer& layer) { return matmul(x, layer.weight) + layer.bias; }
+Lazy<float> linear(const View<const float>& x, const Linear& layer) { return layer.matrix.apply(x) + layer.bias; }
 
 Lazy<float> gelu(const Lazy<float>& x) { return 0.5 * x * (1 + tanh(0.7978845608028654 * (x + 0.044715 * x * x * x))); }
 
 }  // namespace
 
-Model::Model(const Checkpoint& checkpoint)
+Model::Model(const Checkpoint& checkpoint, int bits)
     : config_(checkpoint.config()),
       token_embedding_(checkpoint.parameter("wte.weight", {config_.vocabulary, config_.width})),
       position_embedding_(checkpoint.parameter("wpe.weight", {config_.context, config_.width})),
-      final_norm_(read_layer(checkpoint, "ln_f", {config_.width})) {
-  for (int64_t index = 0; index < config_.blocks; ++index) blocks_.push_back(read_block(checkpoint, index));
+      final_norm_(read_norm(checkpoint, "ln_f")),
+ output_(token_embedding_, std::max(bits, 8)) {
+  for (int64_t index = 0; index < config_.blocks; ++index) blocks_.push_back(read_block(checkpoint, index, bits));
 }
 
 Lazy<float> Model::embed(std::span<const int64_t> tokens) const {
@@ -56,7 +61,7 @@ Lazy<float> Model::embed(std::span<const int64_t> tokens) const {
   return token_embedding_(tokens);
 }
 
-Tensor<float> Model::normalize(View<const float> x, const Layer& layer) const {
+Tensor<float> Model::normalize(View<const float> x, const Norm& layer) const {
   const auto centred = x - mean(x, -1, keepdims);
   return centred / sqrt(mean(centred * centred, -1, keepdims) + config_.epsilon) * layer.weight + layer.bias;
 }
@@ -80,7 +85,7 @@ View<float> Model::attend(Block& block, const Tensor<float>& x) const {
   return mixed;
 }
 
-Tensor<float> Model::read(std::span<const int64_t> tokens) {
+Tensor<float> Model::pass_through_blocks(std::span<const int64_t> tokens) {
   const int64_t end = length_ + std::ssize(tokens);
   if (tokens.empty() || end > config_.context) {
     throw std::runtime_error(
@@ -93,8 +98,17 @@ Tensor<float> Model::read(std::span<const int64_t> tokens) {
     x += linear(hidden, block.mlp_output);
   }
   length_ = end;
-  // The output layer shares the embedding's weights.
-  return matmul(token_embedding_, normalize(x[-1], final_norm_));
+  return x;
+}
+
+Tensor<float> Model::read(std::span<const int64_t> tokens) {
+  return matmul(output_.weights(), normalize(pass_through_blocks(tokens)[-1], final_norm_));
+}
+
+double Model::surprise_at(std::span<const int64_t> tokens) {
+  const Tensor<float> logits = output_.apply(normalize(pass_through_blocks(tokens.first(tokens.size() - 1)), final_norm_));
+  const Tensor<int64_t> next = wrap(tokens.subspan(1)).to(logits.device());
+  return item(sum(astype<double>(logsumexp(logits, -1, keepdims) - take_along_axis(logits, next(_, newaxis), -1))));
 }
 
 }  // namespace gpt2

@@ -4,13 +4,11 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
-#include <stdexcept>
 
-#include <fmt/format.h>
-#include <stb_image.h>
-#include <stb_image_write.h>
 
 #include <weft/weft.hpp>
+
+#include "../common/picture.hpp"
 
 namespace {
 
@@ -33,19 +31,6 @@ Tensor<uint8_t> ink(const View<uint8_t>& rgb) {
   return saturate<uint8_t>(tones(rgb) - outlines(ellipsis, newaxis));
 }
 
-/// Rows, columns, and red, green and blue. The view owns the decoder's buffer.
-View<uint8_t> read_picture(const char* path) {
-  int width = 0, height = 0;
-  uint8_t* pixels = stbi_load(path, &width, &height, nullptr, 3);
-  if (pixels == nullptr) throw std::runtime_error(fmt::format("cannot read '{}': {}", path, stbi_failure_reason()));
-  return adopt(pixels, {height, width, 3}, stbi_image_free);
-}
-
-void write_png(const char* path, const Tensor<uint8_t>& rgb) {
-  if (stbi_write_png(path, static_cast<int>(rgb.shape(1)), static_cast<int>(rgb.shape(0)), 3, rgb.data(), 0) == 0)
-    throw std::runtime_error(fmt::format("cannot write '{}'", path));
-}
-
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -53,7 +38,7 @@ int main(int argc, char** argv) try {
     std::fputs("usage: image PICTURE OUTPUT.png\n", stderr);
     return 2;
   }
-  write_png(argv[2], ink(read_picture(argv[1])));
+  examples::write_png(argv[2], ink(examples::read_picture(argv[1])));
   std::printf("wrote %s\n", argv[2]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "image: %s\n", error.what());

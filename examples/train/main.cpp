@@ -14,7 +14,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "../device_option.hpp"
+#include "../common/device_option.hpp"
 #include "adam.hpp"
 #include "digits.hpp"
 #include "network.hpp"

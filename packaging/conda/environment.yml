@@ -22,3 +22,4 @@ dependencies:
   - eigen 3.4.*
   - mpfr
   - pcre2
+  - libutf8proc

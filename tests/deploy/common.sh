@@ -50,3 +50,39 @@ check_same_file() {
 
 # print_bytes NUMBER...
 print_bytes() { printf "$(printf '\\x%02x' "$@")"; }
+
+# write_picture FILE WIDTH HEIGHT: a PPM file of noisy ramps, which is the format that a shell can write.
+write_picture() {
+  local i values=()
+  RANDOM=1
+  for ((i = 0; i < $2 * $3 * 3; ++i)); do values+=($((i % 200 + RANDOM % 20))); done
+  {
+    printf 'P6\n%d %d\n255\n' "$2" "$3"
+    print_bytes "${values[@]}"
+  } >"$1"
+}
+
+# write_tiny_model EXAMPLE: into the folder `model`.
+write_tiny_model() {
+  local python=${TEST_PYTHON:-python3}
+  if ! "$python" -c 'import numpy, safetensors' 2>/dev/null; then
+    echo "Skipped: no Python with NumPy and safetensors"
+    exit 77
+  fi
+  "$python" -B "$here/../../examples/$1/tiny_model.py" model
+}
+
+# deploy_for_one_level PROGRAM RECORDING: each level of CPU takes seconds, and other tests cover the choice among them.
+deploy_for_one_level() {
+  local options=()
+  ! grep -qw avx2 /proc/cpuinfo || options=(--target x86-64-v3)
+  deploy "$@" "${options[@]}"
+}
+
+# check_same_run PROGRAM ARGUMENT...: with the tiny model, it saves what the JIT does.
+check_same_run() {
+  "$with_jit" --model model --save expected.npz "${@:2}" >/dev/null
+  rm -f run.npz
+  WEFT_FALLBACK=error "$1" --model model --save run.npz "${@:2}" >/dev/null
+  cmp expected.npz run.npz || fail "'$*' differs from the JIT"
+}

@@ -3,7 +3,7 @@
 add_executable(deploy_forbid_code deploy/forbid_code.cpp)
 target_include_directories(deploy_forbid_code PRIVATE "${PROJECT_SOURCE_DIR}")
 add_deploy_test(no_executable_memory no_executable_memory.sh deploy_probe)
-set_property(TEST deploy_older_cpus deploy_no_executable_memory APPEND PROPERTY ENVIRONMENT
+set_property(TEST deploy_too_old_cpu deploy_no_executable_memory APPEND PROPERTY ENVIRONMENT
   "TEST_C_LIBRARY=$<TARGET_FILE:c_library>" "TEST_FORBID_CODE=$<TARGET_FILE:deploy_forbid_code>")
 
 add_test(NAME deploy_sleef4

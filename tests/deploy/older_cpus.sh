@@ -36,14 +36,3 @@ expect 0 'right: 0 precompiled, 0 interpreted' "$TEST_QEMU" -cpu Dhyana "$with_j
 for feature in xsave avx avx2 fma f16c movbe bmi2 abm; do
   WEFT_TARGET=x86-64-v3 expect 1 'cannot run x86-64-v3; it is x86-64-v2' "$TEST_QEMU" -cpu Haswell,-$feature ./every_level
 done
-
-# Below x86-64-v2, each way to evaluate gets the message. conda-forge's toolchain marks a program as needing that level,
-# and then the loader refuses it first.
-[[ $(readelf --notes "$with_jit") != *'ISA needed:'*x86-64-v2* ]] || exit 0
-too_old='weft needs a CPU of x86-64-v2 or later, and this one lacks'
-for program in "$with_jit" ./every_level "$TEST_C_LIBRARY"; do
-  expect 1 "$too_old SSSE3, SSE4.1, SSE4.2, POPCNT" "$TEST_QEMU" -cpu qemu64 "$program"
-done
-WEFT_BACKEND=interpreter expect 1 "$too_old" "$TEST_QEMU" -cpu qemu64 "$with_jit"
-WEFT_TARGET=x86-64-v2 expect 1 "$too_old" "$TEST_QEMU" -cpu qemu64 ./every_level
-expect 1 "$too_old SSE4.2, POPCNT\\." "$TEST_QEMU" -cpu Penryn ./every_level

@@ -16,10 +16,17 @@ endif()
 
 # add_deploy_test(NAME SCRIPT EXAMPLE)
 function(add_deploy_test name script example)
-  if(example STREQUAL "image")
-    list(APPEND link_flags "${STB_LIBRARY}")
-  elseif(example STREQUAL "gpt2")
+  # The libraries that the example has beyond weft.
+  if(example MATCHES "^(image|classify)$")
+    list(PREPEND link_flags $<TARGET_FILE:example_pictures> "${STB_LIBRARY}")
+  endif()
+  if(example MATCHES "^(gpt2|classify|embed)$")
+    list(PREPEND link_flags $<TARGET_FILE:example_models>)
+  endif()
+  if(example STREQUAL "gpt2")
     list(APPEND link_flags "${PCRE2_LIBRARY}")
+  elseif(example STREQUAL "embed")
+    list(APPEND link_flags "${UTF8PROC_LIBRARY}")
   endif()
   add_test(NAME deploy_${name} COMMAND_EXPAND_LISTS
     COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/deploy/${script}" $<TARGET_FILE:${example}>
@@ -45,6 +52,7 @@ add_library(deploy_probe_objects OBJECT deploy/probe.cpp)
 target_link_libraries(deploy_probe_objects PUBLIC weft::weft)
 target_link_libraries(deploy_probe PRIVATE deploy_probe_objects)
 add_deploy_test(older_cpus older_cpus.sh deploy_probe)
+add_deploy_test(too_old_cpu too_old_cpu.sh deploy_probe)
 add_deploy_test(tool tool.sh deploy_probe)
 
 add_executable(deploy_on_gpu)

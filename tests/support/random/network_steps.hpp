@@ -45,7 +45,7 @@ inline void add_conv(Draft& draft, const Value& given) {
     if (!is_float(y.dtype()) || dice.percent(50)) return;
     const Value cotangent = draft.new_operand(y.dtype(), y.shape());
     const Value& input = dice.percent(50) && x.id != given.id ? x : w;
-    draft.add(vjp(y.lazy(), cotangent.lazy(), input.lazy()), fmt::format("vjp({}, {}, {})", y, cotangent, input));
+    draft.add(vjp(y.lazy(), cotangent.lazy(), input.lazy(), allow_unused), fmt::format("vjp({}, {}, {}, allow_unused)", y, cotangent, input));
   } catch (const ShapeError&) {
     return;  // The window does not fit, or the input is a view whose elements repeat.
   }

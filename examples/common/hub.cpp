@@ -10,7 +10,7 @@
 
 #include <fmt/format.h>
 
-namespace gpt2 {
+namespace examples {
 namespace {
 
 namespace fs = std::filesystem;
@@ -40,15 +40,14 @@ void download(const std::string& url, const fs::path& path) {
 
 }  // namespace
 
-fs::path fetch_model() {
-  fs::path folder = variable("XDG_CACHE_HOME", variable("HOME", ".") + "/.cache") + "/weft-models/gpt2";
+fs::path fetch_model(std::string_view name, std::initializer_list<const char*> files) {
+  fs::path folder = fs::path(variable("XDG_CACHE_HOME", variable("HOME", ".") + "/.cache")) / "weft-models" / fs::path(name).filename();
   const std::string hub = variable("HF_ENDPOINT", "https://huggingface.co");
   fs::create_directories(folder);
-  for (const char* const name : {"config.json", "vocab.json", "merges.txt", "model.safetensors"}) {
-    if (fs::exists(folder / name)) continue;
-    download(fmt::format("{}/openai-community/gpt2/resolve/main/{}", hub, name), folder / name);
+  for (const char* const file : files) {
+    if (!fs::exists(folder / file)) download(fmt::format("{}/{}/resolve/main/{}", hub, name, file), folder / file);
   }
   return folder;
 }
 
-}  // namespace gpt2
+}  // namespace examples
