@@ -98,7 +98,9 @@ def four_bits(inputs: Inputs, has_narrow_activations: bool) -> Job:
     sizes = {"N": len(levels), "K": len(inputs["x"]), "bits": 4, "block_size": 32}
     packed = levels[..., ::2] | levels[..., 1::2] << 4
     accuracy = 4 if has_narrow_activations else 1
-    graph.add("MatMulNBits", "x", packed, inputs["scales"].ravel(), domain="com.microsoft", accuracy_level=accuracy, **sizes)
+    graph.add(
+        "MatMulNBits", "x", packed, inputs["scales"].ravel(), domain="com.microsoft", accuracy_level=accuracy, **sizes
+    )
     return graph.job()
 
 
@@ -154,7 +156,13 @@ def job_of(name: str, folder: Path) -> Job:
         return four_bits(inputs, "eight" in name)
     if "rgb" in inputs:
         return opencv_job(name, inputs["rgb"])
-    return minilm(inputs) if name == "minilm" else byte_product(inputs) if name == "byte_product" else torch_job(name, inputs)
+    return (
+        minilm(inputs)
+        if name == "minilm"
+        else byte_product(inputs)
+        if name == "byte_product"
+        else torch_job(name, inputs)
+    )
 
 
 def main() -> None:

@@ -86,7 +86,9 @@ def measure(name: str, build: Path, folder: Path, rounds: int) -> tuple[float, f
     }
     environments = {"weft": dict(os.environ), "peer": os.environ | KEEP_MEMORY}
     with ExitStack() as stack:
-        workers = {side: stack.enter_context(closing(Worker(side, commands[side], environments[side]))) for side in commands}
+        workers = {
+            side: stack.enter_context(closing(Worker(side, commands[side], environments[side]))) for side in commands
+        }
 
         def turn(side: str) -> float:
             time.sleep(0.1)  # Lets the other's threads go to sleep.
@@ -113,7 +115,9 @@ def report(names: list[str], build: Path, rounds: int) -> Iterator[str | Target]
         else:
             filters.append(speed)
     if filters:
-        yield at_least("blur, unsharp mask and resize over OpenCV, geometric mean", statistics.geometric_mean(filters), 0.8)
+        yield at_least(
+            "blur, unsharp mask and resize over OpenCV, geometric mean", statistics.geometric_mean(filters), 0.8
+        )
     yield table(["job", "weft", "peer", "its time", "weft's speed"], rows)
 
 

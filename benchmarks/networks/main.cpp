@@ -1,7 +1,8 @@
 // Networks and pictures in their natural spellings, for networks.py.
 //
 // usage: weft-networks FOLDER. It reads a job's name and a number of seconds from each line of standard input. The
-// job's inputs are FOLDER/NAME/inputs.safetensors and any model beside that, and its result goes to FOLDER/NAME/result.npy.
+// job's inputs are FOLDER/NAME/inputs.safetensors and any model beside that, and its result goes to
+// FOLDER/NAME/result.npy.
 
 #include <cmath>
 #include <cstdio>
@@ -21,6 +22,9 @@ namespace {
 
 using namespace weft;
 using std::int8_t, std::uint8_t, std::int64_t;
+/// Shapes that share a line of code get their own plans in the background.
+constexpr double warming_seconds = 3;
+
 using Job = std::function<AnyTensor()>;
 
 struct Inputs {
@@ -48,15 +52,18 @@ Job training_step(const Inputs& inputs) {
     };
     const auto logits = matmul(reshape(layer(layer(x, w1, b1), w2, b2), {x.shape(0), -1}), transpose(w3)) + b3;
     const auto loss = mean(logsumexp(logits, -1, keepdims) - take_along_axis(logits, labels(_, newaxis), -1));
-    return std::get<0>(std::apply([](const auto&... each) { return eval(each...); }, grad(loss, w1, b1, w2, b2, w3, b3)));
+    return std::get<0>(
+        std::apply([](const auto&... each) { return eval(each...); }, grad(loss, w1, b1, w2, b2, w3, b3)));
   };
 }
 
 Job sentences(const Inputs& inputs) {
-  return [encoder = embed::Encoder(inputs.folder), tokens = inputs.get<int64_t>("tokens"), lengths = inputs.get<int64_t>("lengths")] {
+  return [encoder = embed::Encoder(inputs.folder), tokens = inputs.get<int64_t>("tokens"),
+          lengths = inputs.get<int64_t>("lengths")] {
     Tensor<float> vectors;
     const int64_t* next = tokens.data();
-    for (const int64_t length : lengths) vectors.extend(encoder({std::exchange(next, next + length), static_cast<std::size_t>(length)}));
+    for (const int64_t length : lengths)
+      vectors.extend(encoder({std::exchange(next, next + length), static_cast<std::size_t>(length)}));
     return vectors;
   };
 }
@@ -66,7 +73,8 @@ Lazy<uint8_t> unpacked(const Tensor<uint8_t>& bytes) { return concat({bytes & 15
 
 Job four_bits(const Inputs& inputs) {
   return [bytes = inputs.get<uint8_t>("bytes"), scales = inputs.get("scales"), x = inputs.get("x")] {
-    return eval(matmul(reshape((astype<float>(unpacked(bytes)) - 8) * scales(ellipsis, newaxis), {bytes.shape(0), -1}), x));
+    return eval(
+        matmul(reshape((astype<float>(unpacked(bytes)) - 8) * scales(ellipsis, newaxis), {bytes.shape(0), -1}), x));
   };
 }
 
@@ -81,7 +89,9 @@ Job four_by_eight_bits(const Inputs& inputs) {
 }
 
 Job byte_product(const Inputs& inputs) {
-  return [a = inputs.get<int8_t>("a"), b = inputs.get<int8_t>("b")] { return eval(matmul(astype<int>(a), astype<int>(b))); };
+  return [a = inputs.get<int8_t>("a"), b = inputs.get<int8_t>("b")] {
+    return eval(matmul(astype<int>(a), astype<int>(b)));
+  };
 }
 
 Job causal_attention(const Inputs& inputs) {
@@ -114,13 +124,15 @@ Job job_of(const std::string& name, const Inputs& inputs) {
   if (name == "byte_product") return byte_product(inputs);
   if (name == "causal_attention") return causal_attention(inputs);
   if (name == "blur")
-    return on_a_picture(inputs, [](Picture rgb, Taps taps) -> Lazy<uint8_t> { return saturate<uint8_t>(blurred(rgb, taps)); });
+    return on_a_picture(inputs,
+                        [](Picture rgb, Taps taps) -> Lazy<uint8_t> { return saturate<uint8_t>(blurred(rgb, taps)); });
   if (name == "unsharp_mask") {
     return on_a_picture(inputs, [](Picture rgb, Taps taps) -> Lazy<uint8_t> {
       return saturate<uint8_t>(1.5F * astype<float>(rgb) - 0.5F * blurred(rgb, taps));
     });
   }
-  if (name == "resize") return on_a_picture(inputs, [](Picture rgb, Taps) { return resample(rgb, {1080, 1440}, Axes{0, 1}); });
+  if (name == "resize")
+    return on_a_picture(inputs, [](Picture rgb, Taps) { return resample(rgb, {1080, 1440}, Axes{0, 1}); });
   if (name != "median") throw Error("no job is called " + name);
   return on_a_picture(inputs, [](Picture rgb, Taps) -> Lazy<uint8_t> {
     const auto windows = sliding_window(pad(rgb, {{1, 1}, {1, 1}, {0, 0}}, PadMode::edge), {3, 3}, Axes{0, 1});
@@ -140,9 +152,11 @@ int main(int argc, char** argv) try {
     if (std::exchange(current, name) != name) {
       job = bench::job_of(name, {folder});
       weft::save(folder / "result.npy", job());
+      bench::median_seconds(job, bench::warming_seconds);
     }
     fmt::print(R"({{"workload": "{}", "seconds": {}}})"
-               "\n", name, bench::median_seconds(job, seconds));
+               "\n",
+               name, bench::median_seconds(job, seconds));
     std::fflush(stdout);
   }
 } catch (const std::exception& error) {

@@ -96,7 +96,8 @@ class DemandCounter {
     const auto add_access = [&](const Access& access, std::size_t level, bool is_load) {
       access.offset.for_each_atom([&](const std::shared_ptr<const Atom>& atom) {
         const Index bend = Index::of({1, {atom}});
-        if (atom->depth > 0 && level_of(bend) > 0 && bends.insert(bend).second)
+        const bool is_from_a_table = atom->kind == Atom::Kind::Gathered && atom->b == 0;
+        if (atom->depth > 0 && !is_from_a_table && level_of(bend) > 0 && bends.insert(bend).second)
           demand_.index_steps += counts[level_of(bend)] * (atom->kind != Atom::Kind::Divide ? 1
                                                            : atom->b.constant()             ? 3
                                                                                             : 12);

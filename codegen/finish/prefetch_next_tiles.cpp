@@ -24,6 +24,21 @@ bool walks_alike(std::span<const Loop> from, std::span<const Loop> to) {
          iterations_of(from.subspan(outer)).estimate() == to.back().extent.estimate();
 }
 
+/// For a reader of one run: spreads its prefetches over the host that has the most iterations, if it has enough.
+void spread_prefetch(Access load, const Loop& run, std::span<Sweep* const> hosts, Variable tile) {
+  const auto iterations = [](const Sweep* host) { return iterations_of(loops_of(*host)).estimate(); };
+  if (hosts.empty()) return;
+  Sweep& host = *std::ranges::max(hosts, {}, iterations);
+  const auto pace = static_cast<std::int64_t>(iterations(&host) / typical_length(run));
+  if (pace == 0 || loops_of(host).empty()) return;
+  Index done;
+  for (const Loop& loop : loops_of(host))
+    done = done * static_cast<std::int64_t>(typical_length(loop)) + Index::variable(loop.variable);
+  substitute(load, run.variable, done / pace);
+  substitute(load, tile, Index::variable(tile) + 1);
+  host.body.add({.kind = Value::Kind::Prefetch, .access = std::move(load)});
+}
+
 /// Adds a prefetch of what `reader` will load in the next tile to the costliest of `hosts` that has matching loops. Any
 /// address is safe to prefetch.
 void add_prefetch(Access load, const Sweep& reader, std::span<Sweep* const> hosts, Variable tile) {
@@ -38,7 +53,7 @@ void add_prefetch(Access load, const Sweep& reader, std::span<Sweep* const> host
   for (Sweep* host : hosts) {
     if (walks_alike(from, loops_of(*host)) && (best == nullptr || host->body.cost() > best->body.cost())) best = host;
   }
-  if (best == nullptr) return;
+  if (best == nullptr) return from.size() == 1 ? spread_prefetch(std::move(load), from[0], hosts, tile) : void();
   const std::vector<Loop> to = loops_of(*best);
   substitute(load, from.back().variable, Index::variable(to.back().variable));
   for (std::size_t i = 0; i + 1 < from.size(); ++i)

@@ -161,7 +161,7 @@ class Fuser {
   /// Whether it is a product with several blocks along the summed axis, whose results all fit the cache.
   [[nodiscard]] bool is_deep_and_small(const Stage& stage) const {
     return is_dot(stage) && stage.reduced->part == graph::ReducePart::Blocks &&
- (target_.is_gpu() || uneven_blocks_of(stage) == absent) &&
+           (target_.is_gpu() || uneven_blocks_of(stage) == absent) &&
            staging_.arrays[stage.outputs[0].access.array].bytes().constant().value_or(INT64_MAX) <= target_.l2_bytes;
   }
 
@@ -250,6 +250,11 @@ class Fuser {
                              "too few tiles for the threads"
                            : "its readers have too few tiles to share its work among the threads";
     }
+    const auto has_halo = [](const AxisFootprint& on_axis) { return on_axis.high > on_axis.low; };
+    if (!target_.is_gpu() && is_dot(staging_.stages[stage]) &&
+        std::ranges::any_of(after.members.back().footprints, has_halo) &&
+        now.least_scratch_bytes() > static_cast<double>(target_.l2_bytes))
+      return "it is a product, and tiles that fit the cache would compute too much of it twice";
     if (now.least_scratch_bytes() > std::max(now.scratch_limit(), target_.is_gpu() ? 0 : tolerable_scratch(after))) {
       return target_.is_gpu() ? "what one tile of its readers needs might not fit shared memory"
                               : "what one tile of its readers needs would not fit the cache";
@@ -266,12 +271,14 @@ class Fuser {
                       std::ranges::any_of(read.position, [&](const Index& index) {
                         return index.depends_on(product.reduced->loop.variable) &&
                                std::ranges::any_of(product.axes, [&](const Loop& axis) {
-                                 return index.depends_on(axis.variable) && !product.reduced->origin.depends_on(axis.variable);
+                                 return index.depends_on(axis.variable) &&
+                                        !product.reduced->origin.depends_on(axis.variable);
                                });
                       });
              });
     };
-    return staging_.arrays[own.outputs[0].access.array].bytes().estimate() <= static_cast<double>(target_.l2_bytes) / 2 &&
+    return staging_.arrays[own.outputs[0].access.array].bytes().estimate() <=
+               static_cast<double>(target_.l2_bytes) / 2 &&
            std::ranges::any_of(readers_[stage], reads_windows);
   }
 

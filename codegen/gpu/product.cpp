@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "codegen/gpu/grid.hpp"
+#include "codegen/gpu/product_axes.hpp"
 #include "codegen/gpu/sharing.hpp"
 #include "codegen/ir/gpu_limits.hpp"
 #include "codegen/schedule/merge_loops.hpp"
-#include "codegen/gpu/product_axes.hpp"
 #include "graph/reduction_order.hpp"
 
 namespace weft::codegen::gpu {

@@ -6,9 +6,9 @@
 #include "codegen/gpu/find_attention.hpp"
 #include "codegen/gpu/grid.hpp"
 #include "codegen/gpu/product.hpp"
+#include "codegen/gpu/product_axes.hpp"
 #include "codegen/ir/gpu_limits.hpp"
 #include "codegen/ir/strides.hpp"
-#include "codegen/gpu/product_axes.hpp"
 
 namespace weft::codegen::gpu {
 namespace {

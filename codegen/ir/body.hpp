@@ -58,7 +58,7 @@ struct Value {
 
   [[nodiscard]] bool has_index() const {
     return kind != Kind::Scalar && kind != Kind::Constant && kind != Kind::State && kind != Kind::Apply &&
- kind != Kind::WordDot;
+           kind != Kind::WordDot;
   }
   friend auto operator<=>(const Value&, const Value&) = default;
 };

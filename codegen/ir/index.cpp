@@ -1,9 +1,10 @@
 #include "codegen/ir/index.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <cmath>
 #include <iterator>
+#include <map>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -76,15 +77,29 @@ Index rebuilt(const Atom& atom, const Index& a, const Index& b) {
   return atom.kind == Atom::Kind::Divide ? a / b : atom.kind == Atom::Kind::Min ? min(a, b) : max(a, b);
 }
 
+/// The terms after `replace`, which gives nothing for a factor that stays. Nothing if they all do.
 template <class Replace>
-Index with_factors_replaced(const Index& index, const Replace& replace) {
-  Index sum;
-  for (const Term& term : index.terms()) {
-    Index product = term.coefficient;
-    for (const Factor& factor : term.factors) product *= replace(factor);
-    sum += product;
+std::optional<std::vector<Term>> with_factors_replaced(const std::vector<Term>& terms, const Replace& replace) {
+  std::optional<std::vector<Term>> changed;
+  for (auto term = terms.begin(); term != terms.end(); ++term) {
+    std::optional<Index> product;
+    Term kept{term->coefficient, {}};
+    for (const Factor& factor : term->factors) {
+      if (std::optional<Index> other = replace(factor)) {
+        product = product ? *product * *other : std::move(*other);
+      } else {
+        kept.factors.push_back(factor);
+      }
+    }
+    if (product && !changed) changed.emplace(terms.begin(), term);
+    if (product) {
+      if (kept.coefficient != 1 || !kept.factors.empty()) *product *= Index::of(std::move(kept));
+      changed->insert(changed->end(), product->terms().begin(), product->terms().end());
+    } else if (changed) {
+      changed->push_back(std::move(kept));
+    }
   }
-  return sum;
+  return changed;
 }
 
 }  // namespace
@@ -135,12 +150,29 @@ Index Index::normalized(std::vector<Term> terms) {
 }
 
 Index operator+(const Index& a, const Index& b) {
-  std::vector<Term> terms = a.terms_;
-  terms.insert(terms.end(), b.terms_.begin(), b.terms_.end());
-  return Index::normalized(std::move(terms));
+  Index sum;
+  sum.terms_.reserve(a.terms_.size() + b.terms_.size());
+  for (auto x = a.terms_.begin(), y = b.terms_.begin(); x != a.terms_.end() || y != b.terms_.end();) {
+    const std::strong_ordering order = x == a.terms_.end()   ? std::strong_ordering::greater
+                                       : y == b.terms_.end() ? std::strong_ordering::less
+                                                             : compare_factors(*x, *y);
+    if (order != 0) {
+      sum.terms_.push_back(order < 0 ? *x++ : *y++);
+      continue;
+    }
+    if (const std::int64_t both = plus(x->coefficient, y->coefficient); both != 0)
+      sum.terms_.push_back({both, x->factors});
+    ++x, ++y;
+  }
+  return sum;
 }
 
 Index operator*(const Index& a, const Index& b) {
+  if (const std::optional<std::int64_t> scale = b.constant(); scale && *scale != 0) {
+    Index scaled = a;
+    for (Term& term : scaled.terms_) term.coefficient = times(term.coefficient, *scale);
+    return scaled;
+  }
   std::vector<Term> terms;
   for (const Term& x : a.terms_) {
     for (const Term& y : b.terms_) {
@@ -279,19 +311,29 @@ void Index::for_each_atom(const std::function<void(const std::shared_ptr<const A
 
 Index Index::substitute(Variable variable, const Index& replacement) const {
   if (!depends_on(variable)) return *this;
-  return with_factors_replaced(*this, [&](const Factor& factor) {
-    if (!uses(factor, variable)) return of({1, {factor}});
-    if (factor->kind == Atom::Kind::Variable) return replacement;
-    return rebuilt(*factor, factor->a.substitute(variable, replacement), factor->b.substitute(variable, replacement));
-  });
+  return rewritten(
+      [&](const Atom& atom) -> std::optional<Index> {
+        if (atom.kind == Atom::Kind::Variable && atom.id == variable) return replacement;
+        return std::nullopt;
+      },
+      variable);
 }
 
-Index Index::rewritten(const std::function<std::optional<Index>(const Atom&)>& replace) const {
-  return with_factors_replaced(*this, [&](const Factor& factor) {
-    if (std::optional<Index> replaced = replace(*factor)) return std::move(*replaced);
-    if (factor->depth == 0) return of({1, {factor}});
-    return rebuilt(*factor, factor->a.rewritten(replace), factor->b.rewritten(replace));
-  });
+Index Index::rewritten(const Replacer& replace, Variable variable) const {
+  // Sums of many clamps and quotients share most of them.
+  std::map<const Atom*, Index> done;
+  const auto rewrite = [&](const auto& self, const Index& index) -> Index {
+    std::optional<std::vector<Term>> terms = with_factors_replaced(index.terms_, [&](const Factor& factor) {
+      if (!uses(factor, variable)) return std::optional<Index>();
+      if (const auto known = done.find(factor.get()); known != done.end()) return std::optional(known->second);
+      std::optional<Index> other = replace(*factor);
+      if (!other && factor->depth > 0)
+        other = done[factor.get()] = rebuilt(*factor, self(self, factor->a), self(self, factor->b));
+      return other;
+    });
+    return terms ? normalized(std::move(*terms)) : index;
+  };
+  return rewrite(rewrite, *this);
 }
 
 double Index::estimate() const {

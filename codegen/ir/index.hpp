@@ -67,8 +67,9 @@ class Index {
   /// Visits each factor, and those within quotients, minima and maxima.
   void for_each_atom(const std::function<void(const std::shared_ptr<const Atom>&)>& visit) const;
   [[nodiscard]] Index substitute(Variable variable, const Index& replacement) const;
-  /// With each factor for which `replace` gives something replaced, those within other factors too.
-  [[nodiscard]] Index rewritten(const std::function<std::optional<Index>(const Atom&)>& replace) const;
+  using Replacer = std::function<std::optional<Index>(const Atom&)>;
+  /// Offers `replace` each factor that depends on the variable, and then the factors within those that it leaves.
+  [[nodiscard]] Index rewritten(const Replacer& replace, Variable variable) const;
   /// A typical value, for cost models. Variables and slice starts count as 0.
   [[nodiscard]] double estimate() const;
   /// A bound that holds for all symbols, where one is easy to see. Variables are not negative.

@@ -29,9 +29,9 @@ std::shared_ptr<const Atom> quickest_quotient(const Index& index, Variable varia
 Walk walk_of(const Index& offset, const Loop& loop) {
   const double length = typical_length(loop);
   if (const std::optional<Index> stride = offset.stride(loop.variable)) return {std::abs(stride->estimate()), length};
-  const Index within = offset.rewritten([&](const Atom& atom) {
-    return is_quotient_along(atom, loop.variable) ? std::optional(Index()) : std::nullopt;
-  });
+  const Index within = offset.rewritten(
+      [&](const Atom& atom) { return is_quotient_along(atom, loop.variable) ? std::optional(Index()) : std::nullopt; },
+      loop.variable);
   const std::optional<Index> stride = within.usual_stride(loop.variable);
   const std::shared_ptr<const Atom> quotient = quickest_quotient(offset, loop.variable);
   return {stride ? std::abs(stride->estimate()) : INFINITY,

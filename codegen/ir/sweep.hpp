@@ -32,7 +32,7 @@ struct Array {
   bool is_read_back = false;    ///< By later stages of the plan.
   bool is_a_stack = false;      ///< Of a loop.
   bool is_overwritten = false;  ///< An operand that a target overlaps.
-  ArrayId alias_of = absent;  ///< Earlier scratch, whose bytes it sees in another dtype.
+  ArrayId alias_of = absent;    ///< Earlier scratch, whose bytes it sees in another dtype.
 
   /// An axis that repeats one element does not count.
   [[nodiscard]] Index size() const {
@@ -139,7 +139,7 @@ struct Fold {
   /// exact pass, which takes the elements in order.
   ValueId needs_exact = absent;
   std::int64_t exact_up_to = 0;
-  int steps_at_once = 1;        ///< How far a loop that takes the elements in order is unrolled.
+  int steps_at_once = 1;  ///< How far a loop that takes the elements in order is unrolled.
   /// Each round of those steps brings some cache lines into the second cache, while `countdown` is negative.
   struct Prefetch {
     Access first;

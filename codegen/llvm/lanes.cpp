@@ -23,9 +23,10 @@ std::vector<Index> enter_period(FunctionContext& context, const Index& index, co
   if (index.is_gathered() || (vector.active != nullptr && active == nullptr) ||
       (counter == nullptr && (vector.period == 1 || quickest_quotient(index, vector.variable) == nullptr)))
     return {};
-  std::vector<Index> indices = lane_indices(index, vector.variable, counter != nullptr ? 0 : vector.period,
-                                            vector.shift + (counter != nullptr ? counter->getSExtValue() : 0),
-                                            active != nullptr ? static_cast<int>(active->getSExtValue()) : vector.lanes);
+  std::vector<Index> indices =
+      lane_indices(index, vector.variable, counter != nullptr ? 0 : vector.period,
+                   vector.shift + (counter != nullptr ? counter->getSExtValue() : 0),
+                   active != nullptr ? static_cast<int>(active->getSExtValue()) : vector.lanes);
   indices.resize(static_cast<std::size_t>(vector.lanes), Index(indices.back()));
   context.bind(vector.variable, context.builder.CreateUDiv(vector.counter, context.integer(vector.period)));
   return indices;

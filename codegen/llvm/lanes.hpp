@@ -13,8 +13,8 @@ struct Vector {
   llvm::Value* counter;
   std::int64_t shift;             ///< Lane 0 is at `counter + shift`.
   llvm::Value* active = nullptr;  ///< How many lanes are inside the loop, if not all.
-  std::int64_t period = 1;  ///< The counter is a multiple of it.
-  std::size_t number = 0;  ///< Among the vectors that are emitted together.
+  std::int64_t period = 1;        ///< The counter is a multiple of it.
+  std::size_t number = 0;         ///< Among the vectors that are emitted together.
 };
 
 /// 0, 1, 2 and so on.

@@ -312,8 +312,9 @@ void emit_prefetch(FunctionContext& context, const Access& first, int lines, Cac
     llvm::Value* const address =
         builder.CreateConstGEP1_64(builder.getInt8Ty(), context.address_of(first), line * runtime::cache_line);
     // For reading, and of data.
-    builder.CreateIntrinsic(builder.getVoidTy(), llvm::Intrinsic::prefetch,
-                            {address, builder.getInt32(0), builder.getInt32(static_cast<unsigned>(cache)), builder.getInt32(1)});
+    builder.CreateIntrinsic(
+        builder.getVoidTy(), llvm::Intrinsic::prefetch,
+        {address, builder.getInt32(0), builder.getInt32(static_cast<unsigned>(cache)), builder.getInt32(1)});
   }
 }
 
@@ -322,7 +323,8 @@ void emit_prefetch(FunctionContext& context, const Access& access, llvm::ArrayRe
   context.bind(vectors[0].variable, vectors[0].counter);
   const std::size_t bytes =
       vectors.size() * static_cast<std::size_t>(vectors[0].lanes * size_of(context.plan.arrays[access.array].dtype));
-  emit_prefetch(context, access, static_cast<int>((bytes + runtime::cache_line - 1) / runtime::cache_line), Cache::First);
+  emit_prefetch(context, access, static_cast<int>((bytes + runtime::cache_line - 1) / runtime::cache_line),
+                Cache::First);
 }
 
 }  // namespace weft::codegen

@@ -38,7 +38,8 @@ std::optional<Index> without_clamps(const Index& index, Variable variable) {
     return std::nullopt;
   const Atom& atom = *term->factors[0];
   if (atom.kind == Atom::Kind::Variable) return index;
-  if ((atom.kind != Atom::Kind::Min && atom.kind != Atom::Kind::Max) || atom.b.depends_on(variable)) return std::nullopt;
+  if ((atom.kind != Atom::Kind::Min && atom.kind != Atom::Kind::Max) || atom.b.depends_on(variable))
+    return std::nullopt;
   const std::optional<Index> inner = without_clamps(atom.a, variable);
   return inner ? std::optional(index - Index::of(*term) + *inner) : std::nullopt;
 }
@@ -65,11 +66,12 @@ llvm::Value* load_clamped(FunctionContext& context, const Access& access, const 
   llvm::Value* const reach = builder.CreateSub(last, context.index(access.offset));
   Vector span = vector;
   span.active = builder.CreateAdd(reach, context.integer(1));
-  llvm::Value* const loaded =
-      builder.CreateMaskedLoad(type, context.address_of(access), llvm::Align(static_cast<std::uint64_t>(size_of(dtype))),
-                               emit_mask(context, span, size_of(dtype)), llvm::Constant::getNullValue(type));
+  llvm::Value* const loaded = builder.CreateMaskedLoad(
+      type, context.address_of(access), llvm::Align(static_cast<std::uint64_t>(size_of(dtype))),
+      emit_mask(context, span, size_of(dtype)), llvm::Constant::getNullValue(type));
   const auto spread = [&](llvm::Value* value) {
-    return builder.CreateVectorSplat(static_cast<unsigned>(vector.lanes), builder.CreateTrunc(value, type->getScalarType()));
+    return builder.CreateVectorSplat(static_cast<unsigned>(vector.lanes),
+                                     builder.CreateTrunc(value, type->getScalarType()));
   };
   llvm::Value* const waiting = spread(context.index(min(max(access.offset - straight, 0), vector.lanes)));
   llvm::Value* const steps = builder.CreateBinaryIntrinsic(
@@ -91,7 +93,8 @@ Values emit_clamped_loads(FunctionContext& context, const Access& access, llvm::
   if (!straight) return {};
   const auto clamped = [&] {
     Values loaded;
-    for (const Vector& vector : vectors) loaded.push_back(load_clamped(context, access, *straight, vector, *permutation));
+    for (const Vector& vector : vectors)
+      loaded.push_back(load_clamped(context, access, *straight, vector, *permutation));
     return loaded;
   };
   if (vectors.back().active != nullptr) return clamped();

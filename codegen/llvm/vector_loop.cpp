@@ -9,7 +9,8 @@ namespace weft::codegen {
 namespace {
 
 /// The vectors that hold `count` elements from `first` on.
-llvm::SmallVector<Vector, 4> vectors_for(const VectorLoop& of, llvm::Value* first, std::int64_t count, std::int64_t period) {
+llvm::SmallVector<Vector, 4> vectors_for(const VectorLoop& of, llvm::Value* first, std::int64_t count,
+                                         std::int64_t period) {
   llvm::SmallVector<Vector, 4> vectors;
   for (std::int64_t start = 0; start < count; start += of.lanes) {
     vectors.push_back({of.loop.variable, of.lanes, first, start,
@@ -53,7 +54,8 @@ Values VectorLoop::emit(Values carried, Iteration iteration) const {
   if (tails.empty()) return carried;
   return context.branch(
       context.builder.CreateICmpSLT(whole_end, end),
-      [&] { return iteration(vectors_for(*this, whole_end, *tails.begin(), std::int64_t{lanes} * unroll), carried); }, [&] { return carried; });
+      [&] { return iteration(vectors_for(*this, whole_end, *tails.begin(), std::int64_t{lanes} * unroll), carried); },
+      [&] { return carried; });
 }
 
 }  // namespace weft::codegen

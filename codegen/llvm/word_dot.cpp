@@ -11,7 +11,8 @@ namespace Intrinsic = llvm::Intrinsic;
 /// Releases of LLVM differ in whether these intrinsics take words or their parts.
 llvm::Value* call_x86(llvm::IRBuilder<>& builder, Intrinsic::ID id, Values operands) {
   const llvm::FunctionType* const type = Intrinsic::getType(builder.getContext(), id);
-  for (unsigned i = 0; i < operands.size(); ++i) operands[i] = builder.CreateBitCast(operands[i], type->getParamType(i));
+  for (unsigned i = 0; i < operands.size(); ++i)
+    operands[i] = builder.CreateBitCast(operands[i], type->getParamType(i));
   return builder.CreateIntrinsic(type->getReturnType(), id, operands);
 }
 

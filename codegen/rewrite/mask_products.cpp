@@ -36,14 +36,16 @@ class Masks {
       const bool is_data = kind == NodeKind::Load && (is_float(node.dtype) || sized.is_overwritten(node));
       sizes_.push_back((passes_on || is_leaf) && !is_data ? std::min(size, most_mask_nodes) : most_mask_nodes);
       const auto is_spread = [this](NodeId id) { return !graph_[id].shape.empty() && is_mask(id); };
-      may_have_zeros_.push_back(passes_on && (has_zeros || (is_float(node.dtype) && std::ranges::any_of(node.inputs, is_spread))));
+      may_have_zeros_.push_back(passes_on &&
+                                (has_zeros || (is_float(node.dtype) && std::ranges::any_of(node.inputs, is_spread))));
     }
     for (const graph::Result& result : graph_.results) ++readers_[result.node];
   }
 
   /// For a choice by a mask: the nodes from one of its values down to a dot that nothing else reads. Otherwise none.
   [[nodiscard]] std::vector<NodeId> path_to_dot(const Node& choice, std::size_t value) const {
-    if (!choice.is(Op::Where) || !is_mask(choice.inputs[0]) || graph_[choice.inputs[0]].shape != choice.shape) return {};
+    if (!choice.is(Op::Where) || !is_mask(choice.inputs[0]) || graph_[choice.inputs[0]].shape != choice.shape)
+      return {};
     std::vector<NodeId> path = {choice.inputs[value]};
     while (readers_[path.back()] == 1 && graph_[path.back()].shape == choice.shape) {
       const Node& node = graph_[path.back()];
@@ -66,7 +68,9 @@ class Masks {
   }
 
  private:
-  [[nodiscard]] bool is_mask(NodeId id) const { return graph_[id].dtype == DType::Bool && sizes_[id] < most_mask_nodes; }
+  [[nodiscard]] bool is_mask(NodeId id) const {
+    return graph_[id].dtype == DType::Bool && sizes_[id] < most_mask_nodes;
+  }
 
   [[nodiscard]] bool is_large(const Node& dot, double depth) const {
     return sized_.size_of(dot.shape) >= fewest_results &&

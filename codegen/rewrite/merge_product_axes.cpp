@@ -19,8 +19,8 @@ using graph::NodeId;
 using graph::NodeKind;
 using Axes = std::vector<int>;
 
-/// An axis this long fills a product's patches by itself, and a run this long hides the division before it.
-constexpr double long_axis = 32;
+/// The schedule merges longer axes than the first by itself. A run as long as the second hides the division before it.
+constexpr double short_axis = 12, long_axis = 32;
 /// A copy of a factor or of the result must be a small part of the product's work.
 constexpr double least_reuse = 16;
 
@@ -66,6 +66,10 @@ class AxisMerger {
       const bool in_second = varies_along(builder, dot_.inputs[1], axis);
       (in_first == in_second ? batch_ : sides_[in_first ? 0 : 1]).push_back(axis);
     }
+    // The result's last axis stays last.
+    if (sides_[0].empty() || sides_[1].empty() || sides_[0].back() < sides_[1].back()) return;
+    std::swap(sides_[0], sides_[1]);
+    std::swap(dot_.inputs[0], dot_.inputs[1]);
   }
 
   NodeId run() && {
@@ -108,7 +112,7 @@ class AxisMerger {
         longest = std::max(longest, extent.estimate());
       const double size = sized_.size_of(shape_of(sides_[side]));
       if (size < least_reuse || repeats_elements(sized_, builder_, dot_.inputs[side])) return false;
-      gains = gains || (longest < long_axis && size >= 4 * longest);
+      gains = gains || (longest < short_axis && size >= 4 * longest);
     }
     return gains && sized_.index_of(domain_[dot_.axis()]).estimate() >= least_reuse;
   }

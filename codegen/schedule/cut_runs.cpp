@@ -28,8 +28,11 @@ std::shared_ptr<const Atom> quotient_to_cut_at(const Stage& stage, const Loop& l
         (found == nullptr || quotient->b.estimate() < found->b.estimate()))
       found = quotient;
   };
-  for (const Access& read : stage.body.loads()) {
-    if (period_for_spans(read.offset, loop.variable, lanes) == 0) consider(read.offset);
+  for (const Value& value : stage.body) {
+    const Index& offset = value.access.offset;
+    if (value.kind == Value::Kind::Position ||
+        (value.kind == Value::Kind::Load && period_for_spans(offset, loop.variable, lanes) == 0))
+      consider(offset);
   }
   for (const Output& output : stage.outputs) consider(output.access.offset);
   return found;
@@ -45,12 +48,14 @@ Loop cut_at(Stage& stage, Loop& axis, const Atom& quotient, Variable counter) {
   const Index skipped = runs_before ? 0 : max(origin - run * length, 0);
   const Index first = run * length + skipped - origin;
   change_accesses(stage, [&](Access& access) {
-    access.offset = access.offset.rewritten([&](const Atom& atom) -> std::optional<Index> {
-      if (atom.kind == Atom::Kind::Variable && atom.id == axis.variable) return first + position;
-      const bool is_alike = atom.kind == Atom::Kind::Divide && atom.a == quotient.a;
-      const std::optional<Index> runs = is_alike ? exact_quotient(atom.b, length) : std::nullopt;
-      return runs ? std::optional(run / *runs) : std::nullopt;
-    });
+    access.offset = access.offset.rewritten(
+        [&](const Atom& atom) -> std::optional<Index> {
+          if (atom.kind == Atom::Kind::Variable && atom.id == axis.variable) return first + position;
+          const bool is_alike = atom.kind == Atom::Kind::Divide && atom.a == quotient.a;
+          const std::optional<Index> runs = is_alike ? exact_quotient(atom.b, length) : std::nullopt;
+          return runs ? std::optional(run / *runs) : std::nullopt;
+        },
+        axis.variable);
   });
   Loop runs = make_loop(counter, ceil_divide(origin - (run - Index::variable(counter)) * length + axis.extent, length));
   runs.expected_length = std::ceil(typical_length(axis) / length.estimate());

@@ -28,8 +28,8 @@ const Loop* find_rows(const Sweep& sweep) {
 bool is_copy_to_scratch(const Sweep& sweep, const Staging& staging) {
   if (sweep.loops.size() != 2 || sweep.body.size() != 1 || sweep.stores.size() != 1) return false;
   const Access& to = sweep.stores[0].access;
-  return staging.arrays[to.array].home == Array::Home::Scratch &&
-         to.offset.stride(sweep.loops[0].variable) && to.offset.stride(sweep.loops[1].variable) == Index(1) && sweep.body[0].dtype != DType::Bool;
+  return staging.arrays[to.array].home == Array::Home::Scratch && to.offset.stride(sweep.loops[0].variable) &&
+         to.offset.stride(sweep.loops[1].variable) == Index(1) && sweep.body[0].dtype != DType::Bool;
 }
 
 Access corner_of(const Access& access, const Loop& rows, const Loop& columns) {

@@ -149,6 +149,7 @@ int StageFinder::stage_for_reduction(NodeId id) {
     reduced = {piece_of(reduced.loop, block, block_length), min(length, block_length), block_length,
                Index::variable(block) * block_length, reduce.part};
   }
+  reduced.whole = length;
   reduced.method = reduce.method;
   reduced.is_large = reduce.is_large;
   if (reduce.method == graph::DotMethod::Attention)
@@ -311,11 +312,13 @@ int StageFinder::stage_if_cheaper(NodeId id) {
   const bool is_broadcast = most >= 16 * size || (overrides_.is_for_cpu && std::ranges::any_of(sites, is_in_windows));
   const bool is_recomputed = overrides_.recomputed.contains(id) || std::ranges::any_of(sites, &Site::is_recomputed);
   const double saved = (evaluations - size) * facts_[id].inlined_cost;
-  const bool saves_picks = overrides_.is_for_cpu && std::ranges::all_of(sites, [&](const Site& site) { return is_picked_singly(id, site); }) &&
+  const bool saves_picks = overrides_.is_for_cpu &&
+                           std::ranges::all_of(sites, [&](const Site& site) { return is_picked_singly(id, site); }) &&
                            4 * evaluations * (facts_[id].loads - 1) > size + cost_of_a_stage &&
                            graph_[id].kind() == NodeKind::Elementwise;
-  const bool is_cheaper = (saves_picks || saved > size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage) &&
-                          (is_broadcast || !(is_recomputed || adds_little_to_a_shared_value(id)));
+  const bool is_cheaper =
+      (saves_picks || saved > size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage) &&
+      (is_broadcast || !(is_recomputed || adds_little_to_a_shared_value(id)));
   // The borders of a box cannot be peeled off the loop of a reduction.
   const auto is_reduced = [this](const Site& site) { return drafts_[site.stage].stage.reduced.has_value(); };
   const bool is_stored = overrides_.stored.contains(id) ||
@@ -356,7 +359,8 @@ int StageFinder::choose_stage(NodeId id) {
     return stage;
   }
   if (uses_[id].is_stored_whole || uses_[id].result != absent || must_be_stage(id)) return new_stage(id, order_of(id));
-  if (overrides_.is_for_cpu && is_interleaved_at_any_phase(id) && chooser_.choose_whether(fmt::format("%{}.interleave", id), true)) {
+  if (overrides_.is_for_cpu && is_interleaved_at_any_phase(id) &&
+      chooser_.choose_whether(fmt::format("%{}.interleave", id), true)) {
     uses_[id].is_row_major = true;
     return new_stage(id, order_of(id));
   }
@@ -364,7 +368,8 @@ int StageFinder::choose_stage(NodeId id) {
   const auto is_in_a_product = [this](const Site& site) {
     return drafts_[site.stage].stage.reduced && graph_[drafts_[site.stage].first_node].is(Reducer::Dot);
   };
-  if (overrides_.is_for_cpu && node.is(Op::Cast) && is_integer(node.dtype) && size_of(graph_[node.inputs[0]].dtype) < size_of(node.dtype) &&
+  if (overrides_.is_for_cpu && node.is(Op::Cast) && is_integer(node.dtype) &&
+      size_of(graph_[node.inputs[0]].dtype) < size_of(node.dtype) &&
       std::ranges::all_of(uses_[id].sites, is_in_a_product))
     return absent;
   const bool computes = node.kind() == NodeKind::Elementwise || (facts_[id].own_cost > 0 && !node.inputs.empty());

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -57,8 +56,7 @@ void add_side(const Stage& stage, const std::vector<int>& axes, const ProductTil
       const bool stays_whole = static_cast<double>(inner * length) <= most_uncut_lines;
       tile.axes.push_back({axis, stays_whole ? whole : (side.least + inner - 1) / inner, whole, length, 0});
     } else {
-      const std::int64_t multiple = side.multiple / std::gcd(side.multiple, inner);
-      tile.axes.push_back({axis, (side.least + inner - 1) / inner, ideal, 2 * multiple <= ideal ? multiple : 1,
+      tile.axes.push_back({axis, (side.least + inner - 1) / inner, ideal, inner == 1 ? side.multiple : 1,
                            side.overhead / static_cast<double>(inner)});
     }
     inner = std::min(inner * std::min(length, side.ideal), side.ideal);
@@ -87,7 +85,8 @@ ProductSides sides_of(const Stage& stage) {
   const auto length = [&](int axis) { return typical_length(stage.axes[axis]); };
   if (!merges && !sides.columns.empty() && length(sides.columns.back()) < rows_that_repay_a_copy)
     std::iter_swap(std::ranges::max_element(sides.columns, {}, length), sides.columns.end() - 1);
-  while (sides.columns.size() > 1 && (!merges || length_of(stage, std::span(sides.columns).subspan(1)) >= long_columns)) {
+  while (sides.columns.size() > 1 &&
+         (!merges || length_of(stage, std::span(sides.columns).subspan(1)) >= long_columns)) {
     sides.batches.push_back(sides.columns.front());
     sides.columns.erase(sides.columns.begin());
   }

@@ -61,7 +61,8 @@ struct Product {
 
 [[nodiscard]] Product product_of(const Stage& stage, const runtime::Target& target);
 
-/// The axis that counts the blocks of a long dot, if they are so few and unequal that threads should not share them out.
+/// The axis that counts the blocks of a long dot, if they are so few and unequal that threads should not share them
+/// out.
 [[nodiscard]] int uneven_blocks_of(const Stage& stage);
 
 /// The rows and columns of a tile that pays for copying its factors.

@@ -12,7 +12,7 @@ namespace weft::codegen {
 struct NodeFacts {
   double own_cost = 0;
   double inlined_cost = 0;    ///< Of one element, with everything inlined down to loads and reductions.
-  int loads = 0;  ///< In that element, counted on every path, up to a few.
+  int loads = 0;              ///< In that element, counted on every path, up to a few.
   int level = 0;              ///< The most reductions on a path to a leaf. Reductions of one level are independent.
   std::uint64_t sources = 0;  ///< A bit for each load and reduction that it would read; see Stage::sources.
   std::uint64_t varying_axes = 0;  ///< A bit for each axis along which it is not known to repeat.

@@ -71,9 +71,8 @@ Position through_view(const SizedGraph& sized, const graph::Node& view, const Po
       constexpr std::int64_t longest_window = 32;
       const graph::Dim taps = domain_of(sized.graph, view)[own];
       const bool is_merged = read.window != absent && has_quotient(position[own]);
-      return is_merged && !taps.is_symbol && taps.value <= longest_window
-                 ? min(max(position[own], 0), taps.value - 1)
-                 : position[own];
+      return is_merged && !taps.is_symbol && taps.value <= longest_window ? min(max(position[own], 0), taps.value - 1)
+                                                                          : position[own];
     };
     if (read.axis != absent) steps += along(read.axis) * sized.index_of(read.step);
     if (read.window != absent) steps += along(read.window);

@@ -27,8 +27,8 @@ void drop_unused_values(Stage& stage) {
     for (const Output& output : *outputs) {
       body.take(stage.body, output.value, renamed);
       for (const ValueId other : {output.second, output.needed}) {
- if (other != absent) body.take(stage.body, other, renamed);
-}
+        if (other != absent) body.take(stage.body, other, renamed);
+      }
       body.take_subscripts(stage.body, output.access.offset);
     }
   }
@@ -103,9 +103,20 @@ int widest_element(const Stage& stage) {
 
 int widest_element(const Stage& stage, Variable lanes) {
   const std::vector<bool> differs = stage.body.dependents_of(lanes);
+  // Wide integers that are only compared may take two registers. Halving the vectors of all the rest would cost more.
+  std::vector<bool> is_only_compared(differs.size(), !stage.recurrence);
+  for (const Output& kept : stage.kept) is_only_compared[kept.value] = false;
+  for (const Output& output : stage.outputs)
+    is_only_compared[output.second != absent ? output.second : output.value] = false;
   int widest = 1;
-  for (ValueId id = 0; id < stage.body.size(); ++id)
-    widest = std::max(widest, differs[id] ? size_of(stage.body[id].dtype) : 1);
+  for (ValueId id = stage.body.size(); id-- > 0;) {
+    const Value& value = stage.body[id];
+    const bool is_a_mask = is_integer(value.dtype) && is_only_compared[id] && value.kind != Value::Kind::Subscript;
+    for (const ValueId operand : value.operands) {
+      if (operand != absent && !is_a_mask && value.dtype != DType::Bool) is_only_compared[operand] = false;
+    }
+    if (differs[id]) widest = std::max(widest, is_a_mask ? std::min(size_of(value.dtype), 4) : size_of(value.dtype));
+  }
   for (const Output& output : stage.outputs) widest = std::max(widest, size_of(stage.body[output.value].dtype));
   return widest;
 }
@@ -125,6 +136,12 @@ Index work_per_output(const Stage& stage) {
 void count_operations(const Stage& stage, Index& flops, Index& operations) {
   std::vector<Loop> loops = stage.axes;
   if (stage.reduced) loops.push_back({stage.reduced->loop.variable, stage.reduced->longest});
+  if (stage.reduced && stage.reduced->part == graph::ReducePart::Blocks) {  // The last block may be short.
+    const auto blocks =
+        std::ranges::find_if(loops, [&](const Loop& loop) { return stage.reduced->origin.depends_on(loop.variable); });
+    if (blocks != loops.end())
+      std::tie(blocks->extent, loops.back().extent) = std::pair(Index(1), stage.reduced->whole);
+  }
   // Ops are counted together by the loops that they depend on, a bit for each.
   std::map<std::uint64_t, std::pair<std::int64_t, std::int64_t>> counts;
   const auto add = [&](std::uint64_t used, math::Signature signature) {

@@ -23,7 +23,7 @@ struct Output {
   std::optional<graph::Update> update{};  ///< In a scatter.
   Atomic atomic = Atomic::None;
   ValueId query = absent, key = absent;  ///< Of attention.
-  ValueId needed = absent;  ///< Of a dot: a bool without which the element is never used.
+  ValueId needed = absent;               ///< Of a dot: a bool without which the element is never used.
   bool is_last = false;                  ///< Of a recurrence: a state after the last step, not a value of each.
   graph::NodeId node = absent;
 };
@@ -49,6 +49,7 @@ struct Reduced {
   graph::ReducePart part;
   graph::DotMethod method = graph::DotMethod::Chains;
   bool is_large = false;        ///< As in graph::Node.
+  Index whole{};                ///< Of Blocks: the length of all together.
   std::optional<Loop> inner{};  ///< Of attention: that of the dot of a query and a key.
 };
 

@@ -54,7 +54,7 @@ class StageFinder {
     ArrayId array = absent;        ///< That holds it.
     int result = absent;           ///< The result whose target is that array.
     bool is_stored_whole = false;  ///< It must be stored whole, in row-major order.
-    bool is_row_major = false;  ///< If it is a stage, its array must be.
+    bool is_row_major = false;     ///< If it is a stage, its array must be.
     bool is_early = false;         ///< It fills its target before other stages, which read that.
     int stages = 0;                ///< That are named after it.
   };

@@ -51,11 +51,13 @@ Config config_of(const json& settings) {
 
 /// timm's models do not name ImageNet's classes, and this one's configuration does.
 std::vector<std::string> imagenet_labels() {
-  return examples::read_json(examples::fetch_model("microsoft/resnet-50", {"config.json"}) / "config.json", [](const json& settings) {
-    std::vector<std::string> labels;
-    while (labels.size() < settings.at("id2label").size()) labels.push_back(settings.at("id2label").at(std::to_string(labels.size())));
-    return labels;
-  });
+  return examples::read_json(examples::fetch_model("microsoft/resnet-50", {"config.json"}) / "config.json",
+                             [](const json& settings) {
+                               std::vector<std::string> labels;
+                               while (labels.size() < settings.at("id2label").size())
+                                 labels.push_back(settings.at("id2label").at(std::to_string(labels.size())));
+                               return labels;
+                             });
 }
 
 /// Shrinks the picture until its shorter side is a little over the network's, and keeps the middle.
@@ -65,14 +67,16 @@ Tensor<float> prepare(const View<std::uint8_t>& rgb, const Config& config) {
   const Shape size = {rgb.shape(0) * wanted / shorter, rgb.shape(1) * wanted / shorter};
   const auto middle = [&](int64_t extent) { return slice((extent - config.side) / 2, (extent + config.side) / 2); };
   const auto resized = resample(astype<float>(rgb), size, Axes{0, 1}, config.interpolation, antialias);
-  return (clip(resized(newaxis, middle(size[0]), middle(size[1])), 0, 255) / 255 - wrap(config.mean)) / wrap(config.deviation);
+  return (clip(resized(newaxis, middle(size[0]), middle(size[1])), 0, 255) / 255 - wrap(config.mean)) /
+         wrap(config.deviation);
 }
 
 void run(const examples::CommandLine& line) {
   const View<std::uint8_t> rgb = examples::read_picture(line.arguments[0].c_str());
   const bool fetches = line.text("--model").empty();
-  const std::filesystem::path folder = fetches ? examples::fetch_model("timm/resnet18.a1_in1k", {"config.json", "model.safetensors"})
-                                               : std::filesystem::path(line.text("--model"));
+  const std::filesystem::path folder =
+      fetches ? examples::fetch_model("timm/resnet18.a1_in1k", {"config.json", "model.safetensors"})
+              : std::filesystem::path(line.text("--model"));
   const Config config = examples::read_json(folder / "config.json", config_of);
   const std::vector<std::string> labels = fetches ? imagenet_labels() : config.labels;
   const ResNet network(examples::Parameters(folder), true);
@@ -81,7 +85,8 @@ void run(const examples::CommandLine& line) {
   const auto [shares, classes] = eval(best.values, best.indices);
   for (int64_t rank = 0; rank < classes.size(); ++rank) {
     const int64_t number = classes(rank);
-    fmt::print("{:5.1f}%  {}\n", 100 * shares(rank), number < std::ssize(labels) ? labels[number] : fmt::format("class {}", number));
+    fmt::print("{:5.1f}%  {}\n", 100 * shares(rank),
+               number < std::ssize(labels) ? labels[number] : fmt::format("class {}", number));
   }
   if (!line.text("--save").empty()) save(line.text("--save"), {{"picture", rgb}, {"logits", logits}});
 }

@@ -20,8 +20,8 @@ ResNet::ResNet(const examples::Parameters& parameters, bool has_channels_last)
       const std::int64_t step = stage > 1 && index == 0 ? 2 : 1;
       Block& block = blocks_.emplace_back();
       for (int i = 1; i <= layers; ++i) {
-        block.layers.push_back(
-            read(parameters, fmt::format("{}conv{}", name, i), fmt::format("{}bn{}", name, i), i == layers - 1 ? step : 1));
+        block.layers.push_back(read(parameters, fmt::format("{}conv{}", name, i), fmt::format("{}bn{}", name, i),
+                                    i == layers - 1 ? step : 1));
       }
       if (parameters.contains(name + "downsample.0.weight"))
         block.shortcut = read(parameters, name + "downsample.0", name + "downsample.1", step);
@@ -29,8 +29,8 @@ ResNet::ResNet(const examples::Parameters& parameters, bool has_channels_last)
   }
 }
 
-ResNet::Convolution ResNet::read(const examples::Parameters& parameters, const std::string& name, const std::string& norm,
-                                 std::int64_t step) const {
+ResNet::Convolution ResNet::read(const examples::Parameters& parameters, const std::string& name,
+                                 const std::string& norm, std::int64_t step) const {
   const View<const float> weights = parameters.get(name + ".weight");
   if (weights.ndim() != 4) throw std::runtime_error(fmt::format("{}.weight needs four axes", name));
   const auto part = [&](const char* suffix) { return parameters.get(norm + suffix, {weights.shape(0)}); };
@@ -44,13 +44,15 @@ ResNet::Convolution ResNet::read(const examples::Parameters& parameters, const s
 Lazy<float> ResNet::apply(const Convolution& layer, const View<const float>& x) const {
   const Step step{layer.step};
   const Padding padding{layer.padding};
-  return (has_channels_last_ ? conv(x, layer.weights, step, padding, channels_last) : conv(x, layer.weights, step, padding)) +
+  return (has_channels_last_ ? conv(x, layer.weights, step, padding, channels_last)
+                             : conv(x, layer.weights, step, padding)) +
          layer.bias;
 }
 
 Tensor<float> ResNet::operator()(const View<const float>& pictures) const {
   Tensor<float> x = maximum(apply(stem_, pictures), 0);
-  x = has_channels_last_ ? max_pool(x, {3, 3}, Step{2}, Padding{1}, channels_last) : max_pool(x, {3, 3}, Step{2}, Padding{1});
+  x = has_channels_last_ ? max_pool(x, {3, 3}, Step{2}, Padding{1}, channels_last)
+                         : max_pool(x, {3, 3}, Step{2}, Padding{1});
   for (const Block& block : blocks_) {
     Tensor<float> y = maximum(apply(block.layers[0], x), 0);
     if (block.layers.size() == 3) y = eval(maximum(apply(block.layers[1], y), 0));

@@ -32,8 +32,8 @@ class ResNet {
     std::optional<Convolution> shortcut;
   };
 
-  [[nodiscard]] Convolution read(const examples::Parameters& parameters, const std::string& name, const std::string& norm,
-                                 std::int64_t step) const;
+  [[nodiscard]] Convolution read(const examples::Parameters& parameters, const std::string& name,
+                                 const std::string& norm, std::int64_t step) const;
   [[nodiscard]] weft::Lazy<float> apply(const Convolution& layer, const weft::View<const float>& x) const;
 
   bool has_channels_last_;

@@ -41,7 +41,8 @@ void download(const std::string& url, const fs::path& path) {
 }  // namespace
 
 fs::path fetch_model(std::string_view name, std::initializer_list<const char*> files) {
-  fs::path folder = fs::path(variable("XDG_CACHE_HOME", variable("HOME", ".") + "/.cache")) / "weft-models" / fs::path(name).filename();
+  fs::path folder = fs::path(variable("XDG_CACHE_HOME", variable("HOME", ".") + "/.cache")) / "weft-models" /
+                    fs::path(name).filename();
   const std::string hub = variable("HF_ENDPOINT", "https://huggingface.co");
   fs::create_directories(folder);
   for (const char* const file : files) {

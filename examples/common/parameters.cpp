@@ -25,8 +25,8 @@ weft::View<const float> Parameters::get(const std::string& name) const {
 weft::View<const float> Parameters::get(const std::string& name, const weft::Shape& shape) const {
   weft::View<const float> found = get(name);
   if (found.shape() == shape) return found;
-  throw std::runtime_error(
-      fmt::format("{} has shape {}, but the rest of the model implies {}", name, to_string(found.shape()), to_string(shape)));
+  throw std::runtime_error(fmt::format("{} has shape {}, but the rest of the model implies {}", name,
+                                       to_string(found.shape()), to_string(shape)));
 }
 
 }  // namespace examples

@@ -11,7 +11,9 @@ namespace {
 
 using namespace weft;
 
-Lazy<float> linear(const Tensor<float>& x, const auto& layer) { return matmul(x, transpose(layer.weight)) + layer.bias; }
+Lazy<float> linear(const Tensor<float>& x, const auto& layer) {
+  return matmul(x, transpose(layer.weight)) + layer.bias;
+}
 
 Lazy<float> gelu(const Lazy<float>& x) { return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2))); }
 
@@ -19,17 +21,23 @@ Lazy<float> gelu(const Lazy<float>& x) { return 0.5 * x * (1 + erf(x * (1 / std:
 
 Encoder::Config Encoder::read_config(const std::filesystem::path& folder) {
   return examples::read_json(folder / "config.json", [](const nlohmann::json& settings) {
-    examples::require_settings(settings, {{"model_type", "bert"}, {"hidden_act", "gelu"}, {"position_embedding_type", "absolute"}});
+    examples::require_settings(
+        settings, {{"model_type", "bert"}, {"hidden_act", "gelu"}, {"position_embedding_type", "absolute"}});
     const auto count = [&](const char* key) { return examples::count_in(settings, key); };
-    const Config config{count("vocab_size"),        count("max_position_embeddings"), count("hidden_size"),
-                        count("intermediate_size"), count("num_attention_heads"),     count("num_hidden_layers"),
+    const Config config{count("vocab_size"),
+                        count("max_position_embeddings"),
+                        count("hidden_size"),
+                        count("intermediate_size"),
+                        count("num_attention_heads"),
+                        count("num_hidden_layers"),
                         settings.value("layer_norm_eps", 1e-12)};
     if (config.width % config.heads != 0) throw std::runtime_error("num_attention_heads must divide hidden_size");
     return config;
   });
 }
 
-Encoder::Encoder(const std::filesystem::path& folder) : Encoder{read_config(folder), examples::Parameters(folder, "bert.")} {}
+Encoder::Encoder(const std::filesystem::path& folder)
+    : Encoder{read_config(folder), examples::Parameters(folder, "bert.")} {}
 
 Encoder::Encoder(const Config& config, const examples::Parameters& parameters)
     : config_(config),

@@ -46,10 +46,10 @@ std::vector<Line> read_lines(const std::string& path) {
 void run(const examples::CommandLine& command) {
   const std::vector<Line> lines = read_lines(command.arguments[0]);
   const std::int64_t wanted = std::min<std::int64_t>(command.count("--best", 5), std::ssize(lines));
-  const std::filesystem::path folder =
-      command.text("--model").empty()
-          ? examples::fetch_model("sentence-transformers/all-MiniLM-L6-v2", {"config.json", "vocab.txt", "model.safetensors"})
-          : std::filesystem::path(command.text("--model"));
+  const std::filesystem::path folder = command.text("--model").empty()
+                                           ? examples::fetch_model("sentence-transformers/all-MiniLM-L6-v2",
+                                                                   {"config.json", "vocab.txt", "model.safetensors"})
+                                           : std::filesystem::path(command.text("--model"));
   const Tokenizer tokenizer(folder);
   const Encoder encoder(folder);
   const auto most = static_cast<std::size_t>(std::min(command.count("--tokens", 256), encoder.context()));
@@ -62,7 +62,8 @@ void run(const examples::CommandLine& command) {
   };
   const Tensor<float> query = vector_of(command.arguments[1], "the query");
   Tensor<float> vectors = empty<float>({lines.size(), query.size()});
-  for (std::int64_t row = 0; const Line& line : lines) vectors[row++] = vector_of(line.text, fmt::format("line {}", line.number));
+  for (std::int64_t row = 0; const Line& line : lines)
+    vectors[row++] = vector_of(line.text, fmt::format("line {}", line.number));
   const auto best = top_k(matmul(vectors, query), wanted);
   const auto [cosines, rows] = eval(best.values, best.indices);
   for (std::int64_t rank = 0; rank < wanted; ++rank)

@@ -19,8 +19,8 @@ constexpr std::ptrdiff_t longest_word = 100;
 std::vector<Character> decomposed(std::string_view text) {
   std::vector<Character> characters;
   const auto decompose = [&] {
-    return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), characters.data(),
-                              std::ssize(characters), UTF8PROC_DECOMPOSE);
+    return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                              characters.data(), std::ssize(characters), UTF8PROC_DECOMPOSE);
   };
   const utf8proc_ssize_t count = decompose();
   if (count < 0) throw std::runtime_error("it is not valid UTF-8");
@@ -31,7 +31,9 @@ std::vector<Character> decomposed(std::string_view text) {
 
 /// Punctuation, and the ideographs of Chinese.
 bool is_a_word(Character character, utf8proc_category_t category) {
-  const auto is_within = [character](Character first, Character last) { return first <= character && character <= last; };
+  const auto is_within = [character](Character first, Character last) {
+    return first <= character && character <= last;
+  };
   return (category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO) ||
          (character < 128 && std::ispunct(character) != 0) || is_within(0x3400, 0x4DBF) || is_within(0x4E00, 0x9FFF) ||
          is_within(0xF900, 0xFAFF) || is_within(0x20000, 0x2CEAF) || is_within(0x2F800, 0x2FA1F);
@@ -45,7 +47,8 @@ std::vector<std::string> split_words(std::string_view text) {
     const bool is_space = character == '\t' || character == '\n' || character == '\r' ||
                           (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
     if (is_space || is_a_word(character, category)) words.emplace_back();
-    if (is_space || category == UTF8PROC_CATEGORY_MN || category >= UTF8PROC_CATEGORY_CC || character == 0xFFFD) continue;
+    if (is_space || category == UTF8PROC_CATEGORY_MN || category >= UTF8PROC_CATEGORY_CC || character == 0xFFFD)
+      continue;
     utf8proc_uint8_t bytes[4];
     words.back().append(bytes, bytes + utf8proc_encode_char(utf8proc_tolower(character), bytes));
     if (is_a_word(character, category)) words.emplace_back();
@@ -61,7 +64,8 @@ Tokenizer::Tokenizer(const std::filesystem::path& folder) {
   std::int64_t id = 0;
   for (std::string line; std::getline(file, line); ++id) ids_[line.substr(0, line.find('\r'))] = id;
   if (!ids_.contains("[CLS]") || !ids_.contains("[SEP]") || !ids_.contains("[UNK]"))
-    throw std::runtime_error(fmt::format("cannot read a vocabulary with [CLS], [SEP] and [UNK] from '{}'", path.string()));
+    throw std::runtime_error(
+        fmt::format("cannot read a vocabulary with [CLS], [SEP] and [UNK] from '{}'", path.string()));
 }
 
 /// The longest piece that is known, again and again.

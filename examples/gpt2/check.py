@@ -54,7 +54,9 @@ def call(program: Path, *arguments: str | bytes, **variables: str) -> Done:
     return subprocess.run([program, *arguments], capture_output=True, check=False, env=os.environ | variables)
 
 
-def check_run(program: Path, parameters: dict[str, Array], prompt: str, count: int, bits: int = 32) -> tuple[list[str], int]:
+def check_run(
+    program: Path, parameters: dict[str, Array], prompt: str, count: int, bits: int = 32
+) -> tuple[list[str], int]:
     """Continues the prompt with the model in the folder `model`. Returns its pieces, and the plans compiled."""
     done = call(program, "--model", "model", "--bits", str(bits), "--tokens", str(count), "--save", "run.npz", prompt)
     assert done.returncode == 0, done.stderr

@@ -35,9 +35,7 @@ Config config_of(const json& settings) {
 }  // namespace
 
 Checkpoint::Checkpoint(const std::filesystem::path& folder, weft::Device device)
-    : config_(read_json(folder / "config.json", config_of)),
-      device_(device),
-      parameters_(folder, "transformer.") {}
+    : config_(read_json(folder / "config.json", config_of)), device_(device), parameters_(folder, "transformer.") {}
 
 weft::View<const float> Checkpoint::parameter(const std::string& name, const weft::Shape& shape) const {
   weft::View<const float> stored = parameters_.get(name, shape);

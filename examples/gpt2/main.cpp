@@ -11,8 +11,8 @@
 
 #include <fmt/format.h>
 
-#include "../common/device_option.hpp"
 #include "../common/command_line.hpp"
+#include "../common/device_option.hpp"
 #include "../common/hub.hpp"
 #include "model.hpp"
 #include "tokenizer.hpp"
@@ -42,7 +42,8 @@ struct Options {
 };
 
 std::optional<Options> parse_options(std::span<char*> words) {
-  const examples::CommandLine line(words, {"--model", "--device", "--bits", "--tokens", "--repeat", "--save", "--perplexity"});
+  const examples::CommandLine line(words,
+                                   {"--model", "--device", "--bits", "--tokens", "--repeat", "--save", "--perplexity"});
   const std::string scored = line.text("--perplexity");
   if (!line.is_understood || line.arguments.size() != (scored.empty() ? 1 : 0)) return std::nullopt;
   const int64_t bits = line.count("--bits", 32);
@@ -105,12 +106,14 @@ void print_perplexity(Model& model, const Tokenizer& tokenizer, const std::strin
     model.reset();
     surprise += model.surprise_at(rest.first(std::min(context + 1, rest.size())));
   }
-  fmt::print("perplexity {:.4f} over {} tokens\n", std::exp(surprise / static_cast<double>(tokens.size() - 1)), tokens.size() - 1);
+  fmt::print("perplexity {:.4f} over {} tokens\n", std::exp(surprise / static_cast<double>(tokens.size() - 1)),
+             tokens.size() - 1);
 }
 
 void run(Options options) {
   const std::filesystem::path folder =
-      options.model.empty() ? examples::fetch_model("openai-community/gpt2", {"config.json", "vocab.json", "merges.txt", "model.safetensors"})
+      options.model.empty() ? examples::fetch_model("openai-community/gpt2",
+                                                    {"config.json", "vocab.json", "merges.txt", "model.safetensors"})
                             : std::filesystem::path(options.model);
   const Tokenizer tokenizer(folder);
   // With no prompt, the model starts a new document.
@@ -124,7 +127,8 @@ void run(Options options) {
   options.tokens = std::min(options.tokens, context - std::ssize(tokens) + 1);
 
   Model model(checkpoint, static_cast<int>(options.bits));
-  if (!options.scored.empty()) return print_perplexity(model, tokenizer, options.scored, static_cast<std::size_t>(context));
+  if (!options.scored.empty())
+    return print_perplexity(model, tokenizer, options.scored, static_cast<std::size_t>(context));
   for (int64_t i = 0; i < options.repeat; ++i) continue_text(model, tokenizer, tokens, options);
   const weft::Stats stats = weft::stats();
   fmt::print(stderr, "model {}: {} plans compiled, {} loaded, {} precompiled, {} evaluations interpreted\n",

@@ -8,7 +8,8 @@ namespace gpt2 {
 using namespace weft;
 using std::uint8_t;
 
-Matrix::Matrix(const View<const float>& weights, int bits) : bits_(bits), floats_(bits == 32 ? weights : weights(slice(0))) {
+Matrix::Matrix(const View<const float>& weights, int bits)
+    : bits_(bits), floats_(bits == 32 ? weights : weights(slice(0))) {
   if (bits == 32) return;
   const std::int64_t block = std::gcd(weights.shape(1), 32);
   if (block == 1) throw std::runtime_error("narrow weights need an even width");

@@ -51,7 +51,7 @@ Model::Model(const Checkpoint& checkpoint, int bits)
       token_embedding_(checkpoint.parameter("wte.weight", {config_.vocabulary, config_.width})),
       position_embedding_(checkpoint.parameter("wpe.weight", {config_.context, config_.width})),
       final_norm_(read_norm(checkpoint, "ln_f")),
- output_(token_embedding_, std::max(bits, 8)) {
+      output_(token_embedding_, std::max(bits, 8)) {
   for (int64_t index = 0; index < config_.blocks; ++index) blocks_.push_back(read_block(checkpoint, index, bits));
 }
 
@@ -106,7 +106,8 @@ Tensor<float> Model::read(std::span<const int64_t> tokens) {
 }
 
 double Model::surprise_at(std::span<const int64_t> tokens) {
-  const Tensor<float> logits = output_.apply(normalize(pass_through_blocks(tokens.first(tokens.size() - 1)), final_norm_));
+  const Tensor<float> logits =
+      output_.apply(normalize(pass_through_blocks(tokens.first(tokens.size() - 1)), final_norm_));
   const Tensor<int64_t> next = wrap(tokens.subspan(1)).to(logits.device());
   return item(sum(astype<double>(logsumexp(logits, -1, keepdims) - take_along_axis(logits, next(_, newaxis), -1))));
 }

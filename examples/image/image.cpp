@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <exception>
 
-
 #include <weft/weft.hpp>
 
 #include "../common/picture.hpp"

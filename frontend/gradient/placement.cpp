@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
-#include "frontend/expression/windows/overlap_add.hpp"
 #include "frontend/expression/products/contract.hpp"
+#include "frontend/expression/windows/overlap_add.hpp"
 #include "frontend/gradient/window_rule.hpp"
 #include "graph/kinds.hpp"
 

@@ -123,10 +123,11 @@ NodeRef extreme_cotangent(const BackwardStep& step, std::span<const TermId> redu
     const Shape& shape = shape_of(x);
     const Shape window = std::span(shape.begin(), shape.end()).last(reductions.size());
     const std::int64_t count = runtime::row_major_layout(window)->size;
-    const NodeRef places =
-        convert(detail::reshape_node(detail::make_iota(count), window), count < INT32_MAX ? DType::Int32 : DType::Int64);
+    const NodeRef places = convert(detail::reshape_node(detail::make_iota(count), window),
+                                   count < INT32_MAX ? DType::Int32 : DType::Int64);
     NodeRef first = compose(Op::Where, {is_chosen, places, count});
-    for (std::size_t i = reductions.size(); i-- > 0;) first = detail::reduce_axis(Reducer::Min, first, axis_of(reductions[i]));
+    for (std::size_t i = reductions.size(); i-- > 0;)
+      first = detail::reduce_axis(Reducer::Min, first, axis_of(reductions[i]));
     return chain(keep_axes(step.cotangent), compose(Op::Equal, {places, keep_axes(first)}));
   }
   NodeRef ties = convert(is_chosen, step.cotangent->dtype);

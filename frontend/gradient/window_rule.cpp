@@ -89,9 +89,9 @@ std::optional<Contraction> as_contraction(const Node& node, int levels = 3) {
   if (levels == 0 || (record.kind != NodeKind::View && record.kind != NodeKind::Reshape)) return std::nullopt;
   const Node& input = *record.inputs()[0];
   std::optional<Contraction> found = as_contraction(input, levels - 1);
-  const bool follows = found && (record.kind == NodeKind::View
-                                     ? permute(*found, runtime::map_of(node))
-                                     : split_last_axis(*found, input.layout->shape, node.layout->shape));
+  const bool follows =
+      found && (record.kind == NodeKind::View ? permute(*found, runtime::map_of(node))
+                                              : split_last_axis(*found, input.layout->shape, node.layout->shape));
   return follows ? found : std::nullopt;
 }
 
@@ -120,7 +120,8 @@ std::optional<Piece> place_product(const NodeRef& cotangent, const Placement& pl
     if (read.edge != runtime::Edge::None || read.walks.size() > 2) return std::nullopt;
     std::int64_t extent = 1;
     for (const auto& [axis, step] : read.walks) {
-      if (step < 1 || (step > 1 && !slides_along(read)) || walked.contains(contraction->axes[axis])) return std::nullopt;
+      if (step < 1 || (step > 1 && !slides_along(read)) || walked.contains(contraction->axes[axis]))
+        return std::nullopt;
       walked.push_back(contraction->axes[axis]);
       extent += (windows[axis] - 1) * step;
     }

@@ -29,8 +29,9 @@ void Elementwise::verify(const Graph& graph, const Node& node) const {
 }
 
 void Elementwise::verify_exact(const Graph& graph, const Node& node) const {
-  require(info_of(op).reach != detail::Reach::Recipe && op != Op::Detach && op != Op::DetachZero && op != Op::FirstOfEquals,
-          "an op is one of the compiler's own");
+  require(
+      info_of(op).reach != detail::Reach::Recipe && op != Op::Detach && op != Op::DetachZero && op != Op::FirstOfEquals,
+      "an op is one of the compiler's own");
   require(std::ranges::any_of(node.inputs, [&](NodeId input) { return graph[input].shape == node.shape; }),
           "an op has another shape than its inputs");
 }

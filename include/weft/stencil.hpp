@@ -91,7 +91,7 @@ NodeRef pad_with_mode(const Argument& x, const PadWidths& widths, PadMode mode);
 NodeRef pad_with_value(const Argument& x, const PadWidths& widths, const Filler& value);
 /// Takes null for "every axis".
 NodeRef window_node(const Argument& x, const Shape& window, const Axes* axes, const Step& step,
- const Dilation& dilation);
+                    const Dilation& dilation);
 
 struct DiffOptions {
   void set(DiffOrder given) { order = given.value; }
@@ -133,8 +133,9 @@ auto pad(const X& x, const PadWidths& widths, const Value& value) {
 /// come last. Elements repeat, so a view of them is read-only.
 template <Expression X>
 auto sliding_window(const X& x, const Shape& window, const Axes& axes, const Step& step = Step{1},
- const Dilation& dilation = Dilation{1}) {
-  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::window_node, window, &axes, step, dilation);
+                    const Dilation& dilation = Dilation{1}) {
+  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::window_node, window, &axes, step,
+                                                                     dilation);
 }
 
 template <Expression X>
@@ -145,8 +146,9 @@ auto sliding_window(const X& x, const Shape& window, const Axes& axes, const Dil
 /// The window has an extent for each axis of `x`.
 template <Expression X>
 auto sliding_window(const X& x, const Shape& window, const Step& step = Step{1},
- const Dilation& dilation = Dilation{1}) {
-  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::window_node, window, nullptr, step, dilation);
+                    const Dilation& dilation = Dilation{1}) {
+  return detail::rearrange<typename detail::Rearranged<X>::ReadOnly>(x, detail::window_node, window, nullptr, step,
+                                                                     dilation);
 }
 
 template <Expression X>

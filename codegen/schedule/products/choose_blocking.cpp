@@ -71,7 +71,8 @@ void choose_block(const Product& product, Blocking& chosen) {
     const std::int64_t most = std::max<std::int64_t>(elements / width / graph::dot_chain_length, 1);
     return static_cast<std::int64_t>(std::ceil(wanted / std::ceil(wanted / static_cast<double>(most))));
   };
-  const auto columns = static_cast<std::int64_t>(std::ceil(typical_length(product.columns) / static_cast<double>(panel))) * panel;
+  const auto columns =
+      static_cast<std::int64_t>(std::ceil(typical_length(product.columns) / static_cast<double>(panel))) * panel;
   if (chosen.copies_broadcast && !has_few_rows) {
     chosen.width = block_row_bytes / size / panel * panel;
     return;
@@ -105,8 +106,8 @@ Blocking choose_blocking(const Product& product, const std::optional<Words>& wor
       !can_be_read_in_place(product.broadcast, product.rows, product.depth) ||
       (pitch_of(product.broadcast, product.depth, arrays) > runtime::cache_line && patches_in_a_row > 2);
   const bool is_guarded = product.is_sparse && rows > fewest_rows_to_copy_for;
-  chosen.copies_broadcast =
-      words || chooser.choose_whether(product.name + ".copy_broadcast", (is_slow_to_read || is_guarded) && depth >= product.lanes);
+  chosen.copies_broadcast = words || chooser.choose_whether(product.name + ".copy_broadcast",
+                                                            (is_slow_to_read || is_guarded) && depth >= product.lanes);
   if (chosen.copies_vector) {
     choose_block(product, chosen);
   } else if (patches_in_a_row > 1 && has_distant_rows) {

@@ -26,6 +26,7 @@ struct Blocking {
 };
 
 [[nodiscard]] Blocking choose_blocking(const Product& product, const std::optional<Words>& words,
-                                       const std::vector<Array>& arrays, const runtime::Target& target, Chooser& chooser);
+                                       const std::vector<Array>& arrays, const runtime::Target& target,
+                                       Chooser& chooser);
 
 }  // namespace weft::codegen

@@ -1,15 +1,12 @@
-// How a product reads its factors: through a table of offsets, or from a copy of a block.
+// How a product reads its factors: from a copy of a block.
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
-#include "codegen/ir/quotients.hpp"
 #include "codegen/schedule/cut_runs.hpp"
 #include "codegen/schedule/products/product_loops.hpp"
 #include "codegen/schedule/schedule_stage.hpp"
 #include "core/storage/memory.hpp"
-#include "graph/reduction_order.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -51,36 +48,6 @@ Access ProductLoops::add_block(DType dtype, const Loop& rows, std::int64_t heigh
   return {array, Index::variable(rows.variable) * pitch + Index::variable(columns.variable)};
 }
 
-// Several axes that are summed over make offsets with quotients of the depth. Those are computed once.
-void ProductLoops::tabulate(Factor& factor, const Loop& side, Block& block) {
-  const Variable step = rest_.depth.variable;
-  std::map<Index, Index> entries;
-  Factor tabulated;
-  const auto look_up = [&](Access& access) {
-    if (access.offset.is_gathered() || access.offset.stride(step)) return;
-    Index along;
-    for (const Index::Term& term : access.offset.terms()) {
-      if (Index::of(term).depends_on(step) && !Index::of(term).depends_on(side.variable)) along += Index::of(term);
-    }
-    if (along.stride(step)) return;
-    if (!entries.contains(along)) {
-      const std::int64_t length =
-          rest_.depth.lengths.empty() ? graph::dot_block_length : std::ranges::max(rest_.depth.lengths);
-      const Access entry{staging_.add({Array::Home::Scratch, DType::Int64, {length}, {1}}), Index::variable(step)};
-      staging_.arrays[entry.array].reason = "holds where each step of a product finds a factor";
-      Sweep fill{{rest_.depth}};
-      fill.stores.push_back({entry, fill.body.position(DType::Int64, along)});
-      block.statements.emplace_back(std::move(fill));
-      // No node has a negative number.
-      entries[along] = Index::gathered(absent - 1 - entry.array, entry.offset, 0);
-      tabulated.body.subscript(entries[along], tabulated.body.load(DType::Int64, entry));
-    }
-    access.offset += entries[along] - along;
-  };
-  tabulated.value = tabulated.body.append(factor.body, look_up)[factor.value];
-  factor = std::move(tabulated);
-}
-
 Block ProductLoops::copy(Factor& factor, const std::vector<Loop>& axes, const Access& element, const char* suffix) {
   Stage stage{.axes = axes, .body = factor.body, .outputs = {{element, factor.value}}, .name = rest_.name + suffix};
   factor = loading(staging_.arrays[element.array].dtype, element);
@@ -95,7 +62,8 @@ Access ProductLoops::as_words(const Access& element, const Loop& rows) {
   array.dtype = DType::Int32;
   array.extents[1] = array.strides[0] = pitch;
   array.reason = "is the block before it, as words";
-  return {staging_.add(std::move(array)), Index::variable(rows.variable) * pitch + Index::variable(rest_.depth.variable)};
+  return {staging_.add(std::move(array)),
+          Index::variable(rows.variable) * pitch + Index::variable(rest_.depth.variable)};
 }
 
 Loop ProductLoops::depth_in_words() const {
@@ -111,7 +79,8 @@ void ProductLoops::copy_broadcast(std::int64_t height, std::int64_t depth, Block
       is_transposed ? std::vector{rest_.depth, rest_.rows} : std::vector{rest_.rows, rest_.depth};
   const Access element = add_block(words_ ? words_->broadcast : rest_.dtype, axes[0], is_transposed ? depth : height,
                                    axes[1], is_transposed ? height : depth, reason_for_a_copy);
-  if (!words_) return static_cast<void>(block.statements.emplace_back(copy(rest_.broadcast, axes, element, "/broadcast")));
+  if (!words_)
+    return static_cast<void>(block.statements.emplace_back(copy(rest_.broadcast, axes, element, "/broadcast")));
   // Zeros fill a row's last word, so the other factor's may hold anything.
   const Access word = as_words(element, rest_.rows);
   Sweep clear{{rest_.rows}};
@@ -120,7 +89,8 @@ void ProductLoops::copy_broadcast(std::int64_t height, std::int64_t depth, Block
   block.statements.emplace_back(std::move(clear));
   block.statements.emplace_back(copy(rest_.broadcast, axes, element, "/broadcast"));
   if (words_->shift != 0) {
-    row_totals_ = {staging_.add({Array::Home::Scratch, DType::Int32, {height}, {1}}), Index::variable(rest_.rows.variable)};
+    row_totals_ = {staging_.add({Array::Home::Scratch, DType::Int32, {height}, {1}}),
+                   Index::variable(rest_.rows.variable)};
     staging_.arrays[row_totals_->array].reason = "holds the totals of a factor's rows, for the other's shift";
     Stage sum{.axes = {rest_.rows},
               .reduced = Reduced{rest_.depth, depth, depth, 0, graph::ReducePart::Whole},
@@ -135,15 +105,16 @@ void ProductLoops::copy_broadcast(std::int64_t height, std::int64_t depth, Block
 // In the vector factor's copy the columns of each patch lie together, so that a patch reads one run of memory.
 Block ProductLoops::copy_in_panels(std::int64_t depth, std::int64_t width) {
   const std::int64_t pitch = std::int64_t{blocking_.patch_vectors} * rest_.lanes;
-  const Value* const rows = blocking_.is_vector_transposed && !words_
-                                ? only_plain_rows(rest_.vector, rest_.columns, rest_.depth)
-                                : nullptr;
+  const Value* const rows =
+      blocking_.is_vector_transposed && !words_ ? only_plain_rows(rest_.vector, rest_.columns, rest_.depth) : nullptr;
   // Few rows convert what was transposed in registers, as they multiply.
   const bool is_raw = rows != nullptr && typical_length(rest_.rows) <= blocking_.patch_rows;
   // One row more than needed keeps the panels out of each other's cache sets.
   const std::int64_t height = (words_ ? (depth + words_->parts - 1) / words_->parts : depth) | 1;
-  const ArrayId array = staging_.add({Array::Home::Scratch, is_raw ? rows->dtype : rest_.dtype,
-                                      {ceil_divide(width, pitch), height, pitch}, {height * pitch, pitch, 1}});
+  const ArrayId array = staging_.add({Array::Home::Scratch,
+                                      is_raw ? rows->dtype : rest_.dtype,
+                                      {ceil_divide(width, pitch), height, pitch},
+                                      {height * pitch, pitch, 1}});
   staging_.arrays[array].reason = reason_for_a_copy;
   Block block;
   Access element{array, Index::variable(rest_.depth.variable) * pitch + Index::variable(rest_.columns.variable)};
@@ -169,7 +140,7 @@ Block ProductLoops::copy_in_panels(std::int64_t depth, std::int64_t width) {
 }
 
 std::optional<ProductLoops::NextBlock> ProductLoops::find_next_block(const Index& slabs_before, std::int64_t depth,
-                                                                    std::int64_t width) const {
+                                                                     std::int64_t width) const {
   const Variable step = rest_.depth.variable, column = rest_.columns.variable;
   for (const Access& read : rest_.vector.body.loads()) {
     const Array& array = staging_.arrays[read.array];
@@ -180,29 +151,33 @@ std::optional<ProductLoops::NextBlock> ProductLoops::find_next_block(const Index
     // The next slab of the same columns, or after the last one the first of the next columns.
     const Index slabs = ceil_divide(whole_depth_.extent, blocking_.slab);
     Access corner = corner_of(read, rest_.depth, rest_.columns);
-    corner.offset += *down * blocking_.slab + (slabs_before + 1) / slabs * (*across * width - *down * slabs * blocking_.slab);
+    corner.offset +=
+        *down * blocking_.slab + (slabs_before + 1) / slabs * (*across * width - *down * slabs * blocking_.slab);
     const std::int64_t line = static_cast<std::int64_t>(runtime::cache_line) / size_of(array.dtype);
-    const std::int64_t run = *down == 1 ? std::min(depth, static_cast<std::int64_t>(typical_length(whole_depth_))) : width;
-    return NextBlock{std::move(corner), *down == 1 ? *across : *down, line, (run + line - 1) / line, *down == 1 ? width : depth};
+    const std::int64_t run =
+        *down == 1 ? std::min(depth, static_cast<std::int64_t>(typical_length(whole_depth_))) : width;
+    return NextBlock{std::move(corner), *down == 1 ? *across : *down, line, (run + line - 1) / line,
+                     *down == 1 ? width : depth};
   }
   return std::nullopt;
 }
 
 // The copy of a block would wait for memory with nothing else to do. So the multiply-adds before it fetch its source,
 // run by run, at an even pace.
-void ProductLoops::prefetch_next_block(Sweep& sweep, const Index& patches_before, double patches) const {
+void ProductLoops::prefetch_next_block(Sweep& sweep, const Index& block, double blocks) const {
   constexpr double most_lines = 8;
   Fold& fold = *sweep.fold;
   if (!next_block_ || fold.steps_at_once == 1) return;
-  Index round = patches_before + Index::variable(sweep.loops[0].variable);
-  double rounds = patches;
+  Index round = block;
+  double rounds = blocks;
   const auto count_in = [&](const Index& position, double length) {
     round = round * static_cast<std::int64_t>(length) + position;
     rounds *= length;
   };
-  for (const Loop& loop : std::span(sweep.loops).subspan(1, sweep.loops.size() - 2))
+  for (const Loop& loop : std::span(sweep.loops).first(sweep.loops.size() - 1))
     count_in(Index::variable(loop.variable), typical_length(loop));
-  count_in(Index::variable(fold.loop.variable) / fold.steps_at_once, std::ceil(typical_length(fold.loop) / fold.steps_at_once));
+  count_in(Index::variable(fold.loop.variable) / fold.steps_at_once,
+           std::ceil(typical_length(fold.loop) / fold.steps_at_once));
   const auto& [corner, pitch, line_length, lines_in_a_run, runs] = *next_block_;
   const std::int64_t lines = lines_in_a_run * runs;
   const std::int64_t at_once = power_of_two_above(std::min(static_cast<double>(lines) / rounds, most_lines));
@@ -220,8 +195,9 @@ void ProductLoops::pack_vector_in_words() {
     const Index position = min(Index::variable(step) * words_->parts + part, rest_.depth.extent - 1);
     const ValueId narrow =
         body.append(rest_.vector.body, [&](Access& access) { substitute(access, step, position); })[rest_.vector.value];
-    const ValueId placed = body.apply(Op::ShiftLeftInRange, body.cast(body.cast(narrow, bits), DType::Int32),
-                                      body.constant(DType::Int32, static_cast<std::uint64_t>(8 * size_of(bits) * part)));
+    const ValueId placed =
+        body.apply(Op::ShiftLeftInRange, body.cast(body.cast(narrow, bits), DType::Int32),
+                   body.constant(DType::Int32, static_cast<std::uint64_t>(8 * size_of(bits) * part)));
     packed.value = part == 0 ? placed : body.apply(Op::BitwiseOr, packed.value, placed);
   }
   rest_.vector = std::move(packed);
@@ -240,11 +216,14 @@ void ProductLoops::transpose_panel(std::int64_t depth, const Access& element, Bl
   const Loop steps = words_ ? depth_in_words() : rest_.depth;
   const Value rows = *only_plain_rows(rest_.vector, columns, steps);
   const bool is_last = rest_.vector.plain_load() != nullptr || typical_length(rest_.rows) <= blocking_.patch_rows;
-  const Access to = is_last ? element
-                            : add_block(rows.dtype, steps, depth, columns, pitch, "holds a transposed block of a factor");
-  const Transpose transpose{corner_of(rows.access, steps, columns),       corner_of(to, steps, columns),
-                      *rows.access.offset.stride(columns.variable), *to.offset.stride(steps.variable),
-                      steps.extent,                                 columns.extent};
+  const Access to =
+      is_last ? element : add_block(rows.dtype, steps, depth, columns, pitch, "holds a transposed block of a factor");
+  const Transpose transpose{corner_of(rows.access, steps, columns),
+                            corner_of(to, steps, columns),
+                            *rows.access.offset.stride(columns.variable),
+                            *to.offset.stride(steps.variable),
+                            steps.extent,
+                            columns.extent};
   block.statements.emplace_back(transpose);
   Factor transposed;
   transposed.value = transposed.body.append(rest_.vector.body, [&](Access& access) {

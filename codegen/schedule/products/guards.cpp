@@ -47,7 +47,8 @@ Access ProductLoops::largest_bits(const Factor& factor, const Loop& outer, std::
   fold.vectors = 1;
   const ValueId joined = across.body.apply(Op::Maximum, across.body.state(bits, 0), across.body.load(bits, column));
   const ValueId lower = fold.merge.state(bits, 0);
-  fold.states.push_back({bits, 0, joined, joined, fold.merge.apply(Op::Maximum, lower, fold.merge.state(bits, 1)), false});
+  fold.states.push_back(
+      {bits, 0, joined, joined, fold.merge.apply(Op::Maximum, lower, fold.merge.state(bits, 1)), false});
   const ValueId total = fold.finish.state(bits, 0);
   across.stores.push_back({largest, fold.finish.apply(Op::Maximum, total, fold.finish.load(bits, largest))});
   block.statements.emplace_back(Block{std::move(inner), {std::move(down), std::move(across)}});
@@ -72,8 +73,9 @@ ValueId ProductLoops::guard_of_patch(Body& body, Variable patch) {
   const std::uint64_t infinity =
       rest_.dtype == DType::Float32 ? runtime::bits_of(INFINITY) : runtime::bits_of(static_cast<double>(INFINITY));
   const ValueId is_not_zero = body.apply(Op::NotEqual, body.load(bits, *largest_broadcast_), body.constant(bits, 0));
-  const ValueId matters = body.apply(
-      Op::BitwiseOr, is_not_zero, body.apply(Op::LessEqual, body.constant(bits, infinity), body.load(bits, *largest_vector_)));
+  const ValueId matters =
+      body.apply(Op::BitwiseOr, is_not_zero,
+                 body.apply(Op::LessEqual, body.constant(bits, infinity), body.load(bits, *largest_vector_)));
   return guard != absent ? body.apply(Op::BitwiseAnd, guard, matters) : matters;
 }
 

@@ -1,7 +1,6 @@
 #include "codegen/schedule/products/product.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -20,7 +19,8 @@ constexpr int costliest_unrolled_step = 8;
 /// The element, or zero if nothing has been stored there yet.
 ValueId so_far(Body& body, DType dtype, const Access& element, const Index& stores_done) {
   const ValueId zero = body.constant(dtype, 0);
-  return stores_done == 0 ? zero : body.apply(Op::Where, body.is_below(stores_done, 1), zero, body.load(dtype, element));
+  return stores_done == 0 ? zero
+                          : body.apply(Op::Where, body.is_below(stores_done, 1), zero, body.load(dtype, element));
 }
 
 }  // namespace
@@ -45,12 +45,11 @@ Block ProductLoops::run(std::vector<Loop> batches) && {
   if (!blocking_.copies_broadcast || blocking_.is_broadcast_transposed) tabulate(rest_.broadcast, rest_.rows, tables);
   if (!blocking_.copies_vector || !blocking_.is_vector_transposed) tabulate(rest_.vector, rest_.columns, tables);
   const auto changes_tables = [&](const Loop& batch) {
-    return std::ranges::any_of(tables.statements, [&](const Statement& table) {
-      const Sweep& fill = std::get<Sweep>(table);
-      return fill.body[0].access.offset.depends_on(batch.variable) || fill.loops[0].extent.depends_on(batch.variable);
-    });
+    return rest_.depth.extent.depends_on(batch.variable) ||
+           std::ranges::any_of(tabulated_, [&](const Index& offset) { return offset.depends_on(batch.variable); });
   };
-  const auto others = std::ranges::stable_partition(batches, changes_tables);
+  const auto others =
+      tabulated_.empty() ? std::ranges::subrange(batches) : std::ranges::stable_partition(batches, changes_tables);
   tables.loops.assign(batches.begin(), others.begin());
   Block blocks = multiply_blocks();
   blocks.loops.insert(blocks.loops.begin(), others.begin(), others.end());
@@ -69,7 +68,8 @@ Block ProductLoops::multiply_blocks() {
   if (!is_direct) {
     const DType dtype = staging_.arrays[rest_.result.array].dtype;
     const std::int64_t height =
-        cut(rest_.rows, rows_of_a_tile * std::clamp<std::int64_t>(block_row_bytes / size_of(dtype) / width, 1, 2), outer.loops);
+        cut(rest_.rows, rows_of_a_tile * std::clamp<std::int64_t>(block_row_bytes / size_of(dtype) / width, 1, 2),
+            outer.loops);
     const Access result = std::exchange(
         rest_.result, add_block(dtype, rest_.rows, height, rest_.columns, width, "holds a block of a product's sums"));
     copy_out.axes = {rest_.rows, rest_.columns};
@@ -79,7 +79,7 @@ Block ProductLoops::multiply_blocks() {
   const Index slabs_before = cut_depth(blocking_.slab, slabs.loops);
   const std::int64_t depth = rest_.depth.lengths.empty() ? blocking_.slab : std::ranges::max(rest_.depth.lengths);
   if (blocking_.copies_vector) {
-    if (!getenv("NOPF")) next_block_ = find_next_block(slabs_before, depth, width);
+    next_block_ = find_next_block(slabs_before, depth, width);
     slabs.statements.emplace_back(copy_in_panels(depth, width));
   }
   multiply_rows(width, depth, slabs_before * (words_ ? 1 : blocking_.slab / graph::dot_chain_length), slabs);
@@ -96,7 +96,6 @@ void ProductLoops::multiply_rows(std::int64_t width, std::int64_t depth, const I
     if (panels_) columns.insert(columns.begin(), *panels_);
     largest_vector_ = largest_bits(rest_.vector, rest_.depth, columns, block);
   }
-  const double patches = std::ceil(typical_length(rest_.rows) / blocking_.patch_rows);
   Block rows;
   const std::int64_t height = blocking_.height > 0 ? cut(rest_.rows, blocking_.height, rows.loops) : 0;
   if (blocking_.copies_broadcast) copy_broadcast(height, depth, rows);
@@ -113,8 +112,8 @@ void ProductLoops::multiply_rows(std::int64_t width, std::int64_t depth, const I
     const Index chains_done =
         chains_before + (depth > graph::dot_chain_length && !words_ ? cut_depth(graph::dot_chain_length, chains) : 0);
     Sweep sweep = multiply(std::move(chains), 0, chains_done);
-    const Index blocks_before = rows.loops.empty() ? 0 : Index::variable(rows.loops[0].variable);
-    prefetch_next_block(sweep, blocks_before * (height / blocking_.patch_rows), patches);
+    prefetch_next_block(sweep, rows.loops.empty() ? 0 : Index::variable(rows.loops[0].variable),
+                        iterations_of(rows.loops).estimate());
     rows.statements.emplace_back(std::move(sweep));
   }
   block.statements.emplace_back(std::move(rows));
@@ -145,9 +144,9 @@ void ProductLoops::cut_always(Loop& loop, std::int64_t length, std::vector<Loop>
 // The last patch repeats the last row, and so stores the same values twice, rather than needing code of its own.
 Index ProductLoops::row_of(Variable patch, int row) const {
   const Index position = Index::variable(patch) * blocking_.patch_rows + row;
-  const bool is_even = !rest_.rows.lengths.empty() && std::ranges::all_of(rest_.rows.lengths, [this](std::int64_t length) {
-    return length % blocking_.patch_rows == 0;
-  });
+  const bool is_even = !rest_.rows.lengths.empty() &&
+                       std::ranges::all_of(rest_.rows.lengths,
+                                           [this](std::int64_t length) { return length % blocking_.patch_rows == 0; });
   return is_even || row == 0 ? position : min(position, rest_.rows.extent - 1);
 }
 
@@ -168,7 +167,8 @@ void ProductLoops::multiply_in_short_runs(std::int64_t height, std::int64_t widt
 
 // The multiply-adds of each patch. Unless `runs_done` is 0, they start from the partial sums that the last run left in
 // the result. Given `chains_done`, each finished sum is added to the result; without, it replaces what is there.
-Sweep ProductLoops::multiply(std::vector<Loop> chains, const Index& runs_done, const std::optional<Index>& chains_done) {
+Sweep ProductLoops::multiply(std::vector<Loop> chains, const Index& runs_done,
+                             const std::optional<Index>& chains_done) {
   const Variable patch = staging_.new_variable();
   Sweep sweep{std::move(chains), {}, {}, Fold{rest_.depth}, rest_.lanes, blocking_.patch_vectors};
   sweep.loops.insert(sweep.loops.begin(), pieces_of(patch, rest_.rows.extent, blocking_.patch_rows));
@@ -188,13 +188,15 @@ Sweep ProductLoops::multiply(std::vector<Loop> chains, const Index& runs_done, c
     in_row(element);
     const ValueId broadcast = body.append(rest_.broadcast.body, in_row)[rest_.broadcast.value];
     const ValueId state = body.state(dtype, fold.states.size());
-    const ValueId next = words_                                 ? add_word_dot(body, *words_, broadcast, vector, state)
-                         : is_float(dtype) && target_.has_fma() ? body.apply(Op::Fma, broadcast, vector, state)
-                                                                : body.apply(Op::Add, body.apply(Op::Multiply, broadcast, vector), state);
+    const ValueId next = words_ ? add_word_dot(body, *words_, broadcast, vector, state)
+                         : is_float(dtype) && target_.has_fma()
+                             ? body.apply(Op::Fma, broadcast, vector, state)
+                             : body.apply(Op::Add, body.apply(Op::Multiply, broadcast, vector), state);
     ValueId start = runs_done == 0 ? absent : so_far(body, dtype, element, runs_done);
     if (std::optional<Access> total = row_totals_) {
       in_row(*total);
-      start = body.apply(Op::Multiply, body.load(dtype, *total), body.constant(dtype, runtime::bits_of(-words_->shift)));
+      start =
+          body.apply(Op::Multiply, body.load(dtype, *total), body.constant(dtype, runtime::bits_of(-words_->shift)));
     }
     ValueId total = fold.finish.cast(fold.finish.state(dtype, fold.states.size()), stored);
     if (chains_done) total = fold.finish.apply(Op::Add, so_far(fold.finish, stored, element, *chains_done), total);

@@ -1,7 +1,8 @@
 #pragma once
 
-// The state of schedule_product, which three files share: product.cpp has its loops from the outermost inwards,
-// copies.cpp brings blocks of the factors to scratch, and guards.cpp finds the patches that need no multiplying.
+// The state of schedule_product, which four files share: product.cpp has its loops from the outermost inwards,
+// tables.cpp lets it read windows in place, copies.cpp brings blocks of the factors to scratch, and guards.cpp finds
+// the patches that need no multiplying.
 
 #include <cstdint>
 #include <optional>
@@ -43,17 +44,21 @@ class ProductLoops {
   /// An element of new scratch. Its rows are an odd number of cache lines apart, and so spread over all cache sets.
   Access add_block(DType dtype, const Loop& rows, std::int64_t height, const Loop& columns, std::int64_t width,
                    std::string reason);
-  void tabulate(Factor& factor, const Loop& side, Block& block);
   /// Computes a factor into `element`, from where it is read afterwards.
   Block copy(Factor& factor, const std::vector<Loop>& axes, const Access& element, const char* suffix);
   Access as_words(const Access& element, const Loop& rows);
   [[nodiscard]] Loop depth_in_words() const;
   void copy_broadcast(std::int64_t height, std::int64_t depth, Block& block);
   Block copy_in_panels(std::int64_t depth, std::int64_t width);
-  [[nodiscard]] std::optional<NextBlock> find_next_block(const Index& slabs_before, std::int64_t depth, std::int64_t width) const;
-  void prefetch_next_block(Sweep& sweep, const Index& patches_before, double patches) const;
+  [[nodiscard]] std::optional<NextBlock> find_next_block(const Index& slabs_before, std::int64_t depth,
+                                                         std::int64_t width) const;
+  void prefetch_next_block(Sweep& sweep, const Index& block, double blocks) const;
   void pack_vector_in_words();
   void transpose_panel(std::int64_t depth, const Access& element, Block& block);
+
+  // tables.cpp
+  void tabulate(Factor& factor, const Loop& side, Block& block);
+  void fill_table(const Access& entry, const Index& offset, Block& block);
 
   // guards.cpp
   Access largest_bits(const Factor& factor, const Loop& outer, std::vector<Loop> inner, Block& block);
@@ -66,6 +71,7 @@ class ProductLoops {
   std::optional<Words> words_;
   Blocking blocking_;
   Loop whole_depth_;
+  std::vector<Index> tabulated_;  ///< The parts of offsets that tables hold.
   std::optional<NextBlock> next_block_;
   std::optional<Loop> panels_;
   std::optional<Access> row_totals_;  ///< Of the broadcast factor. See Words::shift.

@@ -37,7 +37,8 @@ Range range_after(Op op, const Range& a, const Range& b, const Range& c) {
     case Op::Multiply: return {least, most};
     case Op::Where: return {std::min(b.low, c.low), std::max(b.high, c.high)};
     case Op::RightShift: return {std::min(a.low, 0.0), std::max(a.high, 0.0)};
-    case Op::BitwiseAnd: return a.low >= 0 ? Range{0, a.high} : b.low >= 0 ? Range{0, b.high} : Range{-INFINITY, INFINITY};
+    case Op::BitwiseAnd:
+      return a.low >= 0 ? Range{0, a.high} : b.low >= 0 ? Range{0, b.high} : Range{-INFINITY, INFINITY};
     default: return {-INFINITY, INFINITY};
   }
 }
@@ -70,7 +71,8 @@ void narrow(Factor& factor, DType dtype, bool flips_sign) {
   while (widens(factor.body[value])) value = factor.body[value].operands[0];
   Factor narrowed;
   narrowed.value = narrowed.body.cast(narrowed.body.take(factor.body, value), dtype);
-  if (flips_sign) narrowed.value = narrowed.body.apply(Op::BitwiseXor, narrowed.value, narrowed.body.constant(dtype, 0x80));
+  if (flips_sign)
+    narrowed.value = narrowed.body.apply(Op::BitwiseXor, narrowed.value, narrowed.body.constant(dtype, 0x80));
   factor = std::move(narrowed);
 }
 

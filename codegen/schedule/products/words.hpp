@@ -11,8 +11,8 @@
 namespace weft::codegen {
 
 struct Words {
-  int parts;                 ///< In a word.
-  DType broadcast, vector;   ///< Of each factor's parts.
+  int parts;                ///< In a word.
+  DType broadcast, vector;  ///< Of each factor's parts.
   /// Added to the vector factor, where the instruction needs the other signedness. Each sum then starts from minus that
   /// many times the total of its row of the broadcast factor.
   int shift = 0;

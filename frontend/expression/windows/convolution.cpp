@@ -46,9 +46,9 @@ class Convolution {
       refuse(fmt::format("Groups{{{}}} must divide the weights' {} channels", options.groups, firsts));
     const std::int64_t channels = shape[channel_axis()];
     if (taken == first ? channels != firsts : channels % options.groups != 0 || channels / options.groups != seconds) {
-      refuse(fmt::format("the operand has {} channels, and the weights take {}{}", channels,
-                         taken == first ? firsts : seconds,
-                         taken == second && options.groups > 1 ? fmt::format(" in each of {} groups", options.groups) : ""));
+      refuse(fmt::format(
+          "the operand has {} channels, and the weights take {}{}", channels, taken == first ? firsts : seconds,
+          taken == second && options.groups > 1 ? fmt::format(" in each of {} groups", options.groups) : ""));
     }
     geometry = geometry_of(caller, shape, window, options);
     is_depthwise_ = options.groups > 1 && firsts == options.groups && seconds == 1;
@@ -127,7 +127,7 @@ NodeRef conv_node(const Argument& x, const Argument& weights, const WindowOption
   require_room("conv", x.layout->shape, parts.geometry);
   const Labelled padded = parts.grouped(padded_for(parts.operand, parts.geometry, zero_of(parts.operand->dtype)));
   Geometry geometry = parts.geometry;
-  for (std::int64_t label = positions; WindowAxis& along : geometry) along.axis = padded.labels.position_of(label++);
+  for (std::int64_t label = positions; WindowAxis & along : geometry) along.axis = padded.labels.position_of(label++);
   const Labelled windows{windows_in(padded.node, geometry), joined(padded.labels, parts.tap_labels())};
   // The first factor gives the order of the sum, which is then that of the weights' memory.
   return parts.finish(contract(parts.grouped_weights(), windows, parts.result_labels()));
@@ -140,9 +140,10 @@ NodeRef conv_transpose_node(const Argument& x, const Argument& weights, const Wi
   std::vector<Slide> slides;
   Shape extents;
   for (std::int64_t i = 0; const WindowAxis& along : parts.geometry) {
-    const std::int64_t added = options.output_padding != nullptr
-                                   ? option_entry(caller, "OutputPadding", *options.output_padding, parts.window, slides.size(), 0)
-                                   : 0;
+    const std::int64_t added =
+        options.output_padding != nullptr
+            ? option_entry(caller, "OutputPadding", *options.output_padding, parts.window, slides.size(), 0)
+            : 0;
     if (added >= std::max(along.step, along.dilation))
       throw ShapeError(fmt::format("{}: the OutputPadding {} must be below the Step or the Dilation", caller, added));
     std::int64_t reach = 0;
@@ -154,8 +155,8 @@ NodeRef conv_transpose_node(const Argument& x, const Argument& weights, const Wi
     ++i;
   }
   const NodeRef zero = zero_of(parts.operand->dtype);
-  NodeRef result =
-      parts.finish(spread_product(parts.grouped(parts.operand), parts.grouped_weights(), parts.result_labels(), slides, zero));
+  NodeRef result = parts.finish(
+      spread_product(parts.grouped(parts.operand), parts.grouped_weights(), parts.result_labels(), slides, zero));
   for (std::size_t i = 0; const WindowAxis& along : parts.geometry) {
     const std::int64_t extent = extents[i++];
     const std::int64_t missing = along.before + extent - result->layout->shape[along.axis];

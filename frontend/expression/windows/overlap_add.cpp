@@ -55,7 +55,8 @@ NodeRef as_convolution(const Labelled& values, Labelled weights, const Labels& r
   Axes flipped;
   for (const Slide& slide : slides) {
     const std::size_t tap = weights.labels.position_of(slide.tap);
-    WindowAxis along{values.labels.position_of(slide.position), weights.node->layout->shape[tap], 1, slide.dilation, 0, 0};
+    WindowAxis along{
+        values.labels.position_of(slide.position), weights.node->layout->shape[tap], 1, slide.dilation, 0, 0};
     along.before = along.after = along.span() - 1;
     geometry.push_back(along);
     labels.push_back(slide.tap);
@@ -71,7 +72,8 @@ NodeRef overlap_add(NodeRef x, std::size_t axis, std::span<const std::int64_t> s
   std::int64_t step = steps.back();
   for (std::size_t outer = steps.size() - 1; outer-- > 0;) {
     const std::int64_t common = std::gcd(steps[outer], step);
-    x = add_pair(spaced(std::move(x), axis + outer + 1, step / common, zero), axis + outer, steps[outer] / common, zero);
+    x = add_pair(spaced(std::move(x), axis + outer + 1, step / common, zero), axis + outer, steps[outer] / common,
+                 zero);
     step = common;
   }
   return spaced(std::move(x), axis, step, zero);

@@ -13,7 +13,8 @@ namespace weft::detail {
 
 /// Replaces the axes of `x` from `axis`, one for each step, by one whose position p has the sum of the elements with
 /// `steps[0] * i + steps[1] * j + ... = p`. The steps are positive, and the longest comes first.
-[[nodiscard]] NodeRef overlap_add(NodeRef x, std::size_t axis, std::span<const std::int64_t> steps, const NodeRef& zero);
+[[nodiscard]] NodeRef overlap_add(NodeRef x, std::size_t axis, std::span<const std::int64_t> steps,
+                                  const NodeRef& zero);
 
 /// The labels of an axis that counts windows, and of the axis within them.
 struct Slide {

@@ -28,8 +28,8 @@ std::pair<Geometry, Geometry> pool_geometry(std::string_view caller, const Shape
   Geometry whole = asked;
   for (WindowAxis& along : whole) {
     if (!options.keeps_size && 2 * along.before > along.taps) {
-      throw ShapeError(fmt::format("{}: the Padding {} is over half of the window {}", caller, along.before,
-                                   to_string(window)));
+      throw ShapeError(
+          fmt::format("{}: the Padding {} is over half of the window {}", caller, along.before, to_string(window)));
     }
     if (!options.rounds_up) continue;
     const std::int64_t slack = add_extents(caller, shape[along.axis], along.before + along.after) - along.span();
@@ -80,8 +80,9 @@ NodeRef avg_pool_node(const Argument& x, const Shape& window, const WindowOption
   NodeRef count = one_of(real_dtype(working));
   for (const WindowAxis& along : asked) {
     const std::int64_t end = along.before + shape[along.axis];
-    const NodeRef counts = counts_within(along, total->layout->shape[along.axis], options.counts_padding ? 0 : along.before,
-                                         options.counts_padding ? end + along.after : end);
+    const NodeRef counts =
+        counts_within(along, total->layout->shape[along.axis], options.counts_padding ? 0 : along.before,
+                      options.counts_padding ? end + along.after : end);
     count = compose(Op::Multiply, {count, lying_along(convert(counts, count->dtype), along.axis, shape.size())});
   }
   return convert(compose(Op::Divide, {total, count}), dtype);

@@ -133,15 +133,17 @@ Axes resampled_axes(const Shape& shape, const Shape& extents, const Axes* given)
   }
   for (std::size_t i = 0; i < axes.size(); ++i) {
     if (std::min(shape[axes[i]], extents[i]) >= 1 && std::max(shape[axes[i]], extents[i]) <= longest_axis) continue;
-    throw ShapeError(fmt::format("resample: cannot take axis {} of shape {} to {} elements: both extents must be from 1 to 2^31",
-                                 axes[i], to_string(shape), extents[i]));
+    throw ShapeError(
+        fmt::format("resample: cannot take axis {} of shape {} to {} elements: both extents must be from 1 to 2^31",
+                    axes[i], to_string(shape), extents[i]));
   }
   return axes;
 }
 
 }  // namespace
 
-NodeRef resample_node(const Argument& x, const Shape& extents, const Axes* given, Interpolation mode, bool is_filtered) {
+NodeRef resample_node(const Argument& x, const Shape& extents, const Axes* given, Interpolation mode,
+                      bool is_filtered) {
   const runtime::StandardFloatMode float_mode;
   const Axes axes = resampled_axes(x.layout->shape, extents, given);
   const bool interpolates = mode == Interpolation::linear || mode == Interpolation::cubic;

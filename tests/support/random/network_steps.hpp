@@ -25,8 +25,10 @@ inline void add_conv(Draft& draft, const Value& given) {
   const Value x = given.rank() >= 3 && given.size() > 0 && given.size() < 30'000 ? given : new_picture();
   const std::int64_t channels = x.shape()[is_last ? -1 : 1];
   const std::int64_t groups = dice.percent(15) ? channels : channels % 2 == 0 && dice.percent(25) ? 2 : 1;
-  const std::int64_t outputs = groups > 2 ? dice.between(1, 2) : draft.extent(1, dice.pick({4, 20, 70}) * 2000 / (x.size() + 2000) + 1);
-  const std::int64_t step = dice.pick({1, 1, 1, 2, 2, 3}), dilation = dice.pick({1, 1, 1, 2}), padding = dice.between(0, 2);
+  const std::int64_t outputs =
+      groups > 2 ? dice.between(1, 2) : draft.extent(1, dice.pick({4, 20, 70}) * 2000 / (x.size() + 2000) + 1);
+  const std::int64_t step = dice.pick({1, 1, 1, 2, 2, 3}), dilation = dice.pick({1, 1, 1, 2}),
+                     padding = dice.between(0, 2);
   const std::int64_t first = is_transposed ? channels : outputs * groups;
   const std::int64_t second = is_transposed ? outputs : channels / groups;
   Shape kernel = is_last ? Shape() : Shape{first, second};
@@ -34,8 +36,10 @@ inline void add_conv(Draft& draft, const Value& given) {
   for (const std::int64_t extent : is_last ? Shape{second, first} : Shape()) kernel.push_back(extent);
   const Value w = draft.new_operand(x.dtype(), kernel);
   const auto apply = [&](auto... layout) {
-    return is_transposed ? conv_transpose(x.lazy(), w.lazy(), Step{step}, Padding{padding}, Dilation{dilation}, Groups{groups}, layout...)
-                         : conv(x.lazy(), w.lazy(), Step{step}, Padding{padding}, Dilation{dilation}, Groups{groups}, layout...);
+    return is_transposed
+               ? conv_transpose(x.lazy(), w.lazy(), Step{step}, Padding{padding}, Dilation{dilation}, Groups{groups},
+                                layout...)
+               : conv(x.lazy(), w.lazy(), Step{step}, Padding{padding}, Dilation{dilation}, Groups{groups}, layout...);
   };
   try {
     const Value y = draft.add(is_last ? apply(channels_last) : apply(),
@@ -45,7 +49,8 @@ inline void add_conv(Draft& draft, const Value& given) {
     if (!is_float(y.dtype()) || dice.percent(50)) return;
     const Value cotangent = draft.new_operand(y.dtype(), y.shape());
     const Value& input = dice.percent(50) && x.id != given.id ? x : w;
-    draft.add(vjp(y.lazy(), cotangent.lazy(), input.lazy(), allow_unused), fmt::format("vjp({}, {}, {}, allow_unused)", y, cotangent, input));
+    draft.add(vjp(y.lazy(), cotangent.lazy(), input.lazy(), allow_unused),
+              fmt::format("vjp({}, {}, {}, allow_unused)", y, cotangent, input));
   } catch (const ShapeError&) {
     return;  // The window does not fit, or the input is a view whose elements repeat.
   }
@@ -54,7 +59,8 @@ inline void add_conv(Draft& draft, const Value& given) {
 inline void add_pool(Draft& draft, const Value& x) {
   if (x.rank() == 0 || x.size() == 0) return;
   Dice& dice = draft.dice;
-  const Shape window = x.rank() > 1 && dice.percent(70) ? Shape{dice.between(2, 3), dice.between(2, 3)} : Shape{dice.between(2, 5)};
+  const Shape window =
+      x.rank() > 1 && dice.percent(70) ? Shape{dice.between(2, 3), dice.between(2, 3)} : Shape{dice.between(2, 5)};
   const std::int64_t step = dice.between(1, 3);
   const std::string arguments = fmt::format("({}, {}, Step{{{}}}, same_padding)", x, spell(window), step);
   if (dice.percent(60)) {
@@ -103,11 +109,13 @@ inline void add_packed_weights(Draft& draft, const Value& /*x*/) {
   const Value low = draft.apply(Op::BitwiseAnd, {bytes, std::int64_t{15}});
   const Value high = draft.apply(Op::RightShift, {bytes, std::int64_t{4}});
   const std::int64_t axis = dice.pick({-1, -2});
-  const Value both = draft.add(stack({low.lazy(), high.lazy()}, axis), fmt::format("stack({{{}, {}}}, {})", low, high, axis));
+  const Value both =
+      draft.add(stack({low.lazy(), high.lazy()}, axis), fmt::format("stack({{{}, {}}}, {})", low, high, axis));
   const Value scaled = draft.apply(Op::Multiply, {both, draft.new_operand(DType::Float32, {rows, blocks, 1, 1})});
   const Value weights = add_reshaped(draft, scaled, {rows, 2 * blocks * half});
   const std::int64_t depth = weights.shape()[1];
-  const Value x = draft.new_operand(DType::Float32, dice.percent(50) ? Shape{depth} : Shape{draft.extent(1, 30), depth});
+  const Value x =
+      draft.new_operand(DType::Float32, dice.percent(50) ? Shape{depth} : Shape{draft.extent(1, 30), depth});
   draft.add(inner(x.lazy(), weights.lazy()), fmt::format("inner({}, {})", x, weights));
 }
 
@@ -119,8 +127,9 @@ inline void add_masked_products(Draft& draft, const Value& /*x*/) {
   const std::int64_t rows = draft.extent(130, 150), keys = draft.extent(256, 300), offset = dice.between(-20, 140);
   const Value q = draft.new_operand(dtype, {rows, 16}), k = draft.new_operand(dtype, {keys, 16});
   const Value scores = draft.add(inner(q.lazy(), k.lazy()), fmt::format("inner({}, {})", q, k));
-  const Value masked = dice.percent(50) ? draft.add(tril(scores.lazy(), offset), fmt::format("tril({}, {})", scores, offset))
-                                        : draft.add(triu(scores.lazy(), offset), fmt::format("triu({}, {})", scores, offset));
+  const Value masked = dice.percent(50)
+                           ? draft.add(tril(scores.lazy(), offset), fmt::format("tril({}, {})", scores, offset))
+                           : draft.add(triu(scores.lazy(), offset), fmt::format("triu({}, {})", scores, offset));
   const Value v = draft.new_operand(dtype, {keys, draft.extent(64, 70)});
   draft.add(matmul(masked.lazy(), v.lazy()), fmt::format("matmul({}, {})", masked, v));
 }
