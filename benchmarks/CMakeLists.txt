@@ -32,12 +32,14 @@ add_executable(weft-peers)
 target_link_libraries(weft-peers PRIVATE bench_program bench_workloads)
 
 # Linked without -ffast-math, which would flush subnormals to zero in the whole process.
-add_executable(weft-bench cliffs/small_statements.cpp cliffs/spellings.cpp loops/programs.cpp program/overheads.cpp
+add_executable(weft-bench cliffs/products.cpp
+  cliffs/small_statements.cpp cliffs/spellings.cpp loops/programs.cpp program/overheads.cpp
   workloads/operations.cpp)
 target_link_libraries(weft-bench PRIVATE bench_program bench_workloads bench_rivals bench_plain_loops)
 target_link_options(weft-bench PRIVATE -fopenmp)
 # Their time goes into the libraries.
-set_property(SOURCE cliffs/spellings.cpp loops/programs.cpp workloads/operations.cpp choices/main.cpp choices/pipelines.cpp
+set_property(SOURCE cliffs/products.cpp cliffs/spellings.cpp
+  loops/programs.cpp workloads/operations.cpp choices/main.cpp choices/pipelines.cpp
   PROPERTY COMPILE_OPTIONS -O0)
 
 add_executable(weft-choices choices/main.cpp choices/pipelines.cpp)

@@ -22,6 +22,7 @@ slow_test(gpu_attention_test 12 ${on_a_gpu})
 slow_test(runtime_changing_sizes_test 15 codegen/ graph/ runtime/dispatch/)
 
 slow_test(codegen_needless_work_test 8 codegen/)
+slow_test(codegen_products_test 10 codegen/)
 slow_test(codegen_cores_test 8 codegen/ graph/assumptions)
 
 slow_test(numpy_differential 60 include/ frontend/expression/ runtime/interpreter/ frontend/masked/ runtime/calls/)

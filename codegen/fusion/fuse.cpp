@@ -93,6 +93,9 @@ class Fuser {
   }
 
   [[nodiscard]] const Stage& root_of(int group) const { return staging_.stages[groups_[group].root().stage]; }
+  [[nodiscard]] double bytes_of(int stage) const {
+    return staging_.arrays[staging_.stages[stage].outputs[0].access.array].bytes().estimate();
+  }
   [[nodiscard]] bool stands_alone(const Stage& stage) const {
     return stage.is_final_copy || stage.is_stored_whole || (stage.recurrence && target_.is_gpu());
   }
@@ -250,6 +253,9 @@ class Fuser {
                              "too few tiles for the threads"
                            : "its readers have too few tiles to share its work among the threads";
     }
+    if (!target_.is_gpu() && loses_an_axis && now.least_scratch_bytes() > now.scratch_budget() &&
+        now.least_scratch_bytes() - was.least_scratch_bytes() > 8 * bytes_of(stage))
+      return "it is small, and its readers' tiles would have to take a whole axis that it lacks";
     const auto has_halo = [](const AxisFootprint& on_axis) { return on_axis.high > on_axis.low; };
     if (!target_.is_gpu() && is_dot(staging_.stages[stage]) &&
         std::ranges::any_of(after.members.back().footprints, has_halo) &&
@@ -277,8 +283,7 @@ class Fuser {
                       });
              });
     };
-    return staging_.arrays[own.outputs[0].access.array].bytes().estimate() <=
-               static_cast<double>(target_.l2_bytes) / 2 &&
+    return bytes_of(stage) <= static_cast<double>(target_.l2_bytes) / 2 &&
            std::ranges::any_of(readers_[stage], reads_windows);
   }
 
@@ -308,9 +313,7 @@ class Fuser {
   [[nodiscard]] double tolerable_scratch(const Group& group) const {
     double bytes = 0;
     for (const Member& member : group.members) {
-      const Stage& stage = staging_.stages[member.stage];
-      if (member.is_inner && stage.optional_node == absent)
-        bytes += staging_.arrays[stage.outputs[0].access.array].bytes().estimate();
+      if (member.is_inner && staging_.stages[member.stage].optional_node == absent) bytes += bytes_of(member.stage);
     }
     return bytes / 8;
   }

@@ -224,6 +224,20 @@ void Tiling::balance(TileShape& tile) const {
   }
 }
 
+// With fewer rows a product copies its other factor more often, which costs more than scratch in the last cache does.
+void Tiling::fit_last_cache(TileShape& tile) const {
+  constexpr std::int64_t fewest_patches = 2;
+  const double share = std::max(scratch_budget(), static_cast<double>(target_.l3_bytes) / target_.cores);
+  for (const ProductTile::Axis& side : products_) {
+    if (!group_.is_tiled(side.axis) || side.multiple == 1) continue;
+    auto patches = static_cast<std::int64_t>(tile[side.axis].estimate()) / side.multiple;
+    while (scratch_bytes(tile).estimate() > share && patches > fewest_patches) {
+      patches = (patches + 1) / 2;
+      tile[side.axis] = min(whole_[side.axis], patches * side.multiple);
+    }
+  }
+}
+
 TileShape Tiling::choose(Chooser& chooser) const {
   TileShape tile = target_.is_gpu() ? choose_for_gpu() : choose_for_cpu();
   for (std::size_t axis = 0; axis < tile.size(); ++axis) {
@@ -254,6 +268,7 @@ TileShape Tiling::choose_for_cpu() const {
     tile[axis] = min(whole_[axis], tile[axis] * max(growth, 1));
   }
   balance(tile);
+  fit_last_cache(tile);
   return tile;
 }
 

@@ -37,6 +37,8 @@ constexpr double cost_of_a_temporary = 40;
 /// A value this many times the size of every operand and result is not stored just to keep the code small.
 constexpr double largest_forced_stage = 16;
 
+constexpr double largest_stored_mask = 1 << 19;
+
 /// A matrix product computes a factor once for about this many rows or columns of the other.
 constexpr double reuse_in_a_product = 256;
 
@@ -316,7 +318,11 @@ int StageFinder::stage_if_cheaper(NodeId id) {
                            std::ranges::all_of(sites, [&](const Site& site) { return is_picked_singly(id, site); }) &&
                            4 * evaluations * (facts_[id].loads - 1) > size + cost_of_a_stage &&
                            graph_[id].kind() == NodeKind::Elementwise;
+  // Stored, a mask that heads share would be quadratic in size, or make each tile hold every head.
+  const bool is_large_mask = overrides_.is_for_cpu && graph_[id].dtype == DType::Bool && size > largest_stored_mask &&
+                             size <= largest_product_ && facts_[id].inlined_cost <= cost_of_a_temporary / 2;
   const bool is_cheaper =
+      !is_large_mask &&
       (saves_picks || saved > size * cost_of_a_store + evaluations * cost_of_a_read + cost_of_a_stage) &&
       (is_broadcast || !(is_recomputed || adds_little_to_a_shared_value(id)));
   // The borders of a box cannot be peeled off the loop of a reduction.

@@ -181,6 +181,7 @@ int main() try {
   several_results();
   overlap();
   operations_page();
+  networks_page();
   loops_page();
   data_page();
   gradients_page();

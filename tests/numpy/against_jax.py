@@ -13,6 +13,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import windows
 from cases import FLOAT32, FLOAT64, Array, Case, DType, Near, is_array
 from differential import run
 from gradient_cases import SUITES, Formula, uniform
@@ -73,6 +74,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pick": lambda x, *indices: x[indices],
     "at": lambda x, change, values, *indices: getattr(x.at[indices], change)(values),
     "pad": lambda x, before, after, mode: jnp.pad(x, list(zip(before, after, strict=True)), mode),
+    **{name: getattr(windows, name) for name in ("conv", "conv_transpose", "max_pool", "avg_pool", "resample")},
     # The loops of gradient_functions.cpp.
     "recurrent": lambda w, h0, xs: stacked(lambda h, x: jnp.tanh(h @ w + x), h0, xs),
     "gated": lambda h0, gates, xs: stacked(lambda h, x: jnp.maximum(x[0] * h, x[1]), h0, (gates.T, xs.T)).T,

@@ -28,6 +28,7 @@ import rearranging
 import reductions
 import shapes
 import sorting
+import windows
 from cases import ALL_DTYPES, Answer, Batches, Case, Expected, Files, Near, Refusal, find_fault
 from printing import printing
 from public_names import public_names, unexercised
@@ -58,6 +59,8 @@ SUITES: dict[Callable[[], Batches], float] = {
     rearranging.stencils: 0.05,
     contractions.scans: 0.05,
     contractions.products: 0.05,
+    windows.convolutions: 0.15,
+    windows.pools: 0.1,
     sorting.sorts: 0.05,
     sorting.searches: 0.05,
     masks.masked_elementwise: 0.05,

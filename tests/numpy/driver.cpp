@@ -83,6 +83,7 @@ int main() {
   Functions functions;
   add_dynamic_functions(functions);
   add_shape_functions(functions);
+  add_window_functions(functions);
   add_index_functions(functions);
   add_gradient_functions(functions);
   add_public_functions(functions);

@@ -137,6 +137,31 @@ def networks() -> list[Formula]:
     return [("mean", cross_entropy, None, False), ("multiply", layer_norm, uniform(20)), attention]
 
 
+def convolutions() -> list[Formula]:
+    # The arguments are those of windows.py. Each result is squared, so that its gradient depends on its values.
+    formulas = [
+        ("conv", uniform(2, 3, 6, 5), uniform(4, 3, 3, 3), [1, 1], [1, 1], False, [1, 1], 1),
+        ("conv", uniform(2, 7, 6, 4), uniform(3, 2, 2, 6), [2, 3], "same", True, [1, 2], 2),
+        ("conv", uniform(3, 11), uniform(3, 1, 3), [2], [0], False, [2], 3),
+        ("conv_transpose", uniform(2, 4, 3, 4), uniform(4, 2, 3, 2), [2, 1], [1, 0], False, [1, 2], 2, [1, 0]),
+    ]
+    return [("square", formula) for formula in formulas]
+
+
+def pools() -> list[Formula]:
+    ties = reals(rng.integers(0, 3, (2, 7, 6, 3)))
+    return [
+        ("max_pool", ties, [2, 2], [2, 2], [0, 0], False, False, [1, 1]),
+        ("max_pool", ties, [3, 3], [2, 2], [1, 1], True, True, [1, 1]),
+        ("max_pool", ties[0, 0], [2], [1], "same", False, False, [2]),
+        ("avg_pool", uniform(2, 6, 7), [3, 2], [2, 3], [1, 1], False, True, True),
+        ("resample", uniform(5, 4, 2), [8, 3], [0, 1], "linear", False),
+        ("resample", uniform(2, 9), [4], None, "cubic", True),
+        ("resample", uniform(3, 7), [5, 3], None, "area", False),
+        ("resample", uniform(3, 4), [6, 3], None, "nearest", False),
+    ]
+
+
 def loops() -> list[Formula]:
     # A loop is squared, so that its gradient depends on its values.
     formulas = [
@@ -161,5 +186,7 @@ SUITES = {
     statistics_and_shapes: 1,
     constants_and_casts: 1,
     networks: 2,
+    convolutions: 2,
+    pools: 1,
     loops: 2,
 }

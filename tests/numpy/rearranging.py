@@ -134,8 +134,10 @@ def pad(draw: Draw) -> Case:
     return Case("pad", (draw.operand(x), before, after, border), expected)
 
 
-def windows(x: Array, window: list[int], axes: list[int] | None, steps: list[int]) -> Array:
-    result = np.lib.stride_tricks.sliding_window_view(x, window, None if axes is None else tuple(axes))
+def windows(x: Array, window: list[int], axes: list[int] | None, steps: list[int], dilations: list[int]) -> Array:
+    spans = [(taps - 1) * dilation + 1 for taps, dilation in zip(window, dilations, strict=True)]
+    result = np.lib.stride_tricks.sliding_window_view(x, spans, None if axes is None else tuple(axes))
+    result = result[(..., *(slice(None, None, dilation) for dilation in dilations))]
     for axis, step in zip(range(x.ndim) if axes is None else axes, np.broadcast_to(steps, len(window)), strict=True):
         result = result[(*[slice(None)] * (axis % x.ndim), slice(None, None, step))]
     return np.asarray(result)
@@ -147,7 +149,8 @@ def sliding_window(draw: Draw) -> Case:
     extents = x.shape if axes is None else [x.shape[axis] for axis in axes]
     window = [draw.randint(min(extent, 1), extent + draw.chance(0.05)) for extent in extents]
     steps = [draw.randint(1, 3) for _ in range(draw.choice([1, len(window)]))]
-    return Case("sliding_window", (draw.operand(x), window, axes, steps), from_numpy(windows, x, window, axes, steps))
+    options = (window, axes, steps, [draw.choice([1, 1, 2]) if taps > 1 else 1 for taps in window])
+    return Case("sliding_window", (draw.operand(x), *options), from_numpy(windows, x, *options))
 
 
 def diff(draw: Draw) -> Case:

@@ -32,6 +32,8 @@ Value run(std::string_view line, const Functions& functions);
 void add_dynamic_functions(Functions& functions);
 /// Shapes, scans and contractions, for any dtype.
 void add_shape_functions(Functions& functions);
+/// Convolutions, pools and resampling, for any dtype.
+void add_window_functions(Functions& functions);
 /// Indexing, sorting and masks, for any dtype.
 void add_index_functions(Functions& functions);
 /// `vjp` and `detach`, for any dtype.

@@ -89,11 +89,14 @@ X differences(const X& x, const Values& v) {
   return is_given(v, 4) ? diff(x, axis, order, Append(array(v[4]))) : diff(x, axis, order);
 }
 
+Dilation spacing(const Values& v) { return is_given(v, 4) ? Dilation(shape(v[4])) : Dilation{1}; }
+
 void add_stencils_and_scans(Functions& functions) {
   functions.insert({
       FUNCTION(pad, padded(v)),
-      MASKED_OR_NOT(sliding_window, is_given(v, 2) ? sliding_window(x, shape(v.at(1)), list(v[2]), Step(shape(v.at(3))))
-                                                   : sliding_window(x, shape(v.at(1)), Step(shape(v.at(3))))),
+      MASKED_OR_NOT(sliding_window,
+                    is_given(v, 2) ? sliding_window(x, shape(v.at(1)), list(v[2]), Step(shape(v.at(3))), spacing(v))
+                                   : sliding_window(x, shape(v.at(1)), Step(shape(v.at(3))), spacing(v))),
       MASKED_OR_NOT(diff, differences(x, v)),
       MASKED_OR_NOT(cumulative_sum, cumulative_sum(x, bound(v.at(1)), IncludeInitial(flag(v.at(2))))),
       MASKED_OR_NOT(cumulative_prod, cumulative_prod(x, bound(v.at(1)), IncludeInitial(flag(v.at(2))))),
