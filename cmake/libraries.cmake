@@ -76,13 +76,14 @@ file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   core/process/headroom.cpp core/process/out_of_memory.cpp
   graph/*.cpp graph/complex/*.cpp graph/kinds/*.cpp graph/loops/*.cpp graph/math/*.cpp graph/math/portable/*.cpp
   runtime/aot/*.cpp runtime/dispatch/background.cpp runtime/dispatch/explain.cpp runtime/dispatch/family.cpp
-  runtime/dispatch/loop_results.cpp
+  runtime/dispatch/loop_results.cpp runtime/dispatch/piecewise.cpp
   runtime/gpu/*.cpp runtime/interpreter/interpreter.cpp runtime/interpreter/slabs.cpp runtime/plan/gpu_code.cpp
   runtime/plan/signature_graph.cpp runtime/profile/*.cpp
-  frontend/expression/creating/random.cpp frontend/expression/reducing/histogram.cpp
-  frontend/expression/sorting/sets.cpp frontend/expression/windows/*.cpp
-  frontend/function/*.cpp frontend/gradient/derivative.cpp
-  frontend/gradient/loop_rule.cpp frontend/gradient/window_rule.cpp frontend/io/*.cpp frontend/loops/*.cpp frontend/masked/*.cpp
+  frontend/expression/call.cpp frontend/expression/creating/random.cpp frontend/expression/rearranging/repeating.cpp
+  frontend/expression/reducing/histogram.cpp frontend/expression/reducing/norm.cpp frontend/expression/sorting/*.cpp
+  frontend/expression/windows/*.cpp frontend/function/*.cpp frontend/gradient/derivative.cpp
+  frontend/gradient/loop_rule.cpp frontend/gradient/placement.cpp frontend/gradient/stored_window.cpp
+  frontend/gradient/window_rule.cpp frontend/io/*.cpp frontend/loops/*.cpp frontend/masked/*.cpp
   frontend/tensor/dlpack.cpp)
 list(FILTER weft_cold_sources EXCLUDE REGEX "/(index_map|build_version|c_call|function|trace_cache)\\.cpp$")
 list(FILTER weft_cold_sources EXCLUDE REGEX
@@ -106,6 +107,8 @@ target_compile_options(weft-runtime PRIVATE
   "$<$<CXX_COMPILER_ID:GNU>:-fno-reorder-blocks-and-partition;-falign-jumps=1>")
 # Binding symbols lazily would be most of the time of a first precompiled call.
 target_link_options(weft-runtime PRIVATE LINKER:-z,now)
+# Whoever calls an inline function has a copy of it, so its name need not be exported.
+set_target_properties(weft-runtime weft-cold PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 set(weft_libraries weft-runtime)
 
 # ThreadSanitizer cannot see the half of oneTBB that is in its library, and would report races in the half that is in

@@ -15,6 +15,8 @@ constexpr double least_run_bytes = 128;
 constexpr double preferred_run_bytes = 2048;
 /// A group with this much work for each byte of its largest array is not bound by memory, so short runs are fine.
 constexpr double work_that_hides_a_byte = 4096;
+/// A stage with so little of its group's work, like the border of a convolution, can afford more of a halo.
+constexpr double light_share = 1.0 / 16;
 /// Each step of a scan waits for the last, so several rows take theirs together.
 constexpr std::int64_t scanned_rows = 4;
 /// A tile holds all of a scanned axis, so a narrow one would walk down the columns of its operands and results.
@@ -84,11 +86,12 @@ void Tiling::find_least_extents() {
   for (const Member& member : group_.members) {
     const Stage& stage = staging_.stages[member.stage];
     const std::vector<Access> accesses = accesses_of(stage);
+    const bool is_light = iterations_of(stage.axes).estimate() * work_per_output(stage).estimate() < light_share * total_work().estimate();
     for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
       const AxisFootprint& on_axis = member.footprints[axis];
       if (on_axis.axis == absent) continue;
-      least[on_axis.axis] =
-          std::max(least[on_axis.axis], std::min(least_for_halo(on_axis), INT64_MAX / 4) * (is_dot(stage) ? 4 : 1));
+      const std::int64_t for_halo = std::min(least_for_halo(on_axis), INT64_MAX / 4);
+      least[on_axis.axis] = std::max(least[on_axis.axis], is_dot(stage) ? for_halo * 4 : is_light ? for_halo / 2 : for_halo);
       if (stage.is_scan && axis + 2 == stage.axes.size())
         least[on_axis.axis] = std::max(least[on_axis.axis], scanned_rows);
       if (stage.recurrence) least[on_axis.axis] = std::max(least[on_axis.axis], least_for_lanes(stage, axis, target_));

@@ -96,6 +96,9 @@ struct Atom {
   int depth = 0;
   std::vector<Variable> variables{};
   bool is_gathered = false;  ///< It is, or holds, a gathered position.
+
+  /// An offset that a product looks up in scratch. No node has a negative number.
+  [[nodiscard]] bool is_from_a_table() const { return kind == Kind::Gathered && id < 0; }
 };
 
 Index min(const Index& a, const Index& b);

@@ -67,7 +67,9 @@ class Printer {
   std::string text_of(const Access& access) {
     const std::string name = name_of_array(plan_, access.array);
     const std::optional<std::vector<Index>> position = subscripts_of(access.offset, plan_.arrays[access.array], scope_);
-    if (!position) return fmt::format("{}.flat[{}]", name, text_of(access.offset));
+    bool has_table = false;
+    access.offset.for_each_atom([&](const auto& atom) { has_table |= atom->is_from_a_table(); });
+    if (!position || has_table) return fmt::format("{}.flat[{}]", name, text_of(access.offset));
     std::vector<std::string> texts;
     for (const Index& index : *position) texts.push_back(text_of(index));
     return texts.empty() ? name : fmt::format("{}[{}]", name, fmt::join(texts, ", "));

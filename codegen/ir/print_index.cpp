@@ -19,7 +19,8 @@ std::string text_of(const Atom& atom, const VariableNames& name_of) {
     case Atom::Kind::Symbol: return fmt::format("n{}", atom.id);
     case Atom::Kind::Argument: return fmt::format("start{}", atom.id);
     case Atom::Kind::Variable: return name_of(atom.id).name;
-    case Atom::Kind::Gathered: return fmt::format("index{}", atom.id);
+    case Atom::Kind::Gathered:
+      return atom.is_from_a_table() ? fmt::format("offset{}", -1 - atom.id) : fmt::format("index{}", atom.id);
     case Atom::Kind::Divide:
       return fmt::format(
           fmt::runtime(atom.a.terms().size() > 1 || !atom.b.constant() ? "(({}) // ({}))" : "({} // {})"), part(atom.a),

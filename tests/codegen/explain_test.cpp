@@ -58,7 +58,7 @@ TEST_CASE("explain runs nothing") {
   CHECK(explain(too_large_to_run).kernels == 1);
 }
 
-TEST_CASE("a convolution's indices are within the shapes") {
+TEST_CASE("a convolution's inner loop divides nothing") {
   const Tensor planes = noise({2, 64, 28, 28}), pixels = noise({30, 30, 64});
   const Tensor filters = noise({64, 64, 3, 3}), taps = noise({3, 3, 64, 32});
   const auto windows = [](const auto& x, const Axes& axes) { return sliding_window(x, {3, 3}, axes); };
@@ -69,10 +69,13 @@ TEST_CASE("a convolution's indices are within the shapes") {
   for (const Explanation& why : convolutions) {
     const std::string loops = why.loops();
     INFO(loops);
-    // A quotient is a channel or a row of the window, or else is taken three times from a finer one.
-    CHECK(mentions(loops, " - 3*(("));
-    CHECK(!std::regex_search(std::regex_replace(loops, std::regex(R"( - 3\*\(\()"), ""), std::regex(R"(\*\(\()")));
-    CHECK(!mentions(loops, ".flat["));
+    // The window's quotients are in a table. Those of a patch's rows, K, do not change in the loop over the depth.
+    CHECK(std::regex_search(loops, std::regex(R"(offset\d+ = scratch\d+\[)")));
+    std::istringstream lines(loops);
+    for (std::string line; std::getline(lines, line);) {
+      if (!mentions(line, ".flat[") || !mentions(line, "offset")) continue;
+      CHECK_FALSE(std::regex_search(line, std::regex(R"(\b[ijkl]\b[^(]*//)")));
+    }
   }
 }
 

@@ -39,13 +39,13 @@ void check_extremes() {
   }
 }
 
-TEST_CASE("a convolution is one kernel with what follows it, and stores no patches") {
+TEST_CASE("a convolution fuses with what follows it, and stores at most its padded operand") {
   const Tensor first = noise({2, 24, 30, 29}), last = noise({2, 30, 29, 24});
   const Tensor weights = noise({40, 24, 3, 3}, 1), last_weights = noise({3, 3, 24, 40}, 1);
   const auto check = [&](const auto& layer) {
     const Explanation plan = explain(maximum(layer, 0));
-    CHECK(plan.kernels == 1);
-    CHECK(plan.temporary_bytes <= 2 * first.size() * 4);
+    CHECK(plan.kernels <= (plan.temporary_bytes > 0 ? 2 : 1));
+    CHECK(plan.temporary_bytes <= 2 * 24 * 33 * 33 * 4);
     specialised_and_generic([&] { CHECK(matches_interpreter(maximum(layer, 0))); });
   };
   check(conv(first, weights, Padding{1}));

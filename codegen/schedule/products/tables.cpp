@@ -55,8 +55,7 @@ void ProductLoops::tabulate(Factor& factor, const Loop& side, Block& block) {
       staging_.arrays[entry.array].reason = "holds where each step of a product finds a factor";
       fill_table(entry, along, block);
       tabulated_.push_back(along);
-      // No node has a negative number.
-      entries[along] = Index::gathered(absent - 1 - entry.array, entry.offset, 0);
+      entries[along] = Index::gathered(-1 - entry.array, entry.offset, 0);
       tabulated.body.subscript(entries[along], tabulated.body.load(DType::Int64, entry));
     }
     access.offset += entries[along] - along;
