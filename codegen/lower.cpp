@@ -9,6 +9,7 @@
 #include "codegen/finish/number_kernels.hpp"
 #include "codegen/finish/prefetch_gathered_rows.hpp"
 #include "codegen/finish/prefetch_next_tiles.hpp"
+#include "codegen/finish/skip_masked_exps.hpp"
 #include "codegen/finish/skip_unchanged.hpp"
 #include "codegen/finish/stream_stores.hpp"
 #include "codegen/fusion/find_groups.hpp"
@@ -22,6 +23,7 @@
 #include "codegen/rewrite/lift_concats.hpp"
 #include "codegen/rewrite/mask_products.hpp"
 #include "codegen/rewrite/merge_product_axes.hpp"
+#include "codegen/rewrite/narrow_borders.hpp"
 #include "codegen/rewrite/push_gathers.hpp"
 #include "codegen/rewrite/register_loops.hpp"
 #include "codegen/rewrite/reshape_targets.hpp"
@@ -29,6 +31,7 @@
 #include "codegen/rewrite/sort_networks.hpp"
 #include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/rewrite/step_updates.hpp"
+#include "codegen/rewrite/widen_fields.hpp"
 #include "codegen/schedule/schedule.hpp"
 #include "graph/complex/split_complex.hpp"
 #include "graph/loops/prune.hpp"
@@ -55,6 +58,10 @@ StageOverrides rewrite(SizedGraph& sized, const runtime::Target& target, PassPri
     print.after("simplify", sized.graph);
     push_gathers(sized);
     print.after("push_gathers", sized.graph);
+    widen_fields(sized);
+    print.after("widen_fields", sized.graph);
+    narrow_borders(sized);
+    print.after("narrow_borders", sized.graph);
     merge_product_axes(sized);
     print.after("merge_product_axes", sized.graph);
   }
@@ -89,6 +96,7 @@ void finish(LoopPlan& plan, const graph::Graph& graph, const runtime::Target& ta
             PassPrinter& print) {
   skip_unchanged(plan, graph, target, chooser);
   print.after("skip_unchanged", plan);
+  skip_masked_exps(plan);
   if (!plan.local_axes.empty()) {  // Windows are in the cache, and stay there.
     align_stores(plan, target);
   } else {

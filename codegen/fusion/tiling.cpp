@@ -86,12 +86,15 @@ void Tiling::find_least_extents() {
   for (const Member& member : group_.members) {
     const Stage& stage = staging_.stages[member.stage];
     const std::vector<Access> accesses = accesses_of(stage);
-    const bool is_light = iterations_of(stage.axes).estimate() * work_per_output(stage).estimate() < light_share * total_work().estimate();
+    const bool is_light = iterations_of(stage.axes).estimate() * work_per_output(stage).estimate() <
+                          light_share * total_work().estimate();
     for (std::size_t axis = 0; axis < stage.axes.size(); ++axis) {
       const AxisFootprint& on_axis = member.footprints[axis];
       if (on_axis.axis == absent) continue;
       const std::int64_t for_halo = std::min(least_for_halo(on_axis), INT64_MAX / 4);
-      least[on_axis.axis] = std::max(least[on_axis.axis], is_dot(stage) ? for_halo * 4 : is_light ? for_halo / 2 : for_halo);
+      least[on_axis.axis] = std::max(least[on_axis.axis], is_dot(stage) ? for_halo * 4
+                                                          : is_light    ? for_halo / 2
+                                                                        : for_halo);
       if (stage.is_scan && axis + 2 == stage.axes.size())
         least[on_axis.axis] = std::max(least[on_axis.axis], scanned_rows);
       if (stage.recurrence) least[on_axis.axis] = std::max(least[on_axis.axis], least_for_lanes(stage, axis, target_));

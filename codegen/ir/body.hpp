@@ -110,6 +110,8 @@ class Body {
   /// Roughly the vector instructions of one iteration.
   [[nodiscard]] int cost() const;
 
+  bool has_masked_exps = false;  ///< Whether `exp` often takes whole vectors of -inf.
+
  private:
   std::vector<Value> values_;
   std::map<Value, ValueId> ids_;

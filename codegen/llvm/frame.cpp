@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "codegen/llvm/arithmetic.hpp"
-
 #include "codegen/llvm/word_dot.hpp"
 
 namespace weft::codegen {
@@ -96,8 +95,16 @@ Frame::Emitted Frame::emit_apply(const Value& value) {
   }
   llvm::SmallVector<Values, detail::max_arity> operands;
   for (const ValueId id : ids) operands.push_back(get(id, count));
-  const Values results = emit_op(context_, body_.signature_of(value), operands, count == 0 ? 1 : lanes_);
-  return count == 0 ? uniform(results[0]) : Emitted{nullptr, results};
+  const auto apply = [&] { return emit_op(context_, body_.signature_of(value), operands, count == 0 ? 1 : lanes_); };
+  if (count == 0) return uniform(apply()[0]);
+  if (value.op != Op::Exp || !body_.has_masked_exps || is_half(value.dtype)) return {nullptr, apply()};
+  auto& builder = context_.builder;
+  llvm::Type* const type = operands[0][0]->getType();
+  Values is_seen;
+  for (llvm::Value* const x : operands[0])
+    is_seen.push_back(builder.CreateFCmpUNE(x, llvm::ConstantFP::getInfinity(type, true)));
+  const auto zeros = [&] { return Values(count, llvm::Constant::getNullValue(type)); };
+  return {nullptr, context_.branch(emit_any(context_, builder.CreateFreeze(builder.CreateOr(is_seen))), apply, zeros)};
 }
 
 }  // namespace weft::codegen

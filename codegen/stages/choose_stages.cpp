@@ -295,6 +295,20 @@ bool StageFinder::is_interleaved_at_any_phase(NodeId id) const {
   });
 }
 
+// A product multiplies several narrow integers at a time, if it sees that they are narrow. And a field of one load
+// costs less to take again than a pass of its own, which nothing would overlap with the wait for memory.
+bool StageFinder::unpacks_for_a_reduction(NodeId id) const {
+  const Node& node = graph_[id];
+  const bool widens = node.is(Op::Cast) && size_of(graph_[node.inputs[0]].dtype) < size_of(node.dtype);
+  const bool is_field = facts_[id].loads == 1 && (widens || node.is(Op::RightShift) || node.is(Op::BitwiseAnd));
+  return is_integer(node.dtype) && std::ranges::all_of(uses_[id].sites, [&](const Site& site) {
+           const Draft& draft = drafts_[site.stage];
+           if (!draft.stage.reduced || draft.stage.recurrence) return false;
+           if (graph_[draft.first_node].is(Reducer::Dot)) return widens || is_field;
+           return is_field && evaluations_at(site) <= 4 * size_of_node(id) && !overrides_.stored.contains(id);
+         });
+}
+
 int StageFinder::stage_if_cheaper(NodeId id) {
   const std::vector<Site>& sites = uses_[id].sites;
   const double size = size_of_node(id);
@@ -370,14 +384,7 @@ int StageFinder::choose_stage(NodeId id) {
     uses_[id].is_row_major = true;
     return new_stage(id, order_of(id));
   }
-  // A product multiplies several narrow integers at a time, if it sees that they are narrow.
-  const auto is_in_a_product = [this](const Site& site) {
-    return drafts_[site.stage].stage.reduced && graph_[drafts_[site.stage].first_node].is(Reducer::Dot);
-  };
-  if (overrides_.is_for_cpu && node.is(Op::Cast) && is_integer(node.dtype) &&
-      size_of(graph_[node.inputs[0]].dtype) < size_of(node.dtype) &&
-      std::ranges::all_of(uses_[id].sites, is_in_a_product))
-    return absent;
+  if (overrides_.is_for_cpu && unpacks_for_a_reduction(id)) return absent;
   const bool computes = node.kind() == NodeKind::Elementwise || (facts_[id].own_cost > 0 && !node.inputs.empty());
   return computes ? stage_if_cheaper(id) : absent;
 }

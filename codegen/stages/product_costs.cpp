@@ -41,7 +41,7 @@ double cost_of(const Product& product) {
                                                            : std::ceil(columns / lanes);
   // A narrow or a low patch loads more for each multiply-add.
   double cost = rows * vectors * (1 + 0.3 / (vectors * vectors) + 1 / (rows * rows));
-  if (product.lanes == 1) return cost;
+  if (product.lanes == 1) return cost + rows * (product.broadcast.body.cost() - 1) / 2;
   cost += std::min(cost_of_copying(product.vector, product.columns, product.lanes), cost_of_transposing(product)) *
           columns * std::ceil(rows / rows_of_a_tile);
   if (product.broadcast.plain_load() == nullptr) {

@@ -101,6 +101,7 @@ class StageFinder {
   [[nodiscard]] bool adds_little_to_a_shared_value(NodeId id) const;
   [[nodiscard]] bool is_picked_singly(NodeId id, const Site& site) const;
   [[nodiscard]] bool is_interleaved_at_any_phase(NodeId id) const;
+  [[nodiscard]] bool unpacks_for_a_reduction(NodeId id) const;
   int stage_if_cheaper(NodeId id);
   /// Absent if the node is to be inlined.
   int choose_stage(NodeId id);

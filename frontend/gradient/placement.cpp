@@ -77,6 +77,35 @@ NodeRef sum_repeats(NodeRef x, Placement& placement) {
   return add_up(std::move(x), summed);
 }
 
+/// Where one axis of the input is read backwards along another's window, as when shifted rows are added up, each
+/// element is read once. Its cotangent is then a window too.
+NodeRef unsheared(NodeRef x, Placement& placement) {
+  for (AxisPlacement& sliding : placement) {
+    if (sliding.walks.size() != 2 || sliding.walks[0].step != 1 || sliding.walks[1].step != 1) continue;
+    const std::int64_t along = sliding.walks[0].axis, across = sliding.walks[1].axis;
+    const auto walks_of = [&](std::int64_t axis) {
+      std::ptrdiff_t count = 0;
+      for (const AxisPlacement& read : placement) count += std::ranges::count(read.walks, axis, &Walk::axis);
+      return count;
+    };
+    const auto opposed = std::ranges::find_if(placement, [&](const AxisPlacement& read) {
+      return read.walks.size() == 1 && read.walks[0].axis == across && read.walks[0].step == -1;
+    });
+    if (opposed == placement.end() || walks_of(along) != 1 || walks_of(across) != 2) continue;
+    const std::int64_t reach = shape_of(x)[across] - 1;
+    IndexMap map = detail::whole_map(shape_of(x));
+    map.shape[along] += reach;
+    map.axes[along].start = 0;
+    map.axes[along].window = static_cast<std::int32_t>(across);
+    map.axes[across].start = reach;
+    map.axes[across].step = -1;
+    x = runtime::remap(padded(x, static_cast<std::size_t>(along), reach, reach), map);
+    sliding.walks.pop_back();
+    *opposed = {opposed->start - reach, {{across, 1}}};
+  }
+  return x;
+}
+
 bool is_identity(const IndexMap& map, const Shape& input) {
   for (std::size_t axis = 0; axis < input.size(); ++axis) {
     if (std::cmp_not_equal(map.axes[axis].axis, axis) || map.axes[axis].step != 1) return false;
@@ -149,7 +178,7 @@ std::uint64_t repeated_axes(const Node& node) {
 
 Piece place(NodeRef cotangent, Placement placement, const Shape& input) {
   if (std::optional<Piece> piece = place_product(cotangent, placement)) return std::move(*piece);
-  Piece piece{one_axis_per_walk(sum_repeats(std::move(cotangent), placement), placement), {}};
+  Piece piece{one_axis_per_walk(unsheared(sum_repeats(std::move(cotangent), placement), placement), placement), {}};
   for (std::size_t axis = 0; axis < placement.size(); ++axis) {
     const AxisPlacement& read = placement[axis];
     piece.values = read.edge == Edge::None ? join_walks(std::move(piece.values), axis, read.walks)

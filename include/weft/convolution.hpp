@@ -61,8 +61,12 @@ struct WindowOptions {
   bool has_channels_last = false, keeps_size = false, rounds_up = false, counts_padding = true;
 };
 
+template <class Option, class... Options>
+inline constexpr int times_among = (0 + ... + int{std::same_as<Option, Options>});
+
 template <class... Options>
 WindowOptions window_options(const Options&... given) {
+  static_assert(((times_among<Options, Options...> == 1) && ...), "weft: an option of a window is given twice");
   WindowOptions options;
   (options.set(given), ...);
   return options;
@@ -117,6 +121,17 @@ template <Expression X, detail::WindowOption<detail::CeilMode, detail::ExcludePa
 auto avg_pool(const X& x, const Shape& window, const Options&... options) {
   return detail::StatisticResult<detail::Statistic::Mean, element_t<X>, false>(
       detail::avg_pool_node(x, window, detail::window_options(options...)));
+}
+
+// A lone number would become a window of one axis, where PyTorch means it for all.
+template <Expression X, std::integral Extent, class... Options>
+void max_pool(const X& /*x*/, Extent /*window*/, const Options&... /*options*/) {
+  static_assert(sizeof(X) == 0, "weft: a pool's window has an extent for each pooled axis, as in {2, 2}");
+}
+
+template <Expression X, std::integral Extent, class... Options>
+void avg_pool(const X& x, Extent window, const Options&... /*options*/) {
+  max_pool(x, window);
 }
 
 }  // namespace weft

@@ -91,24 +91,38 @@ TEST_CASE("products of narrow integers never saturate") {
   }
 }
 
-TEST_CASE("a product of bytes uses the CPU's dot instructions") {
-  const Tensor bytes = astype<std::int8_t>(128 * noise({50, 203}));
-  const auto product = matmul(astype<int>(bytes), transpose(astype<int>(bytes)));
-  specialised_and_generic([&] { CHECK(matches_interpreter(product)); });
+TEST_CASE("products and convolutions of bytes use the CPU's dot instructions") {
+  const auto bytes = [](const Shape& shape) { return astype<int>(eval(astype<std::int8_t>(128 * noise(shape)))); };
+  const auto check = [](const auto& product) {
+    specialised_and_generic([&] { CHECK(matches_interpreter(product)); });
 #ifdef __x86_64__
-  const std::string code = explain(product).assembly();
-  CHECK((code.find("pmaddwd") != std::string::npos || code.find("vpdp") != std::string::npos));
+    const std::string code = explain(product).assembly();
+    CHECK((code.find("pmaddwd") != std::string::npos || code.find("vpdp") != std::string::npos));
 #endif
+  };
+  check(matmul(bytes({50, 203}), transpose(bytes({50, 203}))));
+  check(conv(bytes({2, 16, 20, 20}), bytes({32, 16, 3, 3}), Padding{1}));
+}
+
+TEST_CASE("fields of bytes are the same whatever their shift") {
+  const Tensor bytes = astype<std::uint8_t>(counting({256}));
+  for (const int shift : {0, 3, 7, 8, 31, 32, 255}) {
+    CAPTURE(shift);
+    CHECK(matches_interpreter(astype<float>(stack({bytes & 0xC3, (bytes >> shift) & 3, bytes >> bytes}, -1))));
+  }
 }
 
 TEST_CASE("narrow weights are unpacked in the product that reads them") {
   const Tensor bytes = astype<std::uint8_t>(128 + 127 * noise({300, 9, 16}));
   const Tensor scales = noise({300, 9, 1}, 1);
   const auto weights = reshape((astype<float>(concat({bytes & 15, bytes >> 4}, -1)) - 8) * scales, {300, -1});
-  for (const Shape& shape : {Shape{288}, Shape{2, 288}, Shape{7, 288}, Shape{40, 288}}) {
+  for (const Shape& shape : {Shape{288}, Shape{1, 288}, Shape{2, 288}, Shape{7, 288}, Shape{40, 288}}) {
     CAPTURE(to_string(shape));
     const auto product = matmul(noise(shape, 2), transpose(weights));
-    CHECK(explain(product).temporary_bytes == 0);
+    const Explanation plan = explain(product);
+    CHECK(plan.temporary_bytes == 0);
+    CHECK(plan.loops().find("costly to compute") == std::string::npos);
+    CHECK(plan.loops().find(" lanes") != std::string::npos);
     specialised_and_generic([&] { CHECK(matches_interpreter(product)); });
   }
 }

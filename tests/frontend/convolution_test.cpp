@@ -46,6 +46,7 @@ TEST_CASE("resample keeps the dtype, and saturates what overshoots") {
 TEST_CASE("a window that cannot be applied is refused, with the reason") {
   const Tensor x = noise({1, 4, 5, 5}), weights = noise({6, 4, 3, 3});
   CHECK_ERROR(ShapeError, conv(x, noise({6, 3, 3, 3})), "conv", "4 channels", "take 3");
+  CHECK_ERROR(ShapeError, conv(x, noise({4, 1, 3, 3})), "depthwise", "Groups{4}");
   CHECK_ERROR(ShapeError, conv(x, weights, channels_last), "channels last");
   CHECK_ERROR(ShapeError, conv(x, weights, Groups{4}), "Groups{4}");
   CHECK_ERROR(ShapeError, conv(x, weights, Groups{0}), "Groups{0}");

@@ -13,6 +13,7 @@
 #include "frontend/expression/compose.hpp"
 #include "frontend/expression/windows/geometry.hpp"
 #include "frontend/expression/windows/overlap_add.hpp"
+#include "graph/kinds.hpp"
 
 namespace weft::detail {
 namespace {
@@ -20,6 +21,12 @@ namespace {
 // The labels of the axes. `conv` takes the weights' `second` channels to their `first`, and `conv_transpose` back.
 constexpr std::int64_t batch = 0, group = 1, first = 2, second = 3, positions = 4, taps = 7;
 constexpr std::size_t most_window_axes = 3;
+
+/// For integers it is compiled in, so that narrow ones stay narrow beside it.
+NodeRef border_of(DType dtype) {
+  return is_integer(dtype) ? runtime::make_lazy(kind::Constant(), dtype, LayoutRef(&runtime::scalar_layout), {})
+                           : zero_of(dtype);
+}
 
 /// The checked operands of either function.
 class Convolution {
@@ -43,12 +50,17 @@ class Convolution {
     for (std::size_t i = 0; i + 2 < kernel.size(); ++i) window.push_back(kernel[is_last ? i : i + 2]);
     const std::int64_t firsts = kernel[is_last ? -1 : 0], seconds = kernel[is_last ? -2 : 1];
     if (options.groups < 1 || firsts % options.groups != 0)
-      refuse(fmt::format("Groups{{{}}} must divide the weights' {} channels", options.groups, firsts));
+      refuse(fmt::format("Groups{{{}}} must be positive, and divide the weights' {} channels", options.groups, firsts));
     const std::int64_t channels = shape[channel_axis()];
     if (taken == first ? channels != firsts : channels % options.groups != 0 || channels / options.groups != seconds) {
-      refuse(fmt::format(
-          "the operand has {} channels, and the weights take {}{}", channels, taken == first ? firsts : seconds,
-          taken == second && options.groups > 1 ? fmt::format(" in each of {} groups", options.groups) : ""));
+      std::string more;
+      if (taken == second && options.groups > 1) {
+        more = fmt::format(" in each of {} groups", options.groups);
+      } else if (taken == second && seconds == 1) {
+        more = fmt::format("; a depthwise one needs Groups{{{}}}", channels);
+      }
+      refuse(fmt::format("the operand has {} channels, and the weights take {}{}", channels,
+                         taken == first ? firsts : seconds, more));
     }
     geometry = geometry_of(caller, shape, window, options);
     is_depthwise_ = options.groups > 1 && firsts == options.groups && seconds == 1;
@@ -125,7 +137,7 @@ class Convolution {
 NodeRef conv_node(const Argument& x, const Argument& weights, const WindowOptions& options) {
   const Convolution parts("conv", x, weights, options, second);
   require_room("conv", x.layout->shape, parts.geometry);
-  const Labelled padded = parts.grouped(padded_for(parts.operand, parts.geometry, zero_of(parts.operand->dtype)));
+  const Labelled padded = parts.grouped(padded_for(parts.operand, parts.geometry, border_of(parts.operand->dtype)));
   Geometry geometry = parts.geometry;
   for (std::int64_t label = positions; WindowAxis & along : geometry) along.axis = padded.labels.position_of(label++);
   const Labelled windows{windows_in(padded.node, geometry), joined(padded.labels, parts.tap_labels())};
@@ -154,7 +166,7 @@ NodeRef conv_transpose_node(const Argument& x, const Argument& weights, const Wi
     slides.push_back({positions + i, taps + i, along.step, along.dilation});
     ++i;
   }
-  const NodeRef zero = zero_of(parts.operand->dtype);
+  const NodeRef zero = border_of(parts.operand->dtype);
   NodeRef result = parts.finish(
       spread_product(parts.grouped(parts.operand), parts.grouped_weights(), parts.result_labels(), slides, zero));
   for (std::size_t i = 0; const WindowAxis& along : parts.geometry) {
