@@ -26,6 +26,8 @@ double cost_of_walking(const Index& offset, const Loop& loop, int lanes) {
 }
 
 double cost_of_transposing(const Product& product) {
+  // A block that is smaller than a vector would be moved an element at a time.
+  if (std::min(typical_length(product.depth), typical_length(product.columns)) < product.lanes) return INFINITY;
   return cost_of_copying(product.vector, product.depth, product.lanes) +
          (cost_of_a_transposed_vector - cost_of_a_copied_vector) / product.lanes;
 }

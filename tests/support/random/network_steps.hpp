@@ -19,10 +19,15 @@ inline void add_conv(Draft& draft, const Value& given) {
   const bool is_last = dice.percent(50), is_transposed = dice.percent(20);
   const auto new_picture = [&] {
     const std::int64_t channels = draft.extent(1, 20), height = draft.extent(1, 12), width = draft.extent(1, 40);
-    return draft.new_operand(dice.percent(60) ? DType::Float32 : given.dtype(),
+    return draft.new_operand(dice.pick({DType::Float32, DType::Float32, DType::Float32, DType::UInt8, given.dtype()}),
                              is_last ? Shape{1, height, width, channels} : Shape{2, channels, height, width});
   };
-  const Value x = given.rank() >= 3 && given.size() > 0 && given.size() < 30'000 ? given : new_picture();
+  const auto widened = [&](const Value& narrow) {
+    const bool widens = is_integer(narrow.dtype()) && size_of(narrow.dtype()) < 4 && dice.percent(80);
+    return widens ? draft.apply(Op::Cast, {narrow}, DType::Int32) : narrow;
+  };
+  const Value picture = given.rank() >= 3 && given.size() > 0 && given.size() < 30'000 ? given : new_picture();
+  const Value x = widened(picture);
   const std::int64_t channels = x.shape()[is_last ? -1 : 1];
   const std::int64_t groups = dice.percent(15) ? channels : channels % 2 == 0 && dice.percent(25) ? 2 : 1;
   const std::int64_t outputs =
@@ -34,7 +39,7 @@ inline void add_conv(Draft& draft, const Value& given) {
   Shape kernel = is_last ? Shape() : Shape{first, second};
   while (kernel.size() < x.rank() - (is_last ? 2 : 0)) kernel.push_back(dice.pick({1, 2, 3, 3}));
   for (const std::int64_t extent : is_last ? Shape{second, first} : Shape()) kernel.push_back(extent);
-  const Value w = draft.new_operand(x.dtype(), kernel);
+  const Value w = widened(draft.new_operand(picture.dtype(), kernel));
   const auto apply = [&](auto... layout) {
     return is_transposed
                ? conv_transpose(x.lazy(), w.lazy(), Step{step}, Padding{padding}, Dilation{dilation}, Groups{groups},
