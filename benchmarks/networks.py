@@ -22,8 +22,8 @@ from workloads import Array
 
 SECONDS = 0.5  # For each turn.
 RESNET, MINILM = "timm/resnet18.a1_in1k", "sentence-transformers/all-MiniLM-L6-v2"
-# Each job's peer, the speed that weft should have over it, and how far their results may differ, over the largest. OpenCV
-# rounds its weights to 8 bits, which can move a pixel by two levels.
+# Each job's peer, the speed that weft should have over it, and how far their results may differ, over the largest.
+# OpenCV rounds its weights to 8 bits, which can move a pixel by two levels.
 JOBS = {
     "resnet18": ("ONNX Runtime", 0.9, 1e-5),
     "resnet18_last": ("ONNX Runtime", 0.9, 1e-5),

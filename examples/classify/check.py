@@ -18,7 +18,9 @@ def prepared(rgb: Array) -> Array:
     """Pillow resizes each channel in floating point."""
     height, width = (extent * int(SIDE / CROPPED_SHARE) // min(rgb.shape[:2]) for extent in rgb.shape[:2])
     planes = [Image.fromarray(rgb[..., i].astype(np.float32)).resize((width, height)) for i in range(3)]
-    middle = np.stack(planes, -1)[(height - SIDE) // 2 :, (width - SIDE) // 2 :][:SIDE, :SIDE]
+    middle = np.stack([np.asarray(plane) for plane in planes], -1)[(height - SIDE) // 2 :, (width - SIDE) // 2 :][
+        :SIDE, :SIDE
+    ]
     return np.asarray((middle.clip(0, 255) / 255 - MEAN) / DEVIATION)
 
 

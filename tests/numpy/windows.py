@@ -95,7 +95,7 @@ def max_pool(x, window, step, padding, is_last, rounds_up, dilation):
     lowest = np.array(np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf, x.dtype)
     best, *others = (under for _, under in each_tap(source, positions, lowest))
     for under in others:
-        best = x.__array_namespace__().where((under > best) | (under != under), under, best)  # noqa: PLR0124
+        best = x.__array_namespace__().where((under > best) | (under != under), under, best)
     return laid_out_like(best, x, is_last)
 
 

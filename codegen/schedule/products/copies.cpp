@@ -195,9 +195,9 @@ void ProductLoops::pack_vector_in_words() {
     const Index position = min(Index::variable(step) * words_->parts + part, rest_.depth.extent - 1);
     const ValueId narrow =
         body.append(rest_.vector.body, [&](Access& access) { substitute(access, step, position); })[rest_.vector.value];
-    const ValueId placed =
-        body.apply(Op::ShiftLeftInRange, body.cast(body.cast(narrow, bits), DType::Int32),
-                   body.constant(DType::Int32, static_cast<std::uint64_t>(8 * size_of(bits) * part)));
+    const ValueId placed = body.apply(
+        Op::ShiftLeftInRange, body.cast(body.cast(narrow, bits), DType::Int32),
+        body.constant(DType::Int32, 8 * static_cast<std::uint64_t>(size_of(bits)) * static_cast<std::uint64_t>(part)));
     packed.value = part == 0 ? placed : body.apply(Op::BitwiseOr, packed.value, placed);
   }
   rest_.vector = std::move(packed);

@@ -142,10 +142,9 @@ Axes resampled_axes(const Shape& shape, const Shape& extents, const Axes* given)
 
 }  // namespace
 
-NodeRef resample_node(const Argument& x, const Shape& extents, const Axes* given, Interpolation mode,
-                      bool is_filtered) {
+NodeRef resample_node(const Argument& x, const Shape& extents, const Axes* axes, Interpolation mode, bool is_filtered) {
   const runtime::StandardFloatMode float_mode;
-  const Axes axes = resampled_axes(x.layout->shape, extents, given);
+  const Axes chosen = resampled_axes(x.layout->shape, extents, axes);
   const bool interpolates = mode == Interpolation::linear || mode == Interpolation::cubic;
   if (is_filtered && !interpolates) throw Error("resample: antialias goes with Interpolation::linear or cubic");
   const DType dtype = x.dtype();
@@ -155,10 +154,10 @@ NodeRef resample_node(const Argument& x, const Shape& extents, const Axes* given
   NodeRef result = to_node(x);
   // Outer axes come first, since they gather whole rows.
   for (std::size_t axis = 0; axis < x.layout->shape.size(); ++axis) {
-    const auto* const listed = std::ranges::find(axes, axis);
-    if (listed == axes.end()) continue;
+    const auto* const listed = std::ranges::find(chosen, axis);
+    if (listed == chosen.end()) continue;
     // PyTorch finds the nearest element in float for every dtype.
-    const AxisResampler along(x.layout->shape[axis], extents[listed - axes.begin()],
+    const AxisResampler along(x.layout->shape[axis], extents[listed - chosen.begin()],
                               mode == Interpolation::nearest ? DType::Float32 : real_dtype(working));
     const Filter filter = mode == Interpolation::nearest ? along.nearest()
                           : !interpolates                ? along.averaging()
