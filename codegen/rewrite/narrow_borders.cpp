@@ -12,6 +12,7 @@ using graph::GraphBuilder;
 using graph::Node;
 using graph::NodeId;
 using graph::NodeKind;
+using graph::Op;
 
 bool is_zeros(const GraphBuilder& builder, const Node& node) {
   if (node.kind() == NodeKind::View) return is_zeros(builder, builder[node.inputs[0]]);

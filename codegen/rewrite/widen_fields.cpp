@@ -12,6 +12,7 @@ using graph::GraphBuilder;
 using graph::Node;
 using graph::NodeId;
 using graph::NodeKind;
+using graph::Op;
 
 constexpr int deepest_field = 5;
 constexpr std::size_t most_fields = 4;
