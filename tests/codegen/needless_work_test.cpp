@@ -9,22 +9,12 @@
 
 #include "tests/support/checks.hpp"
 #include "tests/support/data.hpp"
-#include "tests/support/settings.hpp"
+#include "tests/support/specialised_and_generic.hpp"
 
 namespace weft::testing {
 namespace {
 
 bool has_text(const Explanation& plan, std::string_view text) { return plan.loops().find(text) != std::string::npos; }
-
-template <class Check>
-void specialised_and_generic(const Check& check) {
-  const SavedSettings saved;
-  for (const Specialization choice : {Specialization::always, Specialization::never}) {
-    CAPTURE(choice == Specialization::never);
-    set_specialization(choice);
-    check();
-  }
-}
 
 /// Few distinct values, with zeros of both signs and some NaNs.
 Tensor<float> with_ties(const Shape& shape) {

@@ -11,19 +11,10 @@
 #include "tests/support/checks.hpp"
 #include "tests/support/data.hpp"
 #include "tests/support/settings.hpp"
+#include "tests/support/specialised_and_generic.hpp"
 
 namespace weft::testing {
 namespace {
-
-template <class Check>
-void specialised_and_generic(const Check& check) {
-  const SavedSettings saved;
-  for (const Specialization choice : {Specialization::always, Specialization::never}) {
-    CAPTURE(choice == Specialization::never);
-    set_specialization(choice);
-    check();
-  }
-}
 
 /// Equal elements, so that each sum is as large as it can be.
 template <class A, class B, class Sum = std::int32_t>
