@@ -4,11 +4,18 @@ include(CMakePackageConfigHelpers)
 
 set(weft_package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/weft")
 
-# There are three components: weft_runtime and weft_jit are a shared library each, and weft_development is the rest.
+# Each shared library is a component, and weft_development is the rest.
 install(TARGETS weft-runtime EXPORT weft-targets LIBRARY COMPONENT weft_runtime NAMELINK_COMPONENT weft_development)
 if(TARGET weft)
   install(TARGETS weft EXPORT weft-targets LIBRARY COMPONENT weft_jit NAMELINK_COMPONENT weft_development)
 endif()
+foreach(extension IN LISTS weft_extensions)
+  install(TARGETS weft-${extension} EXPORT weft-targets
+    LIBRARY COMPONENT weft_${extension} NAMELINK_COMPONENT weft_development)
+  configure_file(cmake/pkgconfig/weft-extension.pc.in weft-${extension}.pc @ONLY)
+  install(FILES "${PROJECT_BINARY_DIR}/weft-${extension}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig"
+    COMPONENT weft_development)
+endforeach()
 if(TARGET weft-aot)
   install(TARGETS weft-aot EXPORT weft-targets COMPONENT weft_development)
 endif()

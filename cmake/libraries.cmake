@@ -83,8 +83,9 @@ file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   frontend/expression/reducing/histogram.cpp frontend/expression/reducing/norm.cpp frontend/expression/sorting/*.cpp
   frontend/expression/windows/*.cpp frontend/function/*.cpp frontend/gradient/derivative.cpp
   frontend/gradient/loop_rule.cpp frontend/gradient/placement.cpp frontend/gradient/stored_window.cpp
-  frontend/gradient/window_rule.cpp frontend/io/*.cpp frontend/loops/*.cpp frontend/masked/*.cpp
-  frontend/tensor/dlpack.cpp)
+  frontend/gradient/window_rule.cpp frontend/gradient/complex_rule.cpp frontend/io/*.cpp frontend/io/csv/outline.cpp
+  frontend/io/csv/write.cpp frontend/loops/*.cpp frontend/masked/*.cpp
+  frontend/science/*.cpp frontend/tensor/dlpack.cpp)
 list(FILTER weft_cold_sources EXCLUDE REGEX "/(index_map|build_version|c_call|function|trace_cache)\\.cpp$")
 list(FILTER weft_cold_sources EXCLUDE REGEX
   "/(evaluate|primitives|math/library|limits|peak_loops|meter|session|log|conversion|elements|zip_(member|writer))\\.cpp$")

@@ -27,6 +27,14 @@ set(CPACK_DEBIAN_WEFT_JIT_PACKAGE_NAME libweft${weft_soversion})
 set(CPACK_COMPONENT_WEFT_JIT_DESCRIPTION "The JIT, which compiles expressions with LLVM.")
 set(CPACK_COMPONENT_WEFT_JIT_DEPENDS weft_runtime)
 
+set(CPACK_DEBIAN_WEFT_LINALG_PACKAGE_NAME libweft-linalg${weft_soversion})
+set(CPACK_COMPONENT_WEFT_LINALG_DESCRIPTION "Solvers and decompositions, through LAPACK.")
+set(CPACK_COMPONENT_WEFT_LINALG_DEPENDS weft_runtime)
+
+set(CPACK_DEBIAN_WEFT_FFT_PACKAGE_NAME libweft-fft${weft_soversion})
+set(CPACK_COMPONENT_WEFT_FFT_DESCRIPTION "Fourier transforms, through FFTW, which is under the GPL.")
+set(CPACK_COMPONENT_WEFT_FFT_DEPENDS weft_runtime)
+
 set(CPACK_DEBIAN_WEFT_DEVELOPMENT_PACKAGE_NAME libweft-dev)
 set(CPACK_DEBIAN_WEFT_DEVELOPMENT_PACKAGE_SECTION libdevel)
 set(CPACK_COMPONENT_WEFT_DEVELOPMENT_DESCRIPTION
@@ -35,6 +43,9 @@ set(CPACK_COMPONENT_WEFT_DEVELOPMENT_DEPENDS weft_runtime)
 if(TARGET weft)
   list(APPEND CPACK_COMPONENT_WEFT_DEVELOPMENT_DEPENDS weft_jit)
 endif()
+foreach(extension IN LISTS weft_extensions)
+  list(APPEND CPACK_COMPONENT_WEFT_DEVELOPMENT_DEPENDS weft_${extension})
+endforeach()
 # The headers include Boost.Hana, precompiled kernels link SLEEF, and the static libraries link the rest.
 set(CPACK_DEBIAN_WEFT_DEVELOPMENT_PACKAGE_DEPENDS
   "libboost-dev (>= 1.74), libsleef-dev (<< 4~), libfmt-dev (>= 9), libtbb-dev (>= 2021), zlib1g-dev")

@@ -20,6 +20,7 @@
 #include "codegen/gpu/library_product.hpp"
 #include "codegen/gpu/needless_stages.hpp"
 #include "codegen/gpu/schedule.hpp"
+#include "codegen/rewrite/expand_small_matrices.hpp"
 #include "codegen/rewrite/lift_concats.hpp"
 #include "codegen/rewrite/mask_products.hpp"
 #include "codegen/rewrite/merge_product_axes.hpp"
@@ -78,12 +79,15 @@ StageOverrides rewrite(SizedGraph& sized, const runtime::Target& target, PassPri
   print.after("split_reductions", sized.graph);
   StageOverrides overrides;
   if (target.is_gpu()) {
+    expand_small_matrices(sized, true, overrides);
     overrides.stored_whole = gpu::nodes_for_library(sized, target);
   } else {
     mask_products(sized);
     print.after("mask_products", sized.graph);
     for (const graph::NodeId sorted : use_sort_networks(sized)) overrides.recomputed.insert(sorted);
     print.after("use_sort_networks", sized.graph);
+    expand_small_matrices(sized, false, overrides);
+    print.after("expand_small_matrices", sized.graph);
     overrides.stored_whole = factors_to_pack(sized);
     overrides.is_for_cpu = true;
   }

@@ -153,7 +153,8 @@ struct Call {
   graph::Callee callee;
   std::int16_t axis = 0;
   std::uint16_t cost = 0;
-  std::uint16_t complex_inputs = 0;  ///< A bit for each.
+  /// `split_complex` gives each complex array a last axis for its two parts. This has a bit for each such input.
+  std::uint16_t complex_inputs = 0;
   std::uint8_t result = 0;
   bool is_complex = false;
   WEFT_KIND(Call, "routine", self.callee, self.axis, self.cost, self.complex_inputs, self.result, self.is_complex);

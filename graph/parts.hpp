@@ -78,9 +78,9 @@ struct AxisRead {
   bool is_indexed = false;
 
   /// Whether it walks all of an axis that has the same extent on both sides.
-  [[nodiscard]] bool is_whole() const { return axis != absent && start == absent; }
+  [[nodiscard]] bool is_whole() const { return axis != absent && start == absent && offset == 0; }
 
-  /// Whether it reads the only element of an axis of extent 1.
+  /// Whether it reads one known position. In a graph as it was captured, the axis then has extent 1.
   [[nodiscard]] bool is_dropped() const { return axis == absent && start == absent && !is_indexed; }
   static auto fields(auto& self) {
     return std::tie(self.axis, self.step, self.start, self.offset, self.window, self.edge, self.is_indexed);

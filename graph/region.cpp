@@ -132,7 +132,7 @@ std::vector<AxisRead> reads_within(const Node& node, const Region& region) {
     const int axis = read.axis == absent || read.is_indexed ? absent : first_of_tie(region, read.axis);
     // A diagonal has been taken already, and left its later axes with extent 1.
     const bool is_tied = std::ranges::count(reads, axis, &AxisRead::axis) > 0;
-    reads.push_back(read.is_indexed ? read : AxisRead{.axis = is_tied ? absent : axis});
+    reads.push_back(read.is_indexed || read.is_dropped() ? read : AxisRead{.axis = is_tied ? absent : axis});
   }
   return reads;
 }

@@ -7,7 +7,7 @@ select_files() {
     mapfile -t files < <(realpath --relative-to="$root" "$@")
   else
     mapfile -t files < <(cd "$root" &&
-      find include core graph runtime frontend codegen jit tests benchmarks examples cmake scripts -type f | sort)
+      find include core graph runtime frontend codegen jit linalg fft tests benchmarks examples cmake scripts -type f | sort)
   fi
   cpp_files=() python_files=()
   for file in "${files[@]}"; do
@@ -34,7 +34,7 @@ lint_cpp() {
 }
 
 lint_python() {
-  need_requirements "${test_requirements[@]}" "$ruff_requirement" "$mypy_requirement" mpmath
+  need_requirements "${test_requirements[@]}" "$ruff_requirement" "$mypy_requirement"
   "$venv/bin/ruff" format --no-cache --check "$@" || failed+=("ruff format")
   "$venv/bin/ruff" check --no-cache "$@" || failed+=("ruff check")
   # A folder at a time: each holds scripts that import their neighbours by bare name.

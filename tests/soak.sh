@@ -60,6 +60,7 @@ soak_bench() {
   (command_bench --peers '^softmax$')
   (command_bench --peers --loops mandelbrot)
   (command_bench --peers --networks --rounds 1)
+  (command_bench --peers --science --rounds 1)
   (command_bench --peers --gpt2)
 }
 

@@ -1,19 +1,13 @@
 // Networks and pictures in their natural spellings, for networks.py.
-//
-// usage: weft-networks FOLDER. It reads a job's name and a number of seconds from each line of standard input. The
-// job's inputs are FOLDER/NAME/inputs.safetensors and any model beside that, and its result goes to
-// FOLDER/NAME/result.npy.
+// A job's inputs are inputs.safetensors, and any model beside that.
 
 #include <cmath>
-#include <cstdio>
 #include <filesystem>
-#include <functional>
-#include <iostream>
 #include <map>
 #include <memory>
 #include <string>
 
-#include "benchmarks/program/measure.hpp"
+#include "benchmarks/program/jobs.hpp"
 #include "examples/classify/resnet.hpp"
 #include "examples/embed/encoder.hpp"
 
@@ -22,10 +16,6 @@ namespace {
 
 using namespace weft;
 using std::int8_t, std::uint8_t, std::int64_t;
-/// Shapes that share a line of code get their own plans in the background.
-constexpr double warming_seconds = 3;
-
-using Job = std::function<AnyTensor()>;
 
 struct Inputs {
   template <class T = float>
@@ -143,23 +133,8 @@ Job job_of(const std::string& name, const Inputs& inputs) {
 }  // namespace
 }  // namespace bench
 
-int main(int argc, char** argv) try {
-  if (argc != 2) throw weft::Error("usage: weft-networks FOLDER");
-  std::string name, current;
-  bench::Job job;
-  for (double seconds = 0; std::cin >> name >> seconds;) {
-    const std::filesystem::path folder = std::filesystem::path(argv[1]) / name;
-    if (std::exchange(current, name) != name) {
-      job = bench::job_of(name, {folder});
-      weft::save(folder / "result.npy", job());
-      bench::median_seconds(job, bench::warming_seconds);
-    }
-    fmt::print(R"({{"workload": "{}", "seconds": {}}})"
-               "\n",
-               name, bench::median_seconds(job, seconds));
-    std::fflush(stdout);
-  }
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "weft-networks: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return bench::serve_jobs(argc, argv, [](const std::string& name, const std::filesystem::path& folder) {
+    return bench::job_of(name, {folder});
+  });
 }

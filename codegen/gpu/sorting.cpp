@@ -148,7 +148,7 @@ std::vector<Nest> schedule_sorting(const Stage& routine, Staging& staging) {
   const Index rows = iterations_of(routine.axes);
   if (call.callee == calls::search_left || call.callee == calls::search_right) return {search(call, rows, staging)};
   const RoutineCall::Argument& input = call.arguments[0];
-  const RoutineCall::Argument& output = call.arguments[1];
+  const RoutineCall::Argument& output = call.arguments.back();
   const bool is_descending = call.callee == calls::sort_descending || call.callee == calls::argsort_descending ||
                              call.callee == calls::arg_largest;
   const auto key = [&](Body& body, const Index& row, const Index& position) {
@@ -156,15 +156,22 @@ std::vector<Nest> schedule_sorting(const Stage& routine, Staging& staging) {
   };
   std::vector<Nest> nests;
   const bool is_middle = call.callee == calls::middle;
-  const SortedRows sorted =
-      sort_rows(rows, input.row_length, is_middle ? input.row_length : output.row_length, key, staging, nests);
+  const bool selects = call.callee == calls::select;
+  const SortedRows sorted = sort_rows(rows, input.row_length,
+                                      is_middle || selects ? input.row_length : output.row_length, key, staging, nests);
 
   const Grid grid(staging, {rows, output.row_length});
   Sweep sweep;
   Body& body = sweep.body;
   const auto at = [&](const Index& rank) { return read(body, input, grid[0], sorted.position(body, grid[0], rank)); };
   const bool gives_values = call.callee == calls::sort || call.callee == calls::sort_descending;
-  const ValueId value = is_middle      ? middle_of(body, at, input.row_length, grid[1])
+  const auto selected = [&] {
+    const Index rank = Index::gathered(-1 - sorted.keys, grid[0] * output.row_length + grid[1], input.row_length);
+    body.subscript(rank, read(body, call.arguments[1], grid[0], grid[1]));
+    return is_float(input.dtype) ? body.apply(Op::Add, at(rank), body.constant(input.dtype, 0)) : at(rank);
+  };
+  const ValueId value = selects        ? selected()
+                        : is_middle    ? middle_of(body, at, input.row_length, grid[1])
                         : gives_values ? at(grid[1])
                                        : body.position(DType::Int64, sorted.position(body, grid[0], grid[1]));
   sweep.stores = {{element_of(output, grid[0], grid[1]), value}};

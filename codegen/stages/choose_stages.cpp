@@ -88,7 +88,7 @@ bool StageFinder::can_fill_target(int result) const {
            follows_every_check(target.node);
   if (facts_[target.node].readers > 1 || overrides_.buffered.contains(result)) return false;
   if (may_throw(node)) return false;
-  if (is_routine(node)) return target.aliases.empty() && sized_.is_row_major(target.memory, node.shape);
+  if (is_routine(target.node)) return target.aliases.empty() && sized_.is_row_major(target.memory, node.shape);
   if (node.kind() == NodeKind::Reduce) return node.is(Reducer::Dot) && target.aliases.empty();
   if (overrides_.inlined_scatters.contains(target.node)) return false;
   // A step writes its borders with the rest, so that it can run in windows. Stacked fields keep their own loops.
@@ -229,7 +229,9 @@ bool StageFinder::must_be_stage(NodeId id) const {
     return std::ranges::any_of(site.position,
                                [](const Index& index) { return index.terms().size() > most_index_terms; });
   };
-  const auto is_too_heavy = [this](const Site& site) { return drafts_[site.stage].weight > heaviest_stage; };
+  const auto is_too_heavy = [this](const Site& site) {
+    return drafts_[site.stage].weight > heaviest_stage && !drafts_[site.stage].has_joint_pieces;
+  };
   const auto is_storable = [&] { return size_of_node(id) <= largest_forced_stage * largest_array_; };
   if (graph_[id].inputs.empty()) return false;
   if (std::ranges::any_of(sites, is_too_deep) || (std::ranges::any_of(sites, is_too_long) && is_storable()))
@@ -241,6 +243,7 @@ bool StageFinder::must_be_stage(NodeId id) const {
 
 bool StageFinder::is_inlined_concat(NodeId id) const {
   if (facts_[id].is_in_a_step) return true;
+  if (overrides_.joint_pieces.contains(id)) return false;
   return !uses_[id].is_stored_whole && uses_[id].result == absent && is_cheap_to_inline(id) && !must_be_stage(id);
 }
 

@@ -103,7 +103,9 @@ ValueId StageFinder::choose_within_box(const Node& scatter, const Site& site, Va
 
 ArrayId StageFinder::add_callers_array(Array::Home home, const Node& node, const graph::Memory& memory) {
   if (memory.part != graph::Part::Whole) {  // Both parts are in one array, so that their accesses can be joined.
-    const auto known = std::ranges::find(staging_.arrays, memory.address, &Array::slot);
+    const auto known = std::ranges::find_if(staging_.arrays, [&](const Array& array) {
+      return array.slot == memory.address && array.extents.size() == node.shape.size();  // Not a Call's pairs.
+    });
     if (known != staging_.arrays.end()) {
       runtime::check(known->strides == sized_.strides_of(memory, node.shape), "the parts of an array lie differently");
       return static_cast<ArrayId>(known - staging_.arrays.begin());
@@ -140,7 +142,7 @@ void StageFinder::add_output(NodeId id, int stage, Position position, Output out
   const graph::Memory memory = uses.result != absent ? graph_.results[uses.result].memory : graph::Memory();
   if (overrides_.chained_scatters.contains(id)) {
     uses.array = uses_[node.inputs[0]].array;
-  } else if (stage == uses.homes[0].stage) {
+  } else if (stage == uses.homes[0].stage && !(overrides_.joint_pieces.contains(id) && uses.array != absent)) {
     const bool is_row_major = filling.is_stored_whole || uses.is_row_major || output.reducer == graph::Reducer::Dot;
     uses.array = uses.result != absent
                      ? add_callers_array(Array::Home::Target, node, memory)
@@ -165,7 +167,7 @@ void StageFinder::compute_values(NodeId id) {
     for (Site& site : uses.sites) site.value = value_at(id, site);
     return;
   }
-  if (is_routine(node)) {
+  if (is_routine(id)) {
     fill_by_routine(id);
   } else if (node.kind() == NodeKind::Scatter && !overrides_.inlined_scatters.contains(id)) {
     fill_by_scatter(id);

@@ -126,7 +126,7 @@ void StageFinder::pass_sites_down(NodeId id) {
   Uses& uses = uses_[id];
   if (node.kind() == NodeKind::Loop) return stage_loop_part(id);
   if (uses.sites.empty() && !uses.is_stored_whole && uses.result == absent) return;
-  if (is_routine(node)) return stage_routine(id);
+  if (is_routine(id)) return stage_routine(id);
   if (node.kind() == NodeKind::Scatter && !overrides_.inlined_scatters.contains(id)) return stage_scatter(id);
   if (node.kind() == NodeKind::Concat && node.inputs.size() > 1 && !is_inlined_concat(id)) return stage_pieces(id);
   const int stage = choose_stage(id);

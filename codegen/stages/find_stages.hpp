@@ -24,6 +24,8 @@ struct StageOverrides {
   std::set<graph::NodeId> stored{};
   /// Nodes that are stored whole, for a library or as a packed factor.
   std::set<graph::NodeId> stored_whole{};
+  /// Concats whose pieces have one shape and share their work. One stage computes them all, however large its code.
+  std::set<graph::NodeId> joint_pieces{};
   /// Results that must go through a temporary, with the reason.
   std::map<int, std::string> buffered{};
   /// Loads are then vectors, and the runtime can leave out the last tiles of an `any` or an `all`.

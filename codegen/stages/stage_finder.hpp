@@ -41,6 +41,7 @@ class StageFinder {
     NodeId first_node = absent;
     int members = 0;
     double weight = 0;
+    bool has_joint_pieces = false;
     // Of a recurrence.
     Index step{}, steps{};
     int step_axis = absent;  ///< Among the stage's, unless it is the reduced loop.
@@ -107,7 +108,7 @@ class StageFinder {
   int choose_stage(NodeId id);
 
   // whole_stages.cpp
-  [[nodiscard]] static bool is_routine(const Node& node);
+  [[nodiscard]] bool is_routine(NodeId id) const;
   Site& add_whole_stage(NodeId id, NodeId domain);
   [[nodiscard]] bool is_updated_in_place(NodeId id) const;
   void stage_scatter(NodeId id);

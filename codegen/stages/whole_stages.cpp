@@ -9,9 +9,11 @@
 
 namespace weft::codegen {
 
-bool StageFinder::is_routine(const Node& node) {
+bool StageFinder::is_routine(NodeId id) const {
+  const Node& node = graph_[id];
   return node.kind() == NodeKind::Call ||
-         (node.kind() == NodeKind::Concat && node.inputs.size() > most_compiled_pieces);
+         (node.kind() == NodeKind::Concat && node.inputs.size() > most_compiled_pieces &&
+          !overrides_.joint_pieces.contains(id));
 }
 
 // One of the stages that fill `id`, with loops over the shape of `domain`.
@@ -72,7 +74,11 @@ void StageFinder::fill_by_scatter(NodeId id) {
 
 void StageFinder::stage_pieces(NodeId id) {
   for (const NodeId piece : graph_[id].inputs) {
-    Site& site = add_whole_stage(id, piece);
+    std::vector<Site>& homes = uses_[id].homes;
+    const bool is_joint = overrides_.joint_pieces.contains(id);
+    Site& site = is_joint && !homes.empty() ? homes.emplace_back(Site{homes[0].stage, homes[0].position})
+                                            : add_whole_stage(id, piece);
+    drafts_[site.stage].has_joint_pieces = is_joint;
     read_input(site, piece, site.position);
   }
 }

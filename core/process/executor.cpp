@@ -101,8 +101,10 @@ struct FunctionWork final : TileWork {
 
 }  // namespace
 
+int free_threads() { return is_on_a_share ? 1 : num_threads(); }
+
 void share_among_threads(std::size_t count, const std::function<void(std::size_t, std::size_t)>& run) {
-  const int threads = is_on_a_share || count < 2 ? 1 : num_threads();
+  const int threads = count < 2 ? 1 : free_threads();
   if (threads == 1) return run(0, count);
   run_in_parallel(FunctionWork(run), static_cast<std::int64_t>(count), threads, threads);
 }

@@ -24,4 +24,7 @@ void run_in_parallel(const TileWork& work, std::int64_t count, int threads, int 
 /// [0, count), on all of weft's threads, unless they are at work already.
 void share_among_threads(std::size_t count, const std::function<void(std::size_t, std::size_t)>& run);
 
+/// How many threads library code may use here: all of weft's, or one if they are at work already.
+[[nodiscard]] int free_threads();
+
 }  // namespace weft::runtime

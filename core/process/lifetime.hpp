@@ -13,6 +13,7 @@ namespace weft::runtime {
 /// The process-wide locks. A thread that holds one takes only later ones. Nor should it call dlopen or dlsym: a
 /// plug-in's constructors hold the loader's lock, and may evaluate.
 enum class Lock : std::uint8_t {
+  Transforms,
   TapeWrites,
   Limits,
   Tape,
@@ -30,6 +31,7 @@ enum class Lock : std::uint8_t {
   Callers,
   Functions,
   Calls,
+  Blas,
   Count
 };
 

@@ -5,6 +5,7 @@
 // faults of fresh memory can cost more than the kernel that fills it. The largest ask for huge pages.
 
 #include <cstddef>
+#include <span>
 #include <utility>
 
 #include <weft/memory.hpp>
@@ -54,6 +55,20 @@ class Block {
   void* data_ = nullptr;
   std::size_t size_ = 0;
   Resource* resource_ = nullptr;
+};
+
+/// Uninitialised room for items, from the pool.
+template <class Item>
+class Workspace {
+ public:
+  explicit Workspace(std::size_t count) : block_(count * sizeof(Item)) {}
+  [[nodiscard]] Item* data() const { return items().data(); }
+  [[nodiscard]] std::span<Item> items() const {
+    return {reinterpret_cast<Item*>(block_.data()), block_.size() / sizeof(Item)};
+  }
+
+ private:
+  Block block_;
 };
 
 }  // namespace weft::runtime

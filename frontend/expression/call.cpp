@@ -8,8 +8,6 @@
 #include <fmt/format.h>
 
 #include <weft/error.hpp>
-#include <weft/indexing.hpp>
-#include <weft/joining.hpp>
 #include <weft/manipulation.hpp>
 #include <weft/vectorize.hpp>
 
@@ -49,12 +47,7 @@ std::vector<AnyLazy> apply_call(const CallDefinition& definition, std::span<cons
   for (std::size_t i = 0; const NodeRef& operand : operands) {
     const Shape shape = joined(batch, row_of(i));
     const bool is_ready = operand->layout->shape == shape || runtime::record_of(*operand).is_function;
-    NodeRef input = is_ready ? operand : broadcast_node(operand, shape);
-    if (is_complex(input->dtype)) {
-      input = stack_nodes({compose(Op::Real, {input}), compose(Op::Imag, {input})}, -1);
-      call.complex_inputs |= 1U << i;
-    }
-    nodes.push_back(inputs.emplace_back(std::move(input)).get());
+    nodes.push_back(inputs.emplace_back(is_ready ? operand : broadcast_node(operand, shape)).get());
     ++i;
   }
 
@@ -100,20 +93,13 @@ bool holds_captures(const Node& stored) {
          (*static_cast<const ElementFunction* const*>(stored.data))->has_captures();
 }
 
-AnyLazy from_pairs(const NodeRef& pairs) {
-  const AnyLazy parts(pairs);
-  return AnyLazy(compose(Op::Complex, {parts(ellipsis, 0), parts(ellipsis, 1)}));
-}
-
 std::vector<AnyLazy> make_call(kind::Call call, std::span<const Node* const> inputs, DType requested) {
   const CallDefinition& definition = call.callee.definition();
   std::vector<CallArray> rows;
   for (const Node* input : inputs) {
     std::span<const std::int64_t> row = input->layout->shape;
-    const bool is_pair = (call.complex_inputs >> rows.size() & 1) != 0;
-    if (!row.empty()) row = row.subspan(call.axis, row.size() - call.axis - is_pair);
-    const DType dtype = is_pair ? complex_dtype(input->dtype) : input->dtype;
-    rows.push_back({dtype, nullptr, runtime::row_major_layout(row)->size, row});
+    if (!row.empty()) row = row.subspan(call.axis);
+    rows.push_back({input->dtype, nullptr, runtime::row_major_layout(row)->size, row});
   }
   std::vector<CallArray> results(static_cast<std::size_t>(definition.result_count), {requested});
   graph::apply_shape_rule(definition, rows, results);
@@ -122,15 +108,11 @@ std::vector<AnyLazy> make_call(kind::Call call, std::span<const Node* const> inp
   const bool has_empty_row = std::ranges::count(rows, 0, &CallArray::size) > 0;
   std::vector<AnyLazy> nodes;
   for (const CallArray& result : results) {
-    Shape shape = joined(batch, result.shape);
     call.result = static_cast<std::uint8_t>(nodes.size());
-    call.is_complex = is_complex(result.dtype);
-    if (call.is_complex) shape.push_back(2);
-    LayoutRef layout = runtime::row_major_layout(shape);
+    LayoutRef layout = runtime::row_major_layout(joined(batch, result.shape));
     if (has_empty_row && layout->size > 0)
       throw ShapeError(fmt::format("{}: an input is empty, and a result is not", definition.name));
-    const NodeRef node = runtime::make_lazy(call, real_dtype(result.dtype), std::move(layout), inputs);
-    nodes.push_back(call.is_complex ? from_pairs(node) : AnyLazy(node));
+    nodes.emplace_back(runtime::make_lazy(call, result.dtype, std::move(layout), inputs));
   }
   return nodes;
 }

@@ -14,10 +14,7 @@ namespace weft::detail {
 /// Whether a stored node holds a function of `vectorize` that captures something, or is a pointer.
 [[nodiscard]] bool holds_captures(const Node& stored);
 
-/// The complex numbers whose parts lie along the last axis.
-[[nodiscard]] AnyLazy from_pairs(const NodeRef& pairs);
-
-/// A Call's results. The inputs have been broadcast to the batch, and complex ones are such pairs.
+/// A Call's results. The inputs have been broadcast to the batch.
 /// `requested` is for a shape rule that cannot tell the results' dtype.
 [[nodiscard]] std::vector<AnyLazy> make_call(kind::Call call, std::span<const Node* const> inputs,
                                              DType requested = DType::Bool);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <weft/detail/options.hpp>
+#include <weft/detail/reals.hpp>
 #include <weft/detail/runtime.hpp>
 #include <weft/error.hpp>
 
@@ -35,6 +36,16 @@ NodeRef Filler::as(DType dtype, const char* caller) const {
   if (array_.get() == nullptr) return to_node(Argument(dtype, number_, caller));
   require_assignable(array_->dtype, dtype, caller);
   return convert(array_, dtype);
+}
+
+NodeRef Reals::literal_list(std::initializer_list<Number> list) {
+  NodeRef stored = allocate(DType::Float64, list.size());
+  auto* next = static_cast<double*>(data_of(*stored));
+  for (const Number number : list) {
+    if (is_complex(number.dtype)) throw TypeError("a list in braces takes real numbers; make a Tensor of complex ones");
+    *next++ = static_cast<double>(exact(number));
+  }
+  return as_literal(std::move(stored));
 }
 
 }  // namespace weft::detail

@@ -8,6 +8,7 @@
 #include <weft/manipulation.hpp>
 
 #include "frontend/expression/compose.hpp"
+#include "frontend/expression/creating/sequence.hpp"
 #include "graph/kinds.hpp"
 
 namespace weft::detail {
@@ -33,6 +34,12 @@ kind::Call call_of(const CallDefinition& builtin, std::size_t axis) {
   return {{&builtin}, static_cast<std::int16_t>(axis), static_cast<std::uint16_t>(builtin.cost)};
 }
 
+NodeRef make_check(const NodeRef& indices, std::int64_t extent, std::int64_t axis) {
+  const NodeRef limits[] = {integer_node(extent), integer_node(axis)};
+  const Node* const inputs[] = {indices.get(), limits[0].get(), limits[1].get()};
+  return make_lazy(call_of(calls::check_index, 0), DType::Int64, LayoutRef(&runtime::scalar_layout), inputs);
+}
+
 /// `second` may be null.
 NodeRef make_reduce(runtime::Reducer reducer, const NodeRef& x, std::size_t axis, const NodeRef& second) {
   Shape shape;
@@ -47,6 +54,14 @@ NodeRef make_reduce(runtime::Reducer reducer, const NodeRef& x, std::size_t axis
 
 }  // namespace
 
+NodeRef unless_refused(calls::Refusal refusal, const NodeRef& is_bad, const NodeRef& value) {
+  if (is_bad->layout->size == 0) return value;
+  const NodeRef places = reshape_node(make_iota(is_bad->layout->size), is_bad->layout->shape);
+  const NodeRef indices = compose(Op::Where, {is_bad, compose(Op::Add, {places, 1}), 0});
+  // Reading the check is what keeps it in the graph.
+  return compose(Op::Where, {make_check(indices, 1, static_cast<std::int64_t>(refusal)), value, value});
+}
+
 NodeRef checked_indices(std::string_view caller, const NodeRef& indices, std::int64_t extent, std::int64_t axis) {
   if (!is_integer(indices->dtype))
     throw TypeError(fmt::format("{}: indices must be integers, and these are {}", caller, name_of(indices->dtype)));
@@ -54,10 +69,7 @@ NodeRef checked_indices(std::string_view caller, const NodeRef& indices, std::in
   if (indices->layout->size == 0) return wide;
   if (extent == 0) throw IndexError(fmt::format("{}: axis {} is empty, so no index is in range", caller, axis));
   // The check returns the extent. Using that, rather than the scalar, is what keeps it in the graph.
-  const NodeRef limits[] = {integer_node(extent), integer_node(axis)};
-  const Node* const inputs[] = {indices.get(), limits[0].get(), limits[1].get()};
-  const NodeRef checked =
-      make_lazy(call_of(calls::check_index, 0), DType::Int64, LayoutRef(&runtime::scalar_layout), inputs);
+  const NodeRef checked = make_check(indices, extent, axis);
   return compose(Op::Where, {compose(Op::Less, {wide, 0}), compose(Op::Add, {wide, checked}), wide});
 }
 

@@ -8,6 +8,7 @@
 
 #include "graph/index_map.hpp"
 #include "runtime/calls/calls.hpp"
+#include "runtime/calls/refusal.hpp"
 
 namespace weft::detail {
 
@@ -15,6 +16,9 @@ namespace weft::detail {
 /// for any other, before it writes anything. Throws TypeError, which names `caller`, unless they are integers.
 [[nodiscard]] NodeRef checked_indices(std::string_view caller, const NodeRef& indices, std::int64_t extent,
                                       std::int64_t axis);
+
+/// `value`, whose evaluation throws, before it writes anything, if any of the bools `is_bad` holds.
+[[nodiscard]] NodeRef unless_refused(calls::Refusal refusal, const NodeRef& is_bad, const NodeRef& value);
 
 /// As `remap`, but each axis of the source that is marked `is_indexed` takes its position from the next of `indices`.
 /// Those are int64 and broadcast to the map's shape. A position out of range reads some element of the source.

@@ -19,9 +19,9 @@ namespace {
 /// Whether a gradient with respect to `input` would count a use of `operand`, which may be lazy.
 bool counts_as_use(const Node& operand, const Node& input) {
   if (!is_stored(input)) return &operand == &input;
-  if (is_stored(operand)) return gradient::reads_from(operand, input);
+  if (is_stored(operand)) return autodiff::reads_from(operand, input);
   return std::ranges::any_of(leaves_under(operand),
-                             [&](const Node* leaf) { return is_stored(*leaf) && gradient::reads_from(*leaf, input); });
+                             [&](const Node* leaf) { return is_stored(*leaf) && autodiff::reads_from(*leaf, input); });
 }
 
 [[noreturn]] void throw_shared_input(std::size_t argument) {

@@ -9,7 +9,7 @@
 #include "frontend/expression/products/contract.hpp"
 #include "graph/kinds.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 using runtime::NodeKind;
@@ -29,9 +29,24 @@ NodeRef stretched_beside(const NodeRef& x, const NodeRef& other) {
   return stretched(x, runtime::broadcast_shapes("grad", shape_of(x), shape_of(other)));
 }
 
+NodeRef real_part(const NodeRef& z) { return compose(Op::Real, {z}); }
+NodeRef imaginary_part(const NodeRef& z) { return compose(Op::Imag, {z}); }
+
+/// A product, of which a factor is complex, from real ones. Each part of a cotangent has its own mark.
+NodeRef product_by_parts(const NodeRef& cotangent, const NodeRef& factor,
+                         NodeRef (*multiply)(const NodeRef&, const NodeRef&), NodeRef (*add)(const NodeRef&, NodeRef)) {
+  if (!is_complex(cotangent->dtype))
+    return compose(Op::Complex, {multiply(cotangent, real_part(factor)), multiply(cotangent, imaginary_part(factor))});
+  const NodeRef x = real_part(cotangent), y = imaginary_part(cotangent);
+  if (!is_complex(factor->dtype)) return compose(Op::Complex, {multiply(x, factor), multiply(y, factor)});
+  const NodeRef u = real_part(factor), v = imaginary_part(factor);
+  return compose(Op::Complex, {add(multiply(x, u), multiply(y, negated(v))), add(multiply(x, v), multiply(y, u))});
+}
+
 }  // namespace
 
 NodeRef constant(DType dtype, double value) {
+  if (is_complex(dtype)) return convert(constant(real_dtype(dtype), value), dtype);
   const kind::Constant constant{dtype == DType::Float64 ? runtime::bits_of(value)
                                                         : runtime::bits_of(static_cast<float>(value))};
   return runtime::make_lazy(constant, dtype, detail::LayoutRef(&runtime::scalar_layout), {});
@@ -58,12 +73,16 @@ NodeRef unmarked(const NodeRef& cotangent) {
 
 NodeRef chain(const NodeRef& cotangent, const NodeRef& factor) {
   if (factor->dtype == DType::Bool) return compose(Op::Where, {factor, cotangent, constant(cotangent->dtype, 0)});
+  if (is_complex(cotangent->dtype) || is_complex(factor->dtype))
+    return product_by_parts(cotangent, factor, chain, marked_plus);
   const double known = constant_value(factor).value_or(0);
   if (known == 1) return stretched_beside(cotangent, factor);
   return compose(known > 0 && std::isfinite(known) ? Op::Multiply : Op::Chain, {cotangent, factor});
 }
 
 NodeRef times(const NodeRef& cotangent, const NodeRef& factor) {
+  if (is_complex(cotangent->dtype) || is_complex(factor->dtype))
+    return product_by_parts(cotangent, factor, times, plus);
   if (constant_value(factor) == 1) return stretched_beside(cotangent, factor);
   if (constant_value(cotangent) == 1) return stretched_beside(factor, cotangent);
   return compose(Op::Multiply, {cotangent, factor});
@@ -106,4 +125,4 @@ NodeRef padded(const NodeRef& x, std::size_t axis, std::int64_t before, std::int
   return before == 0 && after == 0 ? x : detail::pad_axis(x, axis, before, after, constant(x->dtype, 0));
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

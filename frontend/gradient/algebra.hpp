@@ -15,7 +15,7 @@
 #include "frontend/expression/along_axis.hpp"
 #include "frontend/expression/compose.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 using detail::compose;
 using detail::convert;
@@ -28,7 +28,7 @@ constexpr DType cotangent_dtype(DType dtype) { return is_half(dtype) ? DType::Fl
 
 inline const Shape& shape_of(const NodeRef& node) { return node->layout->shape; }
 
-/// A float32 or float64 of rank 0.
+/// A float32, a float64 or a complex number of rank 0.
 [[nodiscard]] NodeRef constant(DType dtype, double value);
 /// `x` itself if it has that shape.
 [[nodiscard]] NodeRef stretched(NodeRef x, const Shape& shape);
@@ -63,4 +63,4 @@ inline const Shape& shape_of(const NodeRef& node) { return node->layout->shape; 
 /// `x` with that many zeros before and after it along an axis.
 [[nodiscard]] NodeRef padded(const NodeRef& x, std::size_t axis, std::int64_t before, std::int64_t after);
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

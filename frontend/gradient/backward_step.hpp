@@ -8,7 +8,7 @@
 #include "frontend/gradient/cotangent.hpp"
 #include "frontend/gradient/terms.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 /// A term that is not empty, with its cotangent.
 struct BackwardStep {
@@ -33,7 +33,10 @@ struct BackwardStep {
   bool is_dense;
 };
 
-/// These add to the cotangent of one input, which is a real float and not empty.
+/// Of an operand of an op that takes or gives complex numbers, in the shape of the result. It may be of either kind.
+[[nodiscard]] NodeRef complex_cotangent(const BackwardStep& step, std::size_t input);
+
+/// These add to the cotangent of one input, which is inexact and not empty.
 void pass_through_view(const BackwardStep& step, Cotangent& total);
 void pass_through_gather(const BackwardStep& step, Cotangent& total);
 [[nodiscard]] NodeRef scatter_cotangent(const BackwardStep& step, std::size_t input);
@@ -50,4 +53,4 @@ void pass_through_call(const BackwardStep& step, std::size_t input, Cotangent& t
 /// this is the cotangent of what the first reads.
 [[nodiscard]] NodeRef extreme_cotangent(const BackwardStep& step, std::span<const TermId> reductions);
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

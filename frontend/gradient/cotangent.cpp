@@ -6,7 +6,7 @@
 
 #include "frontend/expression/primitives.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 /// Strips that follow each other along an axis, with zeros between them.
@@ -82,4 +82,4 @@ NodeRef Cotangent::total(DType dtype, const Shape& shape, bool keeps_marks) cons
   return signed_to_add(sum);
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

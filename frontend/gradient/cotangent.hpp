@@ -4,7 +4,7 @@
 
 #include "frontend/gradient/placement.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 /// What the readers of one node have passed back to it.
 class Cotangent {
@@ -32,4 +32,4 @@ class Cotangent {
   std::vector<Scatter> scatters_;
 };
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

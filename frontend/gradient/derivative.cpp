@@ -13,7 +13,7 @@
 // An op that is left out would pass no gradient, in silence, so that is an error even where warnings are not.
 #pragma GCC diagnostic error "-Wswitch"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 namespace recipes {
 
@@ -30,7 +30,19 @@ struct Named {
 constexpr Named chain{Op::Chain}, copysign{Op::CopySign}, cos{Op::Cos}, cosh{Op::Cosh}, exp{Op::Exp},
     floor_divide{Op::FloorDivide}, hypot{Op::Hypot}, log{Op::Log}, logical_and{Op::LogicalAnd},
     logical_not{Op::LogicalNot}, pow{Op::Pow}, rsqrt{Op::Rsqrt}, sigmoid{Op::Sigmoid}, sign{Op::Sign}, sin{Op::Sin},
-    sinh{Op::Sinh}, square{Op::Square};
+    sinh{Op::Sinh}, square{Op::Square}, digamma{Op::Digamma};
+
+/// The slope of digamma, in ops that have slopes in turn.
+Value trigamma(Value x) {
+  constexpr int steps = 10;
+  constexpr double bernoulli[] = {1.0 / 6, -1.0 / 30, 1.0 / 42, -1.0 / 30, 5.0 / 66, -691.0 / 2730, 7.0 / 6};
+  const Value is_negative = x < 0;
+  const Value z = where(is_negative, 1 - x, x);
+  const Value inverse = 1 / (z + steps);
+  Value sum = inverse * (1 + inverse * (0.5 + inverse * polynomial(square(inverse), bernoulli)));
+  for (int k = steps; k-- > 0;) sum = sum + square(1 / (z + k));
+  return where(is_negative, square(std::numbers::pi / sin(std::numbers::pi * (x - round(x)))) - sum, sum);
+}
 
 /// The derivatives of `r = op(x, y, z)` by x, y and z in turn, for real floats. One that is left out is zero.
 std::vector<Value> derivatives(Op op, Value x, Value y, Value r) {
@@ -62,8 +74,10 @@ std::vector<Value> derivatives(Op op, Value x, Value y, Value r) {
 
     case Op::Sqrt: return {0.5 / r};
     case Op::Rsqrt: return {-0.5 * r * r * r};
+    case Op::Cbrt: return {1 / (3 * r * r)};
     case Op::Hypot: return {where(r == 0, 0, x / r), where(r == 0, 0, y / r)};
     case Op::Exp: return {r};
+    case Op::Exp2: return {std::numbers::ln2 * r};
     case Op::Expm1: return {exp(x)};
     case Op::Log: return {1 / x};
     case Op::Log1p: return {1 / (1 + x)};
@@ -75,6 +89,11 @@ std::vector<Value> derivatives(Op op, Value x, Value y, Value r) {
     }
     case Op::Sigmoid: return {r * sigmoid(-x)};
     case Op::Erf: return {2 * std::numbers::inv_sqrtpi * exp(-x * x)};
+    case Op::Erfc: return {-2 * std::numbers::inv_sqrtpi * exp(-x * x)};
+    case Op::Erfinv: return {0.5 / std::numbers::inv_sqrtpi * exp(r * r)};
+    case Op::Gamma: return {r * digamma(x)};
+    case Op::Lgamma: return {digamma(x)};
+    case Op::Digamma: return {trigamma(x)};
 
     case Op::Sin: return {cos(x)};
     case Op::Cos: return {-sin(x)};
@@ -157,4 +176,4 @@ NodeRef derivative(Op op, std::size_t operand, std::span<const NodeRef> operands
   return node_of(node_of, recipe.result);
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

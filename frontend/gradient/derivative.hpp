@@ -7,7 +7,7 @@
 
 #include "frontend/gradient/algebra.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 /// False where the derivative is zero wherever it exists.
 [[nodiscard]] bool has_derivative(Op op, std::size_t operand);
@@ -16,4 +16,4 @@ namespace weft::gradient {
 /// holds bools or has the dtype of the result's cotangent.
 [[nodiscard]] NodeRef derivative(Op op, std::size_t operand, std::span<const NodeRef> operands, const NodeRef& result);
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

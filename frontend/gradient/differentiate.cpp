@@ -8,7 +8,7 @@
 #include "frontend/gradient/differentiator.hpp"
 #include "frontend/loops/checkpoints.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 std::vector<NodeRef> differentiate(std::string_view caller, const Seed& seed, std::span<const NodeRef> inputs,
                                    std::vector<bool> goes_on) {
@@ -38,4 +38,4 @@ std::vector<NodeRef> differentiable_operands(const NodeRef& result) {
   return operands;
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

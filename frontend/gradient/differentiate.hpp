@@ -9,7 +9,7 @@
 
 #include "frontend/gradient/algebra.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 struct Seed {
   NodeRef result;
@@ -30,4 +30,4 @@ struct Seed {
 /// The stored nodes that a gradient of `result` would reach.
 [[nodiscard]] std::vector<NodeRef> differentiable_operands(const NodeRef& result);
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

@@ -14,7 +14,7 @@
 #include "frontend/gradient/window_rule.hpp"
 #include "frontend/loops/parts.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 using runtime::NodeKind;
@@ -121,12 +121,18 @@ std::optional<std::size_t> sliced_axis(const Node& view) {
 
 NodeRef elementwise_cotangent(const BackwardStep& step, std::size_t input, const Shape& shape) {
   const Op op = *step.term.op;
+  const DType dtype = cotangent_dtype(step.input(input)->dtype);
+  if (is_complex(step.cotangent->dtype) || is_complex(dtype)) {
+    const NodeRef whole =
+        is_mask_of(step, input) ? chain(step.cotangent, step.input(1 - input)) : complex_cotangent(step, input);
+    return sum_to(convert(whole, dtype), shape);
+  }
   const NodeRef slope =
       is_mask_of(step, input) ? step.input(1 - input) : derivative(op, input, step.inputs_from(0), step.value);
   const bool is_fixed = runtime::record_of(*slope).kind == NodeKind::Constant && op != Op::Chain;
   return convert(
       is_fixed ? step.scale(sum_to(step.cotangent, shape), slope) : sum_to(times_slope(step, op, input, slope), shape),
-      cotangent_dtype(step.input(input)->dtype));
+      dtype);
 }
 
 NodeRef Differentiator::State::take(const Node& node, bool keeps_marks, bool& was_dense) {
@@ -170,7 +176,6 @@ Differentiator::Differentiator(std::string_view caller, const Seed& seed, std::s
 
 std::vector<NodeRef> Differentiator::run() && {
   if (states_[root_].is_active) {
-    require_real(*seed_.result);
     states_[root_].cotangent.add(seed_.cotangent);
     states_[root_].is_dense = seed_.is_dense;
   }
@@ -227,7 +232,6 @@ void Differentiator::visit(TermId id) {
     loop_seeds_[term.inputs[0]].push_back({id, step.cotangent, step.is_dense});
   for (std::size_t input = 0; input < term.inputs.size() && term.record().kind != NodeKind::Loop; ++input) {
     if (!wants(term, input)) continue;
-    require_real(*step.input(input));
     const bool stops_being_dense = step.is_dense && picks(step, input);
     const BackwardStep taken =
         stops_being_dense ? BackwardStep{terms_, term, step.value, marked(step.cotangent), false} : step;
@@ -254,12 +258,6 @@ void Differentiator::add_to_input(const BackwardStep& step, std::size_t i) {
   } else {
     totals_[i].add(cotangent);
   }
-}
-
-void Differentiator::require_real(const Node& node) const {
-  if (!is_complex(node.dtype)) return;
-  throw TypeError(fmt::format("{}: the result depends on an input through {} values, and gradients are for real floats",
-                              caller_, name_of(node.dtype)));
 }
 
 void Differentiator::pass_to_pieces(const BackwardStep& step) {
@@ -289,4 +287,4 @@ void Differentiator::pass_to_extremes(const BackwardStep& step, TermId id) {
   states_[read].cotangent.add(extreme_cotangent(step, reductions));
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

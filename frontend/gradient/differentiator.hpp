@@ -10,7 +10,7 @@
 #include "frontend/gradient/backward_step.hpp"
 #include "frontend/gradient/differentiate.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 class Differentiator {
  public:
@@ -65,7 +65,6 @@ class Differentiator {
   void step_back(TermId id);
   void visit(TermId id);
   void add_to_input(const BackwardStep& step, std::size_t i);
-  void require_real(const Node& node) const;
   void pass_to_pieces(const BackwardStep& step);
   void pass_to_extremes(const BackwardStep& step, TermId id);
   void pass_through_loop(TermId body, const std::vector<LoopSeed>& seeds);
@@ -86,4 +85,4 @@ class Differentiator {
 /// Of an input of an elementwise term, summed down to `shape`.
 [[nodiscard]] NodeRef elementwise_cotangent(const BackwardStep& step, std::size_t input, const Shape& shape);
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

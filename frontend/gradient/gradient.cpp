@@ -15,7 +15,7 @@
 #include "runtime/dispatch/transfer.hpp"
 
 namespace weft {
-namespace gradient {
+namespace autodiff {
 namespace {
 
 void require_real_float(std::string_view caller, std::string_view role, DType dtype) {
@@ -79,25 +79,25 @@ Seed checked_seed(std::string_view caller, const NodeRef& result, const NodeRef&
   return {result, stretched(convert(cotangent, dtype), shape)};
 }
 
-}  // namespace gradient
+}  // namespace autodiff
 
 namespace detail {
 
 std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const NodeRef& cotangent,
                                const std::vector<NodeRef>& inputs, AllowUnused allows) {
-  for (std::size_t i = 0; i < inputs.size(); ++i) gradient::check_input(caller, i, *inputs[i]);
+  for (std::size_t i = 0; i < inputs.size(); ++i) autodiff::check_input(caller, i, *inputs[i]);
   if (tape::is_in_use()) tape::require_direct_use(caller, result, inputs);
-  gradient::require_no_compiled_use(caller, result, inputs);
-  gradient::require_one_spelling(caller, result, inputs);
+  autodiff::require_no_compiled_use(caller, result, inputs);
+  autodiff::require_one_spelling(caller, result, inputs);
   if (is_any_traced()) runtime::report_gradient(result, inputs);
   std::vector<NodeRef> found =
-      gradient::through_copies(caller, gradient::checked_seed(caller, result, cotangent), inputs);
+      autodiff::through_copies(caller, autodiff::checked_seed(caller, result, cotangent), inputs);
   if (!allows.value && std::ranges::count(found, nullptr, &NodeRef::get) > 0)
-    gradient::require_uses(caller, result, inputs);
+    autodiff::require_uses(caller, result, inputs);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     found[i] = found[i].get() != nullptr ? convert(found[i], inputs[i]->dtype)
-                                         : gradient::zeros(inputs[i]->dtype, inputs[i]->layout->shape);
-    found[i] = gradient::as_gradient_of(result, runtime::bound_to(device_of(*inputs[i]), found[i]));
+                                         : autodiff::zeros(inputs[i]->dtype, inputs[i]->layout->shape);
+    found[i] = autodiff::as_gradient_of(result, runtime::bound_to(device_of(*inputs[i]), found[i]));
   }
   return found;
 }

@@ -8,7 +8,7 @@
 #include "frontend/expression/primitives.hpp"
 #include "frontend/gradient/backward_step.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 using runtime::AxisMap;
@@ -77,4 +77,4 @@ NodeRef scatter_cotangent(const BackwardStep& step, std::size_t input) {
   return chain(picked, survivors(shape_of(step.cotangent), map, indices));
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

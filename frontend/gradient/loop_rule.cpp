@@ -13,7 +13,7 @@
 #include "frontend/gradient/differentiator.hpp"
 #include "frontend/loops/batch.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 using graph::LoopRole;
@@ -47,7 +47,6 @@ class Differentiator::LoopRule final : public Exit {
     for (int k = 0; k < forward_.state_count(); ++k) {
       const TermId state = terms_[body].inputs[kind::Loop::state_input(k)];
       if (!states_[state].is_active) continue;
-      owner.require_real(*terms_[state].node);
       carried_.push_back({state, terms_[body].inputs[kind::Loop::next_input(k)]});
       for (const LoopSeed& seed : seeds) {
         if (has_role(*terms_[seed.result].node, LoopRole::Last) && terms_[seed.result].inputs[1] == state)
@@ -271,4 +270,4 @@ void Differentiator::pass_through_loop(TermId body, const std::vector<LoopSeed>&
   LoopRule(*this, body, seeds).run();
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

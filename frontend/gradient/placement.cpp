@@ -10,7 +10,7 @@
 #include "frontend/gradient/window_rule.hpp"
 #include "graph/kinds.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 using detail::add_up;
@@ -188,4 +188,4 @@ Piece place(NodeRef cotangent, Placement placement, const Shape& input) {
   return piece;
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

@@ -7,7 +7,7 @@
 
 #include "frontend/gradient/algebra.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 /// How a view reads one axis of its input: at `start`, plus `step * index[axis]` for each walk.
 struct AxisPlacement {
@@ -37,4 +37,4 @@ struct Piece {
 /// The cotangent of an input of that shape. The view's is not empty.
 [[nodiscard]] Piece place(NodeRef cotangent, Placement placement, const Shape& input);
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

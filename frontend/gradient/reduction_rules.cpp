@@ -10,7 +10,7 @@
 #include "frontend/expression/primitives.hpp"
 #include "frontend/gradient/backward_step.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 using detail::add_up;
@@ -84,10 +84,7 @@ NodeRef ask_for_gradient(const BackwardStep& step, std::size_t input) {
   CallGradient wanted{
       .inputs = {}, .results = {}, .input = input, .result = call.result, .cotangent = AnyLazy(step.cotangent)};
   const std::span inputs = step.term.record().inputs();
-  for (const Node* node : inputs) {
-    const bool is_complex = (call.complex_inputs >> wanted.inputs.size() & 1) != 0;
-    wanted.inputs.push_back(is_complex ? detail::from_pairs(NodeRef::share(node)) : AnyLazy(NodeRef::share(node)));
-  }
+  for (const Node* node : inputs) wanted.inputs.emplace_back(NodeRef::share(node));
   wanted.results = detail::make_call(call, inputs);
   wanted.results[call.result] = AnyLazy(step.value);
   const NodeRef gradient = node_of(definition.gradient(wanted));
@@ -171,10 +168,17 @@ void pass_through_call(const BackwardStep& step, std::size_t input, Cotangent& t
     const NodeRef sums = recur_backwards(step.input(0), step.cotangent, last);
     return total.add(input == 1 ? sums : chain(sums, delayed(step.value, last, 0)));
   }
+  if (routine == calls::complex_products)
+    throw TypeError("prod and cumulative_prod of complex numbers have no gradient; add up their logarithms instead");
+  if (routine == calls::select) {
+    const runtime::IndexMap map = detail::map_along(shape_of(step.cotangent), last);
+    const NodeRef places = detail::make_gather(sorted_positions(routine, step.input(0)), map, {&step.input(1), 1});
+    return total.add_at(map, {places}, step.cotangent);
+  }
   runtime::check(routine == calls::sort || routine == calls::sort_descending || routine == calls::middle,
                  "a routine has no gradient");
   total.add_at(detail::map_along(shape_of(step.cotangent), last), {sorted_positions(routine, step.input(0))},
                step.cotangent);
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

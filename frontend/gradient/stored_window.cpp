@@ -8,7 +8,7 @@
 #include "core/storage/overlap.hpp"
 #include "frontend/expression/sorting/sorting.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 using detail::Layout;
@@ -134,4 +134,4 @@ std::int64_t offset_from(const Node& base, const Node& window) {
   return static_cast<std::int64_t>(runtime::address_of(window) - runtime::address_of(base)) / size_of(base.dtype);
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

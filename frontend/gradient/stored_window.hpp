@@ -5,7 +5,7 @@
 
 #include "frontend/gradient/placement.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 /// Whether a gradient passes from one stored node to some element of another.
 [[nodiscard]] bool reads_from(const Node& window, const Node& input);
@@ -24,4 +24,4 @@ struct CompactWindow {
 /// How many elements the first of `window` lies after that of `base`.
 [[nodiscard]] std::int64_t offset_from(const Node& base, const Node& window);
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

@@ -7,7 +7,7 @@
 #include "frontend/gradient/stored_window.hpp"
 #include "graph/kinds.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 using detail::Formula;
@@ -25,7 +25,8 @@ constexpr std::uint64_t value_key = 3 << 16;
 }  // namespace
 
 bool Term::passes_to(std::size_t input) const {
-  return detail::is_inexact(node->dtype) && node->layout->size > 0 && (!op || has_derivative(*op, input));
+  if (!detail::is_inexact(node->dtype) || node->layout->size == 0) return false;
+  return !op || has_derivative(*op, input) || (op == Op::Sign && is_complex(node->dtype));
 }
 
 Terms::Terms(std::span<const NodeRef> inputs) {
@@ -148,4 +149,4 @@ TermId Terms::add_factor(const Node& factor, std::uint64_t dropped, detail::Labe
   return append({runtime::remap(source, map), {by_address_[source]}});
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

@@ -16,7 +16,7 @@
 #include "frontend/expression/walk.hpp"
 #include "frontend/gradient/algebra.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 using TermId = int;
 
@@ -63,4 +63,4 @@ class Terms {
   std::set<std::uint64_t> scalars_of_inputs_;  ///< Their bits.
 };
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

@@ -14,7 +14,7 @@
 #include "frontend/gradient/terms.hpp"
 #include "graph/attributes.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 using runtime::record_of;
@@ -105,4 +105,4 @@ NodeRef as_gradient_of(const NodeRef& result, const NodeRef& gradient) {
   return node;
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

@@ -6,7 +6,7 @@
 
 #include "frontend/gradient/algebra.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 /// Whether the result reads each input at all, even where no gradient can pass, as through `floor` or `detach`.
 [[nodiscard]] std::vector<bool> find_uses(const NodeRef& result, std::span<const NodeRef> inputs);
@@ -22,4 +22,4 @@ void require_no_compiled_use(std::string_view caller, const NodeRef& result, std
 /// constant, and differentiating it again should give zeros and no error.
 [[nodiscard]] NodeRef as_gradient_of(const NodeRef& result, const NodeRef& gradient);
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

@@ -8,7 +8,7 @@
 #include "frontend/expression/windows/overlap_add.hpp"
 #include "graph/kinds.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 namespace {
 
 using detail::Labelled;
@@ -154,4 +154,4 @@ bool has_no_gaps(const AxisPlacement& read, const Shape& windows) {
   return read.walks.size() < 2 || fills(read.walks[0], read.walks[1]) || fills(read.walks[1], read.walks[0]);
 }
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

@@ -7,7 +7,7 @@
 
 #include "frontend/gradient/placement.hpp"
 
-namespace weft::gradient {
+namespace weft::autodiff {
 
 /// What `place` gives, if the cotangent is a product whose one factor has the windows' positions and the other their
 /// taps.
@@ -16,4 +16,4 @@ namespace weft::gradient {
 /// Whether windows leave out no element between their first and their last, along one axis of their input.
 [[nodiscard]] bool has_no_gaps(const AxisPlacement& read, const Shape& windows);
 
-}  // namespace weft::gradient
+}  // namespace weft::autodiff

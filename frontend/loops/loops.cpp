@@ -91,7 +91,9 @@ NodeRef has_ended(const NodeRef& condition, std::int64_t limit) {
   Axes all;
   while (all.size() < condition->layout->shape.size()) all.push_back(std::ssize(all));
   const NodeRef steps = compose(Op::Multiply, {detail::convert(detail::add_up(condition, all), DType::Int64), limit});
-  return compose(Op::Equal, {detail::checked_indices("while_loop", steps, limit, calls::axis_of_steps), 0});
+  return compose(
+      Op::Equal,
+      {detail::checked_indices("while_loop", steps, limit, static_cast<std::int64_t>(calls::Refusal::steps)), 0});
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ class Backward {
  public:
   explicit Backward(Site site) : site_(site) {}
 
-  void pass_back(const Source& source, const gradient::Seed& seed) {
+  void pass_back(const Source& source, const autodiff::Seed& seed) {
     std::vector<NodeRef> nodes;
     std::vector<bool> goes_on;
     for (const Source::Read& read : source.reads) {
@@ -136,7 +136,7 @@ class Backward {
   static bool is_passed_on(const Region& region) { return region.version->total == nullptr; }
 
   static NodeRef plus(const Region& region, const NodeRef& total, const NodeRef& values) {
-    return is_passed_on(region) ? gradient::marked_plus(total, values) : gradient::plus(total, values);
+    return is_passed_on(region) ? autodiff::marked_plus(total, values) : autodiff::plus(total, values);
   }
 
   void add_to_part(const Region& region, const NodeRef& values) {
@@ -163,7 +163,7 @@ class Backward {
       return part;
     }
     NodeRef copy = copy_of(*part);
-    evaluate_into(*part, gradient::zeros(part->dtype, {}), site_);
+    evaluate_into(*part, autodiff::zeros(part->dtype, {}), site_);
     return copy;
   }
 
@@ -177,7 +177,7 @@ class Backward {
     if (version.total == nullptr) return;
     const auto known = std::ranges::find(finished_, version.total, &Finished::total);
     if (known == finished_.end()) return finished_.push_back({version.total, cotangent, version.dtype});
-    known->cotangent = gradient::plus(known->cotangent, cotangent);
+    known->cotangent = autodiff::plus(known->cotangent, cotangent);
   }
 
   bool try_to_add_to_totals() {
@@ -197,7 +197,7 @@ class Backward {
     std::vector<NodeRef> sums;
     for (std::size_t i = 0; i < old.size(); ++i) {
       const NodeRef earlier = old[i] ? detail::to_node(*old[i]) : NodeRef();
-      const NodeRef sum = convert(gradient::plus(earlier, finished_[i].cotangent), finished_[i].dtype);
+      const NodeRef sum = convert(autodiff::plus(earlier, finished_[i].cotangent), finished_[i].dtype);
       sums.push_back(runtime::is_stored(*sum) ? sum : evaluate_as(sum->dtype, sum, site_));
     }
     const auto writing = runtime::lock(Lock::TapeWrites);
@@ -258,7 +258,7 @@ void require_direct_use(std::string_view caller, const NodeRef& result, std::spa
   }
   if (versions.empty()) return;
   std::vector<std::shared_ptr<Record>> writes;
-  for (const NodeRef& operand : gradient::differentiable_operands(result)) {
+  for (const NodeRef& operand : autodiff::differentiable_operands(result)) {
     const std::optional<History> history = history_of(*operand);
     if (history && history->last != nullptr && !versions.contains(history->version.get()))
       writes.push_back(history->last);
@@ -279,7 +279,7 @@ void require_direct_use(std::string_view caller, const NodeRef& result, std::spa
 }  // namespace weft::tape
 
 void weft::detail::run_backward(const NodeRef& result, const NodeRef& cotangent, Site site) {
-  const gradient::Seed seed = gradient::checked_seed(tape::caller, result, cotangent);
+  const autodiff::Seed seed = autodiff::checked_seed(tape::caller, result, cotangent);
   const NoGrad guard;
   const tape::Captured root = tape::capture_for_now(result);
   tape::require_not_cut(tape::caller, result);

@@ -15,7 +15,7 @@
 namespace weft::tape {
 namespace {
 
-using gradient::offset_from;
+using autodiff::offset_from;
 using runtime::record_of;
 
 /// A window with this share of its storage is kept as all of it, so that the slices of a stencil share one copy.
@@ -42,7 +42,7 @@ struct Cover {
 
 Cover cover_of(const Node& window) {
   NodeRef frame = frame_of(window);
-  auto [own, axes] = gradient::compact(window);
+  auto [own, axes] = autodiff::compact(window);
   if (frame.get() != nullptr && own->layout->size >= frame->layout->size / whole_share) return {frame, frame};
   if (!runtime::may_overlap_itself(*own->layout)) return {std::move(own), std::move(frame), axes};
   const runtime::LayoutRecord& layout = record_of(*window.layout);
@@ -91,7 +91,7 @@ class Capturer {
   using Followed = std::pair<const runtime::NodeRecord*, History>;
 
   void note_followed(const NodeRef& expression) {
-    for (const NodeRef& operand : gradient::differentiable_operands(expression)) {
+    for (const NodeRef& operand : autodiff::differentiable_operands(expression)) {
       const std::optional<History> history = history_of(*operand);
       if (!history && runtime::owner_of(*operand) != nullptr)
         captured_.source.constants.push_back(runtime::serial_of(*operand));
@@ -155,7 +155,7 @@ bool depends_on_tape(const NodeRef& expression) {
   const auto is_followed = [](const Node* node) { return runtime::is_stored(*node) && has_history(*node); };
   std::unordered_map<const Node*, int> seen;
   return std::ranges::any_of(detail::nodes_under(*expression, seen), is_followed) &&
-         std::ranges::any_of(gradient::differentiable_operands(expression), is_followed, &NodeRef::get);
+         std::ranges::any_of(autodiff::differentiable_operands(expression), is_followed, &NodeRef::get);
 }
 
 Captured capture_for_later(const NodeRef& expression, detail::Site site) {

@@ -55,7 +55,7 @@ std::unique_ptr<Change> cut_off(NodeRef& tensor, const detail::Argument& source)
 }
 
 void require_not_cut(std::string_view caller, const NodeRef& result) {
-  for (const NodeRef& operand : gradient::differentiable_operands(result)) {
+  for (const NodeRef& operand : autodiff::differentiable_operands(result)) {
     const runtime::NodeRecord* const owner = owner_of(*operand);
     if (owner == nullptr || record_of(*operand).generation >= owner->first_taped.load(std::memory_order_relaxed) ||
         has_history(*operand) || runtime::is_viewed(*operand))

@@ -28,7 +28,7 @@ NodeRef fitted(NodeRef source, const Node& target) {
   Axes extra;
   while (extra.size() + target.layout->shape.size() < source->layout->shape.size()) extra.push_back(std::ssize(extra));
   if (!extra.empty()) source = detail::squeeze_axes(source, &extra);
-  return gradient::stretched(detail::convert(std::move(source), target.dtype), target.layout->shape);
+  return autodiff::stretched(detail::convert(std::move(source), target.dtype), target.layout->shape);
 }
 
 void require_followable(const Node& target) {
@@ -161,7 +161,7 @@ class Changes final : public Change {
   }
 
   static Region region_of(const History& history, const Node& frame, const Node& target) {
-    return {history.version, LayoutRef::share(target.layout), gradient::offset_from(frame, target)};
+    return {history.version, LayoutRef::share(target.layout), autodiff::offset_from(frame, target)};
   }
 
   [[nodiscard]] std::shared_ptr<Record> record_after(const History& history, const Node& frame,

@@ -86,7 +86,7 @@ NodeRef gradient_of(const Node& tensor) {
                     history ? ", as it was computed or copied from another"
                             : ", as none was asked for, or it was moved into or took another shape since"));
   }
-  const std::int64_t offset = gradient::offset_from(*tape::frame_of(tensor), tensor);
+  const std::int64_t offset = autodiff::offset_from(*tape::frame_of(tensor), tensor);
   const auto held = runtime::lock(runtime::Lock::Tape);
   tape::Total& total = *history->version->total;
   if (total.values.get() == nullptr) {

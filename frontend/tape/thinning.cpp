@@ -38,9 +38,9 @@ bool needs_no_first_input(const runtime::NodeRecord& node, bool is_root) {
 
 /// Negative zeros, since adding those changes no value.
 NodeRef stand_in_for(const Node& window) {
-  const NodeRef zero = gradient::constant(gradient::cotangent_dtype(window.dtype), -0.0);
+  const NodeRef zero = autodiff::constant(autodiff::cotangent_dtype(window.dtype), -0.0);
   return runtime::bound_to(device_of(window),
-                           gradient::stretched(detail::convert(zero, window.dtype), window.layout->shape));
+                           autodiff::stretched(detail::convert(zero, window.dtype), window.layout->shape));
 }
 
 NodeRef stored_result_of(const Node& vectorized, detail::Site site) {

@@ -1,6 +1,7 @@
 #include "graph/complex/split_complex.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,7 +19,34 @@ struct Parts {
 
   NodeId real = absent;
   NodeId imaginary = absent;
+  NodeId pairs = absent;  ///< Of a Call's result: both parts, along one more axis.
 };
+
+/// Row-major complex numbers as real ones with one more axis. Nothing for other strides.
+std::optional<Memory> as_pairs(const Memory& memory, const Dims& shape) {
+  Memory pairs{memory.address, memory.strides};
+  std::int64_t dense = 1;  // 0 once an extent is not known.
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    const Stride& stride = memory.strides[axis];
+    if (!stride.is_dense && (dense == 0 || stride.dim != Dim{dense})) return std::nullopt;
+    pairs.strides[axis] = dense != 0 ? Stride{{2 * dense}} : stride;
+    dense *= shape[axis].is_symbol ? 0 : shape[axis].value;
+  }
+  pairs.strides.push_back({{1}});
+  return pairs;
+}
+
+Dims with_last_axis(Dims shape, std::int64_t extent) {
+  shape.push_back({extent});
+  return shape;
+}
+
+/// The reads of a view that keeps the first axes as they are.
+kind::View keeping_axes(std::size_t count) {
+  kind::View view;
+  while (view.reads.size() < count) view.reads.push_back({.axis = static_cast<int>(view.reads.size())});
+  return view;
+}
 
 /// Whether a node only moves or adds elements, so that it can do so for each part alone.
 bool splits_by_parts(const Node& node) {
@@ -54,7 +82,12 @@ class Splitter {
         added.node = parts_[result.node][part];
         added.memory.part = part;
       };
-      if (is_complex_node(result.node)) {
+      const NodeId pairs = parts_[result.node].pairs;
+      const std::optional<Memory> memory =
+          pairs != absent && result.aliases.empty() ? as_pairs(result.memory, graph_[result.node].shape) : std::nullopt;
+      if (memory) {
+        results.push_back({pairs, *memory, {}});
+      } else if (is_complex_node(result.node)) {
         store(Part::Real);
         store(Part::Imaginary);
       } else {
@@ -72,6 +105,7 @@ class Splitter {
     const bool reads_complex = std::ranges::any_of(node.inputs, [&](NodeId input) { return is_complex_node(input); });
     if (!is_complex(node.dtype) && !reads_complex) return {copy(node, Part::Whole)};
     if (node.kind() == NodeKind::Elementwise) return expand(node);
+    if (node.kind() == NodeKind::Call) return split_call(node);
     runtime::check(is_complex(node.dtype) && splits_by_parts(node), "a complex node cannot be split");
     return {copy(node, Part::Real), copy(node, Part::Imaginary)};
   }
@@ -85,6 +119,46 @@ class Splitter {
       number = static_cast<int>(2U * static_cast<unsigned>(number) + (part == Part::Imaginary ? 1 : 0));
     }
     return builder_.add(std::move(node));
+  }
+
+  Parts split_call(Node node) {
+    auto& call = node.as<kind::Call>();
+    for (unsigned bit = 1; NodeId & input : node.inputs) {
+      if (is_complex_node(input)) call.complex_inputs |= bit;
+      input = is_complex_node(input) ? pairs_of(input) : parts_[input].real;
+      bit <<= 1;
+    }
+    call.is_complex = is_complex(node.dtype);
+    if (!call.is_complex) return {builder_.add(std::move(node))};
+    const Dims shape = std::exchange(node.shape, with_last_axis(node.shape, 2));
+    node.dtype = real_dtype(node.dtype);
+    const NodeId pairs = builder_.add(node);
+    const auto part = [&](std::int64_t offset) {
+      kind::View view = keeping_axes(shape.size());
+      view.reads.push_back({.offset = offset});
+      return builder_.add({std::move(view), node.dtype, shape, {pairs}});
+    };
+    return {part(0), part(1), pairs};
+  }
+
+  /// A Call reads stored numbers, and another Call's, where they lie.
+  NodeId pairs_of(NodeId id) {
+    const Node& node = graph_[id];
+    const DType dtype = real_dtype(node.dtype);
+    const Dims shape = with_last_axis(node.shape, 2);
+    if (parts_[id].pairs != absent) return parts_[id].pairs;
+    // A step of a loop is handed its operands in the form that they had before.
+    if (node.kind() == NodeKind::Load && !has_loops_) {
+      if (const auto memory = as_pairs(node.as<kind::Load>().memory, node.shape))
+        return builder_.add({kind::Load{*memory}, dtype, shape});
+    }
+    const auto column = [&](NodeId part) {
+      return builder_.add({keeping_axes(node.shape.size()), dtype, with_last_axis(node.shape, 1), {part}});
+    };
+    return builder_.add({kind::Concat{static_cast<int>(node.shape.size())},
+                         dtype,
+                         shape,
+                         {column(parts_[id].real), column(parts_[id].imaginary)}});
   }
 
   /// A complex state becomes two.
@@ -143,6 +217,7 @@ class Splitter {
   }
 
   const Graph& graph_;
+  bool has_loops_ = std::ranges::count(graph_.nodes, NodeKind::Loop, &Node::kind) > 0;
   GraphBuilder builder_;
   std::vector<Parts> parts_;  ///< One for each node of `graph_`.
 };

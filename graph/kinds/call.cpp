@@ -42,12 +42,13 @@ void Call::verify(const Graph& graph, const Node& node) const {
 void Call::verify_exact(const Graph& graph, const Node& node) const {
   std::vector<CallArray> arrays;
   const auto add = [&](const Node& array) {
-    require(!weft::is_complex(array.dtype), "a routine cannot take its arrays");
+    require(!weft::is_complex(array.dtype) || !callee.is_builtin(), "a routine cannot take its arrays");
     const std::span row = std::span(array.shape).subspan(array.shape.empty() ? 0 : axis);
     arrays.push_back({array.dtype, nullptr, elements_in(row)});
   };
   for (const NodeId input : node.inputs) add(graph[input]);
   add(node);
+  require(!is_complex && complex_inputs == 0, "a routine's complex arrays have been split");
   if (!callee.is_builtin())
     return require(node.inputs.size() <= most_arrays && result < most_arrays, "a routine has too many arrays");
   try {

@@ -83,8 +83,10 @@ Value define(Signature signature, std::span<const Value> operands) {
 
     case Op::Sqrt: return sqrt(x);
     case Op::Rsqrt: return 1 / sqrt(x);
+    case Op::Cbrt: return cbrt(x);
     case Op::Hypot: return call(Routine::Hypot, x, y);
     case Op::Exp: return exp(x);
+    case Op::Exp2: return exp2(x);
     case Op::Expm1: return call(Routine::Expm1, x);
     case Op::Log: return log(x);
     case Op::Log1p: return log1p(x);
@@ -92,7 +94,13 @@ Value define(Signature signature, std::span<const Value> operands) {
     case Op::Log10: return call(Routine::Log10, x);
     case Op::LogAddExp: return logaddexp(x, y);
     case Op::Sigmoid: return sigmoid(x);
+
     case Op::Erf: return erf(x);
+    case Op::Erfc: return erfc(x);
+    case Op::Erfinv: return erfinv(x);
+    case Op::Gamma: return gamma(x);
+    case Op::Lgamma: return lgamma(x);
+    case Op::Digamma: return digamma(x);
 
     case Op::Sin: return sin(x);
     case Op::Cos: return cos(x);

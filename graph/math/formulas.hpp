@@ -42,6 +42,7 @@ Value define_for_halves(Signature signature, std::span<const Value> operands);
 
 // exponentials.cpp
 Value exp(Value x);
+Value exp2(Value x);
 /// exp(-|x|), which cannot overflow.
 Value exp_of_minus_abs(Value x);
 Value float_pow(Value x, Value y);
@@ -52,6 +53,14 @@ Value erf(Value x);
 Value log(Value x);
 Value log1p(Value x);
 Value logaddexp(Value x, Value y);
+
+// special.cpp
+Value cbrt(Value x);
+Value erfc(Value x);
+Value erfinv(Value x);
+Value gamma(Value x);
+Value lgamma(Value x);
+Value digamma(Value x);
 
 // trigonometry.cpp
 Value sin(Value x);

@@ -69,8 +69,10 @@ WEFT_BINARY(nextafter, NextAfter)
 
 WEFT_UNARY(sqrt, Sqrt)
 WEFT_UNARY(rsqrt, Rsqrt)
+WEFT_UNARY(cbrt, Cbrt)
 WEFT_BINARY(hypot, Hypot)
 WEFT_UNARY(exp, Exp)
+WEFT_UNARY(exp2, Exp2)
 WEFT_UNARY(expm1, Expm1)
 WEFT_UNARY(log, Log)
 WEFT_UNARY(log1p, Log1p)
@@ -78,7 +80,16 @@ WEFT_UNARY(log2, Log2)
 WEFT_UNARY(log10, Log10)
 WEFT_BINARY(logaddexp, LogAddExp)
 WEFT_UNARY(sigmoid, Sigmoid)
+
 WEFT_UNARY(erf, Erf)
+/// `1 - erf(x)`, with all its digits where that is tiny.
+WEFT_UNARY(erfc, Erfc)
+WEFT_UNARY(erfinv, Erfinv)
+WEFT_UNARY(gamma, Gamma)
+/// `log(abs(gamma(x)))`.
+WEFT_UNARY(lgamma, Lgamma)
+/// The slope of `lgamma`.
+WEFT_UNARY(digamma, Digamma)
 
 WEFT_UNARY(sin, Sin)
 WEFT_UNARY(cos, Cos)

@@ -34,6 +34,12 @@ class IoError : public Error {
   using Error::Error;
 };
 
+/// A matrix that is singular or not positive definite, or a decomposition that did not converge.
+class LinAlgError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A device or CPU target that is not available.
 class DeviceError : public Error {
  public:

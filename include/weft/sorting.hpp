@@ -5,7 +5,11 @@
 
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <vector>
 
+#include <weft/any_lazy.hpp>
 #include <weft/detail/lazy_types.hpp>
 #include <weft/reduction.hpp>
 
@@ -44,6 +48,10 @@ NodeRef make_argsort(const Argument& x, std::int64_t axis, Descending direction)
 TopK<NodeRef> make_top_k(const Argument& x, std::int64_t k, std::int64_t axis, Extreme extreme);
 /// `axes` is null for every axis.
 NodeRef make_median(const Argument& x, const Axes* axes, KeepDims keep);
+/// The positions, or with `gives_values` the elements there.
+NodeRef make_partition(const Argument& x, const Shape& ranks, std::int64_t axis, bool gives_values);
+NodeRef make_lexsort(std::span<const AnyLazy> keys, std::int64_t axis);
+NodeRef make_lexsort(const Argument& keys, std::int64_t axis);
 /// `sorter` is null if there is none.
 NodeRef make_search(const Argument& sorted, const Argument& needles, Side side, const Argument* sorter);
 NodeRef make_search(const Argument& sorted, Number needle, Side side, const Argument* sorter);
@@ -81,6 +89,35 @@ auto top_k(const X& x, detail::Integer k, detail::Integer axis = -1, Extreme ext
 template <Expression X>
 auto top_k(const X& x, detail::Integer k, Extreme extreme) {
   return weft::top_k(x, k, -1, extreme);
+}
+
+/// `x` with the element of rank `k` where a sort would put it, the smaller ones before it and the larger after. `k` may
+/// be a list. It takes linear time.
+template <Expression X>
+[[nodiscard]] auto partition(const X& x, const Shape& k, detail::Integer axis = -1) {
+  return detail::lazy_t<X>(detail::make_partition(x, k, axis.value, true));
+}
+
+template <Expression X>
+Lazy<std::int64_t> argpartition(const X& x, const Shape& k, detail::Integer axis = -1) {
+  return Lazy<std::int64_t>(detail::make_partition(x, k, axis.value, false));
+}
+
+/// The positions that sort by the last key, and equals by the one before it: `lexsort({minor, major})`.
+inline Lazy<std::int64_t> lexsort(std::initializer_list<AnyLazy> keys, detail::Integer axis = -1) {
+  return Lazy<std::int64_t>(detail::make_lexsort(std::span(keys), axis.value));
+}
+
+template <class Range>
+  requires(!Expression<Range> && Expression<detail::range_element_t<const Range>>)
+Lazy<std::int64_t> lexsort(const Range& keys, detail::Integer axis = -1) {
+  return Lazy<std::int64_t>(detail::make_lexsort(std::vector<AnyLazy>(std::begin(keys), std::end(keys)), axis.value));
+}
+
+/// With the keys along the first axis.
+template <Expression X>
+Lazy<std::int64_t> lexsort(const X& keys, detail::Integer axis = -1) {
+  return Lazy<std::int64_t>(detail::make_lexsort(detail::Argument(keys), axis.value));
 }
 
 /// The middle element, or the mean of the two. It is NaN if any element is, or if there is none.

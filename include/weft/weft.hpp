@@ -21,6 +21,7 @@
 #include <weft/contraction.hpp>
 #include <weft/convolution.hpp>
 #include <weft/creation.hpp>
+#include <weft/csv.hpp>
 #include <weft/device.hpp>
 #include <weft/diagonals.hpp>
 #include <weft/dlpack.hpp>
@@ -50,11 +51,13 @@
 #include <weft/reduction.hpp>
 #include <weft/repeating.hpp>
 #include <weft/resample.hpp>
+#include <weft/samples.hpp>
 #include <weft/scan.hpp>
 #include <weft/sets.hpp>
 #include <weft/settings.hpp>
 #include <weft/sorting.hpp>
 #include <weft/spec.hpp>
+#include <weft/statistics.hpp>
 #include <weft/stencil.hpp>
 #include <weft/tape.hpp>
 #include <weft/tensor.hpp>

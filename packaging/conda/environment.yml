@@ -10,8 +10,11 @@ dependencies:
   - python  # For WEFT_UNITY.
   - cli11
   - dlpack
+  - fftw
   - fmt
   - libboost-devel
+  - liblapacke
+  - libopenblas
   - llvmdev <23
   - nlohmann_json
   - sleef <4

@@ -11,11 +11,21 @@
 namespace weft {
 
 std::span<const CallDefinition* const> graph::builtin_calls() {
-  static constexpr const CallDefinition* all[] = {
-      &calls::check_index,  &calls::concat,          &calls::complex_products, &calls::shuffle,
-      &calls::sort,         &calls::sort_descending, &calls::argsort,          &calls::argsort_descending,
-      &calls::arg_largest,  &calls::arg_smallest,    &calls::middle,           &calls::search_left,
-      &calls::search_right, &calls::recurrence};
+  static constexpr const CallDefinition* all[] = {&calls::check_index,
+                                                  &calls::concat,
+                                                  &calls::complex_products,
+                                                  &calls::shuffle,
+                                                  &calls::sort,
+                                                  &calls::sort_descending,
+                                                  &calls::argsort,
+                                                  &calls::argsort_descending,
+                                                  &calls::arg_largest,
+                                                  &calls::arg_smallest,
+                                                  &calls::middle,
+                                                  &calls::search_left,
+                                                  &calls::search_right,
+                                                  &calls::recurrence,
+                                                  &calls::select};
   return all;
 }
 

@@ -12,10 +12,8 @@
 namespace weft::calls {
 
 /// The inputs are indices, the extent of the axis that they index, and that axis's number. Throws IndexError for the
-/// first index outside [-extent, extent). The result is the extent.
+/// first index outside [-extent, extent). The result is the extent. See refusal.hpp for a negative axis.
 extern const CallDefinition check_index;
-/// In place of an axis: the extent is a while_loop's limit, and an index out of range says that it was not enough.
-inline constexpr std::int64_t axis_of_steps = -1;
 void check_indices(const CallArray& indices, std::int64_t extent, std::int64_t axis);
 
 /// Copies the inputs one after another. The compiler uses it where a loop for each piece would be too much code.
@@ -38,6 +36,8 @@ extern const CallDefinition sort, sort_descending;
 extern const CallDefinition argsort, argsort_descending, arg_largest, arg_smallest;
 /// The two elements in the middle of the sorted row, which are one if its length is odd. Both are NaN if any is.
 extern const CallDefinition middle;
+/// For each int64 of the second input, the element of that rank in the sorted row, without the sign of a zero.
+extern const CallDefinition select;
 /// For each element of the second input, how many of the first, which is sorted, are less, or no greater. Of a
 /// matrix, which only the compiler passes, they search the first column, whose stride may have any sign.
 extern const CallDefinition search_left, search_right;

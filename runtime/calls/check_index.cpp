@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "runtime/calls/calls.hpp"
+#include "runtime/calls/refusal.hpp"
 
 namespace weft::calls {
 namespace {
@@ -17,7 +18,7 @@ std::uint64_t excess_of(T index, std::uint64_t extent) {
 }
 
 template <class T>
-void check_each(std::span<const T> indices, std::uint64_t extent, std::int64_t axis) {
+void check_each(std::span<const T> indices, const Shape& shape, std::uint64_t extent, std::int64_t axis) {
   if (std::is_unsigned_v<T> && std::cmp_less(std::numeric_limits<T>::max(), extent)) return;
   constexpr std::size_t batch = 64;
   std::size_t done = 0;
@@ -26,13 +27,12 @@ void check_each(std::span<const T> indices, std::uint64_t extent, std::int64_t a
     for (std::size_t i = 0; i < batch; ++i) excess |= excess_of(indices[done + i], extent);
     if (excess >> 63 != 0) break;
   }
-  for (const T index : indices.subspan(done)) {
+  for (; done < indices.size(); ++done) {
+    const T index = indices[done];
     if (std::cmp_less(index, extent) && std::cmp_greater_equal(index, -static_cast<std::int64_t>(extent))) continue;
-    if (axis == axis_of_steps) {
-      throw Error(fmt::format(
-          "while_loop: the condition still holds after the limit of {} steps; if it needs more, pass a larger limit as "
-          "the last argument",
-          extent));
+    if (axis < 0) {
+      refuse(static_cast<Refusal>(axis), static_cast<std::int64_t>(index), static_cast<std::int64_t>(extent),
+             shape.empty() ? shape : unravel_index(done, shape));
     }
     throw IndexError(fmt::format("index {} is out of range for axis {}, of extent {}", index, axis, extent));
   }
@@ -57,7 +57,7 @@ bool accepts_check_index(CallInputs inputs, const CallArray& output) {
 void check_indices(const CallArray& indices, std::int64_t extent, std::int64_t axis) {
   visit_dtype(indices.dtype, [&]<class T>(T) {
     if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-      check_each(std::span(static_cast<const T*>(indices.data), static_cast<std::size_t>(indices.size)),
+      check_each(std::span(static_cast<const T*>(indices.data), static_cast<std::size_t>(indices.size)), indices.shape,
                  static_cast<std::uint64_t>(extent), axis);
     }
   });

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <numeric>
+#include <tuple>
 
 #include "core/storage/layout.hpp"
 #include "runtime/calls/radix_sort.hpp"
@@ -140,44 +141,73 @@ void arg_sort_elements(const Order order, Elements<Order> input, std::span<std::
   for (std::size_t i = 0; i < output.size(); ++i) output[i] = static_cast<std::int64_t>(items[i].position);
 }
 
-/// Sorts only the keys in the range, and returns whether the middle ones were among them.
+/// Finds the elements of ranks in a row. It sorts only the keys near a rank, and keeps those for the next.
 template <class Order>
-bool find_middle_within(const KeyRange<typename Order::Key> range, const Order order, Elements<Order> input,
-                        Elements<Order> output) {
+class Selector {
+ public:
+  Selector(Order order, Elements<Order> input) : order_(order), input_(input), keys_(input.size()) {}
+
+  typename Order::Element at(std::size_t rank) {
+    // Many ranks are quicker found by one sort.
+    constexpr int most_passes = 6;
+    if (!has(rank) && passes_ < most_passes) collect(estimate_range(order_, input_, rank, rank + 2));
+    if (!has(rank)) collect({});
+    return order_.element(keys_.data()[rank - below_]);
+  }
+
+  /// After `at`.
+  [[nodiscard]] bool has_nan() const {
+    return std::is_floating_point_v<typename Order::Element> && greatest_ == std::numeric_limits<Key>::max();
+  }
+
+ private:
   using Key = typename Order::Key;
-  const Workspace<Key> buffer(input.size());
-  const std::span keys = buffer.items();
-  std::size_t below = 0;
-  std::size_t count = 0;
-  Key greatest = 0;
-  for (const auto element : input) {
-    const Key key = order.key(element);
-    keys[count] = key;
-    count += key - range.least <= range.greatest - range.least;
-    below += key < range.least;
-    greatest = std::max(greatest, key);
-  }
-  if constexpr (std::is_floating_point_v<typename Order::Element>) {
-    if (greatest == Order::nan_key) {
-      std::ranges::fill(output, std::numeric_limits<typename Order::Element>::quiet_NaN());
-      return true;
+
+  [[nodiscard]] bool has(std::size_t rank) const { return rank - below_ < count_; }
+
+  void collect(const KeyRange<Key> range) {
+    const Order order = order_;
+    Key* const keys = keys_.data();
+    std::size_t below = 0;
+    std::size_t count = 0;
+    Key greatest = 0;
+    for (const auto element : input_) {
+      const Key key = order.key(element);
+      keys[count] = key;
+      count += key - range.least <= range.greatest - range.least;
+      below += key < range.least;
+      greatest = std::max(greatest, key);
     }
+    radix_sort(std::span(keys, count));
+    std::tie(below_, count_, greatest_) = std::tie(below, count, greatest);
+    ++passes_;
   }
-  const std::size_t lower = (input.size() - 1) / 2;
-  const std::size_t upper = input.size() / 2;
-  if (lower < below || upper >= below + count) return false;
-  radix_sort(keys.first(count));
-  output[0] = order.element(keys[lower - below]);
-  output[1] = order.element(keys[upper - below]);
-  return true;
-}
+
+  Order order_;
+  Elements<Order> input_;
+  Workspace<Key> keys_;
+  std::size_t below_ = 0, count_ = 0;  ///< The ranks that `keys_` holds.
+  Key greatest_ = 0;
+  int passes_ = 0;
+};
 
 void run_middle(CallInputs inputs, CallResults results) {
-  const CallArray& input = inputs[0];
-  visit_order(input.dtype, Direction::Ascending, [&]<class Order>(Order order) {
-    const std::span elements = elements_of<Order>(input);
-    auto range = estimate_range(order, elements, (elements.size() - 1) / 2, elements.size() / 2 + 1);
-    while (!find_middle_within(range, order, elements, elements_of<Order>(results[0]))) range = {};
+  visit_order(inputs[0].dtype, Direction::Ascending, [&]<class Order>(Order order) {
+    const std::span elements = elements_of<Order>(inputs[0]);
+    const std::span output = elements_of<Order>(results[0]);
+    Selector selector(order, elements);
+    output[0] = selector.at((elements.size() - 1) / 2);
+    output[1] = selector.at(elements.size() / 2);
+    if (selector.has_nan()) std::ranges::fill(output, std::numeric_limits<typename Order::Element>::quiet_NaN());
+  });
+}
+
+void run_select(CallInputs inputs, CallResults results) {
+  visit_order(inputs[0].dtype, Direction::Ascending, [&]<class Order>(Order order) {
+    const std::span elements = elements_of<Order>(inputs[0]);
+    Selector selector(order, elements);
+    const auto* rank = static_cast<const std::uint64_t*>(inputs[1].data);
+    for (auto& output : elements_of<Order>(results[0])) output = selector.at(std::min(*rank++, elements.size() - 1));
   });
 }
 
@@ -193,6 +223,11 @@ bool accepts_arg_sort(CallInputs inputs, const CallArray& output) {
 
 bool accepts_middle(CallInputs inputs, const CallArray& output) {
   return is_one_ordered(inputs) && output.dtype == inputs[0].dtype && output.size == 2;
+}
+
+bool accepts_select(CallInputs inputs, const CallArray& output) {
+  return inputs.size() == 2 && is_one_ordered(inputs.first(1)) && inputs[1].dtype == DType::Int64 &&
+         output.dtype == inputs[0].dtype && output.size == inputs[1].size;
 }
 
 template <Direction direction>
@@ -239,5 +274,7 @@ constinit const CallDefinition arg_largest = ranking<Direction::Descending>("arg
 constinit const CallDefinition arg_smallest = ranking<Direction::Ascending>("arg_smallest", 10);
 constinit const CallDefinition middle{
     .name = "middle", .shapes = as_requested<runtime::accepts_middle>, .cpu = runtime::run_middle, .cost = 20};
+constinit const CallDefinition select{
+    .name = "select", .shapes = as_requested<runtime::accepts_select>, .cpu = runtime::run_select, .cost = 20};
 
 }  // namespace weft::calls

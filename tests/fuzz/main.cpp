@@ -11,6 +11,7 @@
 #include "tests/fuzz/cache_entries.hpp"
 #include "tests/fuzz/einsum.hpp"
 #include "tests/fuzz/recordings.hpp"
+#include "tests/fuzz/tables.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/fuzz/tensor_files.hpp"
 #include "tests/support/soak.hpp"
@@ -22,6 +23,7 @@ constexpr Target targets[] = {
     {"npy", check_npy, npy_seeds, npy_words},
     {"npz", check_npz, npz_seeds},
     {"safetensors", check_safetensors, safetensors_seeds, safetensors_words},
+    {"csv", check_table, table_seeds, table_words},
     {"recording", check_recording, recording_seeds, recording_words},
     {"graph", check_graph, graph_seeds, graph_words, 3000},
     {"cache", check_cache_entry, cache_entry_seeds, nullptr, 1000},

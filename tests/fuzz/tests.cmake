@@ -14,13 +14,13 @@ target_link_options(weft-fuzz PRIVATE -fsanitize=fuzzer)
 set(parsers
   frontend/io/elements frontend/io/load frontend/io/npy_* core/files/reader frontend/io/safetensors_header
   frontend/io/zip_directory frontend/io/zip_member runtime/aot/recording_* graph/spelling graph/verify graph/kinds/*
-  frontend/expression/products/einsum* jit/disk_cache)
+  frontend/io/csv/* frontend/expression/products/einsum* jit/disk_cache)
 list(TRANSFORM parsers REPLACE "^.+$" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 file(GLOB parsers ${parsers})
 set_property(SOURCE ${parsers} TARGET_DIRECTORY weft-runtime APPEND PROPERTY COMPILE_OPTIONS
   -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
 
-foreach(parser IN ITEMS npy npz safetensors recording graph cache einsum)
+foreach(parser IN ITEMS npy npz safetensors csv recording graph cache einsum)
   add_test(NAME fuzz_${parser} COMMAND weft-fuzz)
   set_tests_properties(fuzz_${parser} PROPERTIES ENVIRONMENT WEFT_TEST_FUZZ=${parser})
 endforeach()

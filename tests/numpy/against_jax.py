@@ -68,6 +68,15 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "astype": astype,
     "rsqrt": jax.lax.rsqrt,
     "erf": jax.lax.erf,
+    **{name: getattr(jax.lax, name.replace("erfinv", "erf_inv")) for name in ("erfc", "erfinv", "lgamma", "digamma")},
+    "gamma": jax.scipy.special.gamma,
+    "member": lambda results, number: results[number],
+    "make_complex": jax.lax.complex,
+    "quantile": lambda x, q, axes, *_: jnp.quantile(x, q, tuple(axes)),
+    "nanmean": reduction(jnp.nanmean),
+    "corrcoef": lambda x, *_: jnp.corrcoef(x),
+    "gradient": lambda y, spacing, axis, _: jnp.gradient(y, spacing, axis=axis),
+    "trapezoid": lambda y, x, axis: jnp.trapezoid(y, x, axis=axis),
     "sigmoid": jax.nn.sigmoid,
     "detach": jax.lax.stop_gradient,
     "index": lambda x, *indices: x[indices],
@@ -81,7 +90,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "wave": wave,
     "mapped": jax.vmap(lambda w, x: jax.nn.softmax(w @ x)),
     # weft's slope at 0 is 0, and JAX's is 1.
-    "abs": lambda x: jnp.sign(x) * x,
+    "abs": lambda x: jnp.abs(x) if jnp.iscomplexobj(x) else jnp.sign(x) * x,
+    "sign": lambda x: x / jnp.abs(x) if jnp.iscomplexobj(x) else jnp.sign(x),
     # jnp.sort descends by reversing, which is not stable.
     "sort": lambda x, axis, down: jnp.take_along_axis(x, jnp.argsort(x, axis, descending=down), axis),
 }

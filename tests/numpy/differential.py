@@ -26,6 +26,7 @@ import masks
 import numpy as np
 import rearranging
 import reductions
+import science
 import shapes
 import sorting
 import windows
@@ -63,6 +64,12 @@ SUITES: dict[Callable[[], Batches], float] = {
     windows.pools: 0.1,
     sorting.sorts: 0.05,
     sorting.searches: 0.05,
+    science.quantiles: 0.1,
+    science.partitions: 0.2,
+    science.sets: 0.2,
+    science.without_nans: 0.2,
+    science.covariances: 0.2,
+    science.samples: 0.3,
     masks.masked_elementwise: 0.05,
     masks.masked_reductions: 0.05,
     masks.masked_shapes: 0.05,
@@ -152,10 +159,10 @@ def run(driver: Path, backend: str, batches: list[list[Case]]) -> int:
     return len(faulty) + 1
 
 
-def main() -> None:
-    suites = [suite for suite in SUITES if suite.__name__ in sys.argv[2:] or not sys.argv[2:]]
+def main(shares: dict[Callable[[], Batches], float]) -> None:
+    suites = [suite for suite in shares if suite.__name__ in sys.argv[2:] or not sys.argv[2:]]
     if len(sys.argv) < 2 or len(suites) < len(sys.argv[2:]):
-        sys.exit(f"{__doc__}Suites: {' '.join(suite.__name__ for suite in SUITES)}")
+        sys.exit(f"{__doc__}Suites: {' '.join(suite.__name__ for suite in shares)}")
     driver = Path(sys.argv[1]).resolve()
     forced_backend = os.environ.get("WEFT_BACKEND")
     warnings.simplefilter("ignore", RuntimeWarning)  # Overflow and division by zero are the point of many cases.
@@ -164,7 +171,7 @@ def main() -> None:
     for suite in suites:
         batches = list(suite())
         answered |= {case.function for batch in batches for case in batch if not isinstance(case.expected, Refusal)}
-        sample = random.Random(0).sample(batches, math.ceil(SUITES[suite] * len(batches)))
+        sample = random.Random(0).sample(batches, math.ceil(shares[suite] * len(batches)))
         runs = {forced_backend: batches} if forced_backend else {"interpreter": batches, "jit": sample}
         for backend, chosen in runs.items():
             start = time.perf_counter()
@@ -172,11 +179,11 @@ def main() -> None:
             total, seconds = sum(map(len, chosen)), time.perf_counter() - start
             print(f"{suite.__name__} on {backend}: {count} of {total} failed, in {seconds:.1f} s", flush=True)
             faults += count
-    if len(suites) == len(SUITES) and (missing := unexercised(answered)):
+    if suites == list(SUITES) and (missing := unexercised(answered)):
         print(f"FAIL: no case calls these functions of the array API standard: {' '.join(missing)}")
         faults += 1
     sys.exit(1 if faults else 0)
 
 
 if __name__ == "__main__":
-    main()
+    main(SUITES)

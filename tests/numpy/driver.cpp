@@ -39,6 +39,8 @@ void record_errors(Answer& answer, Action action) {
     answer = {{}, "ShapeError", error.what()};
   } catch (const IndexError& error) {
     answer = {{}, "IndexError", error.what()};
+  } catch (const LinAlgError& error) {
+    answer = {{}, "LinAlgError", error.what()};
   } catch (const IoError& error) {
     answer = {{}, "IoError", error.what()};
   } catch (const std::exception& error) {
@@ -85,6 +87,7 @@ int main() {
   add_shape_functions(functions);
   add_window_functions(functions);
   add_index_functions(functions);
+  add_science_functions(functions);
   add_gradient_functions(functions);
   add_public_functions(functions);
   std::vector<Answer> answers;

@@ -1,12 +1,15 @@
 """Every elementwise op, on every dtype and pair of dtypes, and with weak scalars on either side."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
+import mpmath
 import numpy as np
+import scipy.special
 from cases import (
     ALL_DTYPES,
     FLOAT16,
@@ -31,6 +34,8 @@ from cases import (
     widened,
 )
 
+# With their bounds in ULP.
+SPECIAL = {"cbrt": 1, "exp2": 3.5, "erfc": 7, "erfinv": 5, "gamma": 10, "lgamma": 8, "digamma": 8}
 EXACT_UNARY = (
     *("negative", "positive", "abs", "sign", "square", "reciprocal", "floor", "ceil", "trunc", "round", "sqrt"),
     *("bitwise_invert", "logical_not", "isfinite", "isinf", "isnan", "signbit", "real", "imag", "conj"),
@@ -38,6 +43,7 @@ EXACT_UNARY = (
 ROUNDED_UNARY = (
     *("rsqrt", "exp", "expm1", "log", "log1p", "log2", "log10", "sigmoid", "erf", "sin", "cos", "tan"),
     *("asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
+    *SPECIAL,
 )
 COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 EXACT_BINARY = (
@@ -62,7 +68,7 @@ MAX_COMPLEX_ERROR = 8
 REAL_ONLY = (
     *("floor_divide", "remainder", "maximum", "minimum", "less", "less_equal", "greater", "greater_equal", "fma"),
     *("floor", "ceil", "trunc", "signbit", "copysign", "nextafter", "rsqrt", "sigmoid", "erf", "hypot", "logaddexp"),
-    *("atan2", "make_complex", "saturate"),
+    *("atan2", "make_complex", "saturate", *SPECIAL),
 )
 
 SCALARS = (
@@ -70,10 +76,29 @@ SCALARS = (
     *(0.5, -0.1, 3.0, 1e300, math.nan, 0.1 - 2j),
 )
 
+
+def from_mpmath(name: str, x: Array) -> Array:
+    """SciPy's own errors are larger than weft's bounds, so it gives only the poles, the limits and the zeros."""
+    rough = getattr(scipy.special, "gammaln" if name == "lgamma" else name)(x.astype(np.float64))
+    rough = np.where(np.isinf(x), np.inf, rough) if name == "lgamma" else rough
+
+    @functools.cache
+    def precise(value: float) -> Any:
+        with mpmath.workdps(30):
+            return np.longdouble(str(mpmath.re(getattr(mpmath, "loggamma" if name == "lgamma" else name)(value))))
+
+    is_plain = np.isfinite(x) & (x != 0) & np.isfinite(rough) & (rough != 0) & ((name != "erfc") | (np.abs(x) < 30))
+    is_plain |= (name == "lgamma") & (x != 0) & (np.abs(x) < 1e-300)
+    result = rough.astype(np.longdouble)
+    result[is_plain] = [precise(float(value)) for value in x[is_plain]]
+    return result
+
+
 NOT_IN_NUMPY: dict[str, Callable[[Array], Any]] = {
     "rsqrt": lambda x: 1 / np.sqrt(x),
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "erf": lambda x: np.vectorize(math.erf)(x.astype(np.float64)),
+    **{name: functools.partial(from_mpmath, name) for name in ("erfc", "erfinv", "gamma", "lgamma", "digamma")},
 }
 
 
@@ -88,7 +113,9 @@ def expect_rounded(name: str, dtype: DType, arguments: tuple[Any, ...]) -> Near:
         reference = function(*np.broadcast_arrays(*wide))
         if name == "pow":  # glibc's long double pow(-inf, -2**63) is inf, not 0.
             reference = np.where(np.isinf(wide[0]), np.pow(*np.array(np.broadcast_arrays(*wide), float)), reference)
-    tolerance = MAX_ULP * ulp(reference, dtype)
+    tolerance = SPECIAL.get(name, MAX_ULP) * ulp(reference, dtype)
+    if name in ("lgamma", "digamma"):  # Their terms cancel.
+        tolerance = SPECIAL[name] * ulp(np.fmax(np.abs(reference), 4), dtype)
     if name == "logaddexp":
         # It adds a term with the errors of both exp and log1p to its larger operand, against which that can cancel.
         larger = np.fmax(*wide)

@@ -36,6 +36,39 @@ def binary() -> list[Formula]:
     return [*((name, x, y) for name in names.split()), ("copysign", uniform(3, 4), uniform(4))]
 
 
+def special_functions() -> list[Formula]:
+    x, beside_poles = uniform(7), reals([-3.4, -0.6, 0.7, 2.5, 9])
+    names = {"erfc": x, "erfinv": x, "exp2": x, "cbrt": beside_poles, "lgamma": beside_poles, "digamma": beside_poles}
+    return [*names.items(), ("gamma", uniform(7, low=0.5, high=4))]
+
+
+def complex_numbers() -> list[Formula]:
+    z, w = (("make_complex", uniform(3, 4, low=0.3), uniform(4, low=0.2, high=0.7)) for _ in range(2))
+    names = "negative square reciprocal sqrt exp expm1 log log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh"
+    formulas = [
+        *((name, z) for name in [*names.split(), "asinh", "acosh", "atanh", "conj", "sign"]),
+        *((name, z, w) for name in ("subtract", "divide", "pow")),
+        ("multiply", uniform(4), ("pick", z, np.array([2, 0, 2]))),
+        ("where", np.array([True, False, False, True]), z, uniform(3, 1)),
+        ("matmul", z, ("matrix_transpose", w)),
+        ("cumulative_sum", ("index", z, slice(1, None)), 1, False),
+    ]
+    return [("abs", ("add", formula, 3 - 2j)) for formula in formulas]
+
+
+def science() -> list[Formula]:
+    x, positions = uniform(3, 8), reals([0, 1, 1.5, 3, 4, 6, 6.5, 8])
+    return [
+        ("quantile", x, 0.3, [1], False, "linear"),
+        ("nanmean", reals([[1, np.nan, 3], [np.nan, 5, 6]]), [1], False),
+        ("corrcoef", x, None, True, 1),
+        ("interp", reals([-1, 0.5, 3.25, 7, 9]), positions, uniform(8)),
+        ("gradient", x, 0.5, 1, 1),
+        ("trapezoid", x, positions, 1),
+        ("polyval", uniform(4), x),
+    ]
+
+
 def tails() -> list[Formula]:
     far = reals([-1000, -100, -20, 0, 20, 100, 1000])
     logits = reals([[1000, 999, -1000], [-np.inf, 0, 1], [-500, -500, -501]])
@@ -177,6 +210,9 @@ def loops() -> list[Formula]:
 SUITES = {
     unary: 2,
     binary: 2,
+    special_functions: 2,
+    complex_numbers: 1,
+    science: 1,
     tails: 1,
     elementwise_ties: 1,
     reduction_ties: 1,

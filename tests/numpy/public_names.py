@@ -15,7 +15,7 @@ OPERATORS = {
     **{"greater": ">", "greater_equal": ">="},
 }
 
-# The main namespace of the array API standard 2024.12.
+# The main namespace of the array API standard 2025.12, but for broadcast_shapes, which takes no arrays.
 STANDARD = """
     arange asarray empty empty_like eye from_dlpack full full_like linspace meshgrid ones ones_like tril triu zeros
     zeros_like astype can_cast finfo iinfo isdtype result_type abs acos acosh add asin asinh atan atan2 atanh
@@ -26,7 +26,7 @@ STANDARD = """
     trunc take take_along_axis matmul matrix_transpose tensordot vecdot broadcast_arrays broadcast_to concat expand_dims
     flip moveaxis permute_dims repeat reshape roll squeeze stack tile unstack argmax argmin count_nonzero nonzero
     searchsorted where unique_all unique_counts unique_inverse unique_values argsort sort cumulative_prod cumulative_sum
-    max mean min prod std sum var all any diff
+    max mean min prod std sum var all any diff isin
 """
 RENAMED = {"std": "stddev"}
 # The elementwise ops that public_functions.cpp calls. A new one need not be among them: random_programs_test compiles
@@ -37,7 +37,7 @@ SPELLED_OUT = {*STANDARD.split(), "rsqrt", "sigmoid", "erf", "make_complex"}
 def unexercised(answered: set[str]) -> list[str]:
     """The standard's functions whose public spelling is not among those `answered`."""
     names = set(STANDARD.split())
-    assert len(names) == 133 and all(hasattr(np, name) for name in names)
+    assert len(names) == 134 and all(hasattr(np, name) for name in names)
     # Without the prefix, an elementwise op is reached through weft's table and not through its template.
     public = {name.removeprefix("weft::") for name in answered - set(elementwise.ALL_OPS)}
     return sorted({RENAMED.get(name, name) for name in names} - public)

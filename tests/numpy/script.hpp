@@ -36,6 +36,8 @@ void add_shape_functions(Functions& functions);
 void add_window_functions(Functions& functions);
 /// Indexing, sorting and masks, for any dtype.
 void add_index_functions(Functions& functions);
+/// Statistics, sets and samples, and weft::linalg and weft::fft where they are built.
+void add_science_functions(Functions& functions);
 /// `vjp` and `detach`, for any dtype.
 void add_gradient_functions(Functions& functions);
 /// The templates that users call, each for one dtype, as `weft::NAME`.

@@ -45,32 +45,11 @@ std::int64_t size_of_draw(std::string_view caller, const Shape& shape) {
   }
 }
 
-NodeRef next_words(std::string_view caller, RandomState& state, const Shape& shape) {
-  if (!refusing_loop.empty()) {
-    throw Error(
-        fmt::format("{}: a draw in the body of {} would be the same for every step; draw for all steps before "
-                    "the loop, which stores nothing, and make that an input of scan or vmap",
-                    caller, refusing_loop));
-  }
-  const std::int64_t size = size_of_draw(caller, shape);
-  NodeRef index = make_iota(size);
-  if (shape.size() != 1) index = reshape_node(index, shape);
-  // The sequence starts from the seed's own first output, so that those of neighbouring seeds are unrelated.
-  const std::uint64_t key = math::scramble(state.seed + math::random_step) + (state.position + 1) * math::random_step;
-  state.position += static_cast<std::uint64_t>(size);
-  return compose(Op::RandomBits, {convert(index, DType::UInt64), key});
-}
-
 /// In [0, 1), evenly spaced, with as many bits as a float32 or a float64 holds.
 NodeRef fractions(const NodeRef& words, DType dtype) {
   if (dtype == DType::Float64) return times(convert(compose(Op::RightShift, {words, 11}), dtype), 0x1p-53);
   // By way of int32, which every CPU converts a vector at a time.
   return times(convert(compose(Op::BitwiseAnd, {convert(words, DType::Int32), 0xFFFFFF}), dtype), 0x1p-24);
-}
-
-/// In (0, 1), so that its logarithm is finite and not 0.
-NodeRef open_fractions(const NodeRef& words) {
-  return times(plus(convert(compose(Op::RightShift, {words, 12}), DType::Float64), 0.5), 0x1p-52);
 }
 
 double rounded_to(DType dtype, double number) {
@@ -176,6 +155,26 @@ NodeRef draw_by_search(RandomState& state, const NodeRef& logits, const Axes& re
 
 DrawsRefused::DrawsRefused(std::string_view caller) : outer_(std::exchange(refusing_loop, caller)) {}
 DrawsRefused::~DrawsRefused() { refusing_loop = outer_; }
+
+NodeRef next_words(std::string_view caller, RandomState& state, const Shape& shape) {
+  if (!refusing_loop.empty()) {
+    throw Error(
+        fmt::format("{}: a draw in the body of {} would be the same for every step; draw for all steps before "
+                    "the loop, which stores nothing, and make that an input of scan or vmap",
+                    caller, refusing_loop));
+  }
+  const std::int64_t size = size_of_draw(caller, shape);
+  NodeRef index = make_iota(size);
+  if (shape.size() != 1) index = reshape_node(index, shape);
+  // The sequence starts from the seed's own first output, so that those of neighbouring seeds are unrelated.
+  const std::uint64_t key = math::scramble(state.seed + math::random_step) + (state.position + 1) * math::random_step;
+  state.position += static_cast<std::uint64_t>(size);
+  return compose(Op::RandomBits, {convert(index, DType::UInt64), key});
+}
+
+NodeRef open_fractions(const NodeRef& words) {
+  return times(plus(convert(compose(Op::RightShift, {words, 12}), DType::Float64), 0.5), 0x1p-52);
+}
 
 NodeRef draw_uniform(RandomState& state, DType dtype, const Shape& shape, double low, double high) {
   const runtime::StandardFloatMode mode;

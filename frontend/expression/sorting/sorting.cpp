@@ -124,9 +124,9 @@ TopK<NodeRef> make_top_k(const Argument& x, std::int64_t k, std::int64_t axis, E
           Lazy<std::int64_t>(indices)};
 }
 
-NodeRef make_median(const Argument& x, const Axes* axes, KeepDims keep) {
+Rows as_rows(std::string_view caller, const Argument& x, const Axes* axes, KeepDims keep) {
   const Shape& shape = x.layout->shape;
-  const Axes named = axes != nullptr ? runtime::resolve_axes("median", *axes, shape, shape.size()) : Axes();
+  const Axes named = axes != nullptr ? runtime::resolve_axes(caller, *axes, shape, shape.size()) : Axes();
   Axes reduced;
   Axes order;
   Shape result;
@@ -141,7 +141,11 @@ NodeRef make_median(const Argument& x, const Axes* axes, KeepDims keep) {
   }
   for (const std::int64_t axis : reduced) order.push_back(axis);
   batch.push_back(length);
-  const NodeRef rows = reshape_node(permute_axes(to_node(x, ordered_dtype("median", x.dtype())), &order), batch);
+  return {reshape_node(permute_axes(to_node(x, ordered_dtype(caller, x.dtype())), &order), batch), result};
+}
+
+NodeRef make_median(const Argument& x, const Axes* axes, KeepDims keep) {
+  const auto [rows, result] = as_rows("median", x, axes, keep);
   NodeRef medians = convert(median_of_rows(rows), median_dtype(x.dtype()));
   return keep.value ? reshape_node(medians, result) : std::move(medians);
 }

@@ -64,8 +64,10 @@ namespace weft::detail {
   /* Roots, exponentials and logarithms. */ \
   ROW(Sqrt, "sqrt", 1, Floating, Any) \
   ROW(Rsqrt, "rsqrt", 1, Floating, Reals) \
+  ROW(Cbrt, "cbrt", 1, Floating, Reals) \
   ROW(Hypot, "hypot", 2, Floating, Reals) \
   ROW(Exp, "exp", 1, Floating, Any) \
+  ROW(Exp2, "exp2", 1, Floating, Reals) \
   ROW(Expm1, "expm1", 1, Floating, Any) \
   ROW(Log, "log", 1, Floating, Any) \
   ROW(Log1p, "log1p", 1, Floating, Any) \
@@ -73,7 +75,13 @@ namespace weft::detail {
   ROW(Log10, "log10", 1, Floating, Any) \
   ROW(LogAddExp, "logaddexp", 2, Floating, Reals) \
   ROW(Sigmoid, "sigmoid", 1, Floating, Reals) \
+  /* Special functions. */ \
   ROW(Erf, "erf", 1, Floating, Reals) \
+  ROW(Erfc, "erfc", 1, Floating, Reals) \
+  ROW(Erfinv, "erfinv", 1, Floating, Reals) \
+  ROW(Gamma, "gamma", 1, Floating, Reals) \
+  ROW(Lgamma, "lgamma", 1, Floating, Reals) \
+  ROW(Digamma, "digamma", 1, Floating, Reals) \
   /* Circular and hyperbolic functions. */ \
   ROW(Sin, "sin", 1, Floating, Any) \
   ROW(Cos, "cos", 1, Floating, Any) \

@@ -91,7 +91,7 @@ TEST_CASE("what has no gradient is refused by name") {
   CHECK_ERROR(TypeError, grad(sum(x * n), x, n), "input 1", "integer", "int32");
   CHECK_ERROR(TypeError, grad(sum(abs(z)), z), "input 0", "complex");
   CHECK_ERROR(TypeError, grad(sum(n), x), "the loss", "integer");
-  CHECK_ERROR(TypeError, grad(sum(abs(x * z)), x), "through complex128");
+  CHECK_ERROR(TypeError, grad(abs(prod(x * z)), x), "prod", "complex");
   CHECK_ERROR(ShapeError, grad(sum(x), broadcast_to(x, {2, 2})), "repeat");
   CHECK(holds(grad(sum(x * abs(z)), x), {1, 2}));
 }
@@ -153,9 +153,9 @@ TEST_CASE("an op has derivatives only by the operands that it has") {
   const detail::NodeRef operands[] = {x, x, x};
   for (const detail::OpInfo& info : detail::op_table) {
     for (std::size_t operand = 0; operand < detail::max_arity; ++operand) {
-      if (!gradient::has_derivative(info.op, operand)) continue;
+      if (!autodiff::has_derivative(info.op, operand)) continue;
       CHECK(std::cmp_less(operand, info.arity));
-      CHECK(gradient::derivative(info.op, operand, operands, x)->layout->size == 1);
+      CHECK(autodiff::derivative(info.op, operand, operands, x)->layout->size == 1);
     }
   }
 }

@@ -67,6 +67,29 @@ int reference_logaddexp(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_
   return mpfr_add(result, result, x, rounding);
 }
 
+int reference_lgamma(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
+  int sign = 0;
+  return mpfr_lgamma(result, &sign, x, rounding);
+}
+
+// A step of Newton's method from a double's digits. Near 1, erf itself would have lost them.
+int reference_erfinv(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
+  const double given = mpfr_get_d(x, rounding), guess = inverse_of_erf(given);
+  mpfr_set_d(result, guess, rounding);
+  if (!std::isfinite(guess) || guess == 0) return 0;
+  Real excess;
+  if (std::abs(given) < 0.5) {
+    mpfr_erf(excess.get(), result, rounding);
+    mpfr_sub(excess.get(), excess.get(), x, rounding);
+  } else {
+    mpfr_erfc(excess.get(), Real(std::abs(guess)).get(), rounding);
+    mpfr_d_sub(excess.get(), 1 - std::abs(given), excess.get(), rounding);
+    mpfr_mul_d(excess.get(), excess.get(), std::copysign(1, given), rounding);
+  }
+  mpfr_mul_d(excess.get(), excess.get(), std::exp(guess * guess) / (2 * std::numbers::inv_sqrtpi), rounding);
+  return mpfr_sub(result, result, excess.get(), rounding);
+}
+
 struct Promise {
   Op op;
   Reference reference;
@@ -98,6 +121,13 @@ constexpr Promise promises[] = {
     {Op::Hypot, mpfr_hypot, 1.5},
     {Op::Rsqrt, unary<reference_rsqrt>, 1.5},
     {Op::Sigmoid, unary<reference_sigmoid>, 5},
+    {Op::Cbrt, unary<mpfr_cbrt>, 1},
+    {Op::Exp2, unary<mpfr_exp2>, 3.5},
+    {Op::Erfc, unary<mpfr_erfc>, 7},
+    {Op::Erfinv, unary<reference_erfinv>, 5},
+    {Op::Gamma, unary<mpfr_gamma>, 10},
+    {Op::Lgamma, unary<reference_lgamma>, 8},
+    {Op::Digamma, unary<mpfr_digamma>, 8},
     {Op::LogAddExp, reference_logaddexp, 5},
 };
 
@@ -167,6 +197,8 @@ Pairs<T> inputs_for(Op op) {
 
 /// logaddexp adds a positive term to the larger operand. If that is negative, the two can cancel.
 double scale_of_terms(Op op, double x, double y) {
+  // So can the terms of a reflection, and digamma's near its root.
+  if ((op == Op::Lgamma && x < 0) || (op == Op::Digamma && x < 2)) return 4;
   if (op != Op::LogAddExp) return 0;
   // The difference is rounded before exp sees it, and its error is multiplied by exp's result.
   const double difference = std::abs(x - y);
@@ -260,6 +292,13 @@ TEST_CASE_TEMPLATE("math functions are exact where users expect it", T, float, d
     CHECK(value(Op::Log2, 8) == 3);
     CHECK(value(Op::Log10, 1000) == 3);
     CHECK(value(Op::Hypot, 3, 4) == 5);
+    CHECK(value(Op::Erfc, 0) == 1);
+    CHECK(value(Op::Lgamma, 2) == 0);
+    for (int n = 1; n < 200; ++n) {
+      CHECK(value(Op::Cbrt, -n * n * n) == static_cast<T>(-n));
+      CHECK(value(Op::Exp2, 50 - n) == std::ldexp(T{1}, 50 - n));
+    }
+    for (int n = 1, factorial = 1; n < 12; factorial *= n++) CHECK(value(Op::Gamma, n) == static_cast<T>(factorial));
     CHECK(value(Op::Pow, 3, 4) == 81);
     CHECK(value(Op::LogAddExp, -infinity, 2) == 2);
     for (const T far : {T{20}, T{1e30F}, infinity}) {

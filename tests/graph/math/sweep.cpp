@@ -7,6 +7,9 @@
 #include <limits>
 #include <vector>
 
+#include <boost/math/special_functions/digamma.hpp>
+#include <boost/math/special_functions/erf.hpp>
+
 #include <weft/detail/compose.hpp>
 #include <weft/wrap.hpp>
 
@@ -23,6 +26,11 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 /// Far enough out to overflow or underflow a float, and short of the C library's slow paths for errors.
 double tamed(double x) { return std::clamp(x, -200.0, 200.0); }
 
+double slope_of_lgamma(double x) {
+  if (x == 0) return -1 / x;
+  return std::isnan(x) || (x < 0 && x == std::floor(x)) ? not_a_number : std::isinf(x) ? x : boost::math::digamma(x);
+}
+
 constexpr Swept functions[] = {
     {Op::Exp, [](double x) { return std::exp(tamed(x)); }, Parity::None},
     {Op::Log, [](double x) { return x < 0 ? not_a_number : std::log(x); }, Parity::None},
@@ -30,6 +38,13 @@ constexpr Swept functions[] = {
     {Op::Cos, Sleef_cos_u35, Parity::Even},
     {Op::Tanh, std::tanh, Parity::Odd},
     {Op::Erf, std::erf, Parity::Odd},
+    {Op::Erfc, std::erfc, Parity::None},
+    {Op::Erfinv, inverse_of_erf, Parity::Odd},
+    {Op::Cbrt, std::cbrt, Parity::Odd},
+    {Op::Exp2, [](double x) { return std::exp2(tamed(x)); }, Parity::None},
+    {Op::Gamma, std::tgamma, Parity::None},
+    {Op::Lgamma, std::lgamma, Parity::None},
+    {Op::Digamma, slope_of_lgamma, Parity::None},
     {Op::Sigmoid, [](double x) { return 1 / (1 + std::exp(tamed(-x))); }, Parity::None},
     {Op::Rsqrt, [](double x) { return x < 0 ? not_a_number : 1 / std::sqrt(x); }, Parity::None},
     {Op::Tan, std::tan, Parity::Odd},
@@ -110,6 +125,11 @@ void compare_runs(const Swept& function, bool is_dense, const float* inputs, con
 }
 
 }  // namespace
+
+double inverse_of_erf(double x) {
+  if (x == 0) return x;
+  return std::abs(x) < 1 ? boost::math::erf_inv(x) : std::abs(x) == 1 ? x * HUGE_VAL : not_a_number;
+}
 
 std::span<const Swept> swept_functions() { return functions; }
 

@@ -18,6 +18,9 @@ struct Swept {
   Parity parity;
 };
 
+/// To about a double's last digit.
+double inverse_of_erf(double x);
+
 /// One for each inexact function of one operand.
 std::span<const Swept> swept_functions();
 

@@ -17,6 +17,11 @@ add_dependencies(gpu-checks gpu_simulator)
 add_dependencies(gpu_tools_test gpu_simulator)
 set_property(TEST ${gpu_tests} APPEND PROPERTY ENVIRONMENT_MODIFICATION
   "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:gpu_simulator>")
+if(TARGET science_on_gpu_test)
+  add_dependencies(science_on_gpu_test gpu_simulator)
+  set_property(TEST science_on_gpu_test APPEND PROPERTY ENVIRONMENT_MODIFICATION
+    "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:gpu_simulator>")
+endif()
 if(TARGET devices)
   add_dependencies(devices gpu_simulator)
   add_test(NAME gpu_example COMMAND devices cuda)

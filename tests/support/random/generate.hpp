@@ -11,6 +11,7 @@
 #include "tests/support/random/composite_steps.hpp"
 #include "tests/support/random/loop_steps.hpp"
 #include "tests/support/random/network_steps.hpp"
+#include "tests/support/random/science_steps.hpp"
 #include "tests/support/random/structure_steps.hpp"
 
 namespace weft::testing {
@@ -67,6 +68,12 @@ inline void add_step(Draft& draft, bool is_elementwise_only) {
       {3, add_narrow_product},
       {2, add_packed_weights},
       {1, add_masked_products},
+      {3, add_ranks},
+      {1, add_rejected_draws},
+#ifdef WEFT_TEST_HAS_EXTENSIONS
+      {4, add_small_matrices},
+      {5, add_transform},
+#endif
   };
   int total_weight = 0;
   for (const Choice& choice : choices) total_weight += choice.weight;

@@ -24,6 +24,8 @@ inline constexpr std::string_view printed_preamble = R"(#include <sys/mman.h>
 #include <iostream>
 #include <vector>
 
+#include <weft/fft.hpp>
+#include <weft/linalg.hpp>
 #include <weft/weft.hpp>
 
 #include "tests/support/random/loops.hpp"

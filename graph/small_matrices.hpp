@@ -1,0 +1,195 @@
+#pragma once
+
+// Elimination on matrices of up to 8 by 8, with no branch on a value. weft::linalg runs it on numbers, and the compiler
+// on the nodes of a graph, so a plan has the same bits whether or not it generates the code.
+
+#include <array>
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace weft::graph::small {
+
+inline constexpr int largest_order = 8;
+
+/// The results of each start with a bool that says whether it failed, but for those of Determinant.
+enum class Method : std::uint8_t {
+  Solve,    ///< Of a matrix and a vector: the solution.
+  Inverse,  ///< The inverse and the determinant, once any zero pivot has been made tiny. Their product is the adjugate.
+  Determinant,
+  Cholesky,  ///< The lower factor, from the lower triangle.
+};
+
+inline constexpr Method methods[] = {Method::Solve, Method::Inverse, Method::Determinant, Method::Cholesky};
+
+/// The name of the Call. It holds the order, so that even a generic plan knows that.
+inline std::string call_name(Method method, int order) {
+  constexpr std::string_view names[] = {"solve", "inv", "det", "cholesky"};
+  return "linalg." + std::string(names[static_cast<int>(method)]) + static_cast<char>('0' + order);
+}
+
+// What a real number must offer beside arithmetic and comparisons. Nodes have their own.
+using std::abs, std::sqrt;
+template <std::floating_point T>
+T where(bool condition, T a, T b) {
+  return condition ? a : b;
+}
+template <std::floating_point T>
+T constant(T /*like*/, double value) {
+  return static_cast<T>(value);
+}
+template <std::floating_point T>
+bool is_single(T /*like*/) {
+  return sizeof(T) == 4;
+}
+
+template <class Real>
+struct Pair {
+  friend Pair operator-(Pair a) { return {-a.real, -a.imaginary}; }
+  friend Pair operator-(Pair a, Pair b) { return {a.real - b.real, a.imaginary - b.imaginary}; }
+  friend Pair operator*(Pair a, Pair b) {
+    return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
+  }
+  friend Pair operator/(Pair a, Real b) { return {a.real / b, a.imaginary / b}; }
+  /// Scaled, so that the squares stay in range.
+  friend Pair operator/(Pair a, Pair b) {
+    const Real size = abs(b.real) + abs(b.imaginary);
+    const Pair unit = b / size;
+    return a * Pair{unit.real, -unit.imaginary} / (b.real * unit.real + b.imaginary * unit.imaginary);
+  }
+  template <class Flag>
+  friend Pair where(Flag condition, Pair a, Pair b) {
+    return {where(condition, a.real, b.real), where(condition, a.imaginary, b.imaginary)};
+  }
+
+  Real real, imaginary;
+};
+
+/// `Number` is `Real` or a Pair of them. Arrays are row-major.
+template <class Real, class Number>
+class Matrix {
+ public:
+  using Flag = decltype(std::declval<Real>() < std::declval<Real>());
+
+  Matrix(int order, const Number* elements)
+      : n_(order), zero_(constant(real_of(elements[0]), 0)), has_failed_(zero_ < zero_) {
+    for (int i = 0; i < n_ * n_; ++i) rows_[i / n_][i % n_] = elements[i];
+  }
+
+  [[nodiscard]] Flag has_failed() const { return has_failed_; }
+
+  void solve(const Number* b, Number* x) {
+    for (int i = 0; i < n_; ++i) rows_[i][n_] = b[i];
+    eliminate(1, constant(zero_, 1));
+    substitute(0, x, 1, [&](Number sum, int i) { return sum / rows_[i][i]; });
+  }
+
+  /// Returns the determinant.
+  Number invert(Number* inverse) {
+    Real size = zero_;
+    for (int i = 0; i < n_ * n_; ++i) {
+      const Real own = size_of(rows_[i / n_][i % n_]);
+      size = where(size < own, own, size);
+      rows_[i / n_][n_ + i % n_] = number(constant(zero_, i / n_ == i % n_ ? 1 : 0));
+    }
+    eliminate(n_, tiny_pivot(size));
+    std::array<Number, largest_order> reciprocals{};
+    for (int i = 0; i < n_; ++i) reciprocals[i] = number(constant(zero_, 1)) / rows_[i][i];
+    for (int j = 0; j < n_; ++j)
+      substitute(j, inverse + j, n_, [&](Number sum, int i) { return sum * reciprocals[i]; });
+    return product_of_pivots();
+  }
+
+  Number determinant() {
+    eliminate(0, zero_);
+    return product_of_pivots();
+  }
+
+  void cholesky(Number* factor) {
+    for (int j = 0; j < n_; ++j) {
+      Real root = zero_;
+      for (int i = 0; i < n_; ++i) {
+        Number sum = i < j ? number(zero_) : rows_[i][j];
+        for (int k = 0; k < j && i >= j; ++k) sum = sum - factor[i * n_ + k] * conjugate(factor[j * n_ + k]);
+        if (i == j) {
+          has_failed_ = has_failed_ || real_of(sum) <= zero_;
+          root = sqrt(real_of(sum));
+        }
+        factor[i * n_ + j] = i < j ? sum : i == j ? number(root) : sum / root;
+      }
+    }
+  }
+
+ private:
+  static constexpr bool is_real = std::same_as<Real, Number>;
+
+  static Real real_of(Real x) { return x; }
+  static Real real_of(Pair<Real> z) { return z.real; }
+  static Real size_of(Real x) { return abs(x); }
+  static Real size_of(Pair<Real> z) { return abs(z.real) + abs(z.imaginary); }
+  static Real conjugate(Real x) { return x; }
+  static Pair<Real> conjugate(Pair<Real> z) { return {z.real, -z.imaginary}; }
+  [[nodiscard]] Number number(Real x) const {
+    if constexpr (is_real) {
+      return x;
+    } else {
+      return {x, zero_};
+    }
+  }
+
+  [[nodiscard]] Real tiny_pivot(Real size) const {
+    return where(size == zero_, constant(zero_, is_single(zero_) ? 0x1p-60 : 0x1p-500),
+                 size * constant(zero_, is_single(zero_) ? 0x1p-24 : 0x1p-53));
+  }
+
+  /// Makes the matrix upper triangular, with partial pivoting, and takes the columns beside it along. A zero pivot
+  /// becomes `stand_in`.
+  void eliminate(int extra_columns, Real stand_in) {
+    sign_ = constant(zero_, 1);
+    for (int k = 0; k < n_; ++k) {
+      for (int i = k + 1; i < n_; ++i) {
+        const Flag swaps = size_of(rows_[k][k]) < size_of(rows_[i][k]);
+        sign_ = where(swaps, -sign_, sign_);
+        for (int j = k; j < n_ + extra_columns; ++j) {
+          const Number upper = std::exchange(rows_[k][j], where(swaps, rows_[i][j], rows_[k][j]));
+          rows_[i][j] = where(swaps, upper, rows_[i][j]);
+        }
+      }
+      const Flag is_zero = size_of(rows_[k][k]) == zero_;
+      has_failed_ = has_failed_ || is_zero;
+      const Number divisor = where(is_zero, number(constant(zero_, 1)), rows_[k][k]);
+      rows_[k][k] = where(is_zero, number(stand_in), rows_[k][k]);
+      for (int i = k + 1; i < n_; ++i) {
+        // A reciprocal would not cancel equal rows exactly.
+        const Number multiple = rows_[i][k] / divisor;
+        for (int j = k + 1; j < n_ + extra_columns; ++j) rows_[i][j] = rows_[i][j] - multiple * rows_[k][j];
+      }
+    }
+  }
+
+  template <class Divide>
+  void substitute(int column, Number* x, int stride, Divide by_pivot) const {
+    for (int i = n_; i-- > 0;) {
+      Number sum = rows_[i][n_ + column];
+      for (int j = i + 1; j < n_; ++j) sum = sum - rows_[i][j] * x[j * stride];
+      x[i * stride] = by_pivot(sum, i);
+    }
+  }
+
+  [[nodiscard]] Number product_of_pivots() const {
+    Number product = where(sign_ < zero_, -rows_[0][0], rows_[0][0]);
+    for (int i = 1; i < n_; ++i) product = product * rows_[i][i];
+    return product - number(-zero_);  // Never -0.
+  }
+
+  int n_;
+  Real zero_, sign_{};
+  Flag has_failed_;
+  std::array<std::array<Number, 2 * largest_order>, largest_order> rows_{};
+};
+
+}  // namespace weft::graph::small
