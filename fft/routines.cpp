@@ -39,7 +39,8 @@ constexpr CallDefinition complex_transform(std::string_view name) {
           [](const CallGradient& wanted) {
             return along(opposite, wanted.cotangent, extents_of(wanted.cotangent).size() - rank);
           },
-      .cost = cost};
+      .cost = cost,
+      .never_throws = true};
 }
 
 const Call forward[] = {Call(complex_transform<Direction::Forward, 1>("fft.forward")),
@@ -75,7 +76,8 @@ const Call real_forward({.name = "fft.from_real",
                                                      for_paired_frequencies(0.5, length, wanted.cotangent.dtype())),
                                               length);
                              },
-                         .cost = cost});
+                         .cost = cost,
+                         .never_throws = true});
 
 template <int parity>
 constexpr CallDefinition real_backward(std::string_view name) {
@@ -97,7 +99,8 @@ constexpr CallDefinition real_backward(std::string_view name) {
                 return scaled(from_real(wanted.cotangent),
                               for_paired_frequencies(2, extents_of(wanted.cotangent).back(), wanted.cotangent.dtype()));
               },
-          .cost = cost};
+          .cost = cost,
+          .never_throws = true};
 }
 
 const Call to_even(real_backward<0>("fft.to_even")), to_odd(real_backward<1>("fft.to_odd"));

@@ -70,6 +70,7 @@ Call::Call(const CallDefinition& definition) {
   require(definition.shapes != nullptr && definition.cpu != nullptr, "it needs the functions `shapes` and `cpu`");
   require(is_within(std::ssize(definition.ranks), kind::Call::most_arrays), "it needs `ranks` for 1 to 16 inputs");
   require(is_within(definition.result_count, kind::Call::most_arrays), "it may have from 1 to 16 results");
+  require(!definition.never_throws || definition.result_count == 1, "with never_throws, it has one result");
   require(is_within(definition.cost, UINT16_MAX), "its cost must be from 1 to 65535");
   for (const std::int64_t rank : definition.ranks)
     require(rank == 0 || (rank > 0 && !definition.takes_runs), "a rank is negative, or not 0 with takes_runs");

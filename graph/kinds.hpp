@@ -151,13 +151,15 @@ struct Call {
   static constexpr int most_arrays = 16;
 
   graph::Callee callee;
-  std::int16_t axis = 0;
+  std::uint8_t axis = 0;
+  bool never_throws = false;
   std::uint16_t cost = 0;
   /// `split_complex` gives each complex array a last axis for its two parts. This has a bit for each such input.
   std::uint16_t complex_inputs = 0;
   std::uint8_t result = 0;
   bool is_complex = false;
-  WEFT_KIND(Call, "routine", self.callee, self.axis, self.cost, self.complex_inputs, self.result, self.is_complex);
+  WEFT_KIND(Call, "routine", self.callee, self.axis, self.never_throws, self.cost, self.complex_inputs, self.result,
+            self.is_complex);
 };
 
 /// A part of a loop. The body is ordinary nodes of the same graph, over the loop's States and Inputs, so whatever walks

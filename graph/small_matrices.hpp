@@ -154,10 +154,7 @@ class Matrix {
       for (int i = k + 1; i < n_; ++i) {
         const Flag swaps = size_of(rows_[k][k]) < size_of(rows_[i][k]);
         sign_ = where(swaps, -sign_, sign_);
-        for (int j = k; j < n_ + extra_columns; ++j) {
-          const Number upper = std::exchange(rows_[k][j], where(swaps, rows_[i][j], rows_[k][j]));
-          rows_[i][j] = where(swaps, upper, rows_[i][j]);
-        }
+        for (int j = k; j < n_ + extra_columns; ++j) swap_if(swaps, rows_[k][j], rows_[i][j]);
       }
       const Flag is_zero = size_of(rows_[k][k]) == zero_;
       has_failed_ = has_failed_ || is_zero;
@@ -180,10 +177,23 @@ class Matrix {
     }
   }
 
-  [[nodiscard]] Number product_of_pivots() const {
+  /// A large product takes the least pivot next, and a small one the greatest, so it leaves the range only for good.
+  [[nodiscard]] Number product_of_pivots() {
     Number product = where(sign_ < zero_, -rows_[0][0], rows_[0][0]);
-    for (int i = 1; i < n_; ++i) product = product * rows_[i][i];
+    for (int i = 1; i < n_; ++i) {
+      const Flag is_small = size_of(product) < constant(zero_, 1);
+      for (int j = i + 1; j < n_; ++j) {
+        const Real own = size_of(rows_[i][i]), other = size_of(rows_[j][j]);
+        swap_if(where(is_small, own, other) < where(is_small, other, own), rows_[i][i], rows_[j][j]);
+      }
+      product = product * rows_[i][i];
+    }
     return product - number(-zero_);  // Never -0.
+  }
+
+  static void swap_if(Flag swaps, Number& a, Number& b) {
+    const Number first = std::exchange(a, where(swaps, b, a));
+    b = where(swaps, first, b);
   }
 
   int n_;

@@ -45,6 +45,8 @@ class Summariser {
     while (graph_[id].kind() == NodeKind::View || graph_[id].kind() == NodeKind::Reshape) id = graph_[id].inputs[0];
     const Node& node = graph_[id];
     if (node.is(LoopRole::State)) return {"s"};
+    // Such a choice only makes a value wait for a check.
+    if (node.is(Op::Where) && node.inputs[1] == node.inputs[2]) return text_of(node.inputs[1], depth);
     if (depth == 0 && !node.inputs.empty()) return {"..."};
     if (node.kind() == NodeKind::Loop) return text_of_loop(node, depth);
     constexpr std::size_t most_operands = 3;

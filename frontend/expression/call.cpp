@@ -23,7 +23,9 @@ Shape joined(Shape first, std::span<const std::int64_t> rest) {
 }
 
 std::vector<AnyLazy> apply_call(const CallDefinition& definition, std::span<const NodeRef> operands, DType requested) {
-  kind::Call call{.callee = {&definition}, .cost = static_cast<std::uint16_t>(definition.cost)};
+  kind::Call call{.callee = {&definition},
+                  .never_throws = definition.never_throws,
+                  .cost = static_cast<std::uint16_t>(definition.cost)};
   const auto row_of = [&](std::size_t i) {
     const Shape& shape = operands[i]->layout->shape;
     const auto rank = static_cast<std::size_t>(definition.takes_runs ? 0 : definition.ranks[i]);
@@ -40,7 +42,7 @@ std::vector<AnyLazy> apply_call(const CallDefinition& definition, std::span<cons
     // The shape rule may do anything with these extents, which `compile` has to know.
     if (is_any_traced()) report_extents(row_of(i).data(), row_of(i).size());
   }
-  call.axis = static_cast<std::int16_t>(batch.size());
+  call.axis = static_cast<std::uint8_t>(batch.size());
 
   std::vector<NodeRef> inputs;
   std::vector<const Node*> nodes;

@@ -31,7 +31,8 @@ NodeRef integer_node(std::int64_t value) {
 }
 
 kind::Call call_of(const CallDefinition& builtin, std::size_t axis) {
-  return {{&builtin}, static_cast<std::int16_t>(axis), static_cast<std::uint16_t>(builtin.cost)};
+  return {
+      .callee = {&builtin}, .axis = static_cast<std::uint8_t>(axis), .cost = static_cast<std::uint16_t>(builtin.cost)};
 }
 
 NodeRef make_check(const NodeRef& indices, std::int64_t extent, std::int64_t axis) {

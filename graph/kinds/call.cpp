@@ -22,6 +22,7 @@ void Call::spell(Spelling& text) {
   text.marked(" ", result);
   is_complex = text.optional(" complex", is_complex);
   text.marked(" cost ", cost);
+  never_throws = text.optional(" never throws", never_throws);
   if (text.optional(" complex inputs", complex_inputs != 0)) text.marked(" ", complex_inputs);
 }
 

@@ -59,6 +59,8 @@ struct CallDefinition {
   int cost = 10;
   /// For ranks of 0: `cpu` is given many neighbouring elements at once, and `size` says how many.
   bool takes_runs = false;
+  /// For one result: `cpu` throws only if memory runs out, so it may write the statement's target itself.
+  bool never_throws = false;
 };
 
 /// Registers a definition under its name, for as long as it lives. Make one for each, outside any function.

@@ -7,6 +7,7 @@ dependencies:
   - jax
   - jaxlib * *cpu*
   - ml_dtypes
+  - mpmath
   - pillow
   - safetensors
   - scikit-learn

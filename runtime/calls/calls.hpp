@@ -42,9 +42,10 @@ extern const CallDefinition select;
 /// matrix, which only the compiler passes, they search the first column, whose stride may have any sign.
 extern const CallDefinition search_left, search_right;
 
-/// Whether the node is a check, or another library's Call.
+/// Whether the node is a check, or another library's Call that has not promised otherwise.
 inline bool may_throw(const graph::Node& node) {
-  return node.is(check_index) || (node.kind() == graph::NodeKind::Call && !node.as<kind::Call>().callee.is_builtin());
+  const auto* const call = std::get_if<kind::Call>(&node.attributes);
+  return node.is(check_index) || (call != nullptr && !call->callee.is_builtin() && !call->never_throws);
 }
 
 /// The shape rule of a Call whose caller chooses the length of the result, as `top_k` does. It only checks that.

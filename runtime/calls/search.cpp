@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 
 #include "core/process/executor.hpp"
 #include "runtime/calls/radix_sort.hpp"
@@ -11,7 +12,7 @@
 namespace weft::runtime {
 namespace {
 
-constexpr std::size_t batch_size = 8;
+constexpr std::size_t batch_size = 8, block_size = 64;
 constexpr std::size_t fewest_shared_needles = 16'384;
 
 template <class T>
@@ -53,26 +54,46 @@ void search(const Order order, const Column<typename Order::Element> sorted, std
   const Workspace<Key> keys(has_keys ? sorted.size : 0);
   for (std::size_t i = 0; Key & key : keys.items()) key = order.key(sorted[i++]);
 
-  const auto search_batches = [&](std::size_t first_batch, std::size_t last_batch) {
-    Batch<Key> bounds{};
+  const auto search_batch = [&](Batch<Key> bounds) {
+    for (Key& bound : bounds) bound += Key{counts_equals};
     Batch<std::size_t> counts{};
-    for (std::size_t first = first_batch * batch_size; first < last_batch * batch_size; first += batch_size) {
-      const std::size_t size = std::min(batch_size, needles.size() - first);
-      for (std::size_t i = 0; i < size; ++i) bounds[i] = order.key(needles[first + i]) + Key{counts_equals};
-      if (has_keys) {
-        count_below(IntegerOrder<Key>(), {keys.items().data(), sorted.size, 1}, bounds, counts);
-      } else {
-        count_below(order, sorted, bounds, counts);
-      }
-      for (std::size_t i = 0; i < size; ++i) {
-        const bool has_wrapped = counts_equals && bounds[i] == 0;
-        output[first + i] = static_cast<std::int64_t>(has_wrapped ? sorted.size : counts[i]);
+    if (has_keys) {
+      count_below(IntegerOrder<Key>(), {keys.items().data(), sorted.size, 1}, bounds, counts);
+    } else {
+      count_below(order, sorted, bounds, counts);
+    }
+    for (std::size_t i = 0; i < batch_size; ++i) counts[i] = counts_equals && bounds[i] == 0 ? sorted.size : counts[i];
+    return counts;
+  };
+  // The count never falls as the needle grows, sorted row or not. So if a block's extremes share one, all of it does.
+  const auto fills_whole = [&](std::span<typename Order::Element> block, std::int64_t* found) {
+    Batch<Key> extremes{std::numeric_limits<Key>::max(), 0};
+    for (const auto needle : block) {
+      extremes[0] = std::min(extremes[0], order.key(needle));
+      extremes[1] = std::max(extremes[1], order.key(needle));
+    }
+    const Batch<std::size_t> counts = search_batch(extremes);
+    if (counts[0] == counts[1]) std::fill_n(found, block.size(), counts[0]);
+    return counts[0] == counts[1];
+  };
+  const auto search_blocks = [&](std::size_t first_block, std::size_t last_block) {
+    bool are_close = false;  // Whether the last needles had the same count, as those in order mostly do.
+    for (std::size_t start = first_block * block_size; start < last_block * block_size; start += block_size) {
+      const std::span block = needles.subspan(start, std::min(block_size, needles.size() - start));
+      if (are_close && fills_whole(block, output + start)) continue;
+      for (std::size_t first = 0; first < block.size(); first += batch_size) {
+        const std::size_t size = std::min(batch_size, block.size() - first);
+        Batch<Key> bounds{};
+        for (std::size_t i = 0; i < size; ++i) bounds[i] = order.key(block[first + i]);
+        const Batch<std::size_t> counts = search_batch(bounds);
+        std::copy_n(counts.begin(), size, output + start + first);
+        are_close = counts[0] == counts[batch_size - 1];
       }
     }
   };
-  const std::size_t batches = (needles.size() + batch_size - 1) / batch_size;
-  if (needles.size() < fewest_shared_needles) return search_batches(0, batches);
-  share_among_threads(batches, search_batches);
+  const std::size_t blocks = (needles.size() + block_size - 1) / block_size;
+  if (needles.size() < fewest_shared_needles) return search_blocks(0, blocks);
+  share_among_threads(blocks, search_blocks);
 }
 
 template <bool counts_equals>

@@ -1,6 +1,7 @@
 #include "runtime/calls/sort.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -126,10 +127,22 @@ std::span<Placed<Word>> find_candidates(const Order order, Elements<Order> input
   return items;
 }
 
+/// For a whole long row of bytes.
+template <class Order>
+void arg_sort_by_counting(const Order order, Elements<Order> input, std::span<std::int64_t> output) {
+  std::array<std::size_t, 256> next{};
+  for (const auto element : input) ++next[order.key(element)];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
+  for (std::int64_t position = 0; const auto element : input) output[next[order.key(element)]++] = position++;
+}
+
 /// `Word` holds both a key and a position.
 template <class Word, class Order>
 void arg_sort_elements(const Order order, Elements<Order> input, std::span<std::int64_t> output) {
   if (is_in_order(order, input)) return std::iota(output.begin(), output.end(), std::int64_t{0});
+  if constexpr (sizeof(input[0]) == 1) {
+    if (output.size() == input.size() && input.size() > 256) return arg_sort_by_counting(order, input, output);
+  }
   const Workspace<Placed<Word>> buffer(input.size());
   const std::span items = buffer.items();
   const bool is_few_of_few = output.size() <= 8 && input.size() >= 4 * output.size() && input.size() <= 2048;

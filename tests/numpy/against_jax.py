@@ -71,7 +71,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(jax.lax, name.replace("erfinv", "erf_inv")) for name in ("erfc", "erfinv", "lgamma", "digamma")},
     "gamma": jax.scipy.special.gamma,
     "member": lambda results, number: results[number],
-    "make_complex": jax.lax.complex,
+    "make_complex": lambda x, y: x + 1j * y,
     "quantile": lambda x, q, axes, *_: jnp.quantile(x, q, tuple(axes)),
     "nanmean": reduction(jnp.nanmean),
     "corrcoef": lambda x, *_: jnp.corrcoef(x),

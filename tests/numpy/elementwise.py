@@ -87,7 +87,8 @@ def from_mpmath(name: str, x: Array) -> Array:
         with mpmath.workdps(30):
             return np.longdouble(str(mpmath.re(getattr(mpmath, "loggamma" if name == "lgamma" else name)(value))))
 
-    is_plain = np.isfinite(x) & (x != 0) & np.isfinite(rough) & (rough != 0) & ((name != "erfc") | (np.abs(x) < 30))
+    rough = np.copysign(rough, x) if name == "erfinv" else rough
+    is_plain = np.abs(x) < 30 if name == "erfc" else np.isfinite(x) & np.isfinite(rough) & (rough != 0)
     is_plain |= (name == "lgamma") & (x != 0) & (np.abs(x) < 1e-300)
     result = rough.astype(np.longdouble)
     result[is_plain] = [precise(float(value)) for value in x[is_plain]]

@@ -47,7 +47,9 @@ def complex_numbers() -> list[Formula]:
     names = "negative square reciprocal sqrt exp expm1 log log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh"
     formulas = [
         *((name, z) for name in [*names.split(), "asinh", "acosh", "atanh", "conj", "sign"]),
-        *((name, z, w) for name in ("subtract", "divide", "pow")),
+        *((name, z, w) for name in ("subtract", "divide")),
+        ("pow", z, 0.5 + 0.25j),
+        ("pow", 1.5 + 0.5j, w),
         ("multiply", uniform(4), ("pick", z, np.array([2, 0, 2]))),
         ("where", np.array([True, False, False, True]), z, uniform(3, 1)),
         ("matmul", z, ("matrix_transpose", w)),

@@ -174,7 +174,7 @@ def awkward_matrices() -> Batches:
             *(Case(name, (a,), a) for name in ("inv", "cholesky", "pinv")),
             Case("solve", (a, a), a),
             Case("det", (a,), ones),
-            Case("slogdet", (a,), [ones, 0 * ones]),
+            Case("slogdet", (a,), [ones, np.zeros_like(ones)]),
             Case("eigh", (a,), [np.zeros(shape[:-1]), a]),
             Case("eig", (a,), [np.zeros(shape[:-1], complex), a + 0j]),
             Case("matrix_rank", (a,), np.zeros(shape[:-2], int)),

@@ -1,5 +1,8 @@
 // Statistics, samples and sets, and the two libraries beside the runtime, through the public functions.
 
+#include <algorithm>
+#include <optional>
+
 #include "tests/numpy/script.hpp"
 
 #ifdef WEFT_TEST_HAS_EXTENSIONS

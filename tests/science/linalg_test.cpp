@@ -18,7 +18,7 @@ namespace {
 Tensor<double> noise(const Shape& shape) { return Generator(static_cast<std::uint64_t>(shape.back())).normal(shape); }
 
 bool calls_a_routine(const Explanation& explanation) {
-  return to_string(explanation).find("linalg.") != std::string::npos;
+  return explanation.loops().find("linalg.") != std::string::npos;
 }
 
 TEST_CASE("a long batch of small matrices is generated code, with the bits of the Call") {
@@ -74,11 +74,11 @@ TEST_CASE("eval of a decomposition runs it once, and gives tensors") {
   const Tensor a = noise({20, 10});
   Profiler profiler;
   auto [u, s, vh] = eval(linalg::svd(a, linalg::reduced));
+  CHECK(to_string(profiler.report()).find("linalg.svd(a)") != std::string::npos);
   static_assert(std::same_as<decltype(s), Tensor<double>>);
   CHECK(is_near(matmul(u * s, vh), a));
   static_assert(std::same_as<decltype(linalg::eig(astype<float>(a)).eigenvalues), Lazy<std::complex<float>>>);
   static_assert(std::same_as<decltype(linalg::det(astype<int>(a))), Lazy<double>>);
-  CHECK(to_string(profiler.report()).find("linalg.svd") != std::string::npos);
   CHECK_ERROR(Error, grad(sum(linalg::svd(a).U), a), "linalg::reduced");
   CHECK_ERROR(ShapeError, linalg::svd(broadcast_to(a(slice(1)), {50'000, 10})), "linalg::reduced");
 }

@@ -16,6 +16,23 @@ std::errc parse_whole(std::string_view text, T& value) {
   return end == text.end() ? error : std::errc::invalid_argument;
 }
 
+/// With a decimal comma, or so small that it rounds to zero.
+template <class Float>
+[[gnu::noinline]] std::optional<Float> unusual_float_in(std::string_view text, char decimal) {
+  if (decimal != '.') {
+    if (text.find('.') != text.npos) return std::nullopt;
+    std::string pointed(text);
+    std::ranges::replace(pointed, decimal, '.');
+    return float_in<Float>(pointed, '.');
+  }
+  Float narrow = 0;
+  long double wide = 0;
+  if (parse_whole(text, narrow) != std::errc::result_out_of_range || parse_whole(text, wide) != std::errc() ||
+      std::abs(wide) > 1)
+    return std::nullopt;
+  return static_cast<Float>(wide);
+}
+
 bool needs_guard(std::string_view name) {
   const auto first = static_cast<unsigned char>(name.empty() ? 'a' : name[0]);
   const bool starts_a_word = first >= 0x80 || first == '_' || ((first | 0x20) >= 'a' && (first | 0x20) <= 'z');
@@ -26,20 +43,9 @@ bool needs_guard(std::string_view name) {
 
 template <class Float>
 std::optional<Float> float_in(std::string_view text, char decimal) {
-  if (decimal != '.') {
-    if (text.find('.') != text.npos) return std::nullopt;
-    std::string pointed(text);
-    std::ranges::replace(pointed, decimal, '.');
-    return float_in<Float>(pointed, '.');
-  }
   Float value = 0;
-  const std::errc error = parse_whole(text, value);
-  if (error == std::errc()) return value;
-  // A number too small for the type rounds to zero.
-  long double wide = 0;
-  if (error != std::errc::result_out_of_range || parse_whole(text, wide) != std::errc() || std::abs(wide) > 1)
-    return std::nullopt;
-  return static_cast<Float>(wide);
+  if (decimal == '.' && parse_whole(text, value) == std::errc()) return value;
+  return unusual_float_in<Float>(text, decimal);
 }
 
 template std::optional<float> float_in(std::string_view, char);

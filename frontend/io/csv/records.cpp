@@ -14,7 +14,7 @@ std::string Field::unescaped() const {
   return plain;
 }
 
-bool Records::split(std::string_view& text) {
+[[gnu::flatten]] bool Records::split(std::string_view& text) {
   namespace x3 = boost::spirit::x3;
   const bool has_runs = dialect_.delimiter == ' ';
   const auto line_end = x3::lit(dialect_.newline);
@@ -35,7 +35,9 @@ bool Records::split(std::string_view& text) {
     take(bare);
     const std::string_view field = trimmed({start, next});
     const bool is_quoted = past_quotes != start && past_quotes == field.end();
-    fields_.push_back({is_quoted ? field.substr(1, field.size() - 2) : field, is_quoted});
+    Field& added = fields_.emplace_back();
+    added.text = is_quoted ? field.substr(1, field.size() - 2) : field;
+    added.is_quoted = is_quoted;
   } while (take(delimiter));
   text = {next, text.end()};
   return is_split_ = true;

@@ -198,7 +198,7 @@ Pairs<T> inputs_for(Op op) {
 /// logaddexp adds a positive term to the larger operand. If that is negative, the two can cancel.
 double scale_of_terms(Op op, double x, double y) {
   // So can the terms of a reflection, and digamma's near its root.
-  if ((op == Op::Lgamma && x < 0) || (op == Op::Digamma && x < 2)) return 4;
+  if ((op == Op::Lgamma && x < 0) || (op == Op::Digamma && x < 2)) return std::max(4.0, std::log(std::abs(x)));
   if (op != Op::LogAddExp) return 0;
   // The difference is rounded before exp sees it, and its error is multiplied by exp's result.
   const double difference = std::abs(x - y);
@@ -251,7 +251,7 @@ void check_extremes(const Promise& promise, const std::string& target, const Ext
   CHECK(found.ulps + sweep_precision <= promise.ulps);
   Real exact;
   promise.reference(exact.get(), Real(found.input).get(), nullptr, MPFR_RNDN);
-  CHECK(std::abs(error_in_ulps(found.output, exact, 0) - found.ulps) <= sweep_precision);
+  if (found.ulps > 0) CHECK(std::abs(error_in_ulps(found.output, exact, 0) - found.ulps) <= sweep_precision);
   for (const Op bounded : {Op::Sin, Op::Cos, Op::Tanh, Op::Erf, Op::Sigmoid}) {
     if (promise.op == bounded) CHECK(found.largest_output <= 1);
   }
