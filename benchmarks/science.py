@@ -1,6 +1,5 @@
 """Times solvers, transforms, statistics and text beside NumPy, SciPy and Eigen. science/ has weft's side."""
 
-import argparse
 import os
 import re
 import statistics
@@ -12,7 +11,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
-from report import Target, at_least, cpu_name, milliseconds, page, table
+from job_command import run_jobs
+from report import Target, at_least, milliseconds, table
 from run_peers import KEEP_MEMORY
 from timer import take_turns
 from worker import RunError, Worker
@@ -138,23 +138,5 @@ def report(names: list[str], build: Path, rounds: int) -> Iterator[str | Target]
     yield table(["job", "weft", "peer", "its time", "weft's speed"], rows)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="./dev bench --peers --science", description=__doc__)
-    parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("pattern", nargs="?", default=".", help=f"a regular expression over {', '.join(JOBS)}")
-    parser.add_argument("--science", action="store_true", help=argparse.SUPPRESS)
-    parser.add_argument("--rounds", type=int, default=5, help="how many turns each side takes")
-    arguments = parser.parse_intermixed_args()
-    names = [name for name in JOBS if re.search(arguments.pattern, name)]
-    if not names or arguments.rounds < 1:
-        parser.error("there must be a job that matches, and a round")
-    threads = os.environ.setdefault("WEFT_NUM_THREADS", str(len(os.sched_getaffinity(0))))
-    try:
-        parts = list(report(names, arguments.build.resolve(), arguments.rounds))
-    except RunError as error:
-        sys.exit(str(error))
-    print(page([f"{cpu_name()}, {threads} threads. Times are medians, in ms.", *parts]), end="")
-
-
 if __name__ == "__main__":
-    main()
+    run_jobs("--science", __doc__, JOBS, report)

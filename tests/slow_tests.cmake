@@ -25,8 +25,10 @@ slow_test(codegen_needless_work_test 8 codegen/)
 slow_test(codegen_products_test 10 codegen/)
 slow_test(codegen_cores_test 8 codegen/ graph/assumptions)
 
-slow_test(numpy_differential 60 include/ frontend/expression/ runtime/interpreter/ frontend/masked/ runtime/calls/)
-slow_test(jax_gradients 40 frontend/gradient/ frontend/loops/)
+slow_test(numpy_differential 60 include/ frontend/expression/ runtime/interpreter/ frontend/masked/ runtime/calls/
+  frontend/science/)
+slow_test(jax_gradients 40 frontend/gradient/ frontend/loops/ fft/ linalg/)
+slow_test(scipy_differential 30 fft/ linalg/ graph/small_matrices codegen/rewrite/expand_small_matrices)
 slow_test(hazards_growth_test 20 jit/ runtime/dispatch/)
 slow_test(gpu_workloads_test 18 ${on_a_gpu})
 slow_test(io_interop 17 frontend/io/)

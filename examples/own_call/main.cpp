@@ -60,12 +60,12 @@ int main() {
   const Tensor pull = grad(sum(fit[0].as<double>()) + sum(square(fit[1].as<double>())), y);
   std::cout << slopes << '\n' << residuals << '\n' << pull << '\n';
 
-  const auto gamma = vectorize([](double v) { return std::tgamma(v); });
-  const Tensor factorials = gamma(y + 1);
-  std::cout << factorials << '\n';
+  const auto zeta = vectorize([](double v) { return std::riemann_zeta(v); });
+  const Tensor sums = zeta(y + 2);
+  std::cout << sums << '\n';
 
   const bool is_right = allclose(slopes, Tensor<double>{2, 0}) && allclose(residuals[1], Tensor<double>{-1, 2, -1}) &&
                         allclose(pull, Tensor<double>{{-0.5, 0, 0.5}, {-2.5, 4, -1.5}}) &&
-                        allclose(factorials, Tensor<double>{{1, 6, 120}, {1, 6, 1}});
+                        allclose(sums[1], Tensor<double>{1.644934, 1.036928, 1.644934});
   return is_right ? 0 : 1;
 }

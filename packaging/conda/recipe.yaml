@@ -29,8 +29,10 @@ requirements:
   host:
     - cli11
     - dlpack
+    - fftw
     - fmt
     - libboost-devel
+    - liblapacke
     - llvmdev 22.*
     - nlohmann_json
     - sleef >=3.5,<4
@@ -57,7 +59,7 @@ tests:
         - tests/package/smallest/
     script:
       - export WEFT_CACHE_DIR=off
-      - pkg-config --exact-version="${PKG_VERSION}" weft
+      - pkg-config --exact-version="${PKG_VERSION}" weft weft-linalg weft-fft
       - cmake -S tests/package/smallest -B app -G Ninja -DCMAKE_PREFIX_PATH="${PREFIX}"
       - cmake --build app
       - test "$(WEFT_RECORD=app.weft app/app)" = "[14. 77.]"

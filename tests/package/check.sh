@@ -34,6 +34,7 @@ check_programs() {
   for program in runtime_only precompiled; do
     [[ $(ldd "$1/$program") != *LLVM* ]] || fail "$1/$program loads LLVM"
   done
+  ! ldd "$1/with_jit" | grep -E 'blas|lapack|fftw' || fail "$1/with_jit loads libraries that it does not use"
 }
 
 # check_cmake_project NAME OPTION...
@@ -95,6 +96,16 @@ check_pkg_config() {
   check_programs "$folder"
 }
 
+check_science_with_pkg_config() {
+  local object=$scratch/find_package/CMakeFiles/science.dir/science.cpp.o flags
+  read -a flags < <(pkg_config --libs weft-linalg weft-fft weft)
+  "${CXX:-c++}" -Wl,--as-needed "$object" "${flags[@]}" -o "$scratch/science"
+  expect compiled "$scratch/science"
+  read -a flags < <(pkg_config --libs weft-linalg weft-fft)
+  "${CXX:-c++}" -Wl,--as-needed "$object" "${flags[@]}" -o "$scratch/science"
+  expect interpreted "$scratch/science"
+}
+
 # The C compiler links no C++ library by itself.
 check_c_program() {
   local folder=$scratch/c example=$root/examples/c_library flags
@@ -113,7 +124,7 @@ mv "$scratch/installed" "$prefix"
 libdir=$(dirname "$(find "$prefix" -name libweft.so)")
 
 ! grep -rIlF -e "$root/" -e "$build" -e "$scratch" "$prefix" || fail "these files name a folder of the build"
-for library in libweft.so libweft-runtime.so; do
+for library in libweft{,-runtime,-linalg,-fft}.so; do
   [[ $(ldd "$libdir/$library") != *"not found"* ]] || fail "$library cannot find a library that it needs"
   foreign=$(nm -D --defined-only --format=just-symbols "$libdir/$library" | sed -E '/^(_Z[A-Z]+4weft|weft_)/d')
   [[ -z $foreign ]] || fail "$library exports symbols that are not weft's: $foreign"
@@ -121,9 +132,11 @@ done
 
 check_smallest
 check_cmake_project find_package -DCMAKE_PREFIX_PATH="$prefix"
+expect compiled "$scratch/find_package/science"
 
 [[ $(ldd "$prefix/bin/weft-aot") == *"libweft.so"*" => $prefix/"* ]] || fail "weft-aot does not use its own prefix"
 check_pkg_config ""
+check_science_with_pkg_config
 
 check_pkg_config -static
 check_is_static "$scratch/pkg-config-static"
@@ -139,8 +152,10 @@ expect $'compiled\nprecompiled\ncompiled\ncompiled' "$static/plugin_host" \
 
 # This build compiles each file alone, as a user's does, which finds the missing includes that a group hides.
 check_cmake_project fetch_content -DWEFT_GIT_URL="file://$root" -DWEFT_GIT_TAG="$(git -C "$root" rev-parse HEAD)"
+expect compiled "$scratch/fetch_content/science"
 
-cmake -S "$root" -B "$scratch/no_llvm" -G Ninja -DWEFT_RUNTIME_ONLY=ON >/dev/null
+configured=$(cmake -S "$root" -B "$scratch/no_llvm" -G Ninja -DWEFT_RUNTIME_ONLY=ON -DCMAKE_DISABLE_FIND_PACKAGE_LAPACK=ON)
+[[ $configured == *"leaving out weft::linalg"* ]] || fail "a build without LAPACK does not say what it leaves out"
 ! grep -iE '^(llvm|cli11)' "$scratch/no_llvm/CMakeCache.txt" || fail "WEFT_RUNTIME_ONLY looked for LLVM or CLI11"
 
 echo "package: passed"

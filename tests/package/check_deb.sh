@@ -18,9 +18,13 @@ export WEFT_CACHE_DIR=off LC_ALL=C
 
 runtime_deb=$(ls "$debs"/libweft-runtime[0-9]*.deb)
 jit_deb=$(ls "$debs"/libweft[0-9]*.deb)
+linalg_deb=$(ls "$debs"/libweft-linalg[0-9]*.deb)
+fft_deb=$(ls "$debs"/libweft-fft[0-9]*.deb)
 development_deb=$(ls "$debs"/libweft-dev_*.deb)
 runtime=$(dpkg-deb --field "$runtime_deb" Package)
 jit=$(dpkg-deb --field "$jit_deb" Package)
+linalg=$(dpkg-deb --field "$linalg_deb" Package)
+fft=$(dpkg-deb --field "$fft_deb" Package)
 development=$(dpkg-deb --field "$development_deb" Package)
 
 as_root=()
@@ -114,30 +118,32 @@ check_pkg_config() {
   done
 }
 
-for package in "$runtime" "$jit" "$development"; do
+for package in "$runtime" "$jit" "$linalg" "$fft" "$development"; do
   ! is_installed "$package" || fail "$package is installed, and this check would remove it"
 done
 rm -rf "$scratch"
 mkdir -p "$scratch"
-trap 'purge "$development" "$jit" "$runtime"' EXIT
+trap 'purge "$development" "$linalg" "$fft" "$jit" "$runtime"' EXIT
 
 apt_get install "$runtime_deb"
 ! closure_of "$runtime" | grep -E 'llvm|-dev$' || fail "$runtime brings LLVM or development files"
 apt_get install "$jit_deb"
 closure_of "$jit" | grep '^libllvm' >/dev/null || fail "$jit does not bring LLVM"
-! closure_of "$jit" | grep -E -- '-dev$' || fail "$jit brings development files"
-apt_get install "$development_deb"
+! closure_of "$jit" | grep -E -- '-dev$|blas|fftw' || fail "$jit brings development files, a BLAS or FFTW"
+apt_get install "$linalg_deb" "$fft_deb" "$development_deb"
 ! closure_of "$development" | grep -E '^llvm' || fail "$development brings LLVM's tools or headers"
 
 check_pkg_config
 check_cmake_project
+cmake --build "$scratch/cmake" --target science >&2
 loaded_by /usr/bin/weft-aot | check_provided "$development"
 
 purge "$development"
 expect compiled "$scratch/cmake/with_jit"
 loaded_by "$scratch/cmake/with_jit" | check_provided "$jit"
+expect compiled "$scratch/cmake/science"
 
-purge "$jit"
+purge "$linalg" "$fft" "$jit"
 WEFT_FALLBACK=error expect precompiled "$scratch/cmake/precompiled"
 WEFT_FALLBACK=error expect precompiled "$scratch/pkg-config/weft-runtime"
 loaded_by "$scratch/cmake/precompiled" | check_provided "$runtime"
