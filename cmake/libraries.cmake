@@ -76,9 +76,11 @@ file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   core/process/headroom.cpp core/process/out_of_memory.cpp
   graph/*.cpp graph/complex/*.cpp graph/kinds/*.cpp graph/loops/*.cpp graph/math/*.cpp graph/math/portable/*.cpp
   runtime/aot/*.cpp runtime/dispatch/background.cpp runtime/dispatch/explain.cpp runtime/dispatch/family.cpp
-  runtime/dispatch/loop_results.cpp runtime/dispatch/piecewise.cpp
+  runtime/dispatch/loop_results.cpp runtime/dispatch/piecewise.cpp runtime/dispatch/variants.cpp runtime/calls/refusal.cpp
   runtime/gpu/*.cpp runtime/interpreter/interpreter.cpp runtime/interpreter/slabs.cpp runtime/plan/gpu_code.cpp
   runtime/plan/signature_graph.cpp runtime/profile/*.cpp
+  frontend/expression/creating/sequence.cpp frontend/expression/dtype_functions.cpp
+  frontend/expression/indexing/nonzero.cpp frontend/expression/reducing/compare.cpp
   frontend/expression/call.cpp frontend/expression/creating/random.cpp frontend/expression/rearranging/repeating.cpp
   frontend/expression/reducing/histogram.cpp frontend/expression/reducing/norm.cpp frontend/expression/sorting/*.cpp
   frontend/expression/windows/*.cpp frontend/function/*.cpp frontend/gradient/derivative.cpp
@@ -108,6 +110,17 @@ target_compile_options(weft-runtime PRIVATE
   "$<$<CXX_COMPILER_ID:GNU>:-fno-reorder-blocks-and-partition;-falign-jumps=1>")
 # Binding symbols lazily would be most of the time of a first precompiled call.
 target_link_options(weft-runtime PRIVATE LINKER:-z,now)
+# Packed relocations are 45 KB smaller. An older loader would ignore them.
+include(CheckCXXSourceCompiles)
+block()
+  set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:-z,pack-relative-relocs,--fatal-warnings)
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_cxx_source_compiles("#include <features.h>\nstatic_assert(__GLIBC_PREREQ(2, 36));\nint main() {}"
+    WEFT_CAN_PACK_RELOCATIONS)
+endblock()
+if(WEFT_CAN_PACK_RELOCATIONS)
+  target_link_options(weft-runtime PRIVATE LINKER:-z,pack-relative-relocs)
+endif()
 # Whoever calls an inline function has a copy of it, so its name need not be exported.
 set_target_properties(weft-runtime weft-cold PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 set(weft_libraries weft-runtime)

@@ -79,14 +79,14 @@ StageOverrides rewrite(SizedGraph& sized, const runtime::Target& target, PassPri
   print.after("split_reductions", sized.graph);
   StageOverrides overrides;
   if (target.is_gpu()) {
-    expand_small_matrices(sized, true, overrides);
+    overrides.joint_pieces = expand_small_matrices(sized, true, overrides.recomputed);
     overrides.stored_whole = gpu::nodes_for_library(sized, target);
   } else {
     mask_products(sized);
     print.after("mask_products", sized.graph);
     for (const graph::NodeId sorted : use_sort_networks(sized)) overrides.recomputed.insert(sorted);
     print.after("use_sort_networks", sized.graph);
-    expand_small_matrices(sized, false, overrides);
+    overrides.joint_pieces = expand_small_matrices(sized, false, overrides.recomputed);
     print.after("expand_small_matrices", sized.graph);
     overrides.stored_whole = factors_to_pack(sized);
     overrides.is_for_cpu = true;

@@ -207,7 +207,7 @@ class Expansion {
 
 }  // namespace
 
-void expand_small_matrices(SizedGraph& sized, bool is_for_gpu, StageOverrides& overrides) {
+std::set<NodeId> expand_small_matrices(SizedGraph& sized, bool is_for_gpu, std::set<NodeId>& kept) {
   graph::Graph& graph = sized.graph;
   std::map<NodeId, Small> chosen;
   std::map<std::int64_t, Dim> known;
@@ -218,7 +218,7 @@ void expand_small_matrices(SizedGraph& sized, bool is_for_gpu, StageOverrides& o
     if (is_for_gpu || sized.size_of({node.shape.begin(), node.shape.begin() + node.axis()}) >= shortest_batch)
       chosen[id] = *small;
   }
-  if (chosen.empty()) return;
+  if (chosen.empty()) return {};
   for_each_dim(graph, [&](Dim& dim) { dim = dim.is_symbol && known.contains(dim.value) ? known[dim.value] : dim; });
 
   std::vector<NodeId> followed;
@@ -229,15 +229,15 @@ void expand_small_matrices(SizedGraph& sized, bool is_for_gpu, StageOverrides& o
   };
   const auto replace = [&](graph::GraphBuilder& builder, NodeId id, graph::Node node, const auto&) {
     if (!chosen.contains(id))
-      return overrides.recomputed.contains(id) ? follow(builder.add(std::move(node)), false)
-                                               : builder.add(std::move(node));
+      return kept.contains(id) ? follow(builder.add(std::move(node)), false) : builder.add(std::move(node));
     Expansion expansion(builder, std::move(node), chosen[id]);
     return expansion.own_result(follow(expansion.all_results(), true));
   };
   graph = rebuilt(graph, replace, &followed);
-  overrides.recomputed.clear();
-  for (std::size_t i = 0; i < followed.size(); ++i)
-    (is_packed[i] ? overrides.joint_pieces : overrides.recomputed).insert(followed[i]);
+  kept.clear();
+  std::set<NodeId> concats;
+  for (std::size_t i = 0; i < followed.size(); ++i) (is_packed[i] ? concats : kept).insert(followed[i]);
+  return concats;
 }
 
 }  // namespace weft::codegen

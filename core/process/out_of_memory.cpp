@@ -1,9 +1,8 @@
 #include "core/process/out_of_memory.hpp"
 
 #include <array>
+#include <cstdio>
 #include <new>
-
-#include <fmt/format.h>
 
 namespace weft::runtime {
 namespace {
@@ -12,8 +11,8 @@ namespace {
 class OutOfMemory final : public std::bad_alloc {
  public:
   OutOfMemory(std::size_t bytes, std::string_view purpose) {
-    fmt::format_to_n(message_.data(), message_.size() - 1, "weft: out of memory: cannot get {} bytes{}", bytes,
-                     purpose);
+    std::snprintf(message_.data(), message_.size(), "weft: out of memory: cannot get %zu bytes%.*s", bytes,
+                  static_cast<int>(purpose.size()), purpose.empty() ? "" : purpose.data());
   }
   [[nodiscard]] const char* what() const noexcept override { return message_.data(); }
 

@@ -59,7 +59,7 @@ std::string format_npy_header(DType dtype, const Shape& shape, bool is_column_ma
   // NumPy leaves room for the outermost extent to grow, so that a file can be appended to in place.
   constexpr std::size_t growth_digits = 21;
   if (!shape.empty()) {
-    dict.append(growth_digits - fmt::formatted_size("{}", is_column_major ? shape.back() : shape.front()), ' ');
+    dict.append(growth_digits - std::to_string(is_column_major ? shape.back() : shape.front()).size(), ' ');
   }
   constexpr std::size_t alignment = 64;
   constexpr std::size_t preamble_size = npy_magic.size() + 4;

@@ -124,7 +124,7 @@ std::string format_scalar(DType dtype, const void* element) {
     return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
   }
   return visit_dtype(dtype,
-                     [element]<class T>(T /*zero*/) { return fmt::to_string(+*static_cast<const T*>(element)); });
+                     [element]<class T>(T /*zero*/) { return fmt::format("{}", +*static_cast<const T*>(element)); });
 }
 
 std::string format_array(const Argument& array, Site site, const PrintOptions& options) {

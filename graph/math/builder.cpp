@@ -63,8 +63,10 @@ Recipe Builder::finish(Value result) const {
 }
 
 Value Operand::beside(const Operand& other) const {
-  if (is_value()) return value_;
-  return is_real_ ? constant(other.value_, real_) : constant(other.value_, integer_);
+  const auto like = std::bit_cast<Value>(is_value() ? words_ : other.words_);
+  if (is_value()) return like;
+  return words_.tag == real ? constant(like, std::bit_cast<double>(words_.bits))
+                            : constant(like, static_cast<std::int64_t>(words_.bits));
 }
 
 Value primitive(Op op, DType result, std::initializer_list<Value> arguments) {

@@ -3,6 +3,7 @@
 // Lets a recipe read like its formula: each operator and function here appends one primitive to a `Builder`.
 // The operands must suit the primitive, as listed in recipe.hpp.
 
+#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <cstring>
@@ -23,6 +24,7 @@ struct Value {
   Builder* builder;
   int step;
   DType dtype;
+  std::uint8_t padding[3] = {};
 };
 
 class Builder {
@@ -54,21 +56,24 @@ Value constant(Value like, Number number) {
   });
 }
 
-/// A value, or a number that takes the dtype of the value beside it.
+/// A value, or a number that takes the dtype of the value beside it. It is laid out as a Value is, so that both travel
+/// in the same two registers: the recipes are thousands of calls, which every shipped program carries.
 class Operand {
  public:
-  Operand(Value value) : value_(value) {}
-  Operand(double number) : real_(number), is_real_(true) {}
-  Operand(std::integral auto number) : integer_(static_cast<std::int64_t>(number)) {}
+  Operand(Value value) : words_(std::bit_cast<Words>(value)) {}
+  Operand(double number) : words_{std::bit_cast<std::uint64_t>(number), real} {}
+  Operand(std::integral auto number) : words_{static_cast<std::uint64_t>(number), integer} {}
 
-  [[nodiscard]] bool is_value() const { return value_.builder != nullptr; }
+  [[nodiscard]] bool is_value() const { return static_cast<int>(words_.tag) >= 0; }
   [[nodiscard]] Value beside(const Operand& other) const;
 
  private:
-  Value value_{};
-  double real_ = 0;
-  std::int64_t integer_ = 0;
-  bool is_real_ = false;
+  struct Words {
+    std::uint64_t bits, tag;  ///< The low half of the tag is a value's step, or one of those below.
+  };
+  static constexpr std::uint64_t real = ~std::uint64_t{0}, integer = real - 1;
+
+  Words words_;
 };
 
 [[nodiscard]] inline bool has_fma(Value x) { return x.builder->has_fma(); }

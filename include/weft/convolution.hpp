@@ -8,27 +8,20 @@
 #include <initializer_list>
 
 #include <weft/contraction.hpp>
+#include <weft/detail/option_bases.hpp>
 #include <weft/reduction.hpp>
 #include <weft/stencil.hpp>
 
 namespace weft {
 
 /// How many elements are added at both ends of each axis: zeros, or for `max_pool` the lowest value.
-class Padding {
- public:
-  explicit Padding(std::initializer_list<detail::Integer> widths) : values(widths) {}
-  explicit Padding(const Shape& widths) : values(widths) {}
-
-  Shape values;
+struct Padding : detail::PerAxis {
+  using PerAxis::PerAxis;
 };
 
 /// How many elements `conv_transpose` adds at the end of each axis, where a Step leaves its extent open.
-class OutputPadding {
- public:
-  explicit OutputPadding(std::initializer_list<detail::Integer> widths) : values(widths) {}
-  explicit OutputPadding(const Shape& widths) : values(widths) {}
-
-  Shape values;
+struct OutputPadding : detail::PerAxis {
+  using PerAxis::PerAxis;
 };
 
 /// The channels form that many groups, which do not mix.

@@ -9,17 +9,15 @@
 #include <utility>
 #include <vector>
 
+#include <weft/detail/option_bases.hpp>
 #include <weft/eval.hpp>
 #include <weft/manipulation.hpp>
 
 namespace weft {
 
 /// The type of `allow_unused`.
-class AllowUnused {
- public:
-  template <std::same_as<bool> Bool>
-  explicit constexpr AllowUnused(Bool is_allowed) : value(is_allowed) {}
-  bool value;
+struct AllowUnused : detail::Flag {
+  using Flag::Flag;
 };
 
 /// After the inputs of a gradient, gives zeros for one that is not used, in place of an error.

@@ -3,7 +3,6 @@
 // NumPy's .npy and .npz files, and .safetensors. Whatever cannot be read, understood or written throws an IoError that
 // names the file.
 
-#include <concepts>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -13,15 +12,13 @@
 #include <vector>
 
 #include <weft/any_tensor.hpp>
+#include <weft/detail/option_bases.hpp>
 
 namespace weft {
 
 /// The type of `mapped`.
-class Mapped {
- public:
-  template <std::same_as<bool> Bool>
-  explicit constexpr Mapped(Bool is_mapped) : value(is_mapped) {}
-  bool value;
+struct Mapped : detail::Flag {
+  using Flag::Flag;
 };
 
 /// Maps a file rather than reading it, wherever its elements lie as they would in memory. Writing to them never changes
@@ -29,11 +26,8 @@ class Mapped {
 inline constexpr Mapped mapped{true};
 
 /// The type of `compressed`.
-class Compressed {
- public:
-  template <std::same_as<bool> Bool>
-  explicit constexpr Compressed(Bool is_compressed) : value(is_compressed) {}
-  bool value;
+struct Compressed : detail::Flag {
+  using Flag::Flag;
 };
 
 /// Deflates the members of a .npz file, as numpy.savez_compressed does.

@@ -24,20 +24,14 @@ enum class Triangle : std::uint8_t { lower, upper };
 inline constexpr Triangle lower = Triangle::lower, upper = Triangle::upper;
 
 /// Whether the factors of `qr` and `svd` that have orthonormal columns or rows are square.
-class FullMatrices {
- public:
-  template <std::same_as<bool> Bool>
-  explicit constexpr FullMatrices(Bool are_square) : value(are_square) {}
-  bool value;
+struct FullMatrices : detail::Flag {
+  using Flag::Flag;
 };
 inline constexpr FullMatrices reduced{false}, complete{true};
 
 /// Whether `solve_triangular` takes the diagonal for ones, and ignores it.
-class UnitDiagonal {
- public:
-  template <std::same_as<bool> Bool>
-  explicit constexpr UnitDiagonal(Bool is_unit) : value(is_unit) {}
-  bool value;
+struct UnitDiagonal : detail::Flag {
+  using Flag::Flag;
 };
 inline constexpr UnitDiagonal unit_diagonal{true};
 

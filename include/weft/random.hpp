@@ -3,11 +3,11 @@
 // Random numbers. An element is a hash of the seed and of its place in the generator's sequence, so a draw is an
 // ordinary expression: it fuses, and has the same values whenever and however it is evaluated.
 
-#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
 #include <weft/creation.hpp>
+#include <weft/detail/option_bases.hpp>
 #include <weft/detail/reals.hpp>
 
 namespace weft {
@@ -51,11 +51,8 @@ using chosen_t = lazy_of<std::conditional_t<Integral<X>, std::int64_t, element_t
 }  // namespace detail
 
 /// Whether `choice` may take a member again.
-class Replace {
- public:
-  template <std::same_as<bool> Bool>
-  explicit constexpr Replace(Bool replaces) : value(replaces) {}
-  bool value;
+struct Replace : detail::Flag {
+  using Flag::Flag;
 };
 
 inline constexpr Replace without_replacement{false};

@@ -8,15 +8,13 @@
 #include <type_traits>
 
 #include <weft/detail/capture.hpp>
+#include <weft/detail/option_bases.hpp>
 
 namespace weft {
 
-/// The type of `keepdims`. It has no default or integer constructor, which would make `sum(x, {0})` ambiguous.
-class KeepDims {
- public:
-  template <std::same_as<bool> Bool>
-  explicit constexpr KeepDims(Bool keep) : value(keep) {}
-  bool value;
+/// The type of `keepdims`.
+struct KeepDims : detail::Flag {
+  using Flag::Flag;
 };
 
 /// Keeps each reduced axis, with extent 1, so that the result broadcasts against the operand.

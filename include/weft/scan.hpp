@@ -3,19 +3,15 @@
 // Running sums and products. They are lazy, and have the dtypes of `sum` and `prod`. The axis may be left out for a
 // vector.
 
-#include <concepts>
-
 #include <weft/detail/lazy_types.hpp>
+#include <weft/detail/option_bases.hpp>
 #include <weft/reduction.hpp>
 
 namespace weft {
 
 /// The type of `include_initial`.
-class IncludeInitial {
- public:
-  template <std::same_as<bool> Bool>
-  explicit constexpr IncludeInitial(Bool include) : value(include) {}
-  bool value;
+struct IncludeInitial : detail::Flag {
+  using Flag::Flag;
 };
 
 /// Starts the result with the sum or product of no elements, which makes the axis longer by one.

@@ -3,7 +3,6 @@
 // Sorting, selecting and searching. All are lazy and stable. NaN comes last in either direction, -0.0 equals 0.0, and
 // complex numbers have no order.
 
-#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
@@ -11,16 +10,14 @@
 
 #include <weft/any_lazy.hpp>
 #include <weft/detail/lazy_types.hpp>
+#include <weft/detail/option_bases.hpp>
 #include <weft/reduction.hpp>
 
 namespace weft {
 
 /// The type of `descending`.
-class Descending {
- public:
-  template <std::same_as<bool> Bool>
-  explicit constexpr Descending(Bool is_descending) : value(is_descending) {}
-  bool value;
+struct Descending : detail::Flag {
+  using Flag::Flag;
 };
 
 /// Sorts from the largest down. Equal elements still keep their order.

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 
+#include <weft/detail/option_bases.hpp>
 #include <weft/detail/reals.hpp>
 #include <weft/scan.hpp>
 #include <weft/sorting.hpp>
@@ -15,11 +16,8 @@ namespace weft {
 enum class QuantileMethod : std::uint8_t { linear, lower, higher, nearest, midpoint };
 
 /// Whether each row is a variable, and each column an observation: NumPy's `rowvar`.
-class RowVariables {
- public:
-  template <std::same_as<bool> Bool>
-  explicit constexpr RowVariables(Bool are_rows) : value(are_rows) {}
-  bool value;
+struct RowVariables : detail::Flag {
+  using Flag::Flag;
 };
 
 /// Each column is a variable, as in a table.

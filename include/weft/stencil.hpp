@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <weft/detail/lazy_types.hpp>
+#include <weft/detail/option_bases.hpp>
 #include <weft/detail/options.hpp>
 #include <weft/manipulation.hpp>
 
@@ -53,20 +54,13 @@ class PadWidths {
 };
 
 /// How far apart sliding windows start: one step for all their axes, or one for each.
-class Step {
- public:
-  explicit Step(std::initializer_list<detail::Integer> steps) : values(steps) {}
-  explicit Step(const Shape& steps) : values(steps) {}
-  Shape values;
+struct Step : detail::PerAxis {
+  using PerAxis::PerAxis;
 };
 
 /// How far apart the elements of a window lie: one distance for all its axes, or one for each.
-class Dilation {
- public:
-  explicit Dilation(std::initializer_list<detail::Integer> distances) : values(distances) {}
-  explicit Dilation(const Shape& distances) : values(distances) {}
-
-  Shape values;
+struct Dilation : detail::PerAxis {
+  using PerAxis::PerAxis;
 };
 
 /// How many times `diff` takes differences: NumPy's `n`.

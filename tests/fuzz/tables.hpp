@@ -11,7 +11,8 @@ namespace weft::testing::fuzz {
 inline void check_table(const std::string& input) {
   static const MemoryFile file("table.csv");
   for (const CsvOptions& options :
-       {CsvOptions(), CsvOptions{.decimal = ',', .header = true, .skip_lines = 1, .missing = {"NA"}}}) {
+       {CsvOptions(),
+        CsvOptions{.decimal = ',', .header = true, .skip_lines = 1, .missing = {"NA"}, .skip_footer = 1}}) {
     Arrays columns;
     file.fill(input);
     try {

@@ -16,9 +16,11 @@ std::errc parse_whole(std::string_view text, T& value) {
   return end == text.end() ? error : std::errc::invalid_argument;
 }
 
-/// With a decimal comma, or so small that it rounds to zero.
+/// With a typeset minus sign or a decimal comma, or so small that it rounds to zero.
 template <class Float>
 [[gnu::noinline]] std::optional<Float> unusual_float_in(std::string_view text, char decimal) {
+  if (constexpr std::string_view minus = "\xE2\x88\x92"; text.starts_with(minus))
+    return float_in<Float>('-' + std::string(text.substr(minus.size())), decimal);
   if (decimal != '.') {
     if (text.find('.') != text.npos) return std::nullopt;
     std::string pointed(text);
@@ -78,6 +80,13 @@ bool is_placeholder(std::string_view text) {
   const bool is_spreadsheet_error = text.size() > 3 && text[0] == '#' && (text.back() == '!' || text.back() == '?') &&
                                     text.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?") == text.npos;
   return is_spreadsheet_error || std::ranges::count(usual, text) > 0;
+}
+
+bool is_total_label(std::string_view text) {
+  std::string lower(text.substr(0, text.size() - (text.ends_with(':') ? 1 : 0)));
+  for (char& letter : lower) letter |= 0x20;
+  constexpr std::string_view usual[] = {"total", "totals", "grand total", "sum", "average"};
+  return std::ranges::count(usual, lower) > 0;
 }
 
 std::string guarded(std::string_view name) { return (needs_guard(name) ? "'" : "") + std::string(name); }

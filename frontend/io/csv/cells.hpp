@@ -29,6 +29,8 @@ template <class Float>
 [[nodiscard]] bool is_value(std::string_view text);
 /// Whether programs write it for a missing or failed value, as they do NA and #DIV/0!.
 [[nodiscard]] bool is_placeholder(std::string_view text);
+/// Whether spreadsheets have it beside the sums of their columns.
+[[nodiscard]] bool is_total_label(std::string_view text);
 
 /// A name, with an apostrophe before it if a spreadsheet or a reader could take it for anything but text, and back.
 [[nodiscard]] std::string guarded(std::string_view name);

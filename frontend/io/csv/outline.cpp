@@ -247,7 +247,8 @@ void check_options(const CsvOptions& options) {
     throw Error("CsvOptions: a quote, a #, a line's end or a NUL cannot be the delimiter");
   if (options.decimal && options.decimal != '.' && options.decimal != ',')
     throw Error("CsvOptions: decimal is '.' or ','");
-  if (options.skip_lines < 0) throw Error("CsvOptions: skip_lines cannot be negative");
+  if (options.skip_lines < 0 || options.skip_footer.value_or(0) < 0)
+    throw Error("CsvOptions: skip_lines and skip_footer cannot be negative");
 }
 
 char newline_of(const InputFile& file) {

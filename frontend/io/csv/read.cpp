@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <exception>
 #include <map>
 
@@ -27,6 +28,11 @@ constexpr std::int64_t piece_bytes = 1 << 18;
 
 struct Piece {
   std::int64_t offset, size, first_line, first_row, rows;
+};
+
+struct ShortRow {
+  std::int64_t row, line;
+  std::string text;
 };
 
 struct Column {
@@ -107,19 +113,32 @@ class Table {
     }
   }
 
+  /// A spreadsheet pads its file with lines of delimiters, for the rows that once were used.
+  [[nodiscard]] bool is_padding(std::string_view record) const {
+    const auto is_filler = [&](char character) { return character == outline_.dialect.delimiter || character == '\r'; };
+    return std::ranges::all_of(record, is_filler) && std::ranges::count(options_.missing, "") == 0;
+  }
+
   void cut_into_pieces() {
+    // After each of the last records that are no padding, the rows so far. All but the first are the footer's.
+    std::deque<std::int64_t> ends = {0};
+    std::optional<ShortRow> first_short;
     Piece piece{outline_.offset, 0, outline_.first_line, 0, 0};
     for (std::int64_t size = piece_bytes; piece.offset < file_.size();) {
       const std::string text = read_lines(file_, piece.offset, size, outline_.dialect.newline);
       Records records(text, outline_.dialect, piece.first_line);
       for (; records.next(); ++piece.rows) {
+        const std::int64_t row = piece.first_row + piece.rows;
+        if (!is_padding(records.text())) ends.push_back(row + 1);
+        if (std::ssize(ends) - 1 > options_.skip_footer.value_or(0)) ends.pop_front();
         // Or short lines could claim far more memory than the file has bytes.
-        if (records.text().size() + 1 < outline_.width) require_width(records);
+        if (records.text().size() + 1 < outline_.width && !first_short)
+          first_short = {row, records.line(), std::string(records.text())};
       }
       piece.size = records.rest().begin() - text.data();
       if (piece.size > 0) {
         pieces_.push_back(piece);
-        piece = {piece.offset + piece.size, 0, records.next_line(), rows(), 0};
+        piece = {piece.offset + piece.size, 0, records.next_line(), piece.first_row + piece.rows, 0};
         size = piece_bytes;
       } else if (piece.offset + size >= file_.size() || size >= longest_record) {
         throw_at(file_, piece.first_line, 0, text.empty() ? "it is longer than 256 MiB" : "a quote is not closed");
@@ -127,6 +146,12 @@ class Table {
         size *= 4;
       }
     }
+    while (!pieces_.empty() && pieces_.back().first_row >= ends.front()) pieces_.pop_back();
+    if (!pieces_.empty()) pieces_.back().rows = ends.front() - pieces_.back().first_row;
+    if (!first_short || first_short->row >= rows()) return;
+    Records again(first_short->text, outline_.dialect, first_short->line);
+    again.next();
+    require_width(again);
   }
 
   void convert(const Piece& piece) {
@@ -135,6 +160,7 @@ class Table {
     for (std::int64_t row = piece.first_row; row < piece.first_row + piece.rows; ++row) {
       if (!records.next()) throw_unreadable(file_.path(), "it changed while it was read");
       const std::vector<Field>& cells = require_width(records);
+      if (row + 1 == rows() && row > 0 && !options_.skip_footer) refuse_totals(cells, records.line());
       for (std::size_t i = 0; i < columns.size(); ++i) {
         const Column& column = columns[i];
         const std::string_view cell = trimmed(cells[column.source].text);
@@ -152,9 +178,18 @@ class Table {
         std::all_of(unused, cells.end(), [](const Field& cell) { return cell.text.empty(); }))
       return cells;
     throw_at(file_, records.line(), std::min(cells.size(), outline_.names.size()) + 1,
-             fmt::format("{} has {} cells, and the table has {}; if the file was misjudged, pass .delimiter, .decimal "
-                         "or .skip_lines",
+             fmt::format("{} has {} cells, and the table has {}; if the file was misjudged, pass .delimiter, .decimal, "
+                         ".skip_lines or .skip_footer",
                          excerpt(trimmed(records.text())), cells.size(), outline_.names.size()));
+  }
+
+  /// Their label may be in a column that is not read.
+  void refuse_totals(const std::vector<Field>& cells, std::int64_t line) const {
+    const auto label = std::ranges::find_if(cells, is_total_label, &Field::text);
+    if (label == cells.end()) return;
+    throw_at(file_, line, static_cast<std::size_t>(label - cells.begin()) + 1,
+             fmt::format("{} may mark a row of totals; pass {{.skip_footer = 1}} to leave it out, or 0 to read it",
+                         excerpt(label->text)));
   }
 
   [[nodiscard]] bool is_gap(std::string_view cell) const {
@@ -201,14 +236,13 @@ class Table {
     if (is_value(cell) && outline_.dialect.decimal == ',') return "has a point, and the decimal mark is a comma";
     if (is_value(cell))
       return "is no number; if its comma is the decimal mark, and groups no thousands, pass {.decimal = ','}";
-    return fmt::format(
-        "is no number; {}to read it as NaN, pass {{.missing = {{{}}}}}; to leave its column out, name the others in "
+    std::string advice = fmt::format(
+        "is no number; to read it as NaN, pass {{.missing = {{{}}}}}; to leave its column out, name the others in "
         ".columns",
-        line == outline_.first_line
-            ? fmt::format("to take the line for names, pass {{.header = true}}; to skip it, {{.skip_lines = {}}}; ",
-                          line)
-            : "",
         excerpt(cell));
+    if (line != outline_.first_line) return advice;
+    if (!outline_.has_header) advice += "; to take the line for names, pass {.header = true}";
+    return advice + fmt::format("; to skip all up to here, {{.skip_lines = {}}}", line);
   }
 
   [[noreturn]] void refuse(std::string_view cell, const Column& column, std::int64_t line) const {

@@ -3,6 +3,8 @@
 #include <complex>
 #include <cstring>
 
+#include <fmt/ranges.h>
+
 #include "tests/frontend/io/scratch.hpp"
 #include "tests/support/checks.hpp"
 
@@ -38,6 +40,8 @@ TEST_CASE("a table loads as programs write it") {
            "Results, final\nx,y\n1.5,-2\n3,40\n",
            "Two words\nx y\n1.5 -2\n3 40\n",
            "Results,,\nExported by,the lab,\n,,\nx,y,\n1.5,-2,\n3,40,\n",
+           "x,y\r\n1.5,\xE2\x88\x92"
+           "2\r\n3,40\r\n,\r\n,\r\n",
            "sep=;\nx;y\n1.5;-2\n3;40\n",
            "Gr\xF6\xDF"
            "en\nx\ty\n1.5\t-2\n3\t40\n",
@@ -106,6 +110,19 @@ TEST_CASE("options") {
   const std::string_view mixed = "day,note,2019,v\n2024-01-05,\"a; b, c\nd\",1,2\n2024-01-06,5\" of rain,3,4\n";
   CHECK(holds(parsed(mixed, {.columns = {"v", "2019"}}), {{2, 1}, {4, 3}}));
   CHECK(holds(parsed("north,1\nsouth,2\n", {.columns = {"1"}}), {{1}, {2}}));
+}
+
+TEST_CASE("a footer is left out on request, and totals are never taken for a row") {
+  const std::string table = "site,a,b,c,d\nnorth,1,2,0,0\nsouth,3,4,0,0\n,,,,\n";
+  const Names numbers = {"a", "b"};
+  CHECK_ERROR(IoError, parsed(table + "Total:,4,6,0,0\n", {.columns = numbers}), "line 5, column 1",
+              ".skip_footer = 1");
+  CHECK(parsed(table + "Total,4,6,0,0\n", {.columns = numbers, .skip_footer = 0}).shape(0) == 4);
+  CHECK_ERROR(IoError, parsed(table + "x\n", {.columns = numbers}), "line 5, column 2", ".skip_footer");
+  CHECK(holds(parsed(table + "Sum,4,6,0,0\n\nx\n,,,,\n", {.columns = numbers, .skip_footer = 2}), {{1, 2}, {3, 4}}));
+  CHECK(parsed(table, {.columns = numbers, .skip_footer = 9}).shape() == Shape{0, 2});
+  CHECK(holds(parsed("1,2\n,\n", {.missing = {""}}), {{1, 2}, {gap, gap}}));
+  CHECK(holds(parsed("1,2\n" + fmt::format("{}", fmt::join(Names(300'000, ",\n"), ""))), {{1, 2}}));
 }
 
 TEST_CASE("integers keep every digit, or are refused") {
