@@ -73,14 +73,15 @@ file(GLOB_RECURSE weft_runtime_sources CONFIGURE_DEPENDS core/*.cpp graph/*.cpp 
 # Code that runs once for a plan, a file or a report is compiled for size, since every shipped program carries it.
 file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   core/devices/*.cpp core/files/*.cpp core/process/cpu_*.cpp core/process/executable_memory.cpp
-  core/process/headroom.cpp core/process/out_of_memory.cpp
+  core/process/deep_stack.cpp core/process/headroom.cpp core/process/out_of_memory.cpp
   graph/*.cpp graph/complex/*.cpp graph/kinds/*.cpp graph/loops/*.cpp graph/math/*.cpp graph/math/portable/*.cpp
   runtime/aot/*.cpp runtime/dispatch/background.cpp runtime/dispatch/explain.cpp runtime/dispatch/family.cpp
   runtime/dispatch/loop_results.cpp runtime/dispatch/piecewise.cpp runtime/dispatch/variants.cpp runtime/calls/refusal.cpp
   runtime/gpu/*.cpp runtime/interpreter/interpreter.cpp runtime/interpreter/slabs.cpp runtime/plan/gpu_code.cpp
   runtime/plan/signature_graph.cpp runtime/profile/*.cpp
   frontend/expression/creating/sequence.cpp frontend/expression/dtype_functions.cpp
-  frontend/expression/indexing/nonzero.cpp frontend/expression/reducing/compare.cpp
+  frontend/expression/indexing/nonzero.cpp frontend/expression/rearranging/diagonals.cpp
+  frontend/expression/reducing/compare.cpp frontend/expression/reducing/scan.cpp frontend/tape/thinning.cpp
   frontend/expression/call.cpp frontend/expression/creating/random.cpp frontend/expression/rearranging/repeating.cpp
   frontend/expression/reducing/histogram.cpp frontend/expression/reducing/norm.cpp frontend/expression/sorting/*.cpp
   frontend/expression/windows/*.cpp frontend/function/*.cpp frontend/gradient/derivative.cpp

@@ -25,6 +25,10 @@ struct Domain {
                                                 : shape.size();
     if (!options.axes && usual > shape.size())
       throw ShapeError(fmt::format("{}: it transforms {} axes, and the shape is {}", caller, usual, to_string(shape)));
+    if (options.axes && options.axes->size() == 1 && (*options.axes)[0] >= std::ssize(shape)) {
+      throw ShapeError(fmt::format("{0}: axis {1} is out of range for shape {2}; for a length, write Length{{{1}}}",
+                                   caller, (*options.axes)[0], to_string(shape)));
+    }
     if (options.axes) axes = runtime::resolve_axes(caller, *options.axes, shape, shape.size());
     for (std::size_t axis = shape.size() - usual; !options.axes && axis < shape.size(); ++axis)
       axes.push_back(static_cast<std::int64_t>(axis));

@@ -18,17 +18,22 @@ inline constexpr int largest_order = 8;
 
 /// The results of each start with a bool that says whether it failed, but for those of Determinant.
 enum class Method : std::uint8_t {
-  Solve,    ///< Of a matrix and a vector: the solution.
-  Inverse,  ///< The inverse and the determinant, once any zero pivot has been made tiny. Their product is the adjugate.
+  Solve,       ///< Of a matrix and a vector: the solution.
+  Substitute,  ///< The same, from the upper triangle.
+  Inverse,
+  Adjugate,  ///< The determinant times the inverse, which a singular matrix has too.
   Determinant,
   Cholesky,  ///< The lower factor, from the lower triangle.
 };
 
-inline constexpr Method methods[] = {Method::Solve, Method::Inverse, Method::Determinant, Method::Cholesky};
+inline constexpr Method methods[] = {Method::Solve,    Method::Substitute,  Method::Inverse,
+                                     Method::Adjugate, Method::Determinant, Method::Cholesky};
+
+constexpr bool takes_a_vector(Method method) { return method == Method::Solve || method == Method::Substitute; }
 
 /// The name of the Call. It holds the order, so that even a generic plan knows that.
 inline std::string call_name(Method method, int order) {
-  constexpr std::string_view names[] = {"solve", "inv", "det", "cholesky"};
+  constexpr std::string_view names[] = {"solve", "solve_upper", "inv", "adj", "det", "cholesky"};
   return "linalg." + std::string(names[static_cast<int>(method)]) + static_cast<char>('0' + order);
 }
 
@@ -41,10 +46,6 @@ T where(bool condition, T a, T b) {
 template <std::floating_point T>
 T constant(T /*like*/, double value) {
   return static_cast<T>(value);
-}
-template <std::floating_point T>
-bool is_single(T /*like*/) {
-  return sizeof(T) == 4;
 }
 
 template <class Real>
@@ -82,31 +83,46 @@ class Matrix {
 
   [[nodiscard]] Flag has_failed() const { return has_failed_; }
 
-  void solve(const Number* b, Number* x) {
-    for (int i = 0; i < n_; ++i) rows_[i][n_] = b[i];
-    eliminate(1, constant(zero_, 1));
+  /// Only the methods that take a vector read `b`.
+  void run(Method method, const Number* b, Number* result) {
+    for (int i = 0; i < n_ && takes_a_vector(method); ++i) rows_[i][n_] = b[i];
+    switch (method) {
+      case Method::Solve: eliminate(1); return solve_upper(result);
+      case Method::Substitute: return solve_upper(result);
+      case Method::Inverse: return invert(result);
+      case Method::Adjugate: return adjugate(result);
+      case Method::Determinant:
+        eliminate(0);
+        *result = product_of_pivots();
+        return;
+      case Method::Cholesky: return cholesky(result);
+    }
+  }
+
+ private:
+  void solve_upper(Number* x) {
+    note_zero_pivots();
     substitute(0, x, 1, [&](Number sum, int i) { return sum / rows_[i][i]; });
   }
 
-  /// Returns the determinant.
-  Number invert(Number* inverse) {
-    Real size = zero_;
-    for (int i = 0; i < n_ * n_; ++i) {
-      const Real own = size_of(rows_[i / n_][i % n_]);
-      size = where(size < own, own, size);
-      rows_[i / n_][n_ + i % n_] = number(constant(zero_, i / n_ == i % n_ ? 1 : 0));
-    }
-    eliminate(n_, tiny_pivot(size));
+  void invert(Number* inverse) {
+    eliminate_beside_identity();
     std::array<Number, largest_order> reciprocals{};
     for (int i = 0; i < n_; ++i) reciprocals[i] = number(constant(zero_, 1)) / rows_[i][i];
     for (int j = 0; j < n_; ++j)
       substitute(j, inverse + j, n_, [&](Number sum, int i) { return sum * reciprocals[i]; });
-    return product_of_pivots();
   }
 
-  Number determinant() {
-    eliminate(0, zero_);
-    return product_of_pivots();
+  /// A substitution that multiplies the other rows by a pivot, where it would divide its own.
+  void adjugate(Number* x) {
+    eliminate_beside_identity();
+    for (int column = n_; column < 2 * n_; ++column) {
+      for (int j = n_; j-- > 0;) {
+        for (int i = 0; i < j; ++i) rows_[i][column] = rows_[i][column] * rows_[j][j] - rows_[i][j] * rows_[j][column];
+      }
+      Number above = number(sign_);
+      for (int i = 0; i < n_; above = above * rows_[i][i], ++i) x[i * n_ + column - n_] = above * rows_[i][column];
+    }
   }
 
   void cholesky(Number* factor) {
@@ -124,7 +140,6 @@ class Matrix {
     }
   }
 
- private:
   static constexpr bool is_real = std::same_as<Real, Number>;
 
   static Real real_of(Real x) { return x; }
@@ -141,14 +156,18 @@ class Matrix {
     }
   }
 
-  [[nodiscard]] Real tiny_pivot(Real size) const {
-    return where(size == zero_, constant(zero_, is_single(zero_) ? 0x1p-60 : 0x1p-500),
-                 size * constant(zero_, is_single(zero_) ? 0x1p-24 : 0x1p-53));
+  void note_zero_pivots() {
+    for (int i = 0; i < n_; ++i) has_failed_ = has_failed_ || size_of(rows_[i][i]) == zero_;
   }
 
-  /// Makes the matrix upper triangular, with partial pivoting, and takes the columns beside it along. A zero pivot
-  /// becomes `stand_in`.
-  void eliminate(int extra_columns, Real stand_in) {
+  void eliminate_beside_identity() {
+    for (int i = 0; i < n_ * n_; ++i) rows_[i / n_][n_ + i % n_] = number(constant(zero_, i / n_ == i % n_ ? 1 : 0));
+    eliminate(n_);
+    note_zero_pivots();
+  }
+
+  /// Makes the matrix upper triangular, with partial pivoting, and takes the columns beside it along.
+  void eliminate(int extra_columns) {
     sign_ = constant(zero_, 1);
     for (int k = 0; k < n_; ++k) {
       for (int i = k + 1; i < n_; ++i) {
@@ -156,10 +175,7 @@ class Matrix {
         sign_ = where(swaps, -sign_, sign_);
         for (int j = k; j < n_ + extra_columns; ++j) swap_if(swaps, rows_[k][j], rows_[i][j]);
       }
-      const Flag is_zero = size_of(rows_[k][k]) == zero_;
-      has_failed_ = has_failed_ || is_zero;
-      const Number divisor = where(is_zero, number(constant(zero_, 1)), rows_[k][k]);
-      rows_[k][k] = where(is_zero, number(stand_in), rows_[k][k]);
+      const Number divisor = where(size_of(rows_[k][k]) == zero_, number(constant(zero_, 1)), rows_[k][k]);
       for (int i = k + 1; i < n_; ++i) {
         // A reciprocal would not cancel equal rows exactly.
         const Number multiple = rows_[i][k] / divisor;

@@ -13,10 +13,10 @@
 #include "codegen/llvm/backend.hpp"
 #include "codegen/lower.hpp"
 #include "core/process/bytes.hpp"
+#include "core/process/deep_stack.hpp"
 #include "core/process/float_mode.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/process/settings.hpp"
-#include "jit/deep_stack.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/llvm_headroom.hpp"
 #include "jit/session.hpp"
@@ -93,7 +93,7 @@ std::string listing_of(const graph::Graph& graph, const runtime::Target& target,
 template <class Work>
 auto sheltered(const Work& work) {
   decltype(work()) result;
-  jit::run_on_deep_stack([&] {
+  runtime::run_on_deep_stack([&] {
     const runtime::StandardFloatMode mode;
     result = work();
   });

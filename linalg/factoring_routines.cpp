@@ -20,6 +20,7 @@ struct Factors {
 
   /// The determinant is `fraction * 2^exponent`, so that no partial product overflows.
   struct Determinant {
+    [[nodiscard]] Determinant times(T factor) const { return {fraction * decltype(fraction)(factor), exponent}; }
     [[nodiscard]] T value() const {
       const auto scaled = [this](double part) {
         return static_cast<RealOf<T>>(
@@ -48,7 +49,12 @@ struct Factors {
     return product;
   }
 
-  BlasThreads threads;
+  void invert() {
+    with_workspace<T>([&](T* work, Int* size) {
+      WEFT_LAPACK(getri, &lu.rows, lu.data(), &lu.rows, pivots.data(), work, size, &info);
+    });
+  }
+
   Columns<T> lu;
   Workspace<Int> pivots;
   Int info = 0;
@@ -65,7 +71,6 @@ constexpr auto solve_body = []<class T>(CallInputs inputs, CallResults results) 
 // To LAPACK, a row-major triangle is the other one, transposed.
 template <bool is_lower>
 constexpr auto triangular_body = []<class T>(CallInputs inputs, CallResults results) {
-  const BlasThreads threads;
   const Columns<T> x(inputs[1]);
   Int info = 0;
   WEFT_LAPACK(trtrs, is_lower ? "U" : "L", "T", "N", &x.rows, &x.columns, inputs[0].as<T>().data(), &x.rows, x.data(),
@@ -76,20 +81,47 @@ constexpr auto triangular_body = []<class T>(CallInputs inputs, CallResults resu
 };
 
 constexpr auto inverse_body = []<class T>(CallInputs inputs, CallResults results) {
-  using Limits = std::numeric_limits<RealOf<T>>;
   Factors<T> a(inputs[0]);
-  const Int n = a.lu.rows;
   set_failure(results, a.info != 0);
-  if (a.info != 0) {
-    RealOf<T> size = 0;
-    for (const T element : inputs[0].as<T>()) size = std::max(size, std::abs(element));
-    const RealOf<T> tiny = size > 0 ? size * Limits::epsilon() : std::sqrt(Limits::min());
-    for (Int i = 0; i < n; ++i) a.lu(i, i) = a.lu(i, i) == T(0) ? T(tiny) : a.lu(i, i);
-  }
-  results[2].as<T>()[0] = a.determinant().value();
-  with_workspace<T>(
-      [&](T* work, Int* size) { WEFT_LAPACK(getri, &n, a.lu.data(), &n, a.pivots.data(), work, size, &a.info); });
+  a.invert();
   a.lu.copy_to(results[1]);
+};
+
+/// As graph::small::Matrix::adjugate, in the range of long double. It is far slower than LAPACK.
+template <class T>
+void adjugate_by_products(const Factors<T>& a, std::span<T> adjugate) {
+  using Wide = std::conditional_t<is_complex(dtype_of<T>), std::complex<long double>, long double>;
+  const Int n = a.lu.rows;
+  const auto lu = [&](Int i, Int j) { return static_cast<Wide>(a.lu(i, j)); };
+  const Workspace<Wide> room(static_cast<std::size_t>(n));
+  Wide* const x = room.data();
+  for (Int column = 0; column < n; ++column) {
+    Wide above = 1;
+    for (Int i = 0; i < n; ++i) x[i] = i == column ? 1 : 0;
+    for (Int i = 0; i < n; ++i) {
+      std::swap(x[i], x[a.pivots.data()[i] - 1]);
+      if (a.pivots.data()[i] != i + 1) above = -above;
+    }
+    for (Int j = 0; j < n; ++j) {
+      for (Int i = j + 1; i < n; ++i) x[i] -= lu(i, j) * x[j];
+    }
+    for (Int j = n; j-- > 0;) {
+      for (Int i = 0; i < j; ++i) x[i] = x[i] * lu(j, j) - lu(i, j) * x[j];
+    }
+    for (Int i = 0; i < n; above *= lu(i, i), ++i)
+      adjugate.data()[std::int64_t{i} * n + column] = static_cast<T>(above * x[i]);
+  }
+}
+
+constexpr auto adjugate_body = []<class T>(CallInputs inputs, CallResults results) {
+  if (!is_finite<T>(inputs[0])) return fill_with_nans(results);
+  Factors<T> a(inputs[0]);
+  set_failure(results, a.info != 0);
+  const auto determinant = a.determinant();
+  a.invert();
+  a.lu.copy_to(results[1]);
+  if (a.info != 0 || !is_finite<T>(results[1])) return adjugate_by_products(Factors<T>(inputs[0]), results[1].as<T>());
+  for (T& element : results[1].as<T>()) element = determinant.times(element).value();
 };
 
 constexpr auto determinant_body = []<class T>(CallInputs inputs, CallResults results) {
@@ -108,7 +140,6 @@ constexpr auto slogdet_body = []<class T>(CallInputs inputs, CallResults results
 
 constexpr auto cholesky_body = []<class T>(CallInputs inputs, CallResults results) {
   if (!is_finite<T>(inputs[0], true)) return fill_with_nans(results);
-  const BlasThreads threads;
   const auto n = static_cast<Int>(inputs[0].shape[0]);
   T* const factor = results[1].as<T>().data();
   for (std::int64_t row = 0; row < n; ++row)
@@ -118,9 +149,7 @@ constexpr auto cholesky_body = []<class T>(CallInputs inputs, CallResults result
   set_failure(results, info != 0);
 };
 
-/// A failure, an array like the last input, and then single numbers.
 void factor_shapes(CallInputs inputs, std::span<CallArray> results) {
-  std::ranges::fill(results, numbers_like(inputs));
   results[0] = failure;
   results[1] = numbers_like(inputs, inputs.back().shape);
 }
@@ -132,35 +161,29 @@ void determinant_shapes(CallInputs inputs, std::span<CallArray> results) {
 
 }  // namespace
 
-const Call solve(
-    {"linalg.solve", {2, 2}, 2, factor_shapes, for_each_dtype<solve_body>, nullptr, gradients::solve, cost});
+const Call solve({"linalg.solve", {2, 2}, 2, factor_shapes, with_lapack<solve_body>, nullptr, gradients::solve, cost});
 const Call solve_lower({"linalg.solve_lower",
                         {2, 2},
                         2,
                         factor_shapes,
-                        for_each_dtype<triangular_body<true>>,
+                        with_lapack<triangular_body<true>>,
                         nullptr,
                         gradients::solve_lower});
 const Call solve_upper({"linalg.solve_upper",
                         {2, 2},
                         2,
                         factor_shapes,
-                        for_each_dtype<triangular_body<false>>,
+                        with_lapack<triangular_body<false>>,
                         nullptr,
                         gradients::solve_upper});
-const Call inverse(
-    {"linalg.inv", {2}, 3, factor_shapes, for_each_dtype<inverse_body>, nullptr, gradients::inverse, cost});
-const Call determinant({"linalg.det",
-                        {2},
-                        1,
-                        determinant_shapes,
-                        for_each_dtype<determinant_body>,
-                        nullptr,
-                        gradients::determinant,
-                        cost});
+const Call inverse({"linalg.inv", {2}, 2, factor_shapes, with_lapack<inverse_body>, nullptr, gradients::inverse, cost});
+const Call adjugate(
+    {"linalg.adj", {2}, 2, factor_shapes, with_lapack<adjugate_body>, nullptr, gradients::adjugate, cost});
+const Call determinant(
+    {"linalg.det", {2}, 1, determinant_shapes, with_lapack<determinant_body>, nullptr, gradients::determinant, cost});
 const Call slogdet(
-    {"linalg.slogdet", {2}, 2, determinant_shapes, for_each_dtype<slogdet_body>, nullptr, gradients::slogdet, cost});
+    {"linalg.slogdet", {2}, 2, determinant_shapes, with_lapack<slogdet_body>, nullptr, gradients::slogdet, cost});
 const Call cholesky(
-    {"linalg.cholesky", {2}, 2, factor_shapes, for_each_dtype<cholesky_body>, nullptr, gradients::cholesky, cost});
+    {"linalg.cholesky", {2}, 2, factor_shapes, with_lapack<cholesky_body>, nullptr, gradients::cholesky, cost});
 
 }  // namespace weft::linalg::routines

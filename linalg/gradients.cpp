@@ -1,5 +1,7 @@
 #include "linalg/gradients.hpp"
 
+#include <optional>
+
 #include <fmt/format.h>
 
 #include "linalg/matrices.hpp"
@@ -19,23 +21,23 @@ AnyLazy unless_failed(X has_failed, X x) {
   return x * astype(where(for_each_element(has_failed), detail::not_a_number, 1.0), real_dtype(x.dtype()));
 }
 
-/// `x / gaps`. Equal values leave their vectors undetermined, which matters only if the loss depends on them.
-AnyLazy over_gaps(X x, X gaps) {
-  const AnyLazy is_free = diagonal_of(x) || (gaps == 0 && x == 0);
-  return where(is_free, 0, x / where(is_free, 1, gaps));
-}
+/// `x / gaps`, off the diagonal. At equal values, 0 / 0 stays NaN: its limit need not be 0.
+AnyLazy over_gaps(X x, X gaps) { return where(diagonal_of(x), 0, x / where(diagonal_of(x), 1, gaps)); }
 
 /// `x` times the inverse of a triangle's adjoint, which is not checked.
 AnyLazy over_adjoint(X x, X triangle, Triangle half) {
   return adjoint(try_triangular_solve(triangle, adjoint(x), half)[1]);
 }
 
-AnyLazy of_triangular_solve(const CallGradient& wanted, Triangle half) {
-  const AnyLazy of_b =
-      try_triangular_solve(adjoint(wanted.inputs[0]), wanted.cotangent, half == lower ? upper : lower)[1];
-  if (wanted.input == 1) return of_b;
-  const AnyLazy of_a = -matmul(of_b, adjoint(wanted.results[1]));
-  return half == lower ? tril(of_a) : triu(of_a);
+/// `half` is the triangle that was read, if only one was.
+AnyLazy of_system(const CallGradient& wanted, std::optional<Triangle> half) {
+  const bool is_vector = wanted.inputs[1].ndim() < wanted.inputs[0].ndim();
+  const AnyLazy turned = adjoint(wanted.inputs[0]), sides = is_vector ? as_column(wanted.cotangent) : wanted.cotangent;
+  AnyLazy of_b =
+      (half ? try_triangular_solve(turned, sides, half == lower ? upper : lower) : try_solve(turned, sides))[1];
+  if (wanted.input == 1) return is_vector ? squeeze(of_b, -1) : of_b;
+  const AnyLazy of_a = is_vector ? -of_b * as_row(conj(wanted.results[1])) : -matmul(of_b, adjoint(wanted.results[1]));
+  return !half ? of_a : half == lower ? tril(of_a) : triu(of_a);
 }
 
 AnyLazy of_singular_values(X u, X cotangent, X vh) { return matmul(u * as_row(cotangent), vh); }
@@ -45,10 +47,9 @@ AnyLazy of_left_vectors(X u, X values, X vh, X cotangent, bool counts_phases) {
   const AnyLazy within = matmul(adjoint(u), cotangent), turn = skew(within);
   AnyLazy core =
       over_gaps(turn, (as_row(values) - as_column(values)) * (as_row(values) + as_column(values))) * as_row(values);
-  const auto over_values = [&](X x) { return x / where(as_row(values) == 0 && x == 0, 1, as_row(values)); };
-  if (counts_phases && is_complex(u.dtype())) core += over_values(where(diagonal_of(turn), turn * 0.5, 0));
+  if (counts_phases && is_complex(u.dtype())) core += where(diagonal_of(turn), turn * 0.5 / as_row(values), 0);
   AnyLazy left = matmul(u, core);
-  if (extents_of(u)[-2] > extents_of(u)[-1]) left += over_values(cotangent - matmul(u, within));
+  if (extents_of(u)[-2] > extents_of(u)[-1]) left += (cotangent - matmul(u, within)) / as_row(values);
   return matmul(left, vh);
 }
 
@@ -67,28 +68,23 @@ AnyLazy of_pseudoinverse(X a, X p, X cotangent) {
 
 }  // namespace
 
-AnyLazy solve(const CallGradient& wanted) {
-  const bool is_vector = wanted.inputs[1].ndim() < wanted.inputs[0].ndim();
-  const AnyLazy of_b =
-      try_solve(adjoint(wanted.inputs[0]), is_vector ? as_column(wanted.cotangent) : wanted.cotangent)[1];
-  if (wanted.input == 1) return is_vector ? squeeze(of_b, -1) : of_b;
-  return is_vector ? -of_b * as_row(conj(wanted.results[1])) : -matmul(of_b, adjoint(wanted.results[1]));
-}
+AnyLazy solve(const CallGradient& wanted) { return of_system(wanted, std::nullopt); }
+AnyLazy solve_lower(const CallGradient& wanted) { return of_system(wanted, lower); }
+AnyLazy solve_upper(const CallGradient& wanted) { return of_system(wanted, upper); }
 
-AnyLazy solve_lower(const CallGradient& wanted) { return of_triangular_solve(wanted, lower); }
-AnyLazy solve_upper(const CallGradient& wanted) { return of_triangular_solve(wanted, upper); }
-
-// Only a determinant's second derivative gets here with a singular matrix, and its terms would cancel to noise.
 AnyLazy inverse(const CallGradient& wanted) {
   const AnyLazy turned = adjoint(wanted.results[1]);
-  return unless_failed(wanted.results[0], wanted.result == 1
-                                              ? -matmul(turned, matmul(wanted.cotangent, turned))
-                                              : for_each_element(wanted.cotangent * conj(wanted.results[2])) * turned);
+  return -matmul(turned, matmul(wanted.cotangent, turned));
+}
+
+AnyLazy adjugate(const CallGradient& wanted) {
+  const AnyLazy turned = adjoint(wanted.results[1]);
+  const AnyLazy change = matmul(wanted.cotangent, adjoint(try_inverse(wanted.inputs[0])[1]));
+  return unless_failed(wanted.results[0], for_each_element(trace(change)) * turned - matmul(turned, change));
 }
 
 AnyLazy determinant(const CallGradient& wanted) {
-  const std::vector<AnyLazy> results = try_inverse(wanted.inputs[0]);
-  return for_each_element(wanted.cotangent * conj(results[2])) * adjoint(results[1]);
+  return for_each_element(wanted.cotangent) * adjoint(try_adjugate(wanted.inputs[0])[1]);
 }
 
 AnyLazy slogdet(const CallGradient& wanted) {

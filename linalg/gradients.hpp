@@ -6,11 +6,12 @@
 
 namespace weft::linalg::gradients {
 
-/// Whether `b` is a vector or a matrix.
+/// In these three, `b` is a vector or a matrix.
 AnyLazy solve(const CallGradient& wanted);
 AnyLazy solve_lower(const CallGradient& wanted);
 AnyLazy solve_upper(const CallGradient& wanted);
 AnyLazy inverse(const CallGradient& wanted);
+AnyLazy adjugate(const CallGradient& wanted);
 AnyLazy determinant(const CallGradient& wanted);
 AnyLazy slogdet(const CallGradient& wanted);
 /// These two are symmetric, as the matrix is taken to be.

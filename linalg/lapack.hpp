@@ -16,6 +16,7 @@
 
 #include "core/process/executor.hpp"
 #include "core/storage/memory.hpp"
+#include "linalg/blas_turns.hpp"
 #include "linalg/bodies.hpp"
 
 /// Calls the routine for `T`. A real routine and its complex form may differ in their names and arguments.
@@ -34,14 +35,11 @@ namespace weft::linalg {
 using Int = lapack_int;
 using runtime::Workspace;
 
-/// While it lives, OpenBLAS has as many threads as weft can spare, and then what it had before.
-class BlasThreads {
- public:
-  BlasThreads();
-  BlasThreads(const BlasThreads&) = delete;
-  BlasThreads& operator=(const BlasThreads&) = delete;
-  ~BlasThreads();
-};
+/// As for_each_dtype, for a body that calls LAPACK.
+template <auto body>
+void with_lapack(CallInputs inputs, CallResults results) {
+  run_in_turn(for_each_dtype<body>, inputs, results);
+}
 
 /// Rows of `columns` elements, `from_stride` apart, become columns whose rows are `to_stride` apart.
 template <class T>
@@ -61,7 +59,8 @@ void transpose(const T* from, std::int64_t from_stride, T* to, std::int64_t to_s
     }
   };
   const auto strips = static_cast<std::size_t>((std::max(rows, columns) + side - 1) / side);
-  rows* columns < least_shared ? copy_strips(0, strips) : runtime::share_among_threads(strips, copy_strips);
+  if (rows * columns < least_shared) return copy_strips(0, strips);
+  runtime::share_among_threads(strips, copy_strips);
 }
 
 /// A column-major matrix, which LAPACK may overwrite.

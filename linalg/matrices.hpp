@@ -48,5 +48,6 @@ inline AnyLazy diagonal_of(const AnyLazy& x) { return eye<bool>(extents_of(x)[-2
 [[nodiscard]] std::vector<AnyLazy> try_solve(const AnyLazy& a, const AnyLazy& b);
 [[nodiscard]] std::vector<AnyLazy> try_triangular_solve(const AnyLazy& a, const AnyLazy& b, Triangle half);
 [[nodiscard]] std::vector<AnyLazy> try_inverse(const AnyLazy& a);
+[[nodiscard]] std::vector<AnyLazy> try_adjugate(const AnyLazy& a);
 
 }  // namespace weft::linalg

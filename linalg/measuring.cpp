@@ -27,7 +27,9 @@ AnyLazy power_norm(const AnyLazy& sizes, const Axes* axes, double power, bool ke
     const AnyLazy size = detach(reduce(extreme, sizes, keeps));
     return where(size > 0 && isfinite(size), size, 1);
   };
-  return pow(reduce(Statistic::Sum, pow(sizes / unit(true), power), keep), 1 / power) * unit(keep);
+  const AnyLazy total = reduce(Statistic::Sum, pow(sizes / unit(true), power), keep);
+  // As for `norm`, the gradient at 0 is 0.
+  return where(total == 0 && power > 0, 0, pow(total, 1 / power)) * unit(keep);
 }
 
 }  // namespace

@@ -17,7 +17,6 @@ std::size_t size_for(std::int64_t count) { return static_cast<std::size_t>(count
 constexpr auto eigh_body = []<class T>(CallInputs inputs, CallResults results) {
   using Real = RealOf<T>;
   if (!is_finite<T>(inputs[0], true)) return fill_with_nans(results);
-  const BlasThreads threads;
   const Columns<T> a(inputs[0]);
   const bool has_vectors = results.size() == 3;
   const char* const job = has_vectors ? "V" : "N";
@@ -52,7 +51,6 @@ void unpack_eigenvectors(const Columns<Real>& packed, const Real* imaginary_valu
 constexpr auto eig_body = []<class T>(CallInputs inputs, CallResults results) {
   using Real = RealOf<T>;
   if (!is_finite<T>(inputs[0])) return fill_with_nans(results);
-  const BlasThreads threads;
   const bool has_vectors = results.size() == 3;
   const char* const job = has_vectors ? "V" : "N";
   const Columns<T> a(inputs[0]), vectors(a.rows, has_vectors ? a.rows : 1);
@@ -79,7 +77,6 @@ constexpr auto eig_body = []<class T>(CallInputs inputs, CallResults results) {
 };
 
 constexpr auto qr_body = []<class T>(CallInputs inputs, CallResults results) {
-  const BlasThreads threads;
   const auto n = static_cast<Int>(inputs[0].shape[1]), width = static_cast<Int>(results[0].shape[1]);
   const Columns<T> a(inputs[0], 0, width);
   const Int m = a.rows, k = std::min(m, n);
@@ -101,7 +98,6 @@ constexpr auto qr_body = []<class T>(CallInputs inputs, CallResults results) {
 constexpr auto svd_body = []<class T>(CallInputs inputs, CallResults results) {
   using Real = RealOf<T>;
   if (!is_finite<T>(inputs[0])) return fill_with_nans(results);
-  const BlasThreads threads;
   const Columns<T> a(inputs[0]);
   const Int m = a.rows, n = a.columns;
   const std::int64_t k = std::min(m, n);
@@ -134,7 +130,6 @@ constexpr auto svd_body = []<class T>(CallInputs inputs, CallResults results) {
 constexpr auto lstsq_body = []<class T>(CallInputs inputs, CallResults results) {
   using Real = RealOf<T>;
   if (!is_finite<T>(inputs[0])) return fill_with_nans(results);
-  const BlasThreads threads;
   const Columns<T> a(inputs[0]), x(inputs[1], a.columns);
   // LAPACK scales all the columns by their largest element, so one that is not finite must stay out.
   std::vector<Int> spoilt;
@@ -146,7 +141,9 @@ constexpr auto lstsq_body = []<class T>(CallInputs inputs, CallResults results) 
     std::fill(&x(0, j), &x(a.rows, j), T(0));
     spoilt.push_back(j);
   }
-  const auto tolerance = static_cast<Real>(inputs[2].as<double>()[0]);
+  // LAPACK would take epsilon for a tolerance of 0 or 1.
+  const Real tolerance = std::clamp(static_cast<Real>(inputs[2].as<double>()[0]), std::numeric_limits<Real>::min(),
+                                    1 - std::numeric_limits<Real>::epsilon());
   Real* const values = results[1].as<Real>().data();
   Int rank = 0, info = 0;
   std::vector<Int> integers(1);
@@ -207,21 +204,20 @@ void copy_body(CallInputs inputs, CallResults results) {
 
 }  // namespace
 
-const Call eigh({"linalg.eigh", {2}, 3, eigen_shapes<true>, for_each_dtype<eigh_body>, nullptr, gradients::eigh, cost});
+const Call eigh({"linalg.eigh", {2}, 3, eigen_shapes<true>, with_lapack<eigh_body>, nullptr, gradients::eigh, cost});
 const Call eigvalsh(
-    {"linalg.eigvalsh", {2}, 2, eigen_shapes<true>, for_each_dtype<eigh_body>, nullptr, gradients::eigh, cost});
-const Call eig({"linalg.eig", {2}, 3, eigen_shapes<false>, for_each_dtype<eig_body>, nullptr, nullptr, cost});
-const Call eigvals({"linalg.eigvals", {2}, 2, eigen_shapes<false>, for_each_dtype<eig_body>, nullptr, nullptr, cost});
-const Call qr({"linalg.qr", {2}, 2, qr_shapes<false>, for_each_dtype<qr_body>, nullptr, gradients::qr, cost});
+    {"linalg.eigvalsh", {2}, 2, eigen_shapes<true>, with_lapack<eigh_body>, nullptr, gradients::eigh, cost});
+const Call eig({"linalg.eig", {2}, 3, eigen_shapes<false>, with_lapack<eig_body>, nullptr, nullptr, cost});
+const Call eigvals({"linalg.eigvals", {2}, 2, eigen_shapes<false>, with_lapack<eig_body>, nullptr, nullptr, cost});
+const Call qr({"linalg.qr", {2}, 2, qr_shapes<false>, with_lapack<qr_body>, nullptr, gradients::qr, cost});
 const Call qr_complete(
-    {"linalg.qr_complete", {2}, 2, qr_shapes<true>, for_each_dtype<qr_body>, nullptr, gradients::qr, cost});
-const Call svd({"linalg.svd", {2}, 4, svd_shapes<false>, for_each_dtype<svd_body>, nullptr, gradients::svd, cost});
+    {"linalg.qr_complete", {2}, 2, qr_shapes<true>, with_lapack<qr_body>, nullptr, gradients::qr, cost});
+const Call svd({"linalg.svd", {2}, 4, svd_shapes<false>, with_lapack<svd_body>, nullptr, gradients::svd, cost});
 const Call svd_complete(
-    {"linalg.svd_complete", {2}, 4, svd_shapes<true>, for_each_dtype<svd_body>, nullptr, gradients::svd, cost});
-const Call svdvals(
-    {"linalg.svdvals", {2}, 2, svd_shapes<false>, for_each_dtype<svd_body>, nullptr, gradients::svd, cost});
+    {"linalg.svd_complete", {2}, 4, svd_shapes<true>, with_lapack<svd_body>, nullptr, gradients::svd, cost});
+const Call svdvals({"linalg.svdvals", {2}, 2, svd_shapes<false>, with_lapack<svd_body>, nullptr, gradients::svd, cost});
 const Call lstsq(
-    {"linalg.lstsq", {2, 2, 0}, 4, lstsq_shapes, for_each_dtype<lstsq_body>, nullptr, gradients::lstsq, cost});
+    {"linalg.lstsq", {2, 2, 0}, 4, lstsq_shapes, with_lapack<lstsq_body>, nullptr, gradients::lstsq, cost});
 const Call pseudoinverse({"linalg.pinv", {2, 2}, 1, copy_shapes, copy_body, nullptr, gradients::pseudoinverse, 1});
 
 }  // namespace weft::linalg::routines

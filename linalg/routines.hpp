@@ -11,8 +11,8 @@ namespace weft::linalg::routines {
 
 /// Of `a` and the matrix `b`: the failure and the solution. The last two read only that triangle.
 extern const Call solve, solve_lower, solve_upper;
-/// The failure, the inverse and the determinant, as graph::small::Method describes them.
-extern const Call inverse;
+/// Whether it is singular, and the inverse or the adjugate. The latter is right even then.
+extern const Call inverse, adjugate;
 extern const Call determinant;
 /// The sign and the logarithm.
 extern const Call slogdet;

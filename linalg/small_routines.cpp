@@ -25,17 +25,16 @@ constexpr auto small_body = []<class T>(CallInputs inputs, CallResults results) 
   using Number = std::conditional_t<is_complex(dtype_of<T>), graph::small::Pair<RealOf<T>>, T>;
   const auto numbers = [](const CallArray& array) { return static_cast<Number*>(array.data); };
   graph::small::Matrix<RealOf<T>, Number> matrix(static_cast<int>(inputs[0].shape[0]), numbers(inputs[0]));
-  if constexpr (method == Method::Solve) matrix.solve(numbers(inputs[1]), numbers(results[1]));
-  if constexpr (method == Method::Inverse) *numbers(results[2]) = matrix.invert(numbers(results[1]));
-  if constexpr (method == Method::Determinant) *numbers(results[0]) = matrix.determinant();
-  if constexpr (method == Method::Cholesky) matrix.cholesky(numbers(results[1]));
+  matrix.run(method, numbers(inputs.back()), numbers(results.back()));
   if constexpr (method != Method::Determinant) set_failure(results, matrix.has_failed());
 };
 
 struct SmallCalls {
   SmallCalls() {
     add<Method::Solve>({2, 1}, 2, gradients::solve);
-    add<Method::Inverse>({2}, 3, gradients::inverse);
+    add<Method::Substitute>({2, 1}, 2, gradients::solve_upper);
+    add<Method::Inverse>({2}, 2, gradients::inverse);
+    add<Method::Adjugate>({2}, 2, gradients::adjugate);
     add<Method::Determinant>({2}, 1, gradients::determinant);
     add<Method::Cholesky>({2}, 2, gradients::cholesky);
   }

@@ -26,6 +26,17 @@ std::vector<AnyLazy> solve_large(const Call& routine, const AnyLazy& a, const An
   return results;
 }
 
+std::vector<AnyLazy> solve_small(Method method, const AnyLazy& a, const AnyLazy& b) {
+  const Call& routine = routines::for_small(method, extents_of(a).back());
+  if (extents_of(b).back() == 1) {
+    const std::vector<AnyLazy> results = routine({a, squeeze(b, -1)});
+    return {results[0], expand_dims(results[1], -1)};
+  }
+  // The columns are one more axis of the batch, so that the code is the same for any number of them.
+  const std::vector<AnyLazy> results = routine({expand_dims(a, -3), matrix_transpose(b)});
+  return {results[0](ellipsis, 0), matrix_transpose(results[1])};
+}
+
 struct System {
   System(const char* caller, const detail::Argument& left, const detail::Argument& right)
       : a(Matrices::square(caller, to_node(left, detail::system_dtype(left.dtype(), right.dtype())))),
@@ -46,24 +57,17 @@ struct System {
 }  // namespace
 
 std::vector<AnyLazy> try_solve(const AnyLazy& a, const AnyLazy& b) {
-  if (!is_small(a)) return solve_large(routines::solve, a, b);
-  const Call& routine = routines::for_small(Method::Solve, extents_of(a).back());
-  if (extents_of(b).back() == 1) {
-    const std::vector<AnyLazy> results = routine({a, squeeze(b, -1)});
-    return {results[0], expand_dims(results[1], -1)};
-  }
-  // The columns are one more axis of the batch, so that the code is the same for any number of them.
-  const std::vector<AnyLazy> results = routine({expand_dims(a, -3), matrix_transpose(b)});
-  return {results[0](ellipsis, 0), matrix_transpose(results[1])};
+  return is_small(a) ? solve_small(Method::Solve, a, b) : solve_large(routines::solve, a, b);
 }
 
 std::vector<AnyLazy> try_triangular_solve(const AnyLazy& a, const AnyLazy& b, Triangle half) {
   if (!is_small(a)) return solve_large(half == lower ? routines::solve_lower : routines::solve_upper, a, b);
-  // Elimination leaves an upper triangle as it is.
-  if (half == upper) return try_solve(triu(a), b);
-  const std::vector<AnyLazy> results = try_solve(triu(flip(a, {-2, -1})), flip(b, -2));
+  if (half == upper) return solve_small(Method::Substitute, a, b);
+  const std::vector<AnyLazy> results = solve_small(Method::Substitute, flip(a, {-2, -1}), flip(b, -2));
   return {results[0], flip(results[1], -2)};
 }
+
+std::vector<AnyLazy> try_adjugate(const AnyLazy& a) { return factor(Method::Adjugate, routines::adjugate, a); }
 
 std::vector<AnyLazy> try_inverse(const AnyLazy& a) { return factor(Method::Inverse, routines::inverse, a); }
 

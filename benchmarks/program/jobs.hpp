@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include <weft/error.hpp>
 #include <weft/io.hpp>
 
 #include "benchmarks/program/measure.hpp"

@@ -1,5 +1,7 @@
 #include "benchmarks/science/fixed_sizes.hpp"
 
+// The threads are those of the loop below.
+#define EIGEN_DONT_PARALLELIZE
 #include <Eigen/LU>
 
 namespace bench {

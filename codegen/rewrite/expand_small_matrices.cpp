@@ -41,11 +41,10 @@ struct Lane {
   friend Lane where(Lane condition, Lane a, Lane b) {
     return {a.builder, a.builder->apply(Op::Where, a.dtype(), {condition.id, a.id, b.id})};
   }
-  friend bool is_single(Lane like) { return like.dtype() == DType::Float32; }
   friend Lane constant(Lane like, double value) {
-    return {like.builder,
-            like.builder->constant(
-                like.dtype(), is_single(like) ? runtime::bits_of(static_cast<float>(value)) : runtime::bits_of(value))};
+    const bool is_single = like.dtype() == DType::Float32;
+    return {like.builder, like.builder->constant(like.dtype(), is_single ? runtime::bits_of(static_cast<float>(value))
+                                                                         : runtime::bits_of(value))};
   }
 
   graph::GraphBuilder* builder = nullptr;
@@ -74,13 +73,8 @@ std::vector<Dims> rows_of_results(Small small, bool is_complex) {
     if (is_complex) dims.push_back({2});
     return dims;
   };
-  switch (small.method) {
-    case Method::Solve: return {{}, numbers({n})};
-    case Method::Inverse: return {{}, numbers({n, n}), numbers({})};
-    case Method::Determinant: return {numbers({})};
-    case Method::Cholesky: break;
-  }
-  return {{}, numbers({n, n})};
+  if (small.method == Method::Determinant) return {numbers({})};
+  return {{}, takes_a_vector(small.method) ? numbers({n}) : numbers({n, n})};
 }
 
 std::int64_t size_of_row(const Dims& row) {
@@ -103,9 +97,9 @@ bool fits(const graph::Graph& graph, const graph::Node& node, Small small, std::
   const DType dtype = graph[node.inputs[0]].dtype;
   const bool is_status = small.method != Method::Determinant && call.result == 0;
   if (!is_float(dtype) || is_half(dtype) || node.dtype != (is_status ? DType::Bool : dtype) ||
-      node.inputs.size() != (small.method == Method::Solve ? 2U : 1U) || call.result >= results.size())
+      node.inputs.size() != (takes_a_vector(small.method) ? 2U : 1U) || call.result >= results.size())
     return false;
-  if (small.method == Method::Solve &&
+  if (takes_a_vector(small.method) &&
       (graph[node.inputs[1]].dtype != dtype || !has_row(graph[node.inputs[1]], results[1])))
     return false;
   return has_row(graph[node.inputs[0]], rows_of_results({Method::Cholesky, small.order}, is_complex)[1]) &&
@@ -184,15 +178,11 @@ class Expansion {
 
   template <class Number>
   void compute() {
-    const auto n = static_cast<std::size_t>(small_.order);
     graph::small::Matrix<Lane, Number> matrix(small_.order, elements_of<Number>(call_.inputs[0]).data());
-    std::vector<Number> numbers(small_.method == Method::Solve ? n : small_.method == Method::Determinant ? 0 : n * n);
-    switch (small_.method) {
-      case Method::Solve: matrix.solve(elements_of<Number>(call_.inputs[1]).data(), numbers.data()); break;
-      case Method::Inverse: numbers.push_back(matrix.invert(numbers.data())); break;
-      case Method::Determinant: numbers.push_back(matrix.determinant()); break;
-      case Method::Cholesky: matrix.cholesky(numbers.data()); break;
-    }
+    const std::vector<Number> b =
+        call_.inputs.size() == 2 ? elements_of<Number>(call_.inputs[1]) : std::vector<Number>();
+    std::vector<Number> numbers(static_cast<std::size_t>(size_of_row(rows_of_results(small_, false).back())));
+    matrix.run(small_.method, b.data(), numbers.data());
     values_ = {builder_.cast(matrix.has_failed().id, dtype_)};
     for (const Number& number : numbers) keep(number);
   }

@@ -39,7 +39,18 @@ void statistics() {
   check(quartiles, {2, 4});
   check(typical, {3, 6});
   check(slopes, {3, 4, 6, 8, 9});
-  check(between() == 25 && area() == 6);
+  check(between() == 25 && area() == 6 && item(interp(2.5, {0, 5}, {0, 50})) == 25);
+}
+
+void chances() {
+  Generator rng(1);
+  Tensor counts = rng.poisson({100'000}, 4.0);
+  Tensor again = rng.choice(counts, {200, 1000});                 // 200 resamples
+  Tensor interval = percentile(mean(again, 1), {2.5, 97.5});      // about [3.9, 4.1]
+  Tensor tail = 0.5 * erfc(Tensor<double>{1, 7} / std::sqrt(2));  // [0.159, 1.28e-12]
+
+  check(interval(0) > 3.8 && interval(0) < 4 && interval(1) > 4 && interval(1) < 4.2);
+  check(std::abs(tail(1) / 1.2798125e-12 - 1) < 1e-6);
 }
 
 void systems() {
@@ -77,6 +88,7 @@ int main() {
   tables(path);
   std::filesystem::remove(path);
   statistics();
+  chances();
   systems();
   spectra();
   std::cout << failures << " checks failed\n";

@@ -38,7 +38,7 @@ constexpr Domain positive{.lowest = 1e-300, .text = "finite and positive"};
 /// As doubles. A number is checked at once, and an array when it is evaluated.
 AnyLazy parameter(const char* caller, const char* name, const Term& given, const Shape& shape, const Domain& domain) {
   if (is_complex(given.type().dtype)) throw TypeError(fmt::format("{}: {} must be real", caller, name));
-  const AnyLazy value = in_dtype(given, DType::Float64, caller);
+  AnyLazy value = in_dtype(given, DType::Float64, caller);
   if (given.node.get() == nullptr) {
     const auto number = static_cast<double>(exact(given.number));
     if (number >= domain.lowest && number <= domain.highest && (!domain.is_whole || number == std::floor(number)))
@@ -118,6 +118,21 @@ AnyLazy weighted_positions(RandomState& state, const AnyLazy& weights, const Sha
   return unless_refused(calls::Refusal::weights, is_bad, minimum(searchsorted(sums, needles), members - 1));
 }
 
+/// Distinct positions. For a few of very many, it follows only those through Hoang, Morris and Rogaway's swap-or-not
+/// shuffle, in each round of which a position trades places with its mirror image about a key, or does not.
+AnyLazy distinct_positions(RandomState& state, std::int64_t members, std::int64_t count) {
+  constexpr std::int64_t rounds = 256;
+  if (members < 1 << 16 || members / 64 < count)
+    return AnyLazy(slice_axis(draw_permutation(state, members), 0, 0, count));
+  const AnyLazy keys(draw_integers(state, DType::Int64, rounds, 0, members, false));
+  const auto one_round = [&](X position, X key, X word) {
+    const AnyLazy mirror = key - position + where(key < position, members, 0);
+    const AnyLazy coin(compose(Op::RandomBits, {astype(maximum(position, mirror), DType::UInt64), word}));
+    return where((coin & 1) == 1, mirror, position);
+  };
+  return scan(one_round, AnyLazy(arange(count)), std::tuple{keys, AnyLazy(next_words("choice", state, rounds))})[-1];
+}
+
 }  // namespace
 
 NodeRef draw_exponential(RandomState& state, DType dtype, const Shape& shape, const Term& scale) {
@@ -193,7 +208,7 @@ NodeRef draw_choice(RandomState& state, const Term& population, const Shape& sha
   const NodeRef positions = count == 0           ? broadcast_zero(DType::Int64, shape)
                             : weights != nullptr ? node_of(weighted_positions(state, chances, shape, replaces))
                             : replaces           ? draw_integers(state, DType::Int64, shape, 0, members, false)
-                                       : reshape_node(slice_axis(draw_permutation(state, members), 0, 0, count), shape);
+                                                 : reshape_node(distinct_positions(state, members, count), shape);
   return is_array ? take_node(population.node, AnyLazy(positions), 0) : positions;
 }
 

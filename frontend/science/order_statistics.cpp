@@ -29,7 +29,7 @@ AnyLazy selected(const AnyLazy& rows, const AnyLazy& ranks) {
 /// As a vector of fractions.
 AnyLazy checked_fractions(const Term& q, const QuantileOptions& options) {
   if (is_complex(q.type().dtype)) throw TypeError(fmt::format("{}: q must be real", options.caller));
-  const AnyLazy fractions = reshape(in_dtype(q, DType::Float64, options.caller), -1) / options.whole;
+  AnyLazy fractions = reshape(in_dtype(q, DType::Float64, options.caller), -1) / options.whole;
   if (q.node.get() != nullptr)
     return unless_refused(calls::Refusal::quantile, any(!(fractions >= 0 && fractions <= 1)), fractions);
   const auto number = static_cast<double>(exact(q.number));
@@ -69,7 +69,7 @@ AnyLazy quantiles_of_rows(const AnyLazy& rows, const AnyLazy& fractions, const Q
   Shape pairs = with_last_extent(extents_of(rows), count);
   pairs.push_back(2);
   const AnyLazy ends = reshape(astype(selected(rows, ranks), work), pairs);
-  const AnyLazy values = between(ends(ellipsis, 0), ends(ellipsis, 1), astype(position - below, work));
+  AnyLazy values = between(ends(ellipsis, 0), ends(ellipsis, 1), astype(position - below, work));
   if (options.skips_nans || !is_float(rows.dtype())) return values;
   return where(any(isnan(rows), -1, keepdims), not_a_number, values);
 }

@@ -22,6 +22,7 @@ struct CsvOptions {
   std::int64_t skip_lines = 0;         ///< At the start of the file.
   std::vector<std::string> columns{};  ///< The names of those to read, in that order. The others may hold any text.
   std::vector<std::string> missing{};  ///< Texts that stand for NaN, as an empty cell does.
+  std::int64_t skip_rows = 0;          ///< After the header, such as a row of units.
   std::optional<std::int64_t> skip_footer{};  ///< How many lines, other than blank ones, to leave out at the end.
 };
 

@@ -86,6 +86,8 @@ WEFT_UNARY(erf, Erf)
 WEFT_UNARY(erfc, Erfc)
 WEFT_UNARY(erfinv, Erfinv)
 WEFT_UNARY(gamma, Gamma)
+/// Keeps a number from reaching glibc's `gamma`, which is the logarithm.
+void gamma(double) = delete;  // weft: for a number, use std::tgamma
 /// `log(abs(gamma(x)))`.
 WEFT_UNARY(lgamma, Lgamma)
 /// The slope of `lgamma`.

@@ -48,6 +48,13 @@ auto interp(const X& x, const Xp& xp, const Fp& fp, const InterpOptions& options
       detail::make_interp(x, xp, fp, options));
 }
 
+/// With the points in braces, as doubles.
+template <Operand X>
+auto interp(const X& x, std::initializer_list<detail::Number> xp, std::initializer_list<detail::Number> fp,
+            const InterpOptions& options = {}) {
+  return weft::interp(x, Lazy<double>(detail::Reals(xp).node), Lazy<double>(detail::Reals(fp).node), options);
+}
+
 /// The slope along an axis, by central differences. `spacing` is the step, or a vector of positions. The axis may be
 /// left out for a vector.
 template <Expression Y, Operand Spacing = int>

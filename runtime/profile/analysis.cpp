@@ -60,6 +60,8 @@ ProfileRow row_of(const Tally& tally, const MachineLimits& limits) {
   row.shapes = description.shapes.text();
   row.kernel = tally.kernel;
   row.kernel_count = static_cast<int>(description.kernels.size());
+  if (const auto calls = description.calls.find(row.kernel); calls != description.calls.end())
+    row.expression += calls->second;
   row.origin = description.origin;
   row.is_generic = description.is_generic;
   row.calls = tally.calls;

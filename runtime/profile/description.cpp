@@ -98,6 +98,13 @@ void describe_interpreted(const Evaluation& evaluation, Description& description
   description.kernels = {cost};
 }
 
+void note_call(const runtime::Launch& launch, const runtime::Program& program, Description& description) {
+  const std::string name(launch.callee.name());
+  if (program.launches.back().kernel == 0 && description.expression.find(name + '(') != std::string::npos) return;
+  std::string& calls = description.calls[launch.kernel];
+  if ((calls + ',').find(' ' + name + ',') == std::string::npos) calls += (calls.empty() ? "; calls " : ", ") + name;
+}
+
 void describe_plan(const Evaluation& evaluation, const runtime::BoundPlan& bound, Description& description) {
   const runtime::Plan& plan = *bound.plan;
   description.plan_id = plan.id;
@@ -117,6 +124,7 @@ void describe_plan(const Evaluation& evaluation, const runtime::BoundPlan& bound
     cost.operations += size(launch.operations);
     cost.bytes += size(launch.temporary_bytes);
     for (const int slot : launch.slots) slots[launch.kernel].push_back(bound.slots.empty() ? slot : bound.slots[slot]);
+    if (!launch.arrays.empty() && !launch.callee.is_builtin()) note_call(launch, plan.program, description);
     description.symptoms.is_scattered |= launch.is_scattered && size(launch.work) >= 8 * fewest_strided_elements;
   }
   for (std::size_t kernel = 0; kernel < slots.size(); ++kernel) {

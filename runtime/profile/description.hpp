@@ -3,6 +3,7 @@
 // What the profiler knows about a call before it runs.
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -44,6 +45,8 @@ struct Description {
   bool is_copy = false;  ///< It only moves the elements of one operand.
   std::int64_t temporary_bytes = 0;
   std::vector<Cost> kernels;
+  /// By kernel, the Calls of other libraries that `expression` does not place there, as "; calls f, g".
+  std::map<int, std::string> calls;
   Symptoms symptoms;
 };
 

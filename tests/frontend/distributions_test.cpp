@@ -100,6 +100,9 @@ TEST_CASE("choice") {
   CHECK(std::abs(counts(1) - draws / 4) < 1000);
   CHECK(holds(sort(rng.choice(6, 6, without_replacement)), arange(6)));
   CHECK(holds(sort(rng.choice(4, 2, {0, 1e-9, 5, 0}, without_replacement)), {1, 2}));
+  const Tensor few = rng.choice(200'000, 3000, without_replacement);
+  CHECK(unique_values(few).size() == few.size());
+  CHECK(follows(rng.choice(std::int64_t{1} << 62, draws, without_replacement), [](double k) { return k * 0x1p-62; }));
   int firsts = 0;
   for (int i = 0; i < 400; ++i) firsts += item(rng.choice(2, 1, {3, 1}, without_replacement)) == 0 ? 1 : 0;
   CHECK(std::abs(firsts - 300) < 40);

@@ -2,8 +2,13 @@
 
 #include <dlfcn.h>
 #include <doctest/doctest.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <complex>
+#include <latch>
 #include <thread>
 
 #include <weft/linalg.hpp>
@@ -30,6 +35,8 @@ TEST_CASE("a long batch of small matrices is generated code, with the bits of th
       CHECK(matches_interpreter(linalg::solve(a, b)));
       CHECK(matches_interpreter(linalg::det(astype<float>(a))));
       CHECK(matches_interpreter(linalg::cholesky(p)));
+      CHECK(matches_interpreter(linalg::solve_triangular(p, b, linalg::lower)));
+      CHECK(matches_interpreter(grad(sum(linalg::det(a)), a)));
       CHECK(matches_interpreter(linalg::inv(matrix_transpose(a))));
     }
     const Tensor z = make_complex(noise({70, 3, 3}), noise({3}));
@@ -75,12 +82,35 @@ TEST_CASE("eval of a decomposition runs it once, and gives tensors") {
   Profiler profiler;
   auto [u, s, vh] = eval(linalg::svd(a, linalg::reduced));
   CHECK(to_string(profiler.report()).find("linalg.svd(a)") != std::string::npos);
+  eval(grad(sum(linalg::qr(a).R), a));
+  CHECK(to_string(profiler.report()).find("linalg.solve_upper") != std::string::npos);
   static_assert(std::same_as<decltype(s), Tensor<double>>);
   CHECK(is_near(matmul(u * s, vh), a));
   static_assert(std::same_as<decltype(linalg::eig(astype<float>(a)).eigenvalues), Lazy<std::complex<float>>>);
   static_assert(std::same_as<decltype(linalg::det(astype<int>(a))), Lazy<double>>);
   CHECK_ERROR(Error, grad(sum(linalg::svd(a).U), a), "linalg::reduced");
   CHECK_ERROR(ShapeError, linalg::svd(broadcast_to(a(slice(1)), {50'000, 10})), "linalg::reduced");
+}
+
+TEST_CASE("the gradient of a determinant is the cofactors, at any scale and rank") {
+  const auto cofactors = [](const Tensor<float>& a) { return eval(grad(linalg::det(a), a)); };
+  CHECK(holds(cofactors(diag(Tensor<float>{1e4, 1, 0})), diag(Tensor<float>{0, 0, 1e4})));
+  for (const int n : {6, 9, 22}) {
+    Tensor<float> corner = zeros<float>({n, n});
+    corner(n - 1, 0) = n % 2 == 0 ? -1 : 1;
+    CHECK(item(all(cofactors(eye<float>(n, n, 1)) == corner)));
+  }
+  CHECK(allclose(cofactors(100 * eye<float>(20)), 1e38F * eye<float>(20), 1e-5, 0));
+  CHECK(allclose(cofactors(1e-12F * eye<float>(4)), 1e-36F * eye<float>(4), 1e-5, 0));
+}
+
+TEST_CASE("equal eigenvalues, a norm of zeros, an unknown right side and a tolerance of 0") {
+  const Tensor<double> zero = zeros({2, 2}), unknown = {1, 1, NAN};
+  const auto [values, vectors] = linalg::eigh(zero);
+  CHECK(item(any(isnan(grad(matmul(vectors * exp(values), transpose(vectors))[0][1], zero)))));
+  CHECK(holds(grad(linalg::vector_norm(zero, linalg::Order{3}), zero), zero));
+  CHECK(holds(linalg::solve_triangular(ones({3, 3}), unknown, linalg::lower)(slice(2)), {1, 0}));
+  CHECK(item(linalg::lstsq(diag(Tensor<double>{1, 1e-20}), ones({2}), 0.0).rank) == 2);
 }
 
 TEST_CASE("solves work in loops, in compiled functions and on the tape") {
@@ -125,6 +155,34 @@ TEST_CASE("threads call LAPACK at once, and OpenBLAS gets its own count back") {
   }
   for (int i = 0; i < 6; ++i) CHECK(is_near(results[i], expected[i % 3]));
   if (count != nullptr) CHECK(count() == before);
+}
+
+TEST_CASE("LAPACK survives more callers than it has buffers for, small stacks, and forks") {
+  const SavedSettings saved;
+  set_num_threads(2);
+  struct Shared {
+    Tensor<double> a = noise({200, 200}) + 30 * eye(200), expected = linalg::inv(a);
+    std::latch start{200};
+    std::atomic<int> right = 0;
+  } shared;
+  const auto invert = [](void* address) -> void* {
+    Shared& own = *static_cast<Shared*>(address);
+    own.start.arrive_and_wait();
+    own.right += allclose(linalg::inv(own.a), own.expected) ? 1 : 0;
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 512 << 10);
+  std::vector<pthread_t> threads(200);
+  for (pthread_t& thread : threads) REQUIRE(pthread_create(&thread, &attributes, invert, &shared) == 0);
+  while (shared.right == 0) std::this_thread::yield();
+  const pid_t child = fork();
+  if (child == 0) _exit(0);
+  CHECK(waitpid(child, nullptr, 0) == child);
+  for (const pthread_t thread : threads) pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  CHECK(shared.right == 200);
 }
 
 }  // namespace

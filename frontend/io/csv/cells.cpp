@@ -75,8 +75,8 @@ bool is_value(std::string_view text) {
 }
 
 bool is_placeholder(std::string_view text) {
-  constexpr std::string_view usual[] = {"NA",   "N/A", "n/a", "<NA>", "None", "null",
-                                        "NULL", "-",   "--",  "?",    ".",    "#N/A"};
+  constexpr std::string_view usual[] = {"NA", "N/A", "n/a", "<NA>", "None", "null", "NULL", "-",
+                                        "--", "?",   ".",   "#N/A", "#N/B", "#N/D", "#NV"};
   const bool is_spreadsheet_error = text.size() > 3 && text[0] == '#' && (text.back() == '!' || text.back() == '?') &&
                                     text.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?") == text.npos;
   return is_spreadsheet_error || std::ranges::count(usual, text) > 0;

@@ -4,6 +4,8 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <ranges>
+#include <set>
 #include <tuple>
 
 #include <fmt/format.h>
@@ -97,6 +99,7 @@ class Preamble {
     if (!options.decimal) refuse_ambiguous_numbers();
   }
 
+  [[nodiscard]] const Line* header() const { return header_; }
   [[nodiscard]] const Line* first_row() const { return rows_ != end() ? rows_ : nullptr; }
 
   void describe(Outline& outline) const {
@@ -114,24 +117,51 @@ class Preamble {
       if (!is_utf8(name.text))
         throw_at(file_, header_ != nullptr ? header_->number : rows_->number - 1, outline.names.size() + 1,
                  "the name is not UTF-8; save the file as UTF-8");
-      outline.names.push_back(name.text.empty() ? std::to_string(outline.names.size()) : unguarded(name.unescaped()));
+      outline.names.push_back(unguarded(name.unescaped()));
     }
+    const std::set<std::string> taken(outline.names.begin(), outline.names.end());
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      const std::string number = std::to_string(column);
+      if (outline.names[column].empty()) outline.names[column] = taken.contains(number) ? '_' + number : number;
+    }
+    outline.has_bare_integers = std::any_of(rows_, end(), [](const Line& line) { return line.count(is_digits) > 0; });
   }
 
  private:
   [[nodiscard]] const Line* end() const { return lines_.data() + lines_.size(); }
 
   [[nodiscard]] bool is_padded_title(const Line& line) const {
-    return width_ > 1 && !line.cells[0].text.empty() && line.empty_cells() + 1 == line.cells.size();
+    return width_ > 1 && !line.cells[0].text.empty() && line.empty_cells() + 1 == line.cells.size() &&
+           options_.header != false;
+  }
+
+  [[nodiscard]] bool has_words(const Line& line) const {
+    return line.count([&](std::string_view cell) {
+      return is_word(cell) && std::ranges::count(options_.missing, cell) == 0;
+    }) > 0;
+  }
+
+  [[noreturn]] void refuse_width(const Line& line) const {
+    throw_at(file_, line.number, 0,
+             fmt::format("it has {} cells, and the rows have {}; if it is a title, pass {{.skip_lines = {}}}",
+                         line.cells.size(), width_, line.next_number - 1));
   }
 
   [[nodiscard]] const Line* requested_header() const {
     const auto name = std::ranges::find_if_not(options_.columns, is_digits);
+    const auto is_it = [&](const Field& cell) { return unguarded(cell.unescaped()) == *name; };
+    const Line* above = nullptr;
     for (const Line& line : lines_) {
-      if (line.cells.size() != width_ || line.is_empty()) continue;
-      const auto is_it = [&](const Field& cell) { return unguarded(cell.unescaped()) == *name; };
-      if (name != options_.columns.end() && std::ranges::any_of(line.cells, is_it)) return &line;
-      if (name == options_.columns.end() && options_.header && !is_padded_title(line)) return &line;
+      if (line.is_empty()) continue;
+      const bool is_full = line.cells.size() == width_;
+      if (is_full && name != options_.columns.end() && std::ranges::any_of(line.cells, is_it)) return &line;
+      if (is_full && name == options_.columns.end() && options_.header && !is_padded_title(line)) {
+        // Numbers below a line of text are more likely a row than names.
+        if (above == nullptr || line.count(is_value) == 0) return &line;
+        if (above->cells.size() != width_) refuse_width(*above);
+        return above;
+      }
+      above = &line;
     }
     return nullptr;
   }
@@ -155,8 +185,7 @@ class Preamble {
     for (const Line& line : lines_) {
       if (line.is_empty()) continue;
       const bool is_full = line.cells.size() == width_ && !is_padded_title(line);
-      const bool is_text =
-          line.count(is_value) == 0 ? line.count(is_word) > 0 : !is_full && is_word(line.cells[0].text);
+      const bool is_text = line.count(is_value) == 0 ? has_words(line) : !is_full && is_word(line.cells[0].text);
       if (!is_text || (is_full && options_.header == false) || (header_ != nullptr && !displaces_header(line))) {
         if (title != nullptr) rows_ = &line;
         break;
@@ -166,26 +195,35 @@ class Preamble {
       rows_ = &line + 1;
     }
     if (header_ != nullptr || title == nullptr || options_.header == false || is_padded_title(*title)) return;
-    if (rows_ == end() || (title->cells.size() > 1 && title->next_number == rows_->number && !is_prose(*title))) {
-      throw_at(file_, title->number, 0,
-               fmt::format("it has {} cells, and the rows have {}; if it is a title, pass {{.skip_lines = {}}}",
-                           title->cells.size(), width_, title->next_number - 1));
-    }
+    if (rows_ == end() || (title->cells.size() > 1 && title->next_number == rows_->number && !is_prose(*title)))
+      refuse_width(*title);
   }
 
-  /// pandas names the columns of an array 0, 1, 2 and so on, and writes a point in every float.
+  /// pandas names the columns of an array 0, 1, 2 and so on, leaves the name of its index empty, and writes a point in
+  /// every float. R quotes every name.
   [[nodiscard]] bool has_numbers_for_names() const {
-    if (width_ < 2 || end() - rows_ < 2 || rows_->cells.size() != width_) return false;
-    const bool has_index = rows_->cells[0].text.empty();
-    for (std::size_t column = has_index ? 1 : 0; column < width_; ++column) {
-      if (rows_->cells[column].text != std::to_string(column - (has_index ? 1 : 0))) return false;
-    }
-    if (has_index) return is_digits(rows_[1].cells[0].text);
-    if (std::any_of(rows_ + 1, end(), [](const Line& line) { return line.count(is_digits) > 0; })) return false;
-    if (std::none_of(rows_ + 1, end(),
-                     [&](const Line& line) { return line.text.find(dialect_.decimal) != line.text.npos; }))
-      return false;
-    if (width_ > 3) return true;
+    if (end() - rows_ < 2 || rows_->cells.size() != width_ || rows_->is_empty()) return false;
+    const auto all_below = [&](auto test) { return std::all_of(rows_ + 1, end(), test); };
+    const bool has_index = rows_->cells[0].text.empty() && rows_->empty_cells() == 1 &&
+                           all_below([](const Line& line) { return !line.cells[0].text.empty(); });
+    const auto is_counted = [&](const Line& line) { return line.cells[0].text == std::to_string(&line - rows_ - 1); };
+    if (has_index && all_below(is_counted)) return true;
+    if (std::ranges::all_of(rows_->cells, &Field::is_quoted) &&
+        all_below([](const Line& line) { return !std::ranges::all_of(line.cells, &Field::is_quoted); }))
+      return true;
+
+    const std::size_t first = has_index ? 1 : 0;
+    bool are_positions = true;
+    for (std::size_t column = first; column < width_; ++column)
+      are_positions &= rows_->cells[column].text == std::to_string(column - first);
+    if (has_index && are_positions && width_ > 2) return true;
+    const auto has_only_floats = [&](const Line& line) {
+      return std::ranges::none_of(line.cells | std::views::drop(first), is_digits, &Field::text);
+    };
+    const auto has_no_point = [&](const Line& line) { return line.text.find(dialect_.decimal) == line.text.npos; };
+    const bool may_be_names = are_positions || (has_index && rows_->count(is_digits) + 1 == width_);
+    if (!may_be_names || !all_below(has_only_floats) || all_below(has_no_point)) return false;
+    if (are_positions && width_ > 3) return true;
     throw_at(file_, rows_->number, 0,
              fmt::format(
                  "{} may be names, as pandas writes them, or numbers; pass {{.header = true}} or {{.header = false}}",
@@ -247,8 +285,8 @@ void check_options(const CsvOptions& options) {
     throw Error("CsvOptions: a quote, a #, a line's end or a NUL cannot be the delimiter");
   if (options.decimal && options.decimal != '.' && options.decimal != ',')
     throw Error("CsvOptions: decimal is '.' or ','");
-  if (options.skip_lines < 0 || options.skip_footer.value_or(0) < 0)
-    throw Error("CsvOptions: skip_lines and skip_footer cannot be negative");
+  if (options.skip_lines < 0 || options.skip_rows < 0 || options.skip_footer.value_or(0) < 0)
+    throw Error("CsvOptions: skip_lines, skip_rows and skip_footer cannot be negative");
 }
 
 char newline_of(const InputFile& file) {
@@ -295,13 +333,17 @@ Outline find_outline(const InputFile& file, const CsvOptions& options) {
     }
     const Preamble preamble(file, options, dialect, lines);
     preamble.describe(outline);
-    // Without a row, reading goes on after the last line that was understood, and meets whatever stopped the sample.
-    const Line* const row = preamble.first_row();
-    outline.offset = (row != nullptr  ? row->text.begin()
-                      : lines.empty() ? text.begin()
-                                      : lines.back().text.end()) -
+    // Reading goes on after the header, as a row may start with #. With neither, it goes on after the last line that
+    // was understood, and meets whatever stopped the sample.
+    const Line* const row = preamble.header() == nullptr ? preamble.first_row() : nullptr;
+    const Line* const passed = preamble.header() != nullptr ? preamble.header()
+                               : lines.empty()              ? nullptr
+                                                            : &lines.back();
+    outline.offset = (row != nullptr      ? row->text.begin()
+                      : passed != nullptr ? passed->text.end()
+                                          : text.begin()) -
                      start.data();
-    if (!lines.empty()) outline.first_line = row != nullptr ? row->number : lines.back().next_number - 1;
+    if (passed != nullptr) outline.first_line = row != nullptr ? row->number : passed->next_number - 1;
     return outline;
   }
 }

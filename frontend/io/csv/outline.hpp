@@ -21,6 +21,7 @@ struct Outline {
   /// One for each column. Any further cells have no name, and must be empty.
   std::vector<std::string> names;
   bool has_header = false;
+  bool has_bare_integers = false;  ///< Then it is not a table of floats from pandas, which writes a point in each.
 };
 
 [[nodiscard]] Outline find_outline(const InputFile& file, const CsvOptions& options);

@@ -1,12 +1,10 @@
-// Reading a CSV file. One pass counts the rows and cuts the file into pieces, which threads then convert, so that only
-// the result and a piece for each thread are ever in memory.
+// Reading a CSV file. Threads convert its pieces, so that only the result and a piece for each thread are ever in
+// memory.
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cmath>
 #include <cstring>
-#include <deque>
 #include <exception>
 #include <map>
 
@@ -19,21 +17,11 @@
 #include "core/process/float_mode.hpp"
 #include "frontend/io/csv/cells.hpp"
 #include "frontend/io/csv/outline.hpp"
+#include "frontend/io/csv/pieces.hpp"
 
 namespace weft {
 namespace io::csv {
 namespace {
-
-constexpr std::int64_t piece_bytes = 1 << 18;
-
-struct Piece {
-  std::int64_t offset, size, first_line, first_row, rows;
-};
-
-struct ShortRow {
-  std::int64_t row, line;
-  std::string text;
-};
 
 struct Column {
   std::size_t source = 0;
@@ -59,7 +47,7 @@ class Table {
   Table(std::string_view path, const CsvOptions& options, bool infers)
       : file_(path), options_(options), outline_(find_outline(file_, options)), infers_(infers) {
     choose_columns();
-    cut_into_pieces();
+    pieces_ = cut_into_pieces(file_, outline_, options);
   }
 
   [[nodiscard]] std::int64_t rows() const {
@@ -113,74 +101,23 @@ class Table {
     }
   }
 
-  /// A spreadsheet pads its file with lines of delimiters, for the rows that once were used.
-  [[nodiscard]] bool is_padding(std::string_view record) const {
-    const auto is_filler = [&](char character) { return character == outline_.dialect.delimiter || character == '\r'; };
-    return std::ranges::all_of(record, is_filler) && std::ranges::count(options_.missing, "") == 0;
-  }
-
-  void cut_into_pieces() {
-    // After each of the last records that are no padding, the rows so far. All but the first are the footer's.
-    std::deque<std::int64_t> ends = {0};
-    std::optional<ShortRow> first_short;
-    Piece piece{outline_.offset, 0, outline_.first_line, 0, 0};
-    for (std::int64_t size = piece_bytes; piece.offset < file_.size();) {
-      const std::string text = read_lines(file_, piece.offset, size, outline_.dialect.newline);
-      Records records(text, outline_.dialect, piece.first_line);
-      for (; records.next(); ++piece.rows) {
-        const std::int64_t row = piece.first_row + piece.rows;
-        if (!is_padding(records.text())) ends.push_back(row + 1);
-        if (std::ssize(ends) - 1 > options_.skip_footer.value_or(0)) ends.pop_front();
-        // Or short lines could claim far more memory than the file has bytes.
-        if (records.text().size() + 1 < outline_.width && !first_short)
-          first_short = {row, records.line(), std::string(records.text())};
-      }
-      piece.size = records.rest().begin() - text.data();
-      if (piece.size > 0) {
-        pieces_.push_back(piece);
-        piece = {piece.offset + piece.size, 0, records.next_line(), piece.first_row + piece.rows, 0};
-        size = piece_bytes;
-      } else if (piece.offset + size >= file_.size() || size >= longest_record) {
-        throw_at(file_, piece.first_line, 0, text.empty() ? "it is longer than 256 MiB" : "a quote is not closed");
-      } else {
-        size *= 4;
-      }
-    }
-    while (!pieces_.empty() && pieces_.back().first_row >= ends.front()) pieces_.pop_back();
-    if (!pieces_.empty()) pieces_.back().rows = ends.front() - pieces_.back().first_row;
-    if (!first_short || first_short->row >= rows()) return;
-    Records again(first_short->text, outline_.dialect, first_short->line);
-    again.next();
-    require_width(again);
-  }
-
   void convert(const Piece& piece) {
     const std::string text = read_lines(file_, piece.offset, piece.size, outline_.dialect.newline);
     Records records(text, outline_.dialect, piece.first_line);
+    for (std::int64_t record = 0; record < piece.skipped; ++record) records.next();
     for (std::int64_t row = piece.first_row; row < piece.first_row + piece.rows; ++row) {
       if (!records.next()) throw_unreadable(file_.path(), "it changed while it was read");
-      const std::vector<Field>& cells = require_width(records);
+      const std::vector<Field>& cells = cells_of_row(file_, outline_, records);
       if (row + 1 == rows() && row > 0 && !options_.skip_footer) refuse_totals(cells, records.line());
       for (std::size_t i = 0; i < columns.size(); ++i) {
         const Column& column = columns[i];
         const std::string_view cell = trimmed(cells[column.source].text);
         if (convert(cell, column.dtype, column.data + row * column.stride)) continue;
-        if (!infers_ || column.dtype == DType::Float64 || !is_number_or_gap(cell)) refuse(cell, column, records.line());
+        if (!infers_ || column.dtype == DType::Float64 || !is_number_or_gap(cell))
+          refuse(cell, column, row, records.line());
         is_too_narrow_[i].store(true, std::memory_order_relaxed);
       }
     }
-  }
-
-  const std::vector<Field>& require_width(Records& records) const {
-    const std::vector<Field>& cells = records.fields();
-    const auto unused = cells.begin() + static_cast<std::ptrdiff_t>(std::min(cells.size(), outline_.names.size()));
-    if (cells.size() == outline_.width &&
-        std::all_of(unused, cells.end(), [](const Field& cell) { return cell.text.empty(); }))
-      return cells;
-    throw_at(file_, records.line(), std::min(cells.size(), outline_.names.size()) + 1,
-             fmt::format("{} has {} cells, and the table has {}; if the file was misjudged, pass .delimiter, .decimal, "
-                         ".skip_lines or .skip_footer",
-                         excerpt(trimmed(records.text())), cells.size(), outline_.names.size()));
   }
 
   /// Their label may be in a column that is not read.
@@ -201,9 +138,10 @@ class Table {
 
   /// An integer that a double would round, in a column that was taken for floats.
   [[nodiscard]] bool loses_digits(std::string_view cell) const {
-    if (!infers_ || cell.size() < 16) return false;
-    const std::optional<std::uint64_t> size = integer_in(cell.substr(cell[0] == '-' ? 1 : 0), DType::UInt64);
-    return size && *size != 0 && std::bit_width(*size) - std::countr_zero(*size) > 53;
+    if (!infers_ || cell.size() < 16 || cell.find_first_not_of("0123456789", 1) != cell.npos) return false;
+    const std::optional<double> number = float_in<double>(cell, '.');
+    return number && std::abs(*number) >= 0x1p53 &&
+           fmt::format("{:.0f}", std::abs(*number)) != cell.substr(cell.find_first_not_of("+-0"));
   }
 
   bool convert(std::string_view cell, DType dtype, std::byte* element) const {
@@ -229,7 +167,7 @@ class Table {
     return bits.has_value();
   }
 
-  [[nodiscard]] std::string advice_on(std::string_view cell, DType dtype, std::int64_t line) const {
+  [[nodiscard]] std::string advice_on(std::string_view cell, DType dtype, std::int64_t row) const {
     if (is_gap(cell)) return fmt::format("is missing, and {} has no NaN; load floats", weft::name_of(dtype));
     if (loses_digits(cell)) return "would lose digits among the column's floats; load_csv<double> rounds it";
     if (is_number_or_gap(cell)) return fmt::format("does not fit {}", weft::name_of(dtype));
@@ -237,19 +175,19 @@ class Table {
     if (is_value(cell))
       return "is no number; if its comma is the decimal mark, and groups no thousands, pass {.decimal = ','}";
     std::string advice = fmt::format(
-        "is no number; to read it as NaN, pass {{.missing = {{{}}}}}; to leave its column out, name the others in "
-        ".columns",
+        "is no number; to leave its column out, name the others in .columns; to read it as NaN, pass "
+        "{{.missing = {{{}}}}}",
         excerpt(cell));
-    if (line != outline_.first_line) return advice;
-    if (!outline_.has_header) advice += "; to take the line for names, pass {.header = true}";
-    return advice + fmt::format("; to skip all up to here, {{.skip_lines = {}}}", line);
+    if (row > 0) return advice;
+    if (!outline_.has_header) advice += "; to take the line for names, {.header = true}";
+    return advice + fmt::format("; to skip the line, {{.skip_rows = {}}}", options_.skip_rows + 1);
   }
 
-  [[noreturn]] void refuse(std::string_view cell, const Column& column, std::int64_t line) const {
+  [[noreturn]] void refuse(std::string_view cell, const Column& column, std::int64_t row, std::int64_t line) const {
     throw_at(file_, line, column.source + 1,
              fmt::format("{}{} {}", excerpt(cell),
                          outline_.has_header ? fmt::format(", under {},", excerpt(name_of(column))) : "",
-                         advice_on(cell, column.dtype, line)));
+                         advice_on(cell, column.dtype, row)));
   }
 
   InputFile file_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <weft/detail/updatable.hpp>
 
@@ -9,7 +10,10 @@ namespace weft::detail {
 /// What tensors and views of `T` share. `Reference` is how the derived class is passed to `+=`.
 template <class T, class Reference>
 class Stored : public Handle, public Updatable<Reference> {
-  static_assert(Element<T>, "weft: tensors of a type that has no dtype need <weft/objects.hpp>");
+  static_assert(!std::is_same_v<T, Dynamic>,
+                "weft: this dtype is known only at run time; write Tensor<T> or AnyTensor");
+  static_assert(Element<T> || std::is_same_v<T, Dynamic>,
+                "weft: tensors of a type that has no dtype need <weft/objects.hpp>");
 
  public:
   /// Without the hook in Handle::size, which would keep a loop up to `size()` from being vectorised.

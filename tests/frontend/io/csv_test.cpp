@@ -26,8 +26,7 @@ TEST_CASE("a table loads as programs write it") {
            "1.5,-2\n3,4e1\n",
            "1.5,-2\r\n3,4e1",
            "1.5,-2\r3,40\r",
-           "\xEF\xBB\xBF"
-           "1.5;-2\n\n  \n+3;40\n\n",
+           "\357\273\2771.5;-2\n\n  \n+3;40\n\n",
            "1.5\t-2\n3\t40\n",
            "  1.500e+00  -2\n\t3 \t 40  \r\n",
            "1.5, -2\n3 , 40\n",
@@ -40,11 +39,9 @@ TEST_CASE("a table loads as programs write it") {
            "Results, final\nx,y\n1.5,-2\n3,40\n",
            "Two words\nx y\n1.5 -2\n3 40\n",
            "Results,,\nExported by,the lab,\n,,\nx,y,\n1.5,-2,\n3,40,\n",
-           "x,y\r\n1.5,\xE2\x88\x92"
-           "2\r\n3,40\r\n,\r\n,\r\n",
+           "x,y\r\n1.5,\u22122\r\n3,40\r\n,\r\n,\r\n",
            "sep=;\nx;y\n1.5;-2\n3;40\n",
-           "Gr\xF6\xDF"
-           "en\nx\ty\n1.5\t-2\n3\t40\n",
+           "Gr\366\337en\nx\ty\n1.5\t-2\n3\t40\n",
        }) {
     CAPTURE(text);
     CHECK(holds(parsed(text), {{1.5, -2}, {3, 40}}));
@@ -86,15 +83,8 @@ TEST_CASE("what is ambiguous or no number is refused with its place and its opti
   CHECK_ERROR(IoError, parsed("1,2\n3,\"4\n5,6\n"), "line 2", "quote");
   CHECK_ERROR(IoError, parsed("1,1e999\n2,3\n"), "column 2");
   CHECK_ERROR(IoError, parsed("1,0x10\n2,3\n"), "column 2");
-  CHECK_ERROR(IoError,
-              parsed("Gr\xF6\xDF"
-                     "e,y\n1,2\n"),
-              "line 1, column 1", "UTF-8");
-  CHECK_ERROR(IoError,
-              parsed(std::string_view("\xFF\xFE"
-                                      "1\0",
-                                      4)),
-              "UTF-8");
+  CHECK_ERROR(IoError, parsed("Gr\366\337e,y\n1,2\n"), "line 1, column 1", "UTF-8");
+  CHECK_ERROR(IoError, parsed(std::string_view("\377\3761\0", 4)), "UTF-8");
   CHECK_ERROR(IoError, parsed("x,y\n1,2\n", {.columns = {"z"}}), "no column is named");
   CHECK_ERROR(IoError, load_csv("/no/such.csv"), "/no/such.csv");
 }
@@ -106,10 +96,32 @@ TEST_CASE("options") {
   CHECK(holds(parsed("1|2\n", {.delimiter = '|'}), {{1, 2}}));
   CHECK(holds(parsed("9,9\nyear,2019\n1,2\n", {.header = true, .skip_lines = 1}), {{1, 2}}));
   CHECK(holds(parsed("0,1\n0.5,1.5\n", {.header = false}), {{0, 1}, {0.5, 1.5}}));
+  CHECK(holds(parsed("x,y\nm,s\n1,2\n", {.columns = {"y"}, .skip_rows = 1}), {{2}}));
   CHECK(holds(parsed("NA,1\n-999,2\n", {.missing = {"NA", "-999"}}), {{gap, 1}, {gap, 2}}));
   const std::string_view mixed = "day,note,2019,v\n2024-01-05,\"a; b, c\nd\",1,2\n2024-01-06,5\" of rain,3,4\n";
   CHECK(holds(parsed(mixed, {.columns = {"v", "2019"}}), {{2, 1}, {4, 3}}));
   CHECK(holds(parsed("north,1\nsouth,2\n", {.columns = {"1"}}), {{1}, {2}}));
+}
+
+TEST_CASE("a first row is not taken for a comment, a title or the header") {
+  CHECK(holds(parsed("colour,x\n#ff0000,5\nred,7\n", {.columns = {"x"}}), {{5}, {7}}));
+  CHECK_ERROR(IoError, parsed("a;b\n#####;1\n2;3\n"), "line 2, column 1");
+  CHECK(holds(parsed("#NV;1\n2;3\n", {.missing = {"#NV"}}), {{gap, 1}, {2, 3}}));
+  CHECK(holds(parsed("Temp C\nn.a.\n1.5\n", {.missing = {"n.a."}}), {{gap}, {1.5}}));
+  CHECK(holds(parsed("x y\nND ND\n1 2\n", {.missing = {"ND"}}), {{gap, gap}, {1, 2}}));
+  CHECK(holds(parsed("north,,\nsouth,1,2\n", {.header = false, .columns = {"1"}}), {{gap}, {1}}));
+  CHECK(holds(parsed("time,\n0,1.5\n1,2.5\n", {.header = true}), {{0, 1.5}, {1, 2.5}}));
+  CHECK_ERROR(IoError, parsed("x y\n1 1.5 2.5\n2 3.5 4.5\n", {.header = true}), "line 1", "2 cells");
+  CHECK(holds(parsed(",2,3\n4,5,6\n"), {{gap, 2, 3}, {4, 5, 6}}));
+}
+
+TEST_CASE("names that are numbers are not taken for a row") {
+  CHECK(names_in(",2020,400.5\n0,1.5,2\n1,3.5,4\n") == Names{"0", "2020", "400.5"});
+  CHECK(names_in(",0,1\n0,1.5,2\n") == Names{"_0", "0", "1"});
+  CHECK(names_in("\"\",\"2020\"\n\"1\",1.5\n") == Names{"0", "2020"});
+  CHECK(holds(parsed(",0,1\n-0.5,1,2\n"), {{-0.5, 1, 2}}));
+  CHECK_ERROR(IoError, parsed(",2020,2021\n7,1.5,2.5\n"), "line 1", ".header = true");
+  CHECK_ERROR(IoError, parsed("0\n1.5\n2.5\n"), "line 1", ".header = true");
 }
 
 TEST_CASE("a footer is left out on request, and totals are never taken for a row") {
@@ -121,6 +133,8 @@ TEST_CASE("a footer is left out on request, and totals are never taken for a row
   CHECK_ERROR(IoError, parsed(table + "x\n", {.columns = numbers}), "line 5, column 2", ".skip_footer");
   CHECK(holds(parsed(table + "Sum,4,6,0,0\n\nx\n,,,,\n", {.columns = numbers, .skip_footer = 2}), {{1, 2}, {3, 4}}));
   CHECK(parsed(table, {.columns = numbers, .skip_footer = 9}).shape() == Shape{0, 2});
+  CHECK_ERROR(IoError, parsed("a,b\n1.5,2.0\n,\n,\n"), "line 3", ".missing", ".skip_footer = 0");
+  CHECK(holds(parsed("a,b\n1.5,2.0\n,\n", {.skip_footer = 0}), {{1.5, 2}}));
   CHECK(holds(parsed("1,2\n,\n", {.missing = {""}}), {{1, 2}, {gap, gap}}));
   CHECK(holds(parsed("1,2\n" + fmt::format("{}", fmt::join(Names(300'000, ",\n"), ""))), {{1, 2}}));
 }
@@ -141,6 +155,7 @@ TEST_CASE("integers keep every digit, or are refused") {
   CHECK(columns.at("id").as<std::uint64_t>()(-1) == UINT64_MAX);
   CHECK(holds(columns.at("level").as<double>()(slice(-2, _)), {2, gap}));
   CHECK_ERROR(IoError, load_columns(scratch.holding("id\n9007199254740993\n0.5\n")), "line 2", "lose digits");
+  CHECK_ERROR(IoError, load_columns(scratch.holding("id\n123456789012345678901234567\n")), "lose digits");
   CHECK_ERROR(IoError, load_columns(scratch.holding("a,a\n1,2\n")), "more than one");
 }
 

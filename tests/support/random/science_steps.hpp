@@ -55,7 +55,11 @@ inline void add_small_matrices(Draft& draft, const Value& x) {
   const Value regular = draft.add(where(abs(a.lazy()) < 1, a.lazy(), 0) + 9 * eye<float>(n),
                                   fmt::format("where(abs({0}) < 1, {0}, 0) + 9 * eye<float>({1})", a, n));
   const Value b = draft.new_operand(dtype, dice.percent(50) ? Shape{n} : Shape{n, 3});
-  switch (dice.below(3)) {
+  switch (dice.below(4)) {
+    case 3:
+      draft.add(linalg::solve_triangular(regular.lazy(), b.lazy()),
+                fmt::format("linalg::solve_triangular({}, {})", regular, b));
+      break;
     case 0: draft.add(linalg::cholesky(regular.lazy()), fmt::format("linalg::cholesky({})", regular)); break;
     case 1: draft.add(linalg::inv(flip(regular.lazy(), -2)), fmt::format("linalg::inv(flip({}, -2))", regular)); break;
     default:

@@ -1,4 +1,4 @@
-#include "jit/deep_stack.hpp"
+#include "core/process/deep_stack.hpp"
 
 #include <pthread.h>
 
@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <exception>
 
-namespace weft::jit {
+namespace weft::runtime {
 namespace {
 
 /// A worker of oneTBB's has 4 MiB.
@@ -69,4 +69,4 @@ void run_on_deep_stack(const std::function<void()>& work) {
   if (job.error) std::rethrow_exception(job.error);
 }
 
-}  // namespace weft::jit
+}  // namespace weft::runtime
