@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "core/process/joined.hpp"
 #include "graph/loops/scopes.hpp"
 
 namespace weft::graph {
@@ -37,7 +37,7 @@ class Summariser {
   [[nodiscard]] std::string results(int depth) const {
     std::vector<std::string> texts;
     for (const Result& result : graph_.results) texts.push_back(text_of(result.node, depth).text);
-    return fmt::format("{}", fmt::join(texts, "; "));
+    return runtime::joined(texts, "; ");
   }
 
  private:
@@ -206,10 +206,10 @@ std::string ShapeRanges::text() const {
                                                     : fmt::format("{}..{}", least[axis], most[axis]));
       }
       const std::string name = std::exchange(last, dtype) != dtype ? fmt::format("{} ", name_of(dtype)) : "";
-      texts.push_back(fmt::format("{}({}{})", name, fmt::join(extents, ", "), extents.size() == 1 ? "," : ""));
+      texts.push_back(fmt::format("{}({}{})", name, runtime::joined(extents, ", "), extents.size() == 1 ? "," : ""));
     }
     if (arrays.size() > most_listed_arrays) texts.emplace_back("...");
-    return fmt::format("{}", fmt::join(texts, ", "));
+    return runtime::joined(texts, ", ");
   };
   if (results_.empty()) return {};
   const std::string operands = list(operands_);

@@ -8,12 +8,12 @@
 #include <string>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <weft/error.hpp>
 
 #include "core/process/cpu_level.hpp"
 #include "core/process/cpu_quota.hpp"
+#include "core/process/joined.hpp"
 #include "core/process/lifetime.hpp"
 
 #if !defined(__linux__) || !(defined(__x86_64__) || defined(__aarch64__))
@@ -69,7 +69,7 @@ std::vector<Target> precompiled_targets(const std::vector<std::string>& names) {
   };
   for (const std::string& name : names) {
     if (std::ranges::none_of(isa_names, [&](std::string_view isa) { return covers(name, isa); })) {
-      throw Error(fmt::format("the target {:?} is not one of x86-64, {}", name, fmt::join(isa_names, ", ")));
+      throw Error(fmt::format("the target {:?} is not one of x86-64, {}", name, runtime::joined(isa_names, ", ")));
     }
   }
   std::vector<Target> targets;

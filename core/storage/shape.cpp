@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <ostream>
+#include <span>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <weft/creation.hpp>
 #include <weft/error.hpp>
 #include <weft/manipulation.hpp>
 
+#include "core/process/joined.hpp"
 #include "core/storage/layout.hpp"
 
 namespace weft {
@@ -96,7 +97,7 @@ void throw_no_such_entry(const std::int64_t* values, std::size_t count, std::int
 }
 
 std::string format_tuple(const std::int64_t* values, std::size_t count) {
-  return fmt::format("({}{})", fmt::join(values, values + count, ", "), count == 1 ? "," : "");
+  return fmt::format("({}{})", runtime::joined(std::span(values, count), ", "), count == 1 ? "," : "");
 }
 
 std::ostream& print_tuple(std::ostream& out, const std::int64_t* values, std::size_t count) {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "core/process/joined.hpp"
 #include "runtime/aot/kernel_table.hpp"
 
 namespace weft::runtime {
@@ -111,7 +111,7 @@ std::string declaration_of(const TracedFunction& function) {
     comment += fmt::format(" * n{} is any extent from {} up to {}.\n", unknown, interface.least[unknown],
                            interface.most[unknown]);
   }
-  return fmt::format("\n/* {0}\n{1} */\nint {0}({2});\n", function.name, comment, fmt::join(parameters, ", "));
+  return fmt::format("\n/* {0}\n{1} */\nint {0}({2});\n", function.name, comment, runtime::joined(parameters, ", "));
 }
 
 }  // namespace

@@ -5,11 +5,11 @@
 #include <ranges>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <weft/detail/formula.hpp>
 #include <weft/error.hpp>
 
+#include "core/process/joined.hpp"
 #include "core/storage/layout.hpp"
 
 namespace weft::runtime {
@@ -36,7 +36,11 @@ std::string to_string(const Polynomial& polynomial) {
       factors.push_back(fmt::to_string(std::abs(term.coefficient)));
     for (std::uint32_t rest = term.unknowns; rest != 0; rest &= rest - 1)
       factors.push_back(fmt::format("n{}", std::countr_zero(rest)));
-    text += fmt::format("{}{}", term.coefficient < 0 ? " - " : text.empty() ? "" : " + ", fmt::join(factors, "*"));
+    text += fmt::format("{}{}",
+                        term.coefficient < 0 ? " - "
+                        : text.empty()       ? ""
+                                             : " + ",
+                        runtime::joined(factors, "*"));
   }
   return text.empty() ? "0" : text;
 }
@@ -67,7 +71,8 @@ std::vector<Parameter> parameters_of(std::span<const Spec> specs, std::span<cons
 std::string to_string(const Parameter& parameter) {
   std::vector<std::string> extents;
   for (const Polynomial& extent : parameter.extents) extents.push_back(to_string(extent));
-  return fmt::format("{} ({}{})", name_of(parameter.dtype), fmt::join(extents, ", "), extents.size() == 1 ? "," : "");
+  return fmt::format("{} ({}{})", name_of(parameter.dtype), runtime::joined(extents, ", "),
+                     extents.size() == 1 ? "," : "");
 }
 
 std::uint64_t SlotSource::word_at(const Unknowns& values) const {

@@ -6,8 +6,9 @@
 #include <tuple>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
+
+#include "core/process/joined.hpp"
 
 namespace weft::io {
 namespace {
@@ -185,7 +186,7 @@ std::string format_metadata(const std::map<std::string, std::string>& metadata, 
       throw_unwritable(path, fmt::format("the metadata under {} is not UTF-8", excerpt(key)));
     members.push_back(fmt::format("{}:{}", Json(key).dump(), Json(value).dump()));
   }
-  return fmt::format(R"("{}":{{{}}})", metadata_key, fmt::join(members, ","));
+  return fmt::format(R"("{}":{{{}}})", metadata_key, runtime::joined(members, ","));
 }
 
 }  // namespace
@@ -227,9 +228,9 @@ std::string format_safetensors_header(const SafetensorsHeader& header, std::stri
   for (const SafetensorsEntry& entry : header.entries) {
     if (entry.name == metadata_key) throw_unwritable(entry_path(path, entry.name), "the format reserves that name");
     members.push_back(fmt::format(R"({}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", Json(entry.name).dump(),
-                                  entry.code, fmt::join(entry.shape, ","), entry.begin, entry.end));
+                                  entry.code, runtime::joined(entry.shape, ","), entry.begin, entry.end));
   }
-  std::string text = fmt::format("{{{}}}", fmt::join(members, ","));
+  std::string text = fmt::format("{{{}}}", runtime::joined(members, ","));
   text.append(-text.size() % 8, ' ');
   if (text.size() > max_header_bytes) {
     throw_unwritable(path, fmt::format("a header of {} bytes is over the limit of 100 MB", text.size()));

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "core/process/joined.hpp"
 #include "runtime/plan/compiler.hpp"
 #include "runtime/profile/analysis.hpp"
 #include "runtime/profile/format.hpp"
@@ -137,7 +137,7 @@ class Adviser {
       last = &file;
     }
     if (named.size() < others.size()) names.push_back(fmt::format("and {} more lines", others.size() - named.size()));
-    return fmt::format(" Likewise at {}.", fmt::join(names, ", "));
+    return fmt::format(" Likewise at {}.", runtime::joined(names, ", "));
   }
 
   static std::string interpreter_fix() {
