@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from job_command import run_jobs
@@ -68,7 +69,8 @@ def inputs_of(name: str) -> list[Array]:
 def prepare(name: str, folder: Path) -> None:
     folder.mkdir(parents=True)
     if not name.startswith("csv"):
-        np.savez(folder / "inputs.npz", **dict(zip("abc", inputs_of(name), strict=False)))  # type: ignore[arg-type]
+        inputs: dict[str, Any] = dict(zip("abc", inputs_of(name), strict=False))
+        np.savez(folder / "inputs.npz", **inputs)
         return
     path = folder / "table.csv"
     np.savetxt(

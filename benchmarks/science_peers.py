@@ -26,8 +26,8 @@ def job_of(name: str, folder: Path) -> Callable[[], Any]:
     )
     if function:
         return lambda: function(*inputs)
-    import scipy.fft  # type: ignore[import-untyped]
-    import scipy.special  # type: ignore[import-untyped]
+    import scipy.fft
+    import scipy.special
 
     if "fft" in kind:
         return lambda: getattr(scipy.fft, kind)(*inputs, workers=int(os.environ["WEFT_NUM_THREADS"]))

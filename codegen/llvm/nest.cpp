@@ -23,7 +23,8 @@ llvm::Function& declare(llvm::Module& module, const std::string& name, const run
   const std::string vector_bits = std::to_string(8 * target.vector_bytes());
   function.addFnAttr("min-legal-vector-width", vector_bits);
   function.addFnAttr("prefer-vector-width", vector_bits);
-  if (target.has_byte_dots && !target.is_native && !target.is_x86()) function.addFnAttr("target-features", "+dotprod");
+  // For the host too: LLVM infers it from the name of the CPU, which it may not know.
+  if (target.has_byte_dots && !target.is_x86()) function.addFnAttr("target-features", "+dotprod");
   return function;
 }
 
