@@ -48,7 +48,7 @@ configure() {
 
 check_compile() {
   configure Debug -DBUILD_TESTING=OFF
-  in_environment cmake --build "$build" --parallel "$jobs" --target weft-aot demo -- -k 0 >&2
+  in_environment cmake --build "$build" --parallel "$jobs" --target weft-aot weft-linalg weft-fft demo -- -k 0 >&2
   local strangers
   strangers=$(ldd "$build/examples/demo" | grep -E 'lib(LLVM|fmt|sleef|stdc\+\+|tbb)' | grep -vF "=> $scratch/" || true)
   [[ -z $strangers ]] || fail "the example loads libraries that are not conda-forge's: $strangers"

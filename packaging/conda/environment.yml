@@ -13,10 +13,9 @@ dependencies:
   - fftw
   - fmt
   - libboost-devel
-  - liblapacke
-  - libopenblas
   - llvmdev <23
   - nlohmann_json
+  - openblas
   - sleef <4
   - tbb-devel
   - zlib

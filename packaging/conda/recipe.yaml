@@ -32,9 +32,9 @@ requirements:
     - fftw
     - fmt
     - libboost-devel
-    - liblapacke
     - llvmdev 22.*
     - nlohmann_json
+    - openblas
     - sleef >=3.5,<4
     - tbb-devel
     - zlib

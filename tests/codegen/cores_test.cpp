@@ -8,6 +8,7 @@
 #include "graph/assumptions.hpp"
 #include "graph/generalize.hpp"
 #include "tests/support/choices.hpp"
+#include "tests/support/sanitizer.hpp"
 #include "tests/support/workloads.hpp"
 
 namespace weft::testing {
@@ -45,6 +46,7 @@ TEST_CASE("a plan for many cores does little more work than one for two, and has
       const Target one = with_cores(isa, 1);
       const double work = predict_time(codegen::lower(graph, with_cores(isa, 2)), one);
       for (const int cores : {4, 8, 16, 64}) {
+        if (WEFT_TEST_HAS_ASAN && cores != 64) continue;  // The plans are the same there, and take ten times as long.
         INFO(workload.name, " for ", one.name(), " and ", cores, " cores");
         const codegen::LoopPlan plan = codegen::lower(graph, with_cores(isa, cores));
         CHECK(predict_time(plan, one) <= 1.2 * work);

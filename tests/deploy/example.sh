@@ -2,7 +2,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 WEFT_RECORD=app.weft "$with_jit" >jit.txt
-deploy app app.weft
+if [[ -n $TEST_IS_SANITIZED ]]; then deploy_for_one_level app app.weft; else deploy app app.weft; fi
 WEFT_FALLBACK=error ./app >deployed.txt 2>warnings.txt || fail "$(cat deployed.txt warnings.txt)"
 [[ ! -s warnings.txt ]] || fail "$(cat warnings.txt)"
 

@@ -28,6 +28,12 @@ struct Line {
   }
   [[nodiscard]] std::size_t empty_cells() const { return count(std::mem_fn(&std::string_view::empty)); }
   [[nodiscard]] bool is_empty() const { return empty_cells() == cells.size(); }
+  /// As when it is split at the wrong delimiter.
+  [[nodiscard]] bool has_broken_quotes() const {
+    return std::ranges::any_of(cells, [](const Field& cell) {
+      return !cell.is_quoted && (cell.text.starts_with('"') || cell.text.ends_with('"'));
+    });
+  }
 
   std::vector<Field> cells;
   std::string_view text, comment;
@@ -80,9 +86,10 @@ char delimiter_of(std::string_view text, Dialect dialect) {
     };
     if (width_of(lines) < 2 || (delimiter == dialect.decimal && std::ranges::none_of(lines, has_quotes))) continue;
     std::size_t values = 0;
-    for (const Line& line : lines) values += line.count(is_value);
+    for (const Line& line : lines) values += line.has_broken_quotes() ? 0 : line.count(is_value);
+    const std::size_t score = 2 * values + (std::ranges::any_of(lines, &Line::has_broken_quotes) ? 1 : 2);
     // Without a number, spaces are those within one column's name.
-    if ((values > 0 || delimiter != ' ') && values + 1 > most) std::tie(best, most) = std::pair(delimiter, values + 1);
+    if ((values > 0 || delimiter != ' ') && score > most) std::tie(best, most) = std::pair(delimiter, score);
   }
   return best;
 }
