@@ -84,9 +84,11 @@ char delimiter_of(std::string_view text, Dialect dialect) {
     const auto has_quotes = [](const Line& line) {
       return line.count(is_value) > 0 && line.text.find('"') != line.text.npos;
     };
-    if (width_of(lines) < 2 || (delimiter == dialect.decimal && std::ranges::none_of(lines, has_quotes))) continue;
+    const std::size_t width = width_of(lines);
+    if (width < 2 || (delimiter == dialect.decimal && std::ranges::none_of(lines, has_quotes))) continue;
     std::size_t values = 0;
-    for (const Line& line : lines) values += line.has_broken_quotes() ? 0 : line.count(is_value);
+    for (const Line& line : lines)
+      values += line.cells.size() != width || line.has_broken_quotes() ? 0 : line.count(is_value);
     const std::size_t score = 2 * values + (std::ranges::any_of(lines, &Line::has_broken_quotes) ? 1 : 2);
     // Without a number, spaces are those within one column's name.
     if ((values > 0 || delimiter != ' ') && score > most) std::tie(best, most) = std::pair(delimiter, score);
@@ -224,6 +226,12 @@ class Preamble {
     for (std::size_t column = first; column < width_; ++column)
       are_positions &= rows_->cells[column].text == std::to_string(column - first);
     if (has_index && are_positions && width_ > 2) return true;
+    for (std::size_t column = first; are_positions && width_ > 3 && column < width_; ++column) {
+      const auto has_a_point = [&](const Line& line) {
+        return column < line.cells.size() && line.cells[column].text.find(dialect_.decimal) != std::string_view::npos;
+      };
+      if (all_below(has_a_point)) return true;
+    }
     const auto has_only_floats = [&](const Line& line) {
       return std::ranges::none_of(line.cells | std::views::drop(first), is_digits, &Field::text);
     };

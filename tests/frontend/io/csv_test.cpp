@@ -51,6 +51,8 @@ TEST_CASE("a table loads as programs write it") {
   CHECK(holds(parsed("\t\n1\t\n"), {{gap, gap}, {1, gap}}));
   CHECK(holds(parsed("0,1,2\n3,4,5\n"), {{0, 1, 2}, {3, 4, 5}}));
   CHECK(holds(parsed(",0,1\n0,5,6\n1,7,8\n"), {{0, 5, 6}, {1, 7, 8}}));
+  CHECK(holds(parsed("0,1,2,3\n7,1.0,2,3\n"), {{7, 1, 2, 3}}));
+  CHECK(holds(parsed("run 1\trun 2\trun 3\n4\t\t6\n"), {{4, gap, 6}}));
   CHECK(holds(parsed("0,1,2,3\n0.5,1.0,2.0,3.0\n"), {{0.5, 1, 2, 3}}));
   CHECK(parsed("").shape() == Shape{0, 0});
   CHECK(parsed("x,y\n").shape() == Shape{0, 2});
