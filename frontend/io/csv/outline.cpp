@@ -30,9 +30,8 @@ struct Line {
   [[nodiscard]] bool is_empty() const { return empty_cells() == cells.size(); }
   /// As when it is split at the wrong delimiter.
   [[nodiscard]] bool has_broken_quotes() const {
-    return std::ranges::any_of(cells, [](const Field& cell) {
-      return !cell.is_quoted && (cell.text.starts_with('"') || cell.text.ends_with('"'));
-    });
+    return std::ranges::any_of(
+        cells, [](const Field& cell) { return !cell.is_quoted && cell.text.find('"') != std::string_view::npos; });
   }
 
   std::vector<Field> cells;

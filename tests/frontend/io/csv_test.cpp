@@ -63,7 +63,7 @@ TEST_CASE("names come from the header, from savetxt's comment, or from the posit
   CHECK(names_in("# a note\n# x,y\n1 2\n") == Names{"x", "y"});
   CHECK(names_in(",v\n0,1\n") == Names{"0", "v"});
   CHECK(names_in("\"a b\",\"c;d 1 e\"\n") == Names{"a b", "c;d 1 e"});
-  CHECK(names_in("a,\"b;c\"\n") == Names{"a", "b;c"});
+  CHECK(names_in("a,\"b;c\",d\n") == Names{"a", "b;c", "d"});
   CHECK(names_in("1,2\n") == Names{"0", "1"});
 }
 
