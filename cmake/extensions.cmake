@@ -1,4 +1,5 @@
-# weft::linalg and weft::fft. Each is a library of its own, so that only a program that uses one links what it needs.
+# weft::linalg, weft::fft and weft::mpi. Each is a library of its own, so that only a program that uses one links what it
+# needs.
 
 set(weft_extensions "")
 
@@ -43,5 +44,17 @@ if(WEFT_FFT)
     target_link_libraries(weft-fft PRIVATE "${FFTW_DOUBLE_LIBRARY}" "${FFTW_FLOAT_LIBRARY}")
   else()
     message(STATUS "weft: leaving out weft::fft, which needs FFTW 3 (on Debian: libfftw3-dev)")
+  endif()
+endif()
+
+# MPI_CXX_COMPILER chooses the MPI, as in -DMPI_CXX_COMPILER=mpicxx.mpich.
+if(WEFT_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3.0 COMPONENTS CXX QUIET)
+  if(MPI_CXX_FOUND)
+    weft_add_extension(mpi)
+    target_link_libraries(weft-mpi PUBLIC MPI::MPI_CXX)
+  else()
+    message(STATUS "weft: leaving out weft::mpi, which needs MPI 3 (on Debian: libopenmpi-dev)")
   endif()
 endif()

@@ -74,8 +74,10 @@ file(GLOB_RECURSE weft_runtime_sources CONFIGURE_DEPENDS core/*.cpp graph/*.cpp 
 file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   core/devices/*.cpp core/files/*.cpp core/process/cpu_*.cpp core/process/executable_memory.cpp
   core/process/deep_stack.cpp core/process/headroom.cpp core/process/out_of_memory.cpp
+  core/process/lasting_site.cpp core/process/settings.cpp core/process/target.cpp core/storage/watch.cpp
   graph/*.cpp graph/complex/*.cpp graph/kinds/*.cpp graph/loops/*.cpp graph/math/*.cpp graph/math/portable/*.cpp
   runtime/aot/*.cpp runtime/dispatch/background.cpp runtime/dispatch/explain.cpp runtime/dispatch/family.cpp
+  runtime/dispatch/host_checks.cpp runtime/dispatch/plan_cache.cpp
   runtime/dispatch/loop_results.cpp runtime/dispatch/piecewise.cpp runtime/dispatch/variants.cpp runtime/calls/refusal.cpp
   runtime/gpu/*.cpp runtime/interpreter/interpreter.cpp runtime/interpreter/slabs.cpp runtime/plan/gpu_code.cpp
   runtime/plan/signature_graph.cpp runtime/profile/*.cpp

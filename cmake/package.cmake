@@ -35,6 +35,10 @@ set(CPACK_DEBIAN_WEFT_FFT_PACKAGE_NAME libweft-fft${weft_soversion})
 set(CPACK_COMPONENT_WEFT_FFT_DESCRIPTION "Fourier transforms, through FFTW, which is under the GPL.")
 set(CPACK_COMPONENT_WEFT_FFT_DEPENDS weft_runtime)
 
+set(CPACK_DEBIAN_WEFT_MPI_PACKAGE_NAME libweft-mpi${weft_soversion})
+set(CPACK_COMPONENT_WEFT_MPI_DESCRIPTION "Tensors that are split among the processes of an MPI job.")
+set(CPACK_COMPONENT_WEFT_MPI_DEPENDS weft_runtime)
+
 set(CPACK_DEBIAN_WEFT_DEVELOPMENT_PACKAGE_NAME libweft-dev)
 set(CPACK_DEBIAN_WEFT_DEVELOPMENT_PACKAGE_SECTION libdevel)
 set(CPACK_COMPONENT_WEFT_DEVELOPMENT_DESCRIPTION
@@ -49,6 +53,6 @@ endforeach()
 # The headers include Boost.Hana, precompiled kernels link SLEEF, and the static libraries link the rest.
 set(CPACK_DEBIAN_WEFT_DEVELOPMENT_PACKAGE_DEPENDS
   "libboost-dev (>= 1.74), libsleef-dev (<< 4~), libfmt-dev (>= 9), libtbb-dev (>= 2021), zlib1g-dev")
-set(CPACK_DEBIAN_WEFT_DEVELOPMENT_PACKAGE_SUGGESTS "cmake, pkg-config, libeigen3-dev")
+set(CPACK_DEBIAN_WEFT_DEVELOPMENT_PACKAGE_SUGGESTS "cmake, pkg-config, libeigen3-dev, libopenmpi-dev")
 
 include(CPack)

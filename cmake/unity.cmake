@@ -33,12 +33,12 @@ function(weft_compile_in_groups target)
   target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>")
 endfunction()
 
-foreach(target IN ITEMS weft-runtime weft-cold weft-llvm weft weft-linalg weft-fft)
+foreach(target IN ITEMS weft-runtime weft-cold weft-llvm weft weft-linalg weft-fft weft-mpi)
   weft_compile_in_groups(${target})
 endforeach()
 
 if(WEFT_UNITY)
   file(GLOB_RECURSE weft_headers include/*.hpp core/*.hpp graph/*.hpp runtime/*.hpp frontend/*.hpp
-    codegen/*.hpp jit/*.hpp linalg/*.hpp fft/*.hpp)
+    codegen/*.hpp jit/*.hpp linalg/*.hpp fft/*.hpp mpi/*.hpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${weft_headers})
 endif()

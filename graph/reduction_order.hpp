@@ -12,6 +12,7 @@
 // whose results are added in order: one long chain would lose several times more digits. A scan takes its elements in
 // order.
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -39,6 +40,22 @@ constexpr DType running_dtype(runtime::Reducer reducer, DType dtype) {
 constexpr bool is_order_sensitive(runtime::Reducer reducer, DType dtype) {
   return is_float(dtype) && (reducer == runtime::Reducer::Sum || reducer == runtime::Reducer::Prod);
 }
+
+/// A sum that keeps what each addition rounded away.
+class CompensatedSum {
+ public:
+  void add(double term) {
+    const double total = sum_ + term;
+    const double taken = total - sum_;
+    error_ += (sum_ - (total - taken)) + (term - taken);
+    sum_ = total;
+  }
+  [[nodiscard]] double value() const { return std::isfinite(error_) ? sum_ + error_ : sum_; }
+
+ private:
+  double sum_ = 0;
+  double error_ = 0;
+};
 
 /// The value from which a reduction starts.
 template <class T>

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: deb.sh BUILD OUTPUT
 # Packs the release build in BUILD as Debian packages in OUTPUT, in place of any earlier ones. The targets weft,
-# weft-linalg, weft-fft, weft-aot, weft-static and weft-runtime-static must have been built.
+# weft-linalg, weft-fft, weft-mpi, weft-aot, weft-static and weft-runtime-static must have been built.
 # Needs the Debian packages cmake, dpkg-dev and file.
 set -euo pipefail
 

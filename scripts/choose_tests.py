@@ -19,7 +19,7 @@ ROOT = Path.cwd()
 ALWAYS = {"docs_test", "layers_test"}
 OWN_FILE = "--source-file=*"
 LIBRARY = re.compile(
-    r"(include|core|graph|runtime|frontend|linalg|fft|codegen|jit|cmake)/(?!.*\.md$)|(.*/)?CMakeLists\.txt$|.*\.cmake$"
+    r"(include|core|graph|runtime|frontend|linalg|fft|mpi|codegen|jit|cmake)/(?!.*\.md$)|(.*/)?CMakeLists\.txt$|.*\.cmake$"
 )
 
 

@@ -7,7 +7,7 @@ select_files() {
     mapfile -t files < <(realpath --relative-to="$root" "$@")
   else
     mapfile -t files < <(cd "$root" &&
-      find include core graph runtime frontend codegen jit linalg fft tests benchmarks examples cmake scripts -type f | sort)
+      find include core graph runtime frontend codegen jit linalg fft mpi tests benchmarks examples cmake scripts -type f | sort)
   fi
   cpp_files=() python_files=()
   for file in "${files[@]}"; do

@@ -50,6 +50,7 @@ add_test_program(gpu-checks)
 # Each *_test.cpp is a test with a process of its own, named after its last folder: graph/math/exp_test.cpp is
 # math_exp_test.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+list(FILTER sources EXCLUDE REGEX "/tests/mpi/[^/]+$")
 if(NOT has_extensions)
   message(STATUS "weft: skipping the tests of weft::linalg and weft::fft, which need both")
   list(FILTER sources EXCLUDE REGEX "/science/[^/]+$")
@@ -161,6 +162,8 @@ foreach(example IN ITEMS cavity classify components embed gpt2 image kmeans spmv
     add_python_test(example_${example} examples/${example}/check.py ${example})
   endif()
 endforeach()
+
+include(mpi/tests.cmake)
 
 # Deferred, like the last of the tests that it names.
 cmake_language(DEFER CALL include "${CMAKE_CURRENT_SOURCE_DIR}/slow_tests.cmake")

@@ -19,8 +19,8 @@ namespace {
 const fs::path root = WEFT_SOURCE_DIR;
 
 /// These are named, since the root may also hold build folders.
-const Strings folders = {"benchmarks", "cmake",   "codegen", "core",   "docs", "examples", "frontend",
-                         "graph",      "include", "jit",     "linalg", "fft",  "runtime",  "tests"};
+const Strings folders = {"benchmarks", "cmake", "codegen", "core", "docs", "examples", "frontend", "graph",
+                         "include",    "jit",   "linalg",  "fft",  "mpi",  "runtime",  "tests"};
 
 /// Every Markdown file, by its path from the root.
 std::map<std::string, Page> read_manual() {

@@ -38,6 +38,7 @@ const Strings layers = {"core/process/",
                         "frontend/function/",
                         "linalg/",
                         "fft/",
+                        "mpi/",
                         "codegen/ir/",
                         "codegen/rewrite/",
                         "codegen/stages/",
@@ -101,7 +102,7 @@ TEST_CASE("a layer includes those above it only at the seams, and every seam is 
   }
   std::set<std::string> unused = allowed;
   for (const Include& include :
-       includes_under({"core", "graph", "runtime", "frontend", "linalg", "fft", "codegen", "jit"})) {
+       includes_under({"core", "graph", "runtime", "frontend", "linalg", "fft", "mpi", "codegen", "jit"})) {
     if (!include.is_quoted || layer_of(include.header) <= layer_of(include.file)) continue;
     const std::string edge = *layer_of(include.file) + " includes " + include.header;
     CHECK_MESSAGE(allowed.contains(edge), include.file, " includes ", include.header, ", which is above it");
@@ -117,12 +118,13 @@ TEST_CASE("each dependency is included in one part only") {
       {"boost/", {"include/", "frontend/io/csv/records.cpp"}},
       {"lapack.h", {"linalg/lapack.hpp"}},
       {"fftw3.h", {"fft/plans.cpp"}},
+      {"mpi.h", {"include/weft/mpi.hpp"}},
       {"Eigen/", {"include/weft/eigen.hpp"}},
       {"CLI/", {"codegen/aot/"}},
-      {"fmt/", {"core/", "graph/", "runtime/", "frontend/", "linalg/", "fft/", "codegen/", "jit/"}},
+      {"fmt/", {"core/", "graph/", "runtime/", "frontend/", "linalg/", "fft/", "mpi/", "codegen/", "jit/"}},
       {"nlohmann/", {"runtime/profile/", "frontend/io/"}}};
   for (const Include& include :
-       includes_under({"include", "core", "graph", "runtime", "frontend", "linalg", "fft", "codegen", "jit"})) {
+       includes_under({"include", "core", "graph", "runtime", "frontend", "linalg", "fft", "mpi", "codegen", "jit"})) {
     for (const auto& [library, places] : owners) {
       if (!include.header.starts_with(library)) continue;
       const auto is_within = [&](const std::string& place) { return include.file.starts_with(place); };
@@ -133,7 +135,7 @@ TEST_CASE("each dependency is included in one part only") {
 
 TEST_CASE("the public headers and the examples include nothing private") {
   for (const Include& include : includes_under({"include", "examples"})) {
-    const Strings folders = {"core", "graph", "runtime", "frontend", "linalg", "fft", "codegen", "jit", "tests"};
+    const Strings folders = {"core", "graph", "runtime", "frontend", "linalg", "fft", "mpi", "codegen", "jit", "tests"};
     const bool is_private = std::ranges::count(folders, include.header.substr(0, include.header.find('/'))) > 0;
     CHECK_MESSAGE(!is_private, include.file, " includes ", include.header);
   }

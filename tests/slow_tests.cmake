@@ -46,6 +46,12 @@ slow_test(hazards_process_test 5 jit/ runtime/dispatch/ core/process/)
 slow_test(gpu_sorting_test 4 ${on_a_gpu})
 slow_test(hazards_vector_tails_test 4 codegen/llvm/ codegen/schedule/)
 
+slow_test(mpi_random_test 35 mpi/ graph/)
+slow_test(mpi_jobs 20 mpi/)
+slow_test(mpi_values_test 6 mpi/)
+slow_test(mpi_traffic_test 4 mpi/)
+slow_test(deploy_cluster 6 mpi/)
+
 slow_test(example_kmeans 19)
 slow_test(gpu_example_train 13)
 slow_test(example_train 12 frontend/tape/)

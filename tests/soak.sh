@@ -1,6 +1,6 @@
 # The long forms of the checks, as a part of ./dev. docs/testing.md says what each covers, and how long it takes.
 
-soak_checks=(math load growth large allocation fuzz aarch64 gradients sizes gpu conda bench programs)
+soak_checks=(math load growth large allocation fuzz aarch64 gradients sizes gpu conda bench programs mpi)
 
 # long_form PROGRAM [ARGUMENT...]
 long_form() {
@@ -54,6 +54,30 @@ soak_conda() {
   check_with_conda recipe
 }
 
+soak_mpi() {
+  unset WEFT_TEST_SOAK # The usual form of each test.
+  need_packages iproute2 mpich libmpich-dev
+  configure_tests release
+  compile release mpi-checks mpi_job cavity
+  export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  local tests=$build/release/tests scratch
+  WEFT_TEST_PROGRAMS=${WEFT_TEST_PROGRAMS:-10000} mpirun.openmpi -n 5 "$tests/mpi-checks" --source-file='*/random_test.cpp'
+  unset WEFT_TEST_PROGRAMS
+  mpirun.openmpi -n 2 "$tests/mpi_job" large | grep -c '^0 differ$' | grep -qx 2 || fail "an exchange of over 2 GiB went wrong"
+
+  scratch=$build/hosts
+  mkdir -p "$scratch"
+  "$build/release/examples/cavity" 200 10 "$scratch/alone.npy"
+  python3 -B "$root/scripts/delayed_hosts.py" 4 1 "$build/release/examples/cavity" --mpi 200 10 "$scratch/hosts.npy"
+  cmp "$scratch/alone.npy" "$scratch/hosts.npy"
+  python3 -B "$root/scripts/delayed_hosts.py" 4 1 "$tests/mpi-checks" --source-file='*/values_test.cpp'
+
+  # MPICH's processes spin while they wait, so five of them need as many cores to be quick.
+  configure_tests mpich -DMPI_CXX_COMPILER=mpicxx.mpich -DMPIEXEC_EXECUTABLE=/usr/bin/mpiexec.mpich
+  compile mpich mpi-checks mpi_job cavity kmeans cluster
+  WEFT_TEST_PROGRAMS=100 run_tests mpich --tests-regex '^mpi_'
+}
+
 # Each in a shell of its own, which it ends.
 soak_bench() {
   (command_bench softmax/weft)
@@ -62,6 +86,7 @@ soak_bench() {
   (command_bench --peers --networks --rounds 1)
   (command_bench --peers --science --rounds 1)
   (command_bench --peers --gpt2)
+  (command_bench --mpi --rounds 1)
 }
 
 # soak [CHECK...]: a check that fails does not stop the others.

@@ -32,6 +32,6 @@ add_custom_command(OUTPUT "${folder}/kmeans.weft"
   DEPENDS bench_write_points kmeans
   VERBATIM)
 add_executable(bench_kmeans $<TARGET_OBJECTS:kmeans_objects>)
-target_link_libraries(bench_kmeans PRIVATE fmt::fmt)
+target_link_libraries(bench_kmeans PRIVATE example_one_process fmt::fmt)
 weft_precompile(bench_kmeans MANIFEST "${folder}/kmeans.weft")
 add_dependencies(weft-bench bench_kmeans)

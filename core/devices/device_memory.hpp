@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -7,7 +8,11 @@
 
 namespace weft::runtime {
 
-/// The memory of a device other than the host. Storage knows such a device through this alone.
+/// Whether any GPU or group has been opened. Until then, nothing needs to ask where an operand is.
+extern constinit std::atomic<bool> has_opened_device;
+inline bool has_other_devices() { return has_opened_device.load(std::memory_order_relaxed); }
+
+/// The memory of a GPU. Storage knows one through this alone.
 class DeviceMemory {
  public:
   /// No bytes are the address 0.

@@ -64,8 +64,6 @@ std::size_t size_class(std::size_t bytes) {
 
 }  // namespace
 
-constinit std::atomic<bool> has_opened = false;
-
 Gpu::Current::Current(const Gpu& gpu) : driver_(driver()), outer_(current_gpu) {
   if (outer_ != &gpu) check(driver_.push_context(gpu.context_), "use the GPU");
   current_gpu = &gpu;
@@ -82,15 +80,16 @@ Gpu::Gpu(Device device) : device_(device), handle_(handle_of(device)), target_(t
   check(Current(*this)->create_stream(&stream_, 0), "make a stream");
 }
 
-Gpu* Gpu::if_open(Device device) { return device.is_cpu() ? nullptr : open_gpus[device.index()].load(); }
+Gpu* Gpu::if_open(Device device) { return device.is_cuda() ? open_gpus[device.index()].load() : nullptr; }
 
 Gpu& Gpu::of(Device device) try {
   if (Gpu* const open = if_open(device)) return *open;
+  if (!device.is_cuda()) throw DeviceError("this needs a GPU");
   static_cast<void>(driver());  // It is loaded with no lock held.
   const auto held = lock(Lock::Devices);
   std::atomic<Gpu*>& open = open_gpus[device.index()];
   if (open == nullptr) open = new Gpu(device);
-  has_opened = true;
+  has_opened_device = true;
   return *open;
 } catch (const DeviceError& error) {
   throw DeviceError(fmt::format("{} is not available: {}", to_string(device), error.what()));
@@ -169,6 +168,8 @@ void Gpu::clear(Address to, std::size_t bytes) const {
 
 using runtime::gpu::Gpu;
 
+constinit std::atomic<bool> runtime::has_opened_device = false;
+
 runtime::DeviceMemory& runtime::memory_of(Device device) { return Gpu::of(device); }
 
 Device Device::cuda(int index) {
@@ -180,7 +181,9 @@ Device Device::cuda(int index) {
   return device;
 }
 
-std::string to_string(Device device) { return device.is_cpu() ? "cpu" : fmt::format("cuda:{}", device.index()); }
+std::string to_string(Device device) {
+  return device.is_cpu() ? "cpu" : fmt::format("{}:{}", device.is_cuda() ? "cuda" : "mpi", device.index());
+}
 
 std::ostream& operator<<(std::ostream& out, Device device) { return out << to_string(device); }
 
@@ -204,7 +207,7 @@ std::vector<Device> devices() {
 }
 
 void synchronize(Device device) {
-  if (!device.is_cpu()) Gpu::of(device).synchronize();
+  if (device.is_cuda()) Gpu::of(device).synchronize();
 }
 
 void synchronize() {

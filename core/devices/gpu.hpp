@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <list>
@@ -16,10 +15,6 @@
 namespace weft::runtime::gpu {
 
 inline constexpr int most_gpus = 64;
-
-/// Whether any GPU has been opened. Until then, nothing needs to ask where an operand is.
-extern constinit std::atomic<bool> has_opened;
-inline bool is_in_use() { return has_opened.load(std::memory_order_relaxed); }
 
 /// See staging.hpp.
 struct PinnedBlock {

@@ -77,7 +77,7 @@ void sync_rename(const Descriptor& file, const fs::path& folder) noexcept {
 
 /// Returns false if the file system cannot name a file late.
 bool replace_through(TemporaryFile::Naming naming, const std::string& path, const struct stat* old,
-                     const std::function<void(Output&)>& write_contents) {
+                     const std::function<void(const TemporaryFile&)>& write_contents) {
   const fs::path target = follow_links(path);
   const fs::path folder = folder_of(target);
   // New contents for a private file must not be readable even for a moment.
@@ -86,8 +86,7 @@ bool replace_through(TemporaryFile::Naming naming, const std::string& path, cons
   if (!file.is_open() && naming == TemporaryFile::Naming::Late) return false;
   if (!file.is_open()) throw_unwritable(path, errno);
   if (old != nullptr) copy_permissions(*old, file);
-  Output output(file, path);
-  write_contents(output);
+  write_contents(temporary);
   // EINVAL comes from a file system that has no way to sync.
   if (::fsync(file.get()) != 0 && errno != EINVAL) throw_unwritable(path, errno);
   if (!temporary.take_name()) return false;
@@ -99,8 +98,23 @@ bool replace_through(TemporaryFile::Naming naming, const std::string& path, cons
 /// `old` is null if there is no such file yet.
 void replace(const std::string& path, const struct stat* old, const std::function<void(Output&)>& write_contents) {
   remove_abandoned_files(folder_of(follow_links(path)));
-  if (replace_through(TemporaryFile::Naming::Late, path, old, write_contents)) return;
-  replace_through(TemporaryFile::Naming::AtOnce, path, old, write_contents);
+  const auto write = [&](const TemporaryFile& temporary) {
+    Output output(temporary.descriptor(), path);
+    write_contents(output);
+  };
+  if (replace_through(TemporaryFile::Naming::Late, path, old, write)) return;
+  replace_through(TemporaryFile::Naming::AtOnce, path, old, write);
+}
+
+/// Whether there is a file. Throws if it may not be replaced.
+bool find_old(const std::string& path, struct stat& old) {
+  if (::stat(path.c_str(), &old) != 0) {
+    if (errno != ENOENT) throw_unwritable(path, errno);
+    return false;
+  }
+  // A rename needs only the folder's permission, and would get past a file that was made read-only.
+  if (S_ISREG(old.st_mode) && ::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) throw_unwritable(path, errno);
+  return true;
 }
 
 /// Whether the path is one such as /dev/fd/3, for a file that was deleted or is only in memory. The link then holds a
@@ -227,12 +241,9 @@ void write_file(std::string_view path, std::initializer_list<std::string_view> p
 void stream_file(std::string_view path, const std::function<void(Output&)>& write_contents) {
   const std::string name = checked_path("write", path);
   struct stat old{};
-  if (::stat(name.c_str(), &old) != 0) {
-    if (errno != ENOENT) throw_unwritable(name, errno);
+  if (!find_old(name, old)) {
     replace(name, nullptr, write_contents);
   } else if (S_ISREG(old.st_mode) && !has_no_name(name, old)) {
-    // A rename needs only the folder's permission, and would get past a file that was made read-only.
-    if (::faccessat(AT_FDCWD, name.c_str(), W_OK, AT_EACCESS) != 0) throw_unwritable(name, errno);
     replace(name, &old, write_contents);
   } else {
     const Descriptor stream(::open(name.c_str(), O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC));
@@ -240,6 +251,17 @@ void stream_file(std::string_view path, const std::function<void(Output&)>& writ
     Output output(stream, name);
     write_contents(output);
   }
+}
+
+void share_file(std::string_view path, const std::function<void(const std::string& name)>& write_contents) {
+  const std::string name = checked_path("write", path);
+  struct stat old{};
+  const bool has_old = find_old(name, old);
+  if (has_old && (!S_ISREG(old.st_mode) || has_no_name(name, old)))
+    throw_unwritable(name, "several processes can write only to a regular file");
+  remove_abandoned_files(folder_of(follow_links(name)));
+  replace_through(TemporaryFile::Naming::AtOnce, name, has_old ? &old : nullptr,
+                  [&](const TemporaryFile& temporary) { write_contents(fs::absolute(temporary.path())); });
 }
 
 }  // namespace weft::io

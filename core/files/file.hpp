@@ -107,5 +107,7 @@ class Output {
 void write_file(std::string_view path, std::initializer_list<std::string_view> pieces);
 /// The same for what `write_contents` writes. It may throw, and may be called again with another Output.
 void stream_file(std::string_view path, const std::function<void(Output&)>& write_contents);
+/// The same where other processes write too. They can open the new contents under `name` until it returns.
+void share_file(std::string_view path, const std::function<void(const std::string& name)>& write_contents);
 
 }  // namespace weft::io

@@ -24,6 +24,8 @@ class TemporaryFile {
 
   /// Not open if the file could not be made.
   [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
+  /// Where it is once it has a name.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
   /// Gives it a temporary name, unless it has one.
   [[nodiscard]] bool take_name();

@@ -12,6 +12,7 @@
 #include <weft/error.hpp>
 
 #include "core/devices/device_memory.hpp"
+#include "core/devices/process_group.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/storage/memory.hpp"
 #include "core/storage/replacement.hpp"
@@ -68,7 +69,9 @@ inline NodeRef cut_from(const NodeRecord& source, LayoutRef layout) {
 
 void free_elements(const NodeRecord& record) {
   if (record.is_taped.load(std::memory_order_relaxed)) tape::hook().before_freeing(record);
-  if (record.ownership == Ownership::Allocated && !record.device.is_cpu()) {
+  if (record.ownership == Ownership::Allocated && record.device.is_group()) {
+    group_of(record.device).free(record.device_address);
+  } else if (record.ownership == Ownership::Allocated && record.device.is_cuda()) {
     memory_of(record.device).free(record.device_address, allocation_of(record).bytes);
   } else if (record.ownership == Ownership::Allocated && record.data != nullptr) {
     const auto [bytes, resource] = allocation_of(record);
@@ -130,7 +133,9 @@ void throw_node_limit() {
   throw ShapeError("the expression passes the limit of a million nodes; store a part of it in a Tensor");
 }
 
-void throw_mixed_devices(Device a, Device b) {
+Device home_of_mixed(Device a, Device b) {
+  if (a.is_group() && b.is_cpu()) return a;
+  if (a.is_cpu() && b.is_group()) return b;
   throw DeviceError(fmt::format("cannot mix tensors on {} and {} in one evaluation; copy one of them with to(device)",
                                 to_string(a), to_string(b)));
 }

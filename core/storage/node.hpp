@@ -55,7 +55,7 @@ struct NodeRecord : Node {
   bool is_detached = false;                    ///< A stored node that gradients take for a constant.
   mutable std::atomic<bool> is_taped = false;  ///< An owner of whose elements the tape has a history.
   mutable std::atomic<std::int64_t> count = 0;
-  /// Of its elements or its operands. Elements on a GPU have no `data`, so that the host cannot reach them by mistake.
+  /// Of its elements or its operands. Elements off the host have no `data`, so that it cannot reach them by mistake.
   Device device{};
   bool has_operands : 1 = false;  ///< Of a lazy node.
   bool is_literal : 1 = false;    ///< Stored on the host, and copied to a GPU by each call that needs it there.
@@ -106,12 +106,11 @@ inline std::optional<Device> home_of(const Node& node) {
   return is_bound ? std::optional(record.device) : std::nullopt;
 }
 
-[[noreturn]] void throw_mixed_devices(Device a, Device b);
+[[gnu::cold]] Device home_of_mixed(Device a, Device b);
 
-/// Throws DeviceError if they differ.
+/// Throws DeviceError if they differ, unless one is the host and the other a group, which takes small operands.
 inline std::optional<Device> common_home(std::optional<Device> a, std::optional<Device> b) {
-  if (a && b && *a != *b) throw_mixed_devices(*a, *b);
-  return a ? a : b;
+  return a && b && *a != *b ? home_of_mixed(*a, *b) : a ? a : b;
 }
 
 /// A source, and the stored node to which it is to be written.

@@ -8,6 +8,7 @@
 #include <weft/detail/runtime.hpp>
 
 #include "core/devices/device_memory.hpp"
+#include "core/devices/process_group.hpp"
 
 namespace weft {
 namespace runtime {
@@ -24,8 +25,16 @@ std::optional<Device> home_of(const detail::Argument& source) {
   return home;
 }
 
+NodeRef allocate_on_group(Device group, DType dtype, const Shape& shape, std::optional<SplitAxis> split) {
+  LayoutRef layout = row_major_layout(shape);
+  const std::size_t bytes = bytes_for(dtype, *layout);
+  NodeRef node = allocated_node(dtype, std::move(layout), nullptr, {bytes, nullptr});
+  return placed(std::move(node), group, group_of(group).allocate(dtype, shape, split));
+}
+
 NodeRef allocate_on(Device device, DType dtype, const Layout& layout, std::int64_t capacity) {
   if (device.is_cpu()) return allocate_node(dtype, layout);
+  if (device.is_group()) return allocate_on_group(device, dtype, layout.shape, std::nullopt);
   const std::size_t bytes = std::max(bytes_for(dtype, layout), bytes_for(dtype, Layout{{capacity}, {1}, capacity}));
   DeviceMemory& memory = memory_of(device);
   const std::uint64_t address = memory.allocate(bytes);
@@ -41,7 +50,11 @@ NodeRef allocate_on(Device device, DType dtype, const Layout& layout, std::int64
 NodeRef allocate_zeros_on(Device device, DType dtype, const Shape& shape) {
   if (device.is_cpu()) return detail::allocate_zeros(dtype, shape);
   NodeRef node = allocate_on(device, dtype, *row_major_layout(shape));
-  memory_of(device).clear(address_of(*node), bytes_for(dtype, *node->layout));
+  if (device.is_group()) {
+    group_of(device).fill(*node, nullptr);
+  } else {
+    memory_of(device).clear(address_of(*node), bytes_for(dtype, *node->layout));
+  }
   return node;
 }
 
@@ -51,6 +64,9 @@ void copy_bytes(const Node& from, const Node& to, std::size_t bytes) {
   const Device target = record_of(to).device;
   if (source.is_cpu() && target.is_cpu()) {
     std::memcpy(data_of(to), data_of(from), bytes);
+  } else if (const Device device = source.is_group() ? source : target;
+             device.is_group() && (source == target || source.is_cpu() || target.is_cpu())) {
+    group_of(device).copy(from, to, {});
   } else if (source.is_cpu()) {
     memory_of(target).upload(address_of(to), data_of(from), bytes);
   } else if (target.is_cpu()) {
@@ -58,7 +74,8 @@ void copy_bytes(const Node& from, const Node& to, std::size_t bytes) {
   } else if (source == target) {
     memory_of(source).copy(address_of(to), address_of(from), bytes);
   } else {
-    const NodeRef between = detail::allocate(DType::UInt8, bytes);
+    const NodeRef between = source.is_group() || target.is_group() ? allocate_node(from.dtype, *from.layout)
+                                                                   : detail::allocate(DType::UInt8, bytes);
     copy_bytes(from, *between, bytes);
     copy_bytes(*between, to, bytes);
   }
@@ -72,14 +89,24 @@ Device device_of(const Argument& source) { return runtime::home_of(source).value
 
 Device device_of(const Node& node) { return runtime::record_of(node).device; }
 
+SplitAxis split_of(const Argument& source) {
+  const Device device = runtime::has_other_devices() ? device_of(source) : Device::cpu();
+  return device.is_group() ? runtime::group_of(device).split_of(*to_node(source)) : SplitAxis();
+}
+
 NodeRef as_literal(NodeRef stored) {
   const_cast<runtime::NodeRecord&>(runtime::record_of(*stored)).is_literal = true;
   return stored;
 }
 
-NodeRef repeat_on(Device device, const Node& element, const Shape& shape) {
-  NodeRef node = runtime::allocate_on(device, element.dtype, *runtime::row_major_layout(shape));
+NodeRef repeat_on(Device device, const Node& element, const Shape& shape, SplitAxis split) {
+  NodeRef node = device.is_group() ? runtime::allocate_on_group(device, element.dtype, shape, split)
+                                   : runtime::allocate_on(device, element.dtype, *runtime::row_major_layout(shape));
   if (element.data == nullptr) return node;  // It came from `empty`, and has no value to repeat.
+  if (device.is_group()) {
+    runtime::group_of(device).fill(*node, &element);
+    return node;
+  }
   const std::size_t bytes = runtime::bytes_for(node->dtype, *node->layout);
   const auto size = static_cast<std::size_t>(size_of(node->dtype));
   const runtime::DeviceMemory& memory = runtime::memory_of(device);

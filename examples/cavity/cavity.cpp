@@ -9,6 +9,8 @@
 
 #include <weft/weft.hpp>
 
+#include "../common/processes.hpp"
+
 namespace {
 
 using namespace weft;
@@ -24,10 +26,10 @@ auto along_x(const Field& f) { return f(in, slice(2, _)) - f(in, slice(-2)); }
 auto along_y(const Field& f) { return f(slice(2, _), in) - f(slice(-2), in); }
 auto around(const Field& f) { return f(in, slice(2, _)) + f(in, slice(-2)) + f(slice(2, _), in) + f(slice(-2), in); }
 
-auto simulate(int points, int steps) {
+auto simulate(int points, int steps, Device device) {
   const double h = 1.0 / (points - 1);
   const double dt = std::min(h * h / (5 * viscosity), viscosity);
-  const Tensor rest = zeros({points, points});
+  const Tensor rest = zeros(spec<double>({points, points}, device));
 
   const auto step = [&](const Field& u, const Field& v, const Field& p) {
     const auto carried = [&](const Field& f) {
@@ -55,12 +57,13 @@ int parse_count(std::string_view text) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  const auto [device, is_first] = choose_processes(argc, argv);
   if (argc != 4 || parse_count(argv[1]) < 3 || parse_count(argv[2]) < 1) {
-    std::fputs("usage: cavity POINTS STEPS FLOW.npy, with 3 or more points along a side\n", stderr);
+    std::fputs("usage: cavity [--mpi] POINTS STEPS FLOW.npy, with 3 or more points along a side\n", stderr);
     return 2;
   }
-  save(argv[3], simulate(parse_count(argv[1]), parse_count(argv[2])));
-  std::printf("wrote u, v and p to %s\n", argv[3]);
+  save(argv[3], simulate(parse_count(argv[1]), parse_count(argv[2]), device));
+  if (is_first) std::printf("wrote u, v and p to %s\n", argv[3]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "cavity: %s\n", error.what());
   return 1;

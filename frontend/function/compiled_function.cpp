@@ -190,6 +190,15 @@ std::shared_ptr<const Trace> CompiledFunction::trace_anew(std::span<const Functi
   return trace;
 }
 
+std::vector<NodeRef> CompiledFunction::applied_to(std::span<const FunctionArgument> arguments) const {
+  if (const std::string reason = why_not_callable(); !reason.empty())
+    throw Error(fmt::format("{}: a call on a group needs a new trace, but {}", caller, reason));
+  static_cast<void>(checked_reference());
+  std::vector<NodeRef> nodes;
+  for (const FunctionArgument& argument : arguments) nodes.push_back(argument.node);
+  return function_(nodes.data());
+}
+
 /// Empty if the arguments fit the formula, or there is none that is up to date.
 std::string CompiledFunction::misfit_with_formula(std::span<const FunctionArgument> arguments) const try {
   if (has_current_formula()) formula_->interface.check_range(caller, unknowns_of(formula_->interface, arguments));

@@ -26,6 +26,8 @@ class CompiledFunction {
 
   /// `device` is that of the arguments. Throws ShapeError or TypeError if they do not fit.
   [[nodiscard]] Choice trace_for(std::span<const FunctionArgument> arguments, Device device) const;
+  /// What the function builds from the arguments themselves. A group runs that, as it has no use for a trace.
+  [[nodiscard]] std::vector<NodeRef> applied_to(std::span<const FunctionArgument> arguments) const;
   /// Throws ShapeError, which says why, unless a formula is known to hold.
   [[nodiscard]] runtime::Trace formula_to_export(std::string_view name) const;
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <weft/error.hpp>
+#include <weft/eval.hpp>
 #include <weft/function.hpp>
 
 #include "core/storage/provenance.hpp"
@@ -91,6 +92,13 @@ std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgu
   const runtime::Interface& interface = trace->interface;
   for (const NodeRef& captured : trace->captured) home = runtime::common_home(home, runtime::home_of(*captured));
   const Device device = home.value_or(Device::cpu());
+  if (device.is_group()) {
+    std::vector<AnyTensor> results;
+    for (NodeRef& node : detail::evaluate_all(compiled_->applied_to(arguments), arguments.begin()->site))
+      results.emplace_back(std::move(node));
+    if (!tape::is_paused()) note_provenance(arguments, trace->captured, results);
+    return results;
+  }
   const auto address_of = [](const NodeRef& node) { return std::bit_cast<void*>(runtime::address_of(*node)); };
 
   runtime::Addresses addresses;

@@ -8,6 +8,7 @@
 #include <weft/error.hpp>
 #include <weft/spec.hpp>
 
+#include "core/devices/process_group.hpp"
 #include "core/storage/node.hpp"
 #include "runtime/dispatch/transfer.hpp"
 
@@ -51,10 +52,24 @@ Shape shape_in_memory(const char* caller, const Spec& spec) {
   return permuted;
 }
 
+detail::NodeRef allocate_split(const Spec& spec, const Shape& in_memory, bool is_zeroed) {
+  SplitAxis split = spec.split();
+  const AxisOrder order = spec.order();
+  if (!split.is_replicated()) split.axis = std::ranges::find(order, split.axis) - order.begin();
+  detail::NodeRef node = runtime::allocate_on_group(spec.device(), spec.dtype(), in_memory, split);
+  if (is_zeroed) runtime::group_of(spec.device()).fill(*node, nullptr);
+  return node;
+}
+
 }  // namespace
 
-Spec::Spec(DType dtype, const Shape& shape, const AxisOrder& order, Device device)
+Spec::Spec(DType dtype, const Shape& shape, const AxisOrder& order, Device device, SplitAxis split)
     : dtype_(dtype), shape_(shape), order_(resolve_order(order, shape)), device_(device) {
+  if (device.is_group()) {
+    split_.axis = split.is_replicated() || shape.empty()
+                      ? SplitAxis::none
+                      : static_cast<std::int64_t>(runtime::resolve_axis("spec", split.axis, shape));
+  }
   if (std::ranges::any_of(shape, [](std::int64_t extent) { return extent < -1; })) {
     throw ShapeError(fmt::format("spec: shape {} has a negative extent other than -1", to_string(shape)));
   }
@@ -91,8 +106,11 @@ std::string to_string(const Spec& spec) {
   const std::string order = spec.is_row_major()               ? ""
                             : spec.order() == AxisOrder::nhwc ? " NHWC"
                                                               : " order " + to_string(spec.order());
+  const std::string split = spec.split().is_replicated() ? ", replicated"
+                            : spec.split().axis != 0     ? ", split along " + std::to_string(spec.split().axis)
+                                                         : "";
   return fmt::format("{} {}{}{}", name_of(spec.dtype()), to_string(spec.shape()), order,
-                     spec.device().is_cpu() ? "" : " on " + to_string(spec.device()));
+                     spec.device().is_cpu() ? "" : " on " + to_string(spec.device()) + split);
 }
 
 std::ostream& operator<<(std::ostream& out, const Spec& spec) { return out << to_string(spec); }
@@ -108,7 +126,8 @@ AxisOrder detail::order_of(const Shape& shape, const Strides& strides) {
 
 detail::NodeRef detail::allocate_as(const Spec& spec, bool is_zeroed) {
   const Shape shape = shape_in_memory(is_zeroed ? "zeros" : "empty", spec);
-  NodeRef node = is_zeroed ? runtime::allocate_zeros_on(spec.device(), spec.dtype(), shape)
+  NodeRef node = spec.device().is_group() ? allocate_split(spec, shape, is_zeroed)
+                 : is_zeroed              ? runtime::allocate_zeros_on(spec.device(), spec.dtype(), shape)
                  : spec.device().is_cpu()
                      ? allocate_later(spec.dtype(), shape)
                      : runtime::allocate_on(spec.device(), spec.dtype(), *runtime::row_major_layout(shape));

@@ -8,9 +8,11 @@
 
 #include <weft/io.hpp>
 
+#include "core/devices/process_group.hpp"
 #include "core/process/warn.hpp"
 #include "frontend/io/conversion.hpp"
 #include "frontend/io/entries.hpp"
+#include "runtime/dispatch/transfer.hpp"
 
 namespace weft {
 namespace {
@@ -80,6 +82,11 @@ detail::NodeRef detail::load_array(Path path, const DType* dtype, Site site, Map
   if (access.value) file.map();
   io::FileReader reader(file);
   return io::read_npy(reader, dtype, site);
+}
+
+detail::NodeRef detail::load_array_on(Device device, Path path, const DType* dtype, Site site) {
+  if (device.is_group()) return runtime::group_of(device).load(path.text, dtype, site);
+  return runtime::brought_to(device, load_array(path, dtype, site), site);
 }
 
 detail::NodeRef detail::load_entry(Path path, std::string_view name, const DType* dtype, Mapped access, Site site) {

@@ -10,6 +10,7 @@
 #include <weft/io.hpp>
 #include <weft/manipulation.hpp>
 
+#include "core/devices/process_group.hpp"
 #include "frontend/io/npy_header.hpp"
 #include "frontend/io/safetensors_header.hpp"
 #include "frontend/io/zip.hpp"
@@ -103,6 +104,8 @@ void save_array(Path path, const Argument& array, Site site) {
                            fmt::format(R"({} files hold named arrays; use save(path, {{{{"name", x}}}}))", suffix));
     }
   }
+  if (const Device device = device_of(array); device.is_group())
+    return runtime::group_of(device).save(path.text, to_node(array), site);
   const Npy npy(array, site);
   io::write_file(path.text, {npy.header, runtime::bytes_of(*npy.stored)});
 }

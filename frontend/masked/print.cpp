@@ -9,7 +9,7 @@ namespace weft::detail {
 
 std::string format_masked(const MaskedNodes& operand, Site site, const PrintOptions& options) {
   MaskedNodes stored = evaluate_masked(operand, site);
-  for (NodeRef* part : {&stored.values, &stored.mask}) *part = runtime::brought_to(Device::cpu(), *part);
+  for (NodeRef* part : {&stored.values, &stored.mask}) *part = runtime::brought_to_host(*part);
   const DType dtype = stored.values->dtype;
   const auto* const values = static_cast<const std::byte*>(data_of(*stored.values));
   const auto* const mask = static_cast<const bool*>(data_of(*stored.mask));

@@ -8,6 +8,7 @@
 #include <weft/error.hpp>
 
 #include "core/devices/gpu.hpp"
+#include "core/devices/process_group.hpp"
 #include "core/storage/borrow.hpp"
 #include "frontend/tensor/dlpack_versioned.hpp"
 #include "runtime/dispatch/transfer.hpp"
@@ -110,6 +111,7 @@ struct Exported {
 
 template <class Managed>
 Managed* export_as(NodeRef node, detail::Site site) {
+  runtime::refuse_group(device_of(*node), "to_dlpack");
   if (!runtime::is_stored(*node)) node = evaluate_as(node->dtype, node, site);
   const DLDataType type{code_of(node->dtype), static_cast<std::uint8_t>(8 * size_of(node->dtype)), 1};
   void* const data = std::bit_cast<void*>(runtime::address_of(*node));

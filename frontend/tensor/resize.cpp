@@ -12,7 +12,8 @@
 #include <weft/detail/runtime.hpp>
 #include <weft/error.hpp>
 
-#include "core/devices/gpu.hpp"
+#include "core/devices/device_memory.hpp"
+#include "core/devices/process_group.hpp"
 #include "core/storage/memory.hpp"
 #include "core/storage/node.hpp"
 #include "core/storage/replacement.hpp"
@@ -33,6 +34,10 @@ bool has_one_holder(const Node& node) { return record_of(node).count.load(std::m
 bool is_on_gpu(const Node& tensor) { return !record_of(tensor).device.is_cpu(); }
 bool is_used(const Node& tensor) {
   return __atomic_load_n(&tensor.data, __ATOMIC_ACQUIRE) != nullptr || is_on_gpu(tensor);
+}
+
+void require_resizable(const Node& tensor) {
+  runtime::refuse_group(record_of(tensor).device, "resizing or extending a tensor");
 }
 
 /// The node whose allocation the tensor may grow into, if there is one.
@@ -63,6 +68,7 @@ NodeRef unused_node(DType dtype, LayoutRef layout, std::int64_t capacity, const 
 
 /// New storage, with as many of the tensor's values as `layout` has room for.
 NodeRef relocated(const Node& tensor, LayoutRef layout, std::int64_t capacity) {
+  require_resizable(tensor);
   NodeRef node = is_on_gpu(tensor) ? runtime::allocate_on(device_of(tensor), tensor.dtype, *layout, capacity)
                                    : unused_node(tensor.dtype, std::move(layout), capacity);
   if (const Node* const values = values_of(tensor); values != nullptr && node->layout->size > 0) {
@@ -83,6 +89,7 @@ void set_layout(NodeRef& tensor, LayoutRef layout) {
 }
 
 void resize_to(NodeRef& tensor, LayoutRef layout) {
+  require_resizable(*tensor);
   static_cast<void>(runtime::bytes_for(tensor->dtype, *layout));
   if (tape::is_in_use()) tape::before_resizing("resize", *tensor);
   const std::int64_t size = layout->size;
@@ -197,7 +204,7 @@ void extend(NodeRef& tensor, const Argument& rows, Site site) {
   const DType dtype = tensor->dtype;
   const Shape shape = extended_shape(tensor->layout->shape, rows.layout->shape);
   NodeRef moved;  // An empty tensor goes where its first rows are.
-  if (runtime::gpu::is_in_use() && !runtime::home_of(*tensor) && !device_of(rows).is_cpu())
+  if (runtime::has_other_devices() && !runtime::home_of(*tensor) && device_of(rows).is_cuda())
     moved = runtime::brought_to(device_of(rows), tensor);
   NodeRef& grown = moved.get() != nullptr ? moved : tensor;
   append(grown, shape, [&, device = record_of(*grown).device](std::uint64_t end, std::int64_t /*count*/) {

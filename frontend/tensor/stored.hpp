@@ -15,8 +15,7 @@ inline bool is_stored(const detail::Argument& array) {
 
 /// The argument's elements in the host's memory, with any strides: its own if it has them, and otherwise evaluated.
 inline detail::NodeRef stored_elements(const detail::Argument& array, detail::Site site) {
-  return brought_to(Device::cpu(), is_stored(array) ? to_node(array) : detail::evaluate_as(array.dtype(), array, site),
-                    site);
+  return brought_to_host(is_stored(array) ? to_node(array) : detail::evaluate_as(array.dtype(), array, site), site);
 }
 
 /// The same in row-major order and as `dtype`, for reading only.

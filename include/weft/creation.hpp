@@ -17,8 +17,17 @@ namespace detail {
 
 NodeRef allocate_zeros(DType dtype, const Shape& shape);
 NodeRef allocate_full(DType dtype, const Shape& shape, const void* element);
-/// Copies of one element of the host's, on a GPU.
-NodeRef repeat_on(Device device, const Node& element, const Shape& shape);
+/// Copies of one element of the host's, on another device.
+NodeRef repeat_on(Device device, const Node& element, const Shape& shape, SplitAxis split);
+
+template <class X>
+SplitAxis split_or_default(const X& x) {
+  if constexpr (Expression<X> && !MaskedOperand<X>) {
+    return split_of(x);
+  } else {
+    return {};
+  }
+}
 
 /// `make(shape)`, with the shape and on the device of `x`. All its elements are equal.
 template <class X, class Make>
@@ -26,7 +35,7 @@ auto made_like(const X& x, Make make) {
   const Device device = x.device();
   if (device.is_cpu()) return make(x.shape());
   const auto element = make(Shape());
-  return std::remove_const_t<decltype(element)>(repeat_on(device, *node_of(element), x.shape()));
+  return std::remove_const_t<decltype(element)>(repeat_on(device, *node_of(element), x.shape(), split_or_default(x)));
 }
 
 /// `shape`, with a -1 resolved, once it is known to hold `size` elements.

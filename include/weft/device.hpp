@@ -3,13 +3,20 @@
 // Where elements live. An expression runs where its operands do.
 
 #include <cstddef>
+#include <cstdint>
 #include <iosfwd>
 #include <string>  // Declares std::hash.
 #include <vector>
 
 namespace weft {
 
-/// The CPU, or an NVIDIA GPU. Naming one does not need it to exist.
+class Device;
+
+namespace detail {
+Device group_device(int index);
+}  // namespace detail
+
+/// The CPU, an NVIDIA GPU, or a group of processes from <weft/mpi.hpp>. Naming a GPU does not need it to exist.
 class Device {
  public:
   /// The CPU.
@@ -19,17 +26,32 @@ class Device {
   static Device cuda(int index = 0);
 
   [[nodiscard]] constexpr bool is_cpu() const { return number_ == 0; }
+  [[nodiscard]] constexpr bool is_cuda() const { return !is_cpu() && !is_group(); }
+  [[nodiscard]] constexpr bool is_group() const { return number_ >= first_group; }
   /// Among the devices of its kind.
-  [[nodiscard]] constexpr int index() const { return is_cpu() ? 0 : number_ - 1; }
+  [[nodiscard]] constexpr int index() const { return number_ - (is_group() ? first_group : is_cuda() ? 1 : 0); }
   [[nodiscard]] constexpr std::size_t hash() const { return number_; }
 
   friend constexpr bool operator==(Device, Device) = default;
 
  private:
+  friend Device detail::group_device(int index);
+  static constexpr int first_group = 128;
+
   unsigned char number_ = 0;
 };
 
-/// As "cpu" or "cuda:0".
+/// The axis along which a group of processes shares a tensor out. With `mpi::replicated`, each holds all of it.
+struct SplitAxis {
+  static constexpr std::int64_t none = INT64_MIN;
+
+  [[nodiscard]] constexpr bool is_replicated() const { return axis == none; }
+  friend constexpr bool operator==(SplitAxis, SplitAxis) = default;
+
+  std::int64_t axis = 0;
+};
+
+/// As "cpu", "cuda:0" or "mpi:0".
 std::string to_string(Device device);
 std::ostream& operator<<(std::ostream& out, Device device);
 

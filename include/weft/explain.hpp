@@ -29,6 +29,8 @@ class Explanation {
   std::int64_t temporary_bytes = 0;
   /// The memory in which each thread holds the values of one tile.
   std::int64_t scratch_bytes = 0;
+  /// On a group of processes, what this one sends, apart from what depends on the values of indices.
+  std::int64_t sent_messages = 0, sent_bytes = 0;
 
   [[nodiscard]] std::string loops() const;
   /// The kernels' LLVM IR, after optimisation.

@@ -83,6 +83,7 @@ std::vector<Named> entries_of(const Range& pairs) {
 
 /// Keeps the file's dtype if `dtype` is null.
 NodeRef load_array(Path path, const DType* dtype, Site site, Mapped access = Mapped(false));
+NodeRef load_array_on(Device device, Path path, const DType* dtype, Site site);
 NodeRef load_entry(Path path, std::string_view name, const DType* dtype, Mapped access, Site site);
 void save_array(Path path, const Argument& array, Site site);
 void save_arrays(Path path, const Named* entries, std::size_t count, Compressed compression, const Metadata& metadata,
@@ -109,6 +110,18 @@ template <Element T>
 
 [[nodiscard]] inline AnyTensor load(detail::Path path, Mapped access, detail::Site site = detail::Site::current()) {
   return AnyTensor(detail::load_array(path, nullptr, site, access));
+}
+
+/// Reads a .npy file onto a device. Each process of a group reads only its own rows.
+template <Element T>
+[[nodiscard]] Tensor<T> load(detail::Path path, std::same_as<Device> auto device,
+                             detail::Site site = detail::Site::current()) {
+  return Tensor<T>(detail::load_array_on(device, path, &dtype_of<T>, site));
+}
+
+[[nodiscard]] AnyTensor load(detail::Path path, std::same_as<Device> auto device,
+                             detail::Site site = detail::Site::current()) {
+  return AnyTensor(detail::load_array_on(device, path, nullptr, site));
 }
 
 /// Reads one entry of a .npz or .safetensors file, or of a sharded checkpoint by its index. Floats of 8 bits are

@@ -12,11 +12,11 @@
 
 namespace weft {
 
-/// Where a kernel came from.
-enum class Origin : std::uint8_t { compiled, disk_cache, precompiled, interpreted };
+/// Where a kernel came from. A row of `mpi` is no kernel, but time spent on the other processes of a group.
+enum class Origin : std::uint8_t { compiled, disk_cache, precompiled, interpreted, mpi };
 
 /// What takes longest in a kernel that runs as fast as the machine allows.
-enum class Bottleneck : std::uint8_t { memory, arithmetic, overhead };
+enum class Bottleneck : std::uint8_t { memory, arithmetic, overhead, communication, waiting };
 
 /// One kernel, as called from one line.
 struct ProfileRow {

@@ -6,6 +6,7 @@
 #include <string>  // Declares std::hash.
 
 #include <weft/any_tensor.hpp>
+#include <weft/creation.hpp>
 #include <weft/dtype.hpp>
 #include <weft/shape.hpp>
 
@@ -58,12 +59,14 @@ Device device_or_cpu(const X& x) {
 class Spec {
  public:
   /// Throws ShapeError for an extent below -1, or an order that does not name each axis once. No order means row-major.
-  Spec(DType dtype, const Shape& shape, const AxisOrder& order = {}, Device device = {});
+  /// `split` counts only on a group of processes.
+  Spec(DType dtype, const Shape& shape, const AxisOrder& order = {}, Device device = {}, SplitAxis split = {});
 
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] AxisOrder order() const { return order_; }
   [[nodiscard]] Device device() const { return device_; }
+  [[nodiscard]] SplitAxis split() const { return split_; }
   [[nodiscard]] int ndim() const { return static_cast<int>(shape_.size()); }
   [[nodiscard]] bool is_row_major() const;
   /// Whether every extent is known. `size`, `nbytes` and `strides` throw ShapeError otherwise.
@@ -89,6 +92,7 @@ class Spec {
   Shape shape_;
   AxisOrder order_;
   Device device_;
+  SplitAxis split_;
 };
 
 /// As "float32 (-1, 768)", "uint8 (1, 3, 8, 8) NHWC" or "int64 (2, 3) order (1, 0) on cuda:0".
@@ -99,8 +103,8 @@ std::ostream& operator<<(std::ostream& out, const Spec& spec);
 template <Element T>
 class SpecOf : public Spec {
  public:
-  explicit SpecOf(const Shape& shape, const AxisOrder& order = {}, Device device = {})
-      : Spec(dtype_of<T>, shape, order, device) {}
+  explicit SpecOf(const Shape& shape, const AxisOrder& order = {}, Device device = {}, SplitAxis split = {})
+      : Spec(dtype_of<T>, shape, order, device, split) {}
 };
 
 template <Element T>
@@ -109,14 +113,14 @@ SpecOf<T> spec(const Shape& shape) {
 }
 
 template <Element T>
-SpecOf<T> spec(const Shape& shape, const AxisOrder& order, Device device = {}) {
-  return SpecOf<T>(shape, order, device);
+SpecOf<T> spec(const Shape& shape, const AxisOrder& order, Device device = {}, SplitAxis split = {}) {
+  return SpecOf<T>(shape, order, device, split);
 }
 
 /// A template, so that `{}` still means an order.
 template <Element T, std::same_as<Device> Place>
-SpecOf<T> spec(const Shape& shape, Place device) {
-  return SpecOf<T>(shape, {}, device);
+SpecOf<T> spec(const Shape& shape, Place device, SplitAxis split = {}) {
+  return SpecOf<T>(shape, {}, device, split);
 }
 
 /// The spec of a tensor, a view or an expression: a SpecOf, where the dtype is known at compile time.
@@ -124,9 +128,9 @@ template <detail::Described X>
 auto spec_of(const X& x) {
   const AxisOrder order = detail::order_of(x.shape(), detail::strides_or_none(x));
   if constexpr (requires { requires Element<typename X::value_type>; }) {
-    return SpecOf<typename X::value_type>(x.shape(), order, detail::device_or_cpu(x));
+    return SpecOf<typename X::value_type>(x.shape(), order, detail::device_or_cpu(x), detail::split_or_default(x));
   } else {
-    return Spec(x.dtype(), x.shape(), order, detail::device_or_cpu(x));
+    return Spec(x.dtype(), x.shape(), order, detail::device_or_cpu(x), detail::split_or_default(x));
   }
 }
 

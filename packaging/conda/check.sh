@@ -41,7 +41,7 @@ configure() {
   micromamba list --prefix "$prefix" | awk '$1 ~ /^(gxx|fmt|libboost-devel|tbb|sleef|llvmdev)$/ { print "conda:", $1, $2 }'
   # CMake must not fall back on the system's libraries, or this would prove nothing.
   in_environment cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE="$1" \
-    -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DWEFT_WERROR=ON -DWEFT_UNITY=ON -DWEFT_UNITY_FILES=48 \
+    -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DWEFT_WERROR=ON -DWEFT_UNITY=ON -DWEFT_UNITY_FILES=48 -DWEFT_MPI=OFF \
     -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_FIND_ROOT_PATH="$prefix" \
     -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY "${@:2}" >&2
 }

@@ -14,7 +14,7 @@ build:
     - >-
       cmake -S . -B build/conda -G Ninja ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="${PREFIX}"
       -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_TESTING=OFF -DWEFT_BUILD_EXAMPLES=OFF -DWEFT_UNITY=ON -DWEFT_UNITY_FILES=48
-      -DCMAKE_PREFIX_PATH="${PREFIX}" -DPython3_EXECUTABLE="${BUILD_PREFIX}/bin/python"
+      -DWEFT_MPI=OFF -DCMAKE_PREFIX_PATH="${PREFIX}" -DPython3_EXECUTABLE="${BUILD_PREFIX}/bin/python"
     - cmake --build build/conda --parallel "${CPU_COUNT}"
     - cmake --install build/conda --strip
 

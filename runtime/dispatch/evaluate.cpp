@@ -13,7 +13,8 @@
 #include <weft/error.hpp>
 #include <weft/eval.hpp>
 
-#include "core/devices/gpu.hpp"
+#include "core/devices/device_memory.hpp"
+#include "core/devices/process_group.hpp"
 #include "core/storage/overlap.hpp"
 #include "core/storage/replacement.hpp"
 #include "core/storage/tape_hook.hpp"
@@ -55,14 +56,17 @@ bool writes_one_number(const Node& target, const Argument& source) {
 
 /// Where new storage for the source goes, in place of `replaced` if there is one.
 Device device_for(const Argument& source, const Node* replaced = nullptr) {
-  if (!runtime::gpu::is_in_use()) return Device::cpu();
+  if (!runtime::has_other_devices()) return Device::cpu();
   const std::optional<Device> old = replaced != nullptr ? runtime::home_of(*replaced) : std::nullopt;
   return runtime::common_home(old, runtime::home_of(source)).value_or(Device::cpu());
 }
 
 void write(const Node& target, const Argument& source, Site site) {
   runtime::note_reads(source);
-  const bool is_on_host = device_for(source, &target).is_cpu();
+  const Device device = device_for(source, &target);
+  const Store only{&source, &target};
+  if (device.is_group()) return runtime::group_of(device).evaluate({&only, 1}, site);
+  const bool is_on_host = device.is_cpu();
   if (const Node* const stored = as_plain_copy(source, target)) {
     runtime::require_current(*stored);
     if (target.layout->size == 0) return;
@@ -73,7 +77,6 @@ void write(const Node& target, const Argument& source, Site site) {
       return runtime::copy_bytes(*stored, target, bytes);
   }
   if (target.layout->shape.empty() && is_on_host && writes_one_number(target, source)) return;
-  const Store only{&source, &target};
   runtime::dispatch({&only, 1}, site);
 }
 
@@ -155,7 +158,7 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
   std::pmr::vector<Store> stores(&memory);
   in_place.reserve(count);
   stores.reserve(count);
-  const Device device = runtime::gpu::is_in_use() ? device_for(std::span(assignments, count)) : Device::cpu();
+  const Device device = runtime::has_other_devices() ? device_for(std::span(assignments, count)) : Device::cpu();
 
   for (std::size_t i = 0; i < count; ++i) {
     const auto& [source, dtype, window, owner] = assignments[i];
@@ -180,7 +183,11 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
     taped = tape::hook().before_writing(final_stores({assignments, count}, fresh), site);
     for (Store& store : stores) store.source = taped != nullptr ? &taped->instead_of(*store.source) : store.source;
   }
-  runtime::dispatch(stores, site);
+  if (device.is_group()) {
+    runtime::group_of(device).evaluate(stores, site);
+  } else {
+    runtime::dispatch(stores, site);
+  }
 
   // Sources may refer to a tensor's old node, so the old nodes are released only when this function returns.
   for (std::size_t i = 0; i < count; ++i) {
@@ -236,7 +243,7 @@ void read_item(const Argument& source, void* value, Site site) {
   latest_site = site;
   const runtime::NodeRecord element{{runtime::record_of(*source.layout).row_major, value, source.dtype()}};
   const Device device = device_for(source);
-  if (device.is_cpu()) return write(element, source, site);
+  if (!device.is_cuda()) return write(element, source, site);
   const NodeRef computed = runtime::allocate_on(device, element.dtype, *element.layout);
   write(*computed, source, site);
   runtime::copy_bytes(*computed, element, runtime::bytes_for(element.dtype, *element.layout));

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <memory>
 #include <ostream>
 #include <vector>
 
@@ -7,6 +9,7 @@
 #include <weft/explain.hpp>
 
 #include "core/devices/gpu.hpp"
+#include "core/devices/process_group.hpp"
 #include "core/process/lifetime.hpp"
 #include "core/process/settings.hpp"
 #include "runtime/dispatch/evaluate.hpp"
@@ -15,28 +18,40 @@
 namespace weft {
 namespace detail {
 
+/// One evaluation, or on a group the local ones and the exchanges between them.
 class Explained {
  public:
-  Explained(graph::Graph graph, Device device)
-      : graph_(std::move(graph)),
-        target_(device.is_cpu() ? runtime::current_settings().target
-                                : runtime::gpu::Gpu::of(device).target(gpu_options())) {
+  explicit Explained(Device device)
+      : target_(device.is_cuda() ? runtime::gpu::Gpu::of(device).target(gpu_options())
+                                 : runtime::current_settings().target) {}
+
+  void add(std::span<const runtime::Store> stores) {
+    runtime::FlatCall call;
+    call.flatten(stores);
+    const graph::Graph& graph = graphs_.emplace_back(call.to_graph());
     const int threads = num_threads();
     const auto held = lock(runtime::Lock::Compiler);
-    outline_ = runtime::compiler_for("explain").outline(graph_, target_, threads, graph::absent);
+    const runtime::Outline added = runtime::compiler_for("explain").outline(graph, target_, threads, graph::absent);
+    outline.kernels += added.kernels;
+    outline.temporary_bytes = std::max(outline.temporary_bytes, added.temporary_bytes);
+    outline.scratch_bytes = std::max(outline.scratch_bytes, added.scratch_bytes);
+    outline.loops += added.loops;
   }
-
-  [[nodiscard]] const runtime::Outline& outline() const { return outline_; }
 
   [[nodiscard]] std::string list(runtime::Listing listing) const {
     const auto held = lock(runtime::Lock::Compiler);
-    return runtime::compiler_for("explain").list(graph_, target_, listing, graph::absent);
+    std::string text;
+    for (const graph::Graph& graph : graphs_)
+      text += runtime::compiler_for("explain").list(graph, target_, listing, graph::absent);
+    return text;
   }
 
+  runtime::Outline outline;
+  std::int64_t sent_messages = 0, sent_bytes = 0;
+
  private:
-  graph::Graph graph_;
+  std::vector<graph::Graph> graphs_;
   runtime::Target target_;
-  runtime::Outline outline_;
 };
 
 namespace {
@@ -60,9 +75,18 @@ Explained* explained(const Target* targets, std::span<const Argument> sources) {
     stores.push_back({from, target});
   }
   const Device device = device_for(assignments);
-  runtime::FlatCall call;
-  call.flatten(stores);
-  return new Explained(call.to_graph(), device);
+  auto all = std::make_unique<Explained>(device);
+  if (device.is_group()) {
+    const auto add_exchange = [&](const std::string& text, std::int64_t messages, std::int64_t bytes) {
+      all->outline.loops += text;
+      all->sent_messages += messages;
+      all->sent_bytes += bytes;
+    };
+    runtime::group_of(device).explain(stores, {[&](auto local) { all->add(local); }, add_exchange});
+  } else {
+    all->add(stores);
+  }
+  return all.release();
 }
 
 }  // namespace
@@ -81,9 +105,11 @@ Explanation explain_all(const std::vector<Target>* targets, const std::vector<No
 }  // namespace detail
 
 Explanation::Explanation(const detail::Explained* explained)
-    : kernels(explained->outline().kernels),
-      temporary_bytes(explained->outline().temporary_bytes),
-      scratch_bytes(explained->outline().scratch_bytes),
+    : kernels(explained->outline.kernels),
+      temporary_bytes(explained->outline.temporary_bytes),
+      scratch_bytes(explained->outline.scratch_bytes),
+      sent_messages(explained->sent_messages),
+      sent_bytes(explained->sent_bytes),
       explained_(explained) {}
 
 Explanation::Explanation(const Explanation& other) : Explanation(new detail::Explained(*other.explained_)) {}
@@ -93,13 +119,15 @@ Explanation& Explanation::operator=(const Explanation& other) {
   kernels = other.kernels;
   temporary_bytes = other.temporary_bytes;
   scratch_bytes = other.scratch_bytes;
+  sent_messages = other.sent_messages;
+  sent_bytes = other.sent_bytes;
   std::swap(explained_, copy.explained_);
   return *this;
 }
 
 Explanation::~Explanation() { delete explained_; }
 
-std::string Explanation::loops() const { return explained_->outline().loops; }
+std::string Explanation::loops() const { return explained_->outline.loops; }
 std::string Explanation::llvm_ir() const { return explained_->list(runtime::Listing::LlvmIr); }
 std::string Explanation::assembly() const { return explained_->list(runtime::Listing::Assembly); }
 

@@ -4,6 +4,7 @@
 #include <weft/error.hpp>
 
 #include "core/devices/device_memory.hpp"
+#include "core/devices/process_group.hpp"
 #include "core/storage/overlap.hpp"
 #include "core/storage/provenance.hpp"
 #include "core/storage/strided_copy.hpp"
@@ -15,11 +16,14 @@ namespace runtime {
 
 void require_distinct_elements(const Layout& target) {
   if (may_overlap_itself(target))
-    throw DeviceError("assign: on a GPU, a target's elements must not overlap each other");
+    throw DeviceError("assign: on a GPU or a group, a target's elements must not overlap each other");
 }
 
 void copy_in_order(const Node& from, const Node& to, detail::Site site) {
   if (to.layout->size == 0) return;
+  const detail::Argument source = &from;
+  const Store store{&source, &to};
+  if (const Device device = device_of(from); device.is_group()) return group_of(device).evaluate({&store, 1}, site);
   if (device_of(to).is_cpu()) {
     return strided_copy(to.layout->shape, size_of(to.dtype), static_cast<const std::byte*>(data_of(from)),
                         from.layout->strides, static_cast<std::byte*>(data_of(to)), to.layout->strides);
@@ -27,8 +31,6 @@ void copy_in_order(const Node& from, const Node& to, detail::Site site) {
   if (from.layout->is_contiguous && to.layout->is_contiguous)
     return copy_bytes(from, to, bytes_for(to.dtype, *to.layout));
   require_distinct_elements(*to.layout);
-  const detail::Argument source = &from;
-  const Store store{&source, &to};
   dispatch({&store, 1}, site);
 }
 
@@ -36,6 +38,10 @@ NodeRef brought_to(Device device, const NodeRef& stored, detail::Site site) {
   const Device source = record_of(*stored).device;
   if (source == device) return stored;
   NodeRef copy = allocate_on(device, stored->dtype, *stored->layout);
+  if (source.is_cpu() && device.is_group()) {
+    group_of(device).copy(*stored, *copy, site);
+    return copy;
+  }
   NodeRef dense = stored;
   if (!stored->layout->is_contiguous) {
     dense = allocate_on(source, stored->dtype, *stored->layout);
@@ -43,6 +49,11 @@ NodeRef brought_to(Device device, const NodeRef& stored, detail::Site site) {
   }
   copy_bytes(*dense, *copy, bytes_for(copy->dtype, *copy->layout));
   return copy;
+}
+
+NodeRef brought_to_host(const NodeRef& stored, detail::Site site) {
+  if (const Device device = device_of(*stored); device.is_group()) group_of(device).require_small(*stored);
+  return brought_to(Device::cpu(), stored, site);
 }
 
 NodeRef mirrored(Device device, const Node& stored) {
@@ -66,12 +77,14 @@ NodeRef bound_to(Device device, const NodeRef& node) {
 namespace detail {
 
 NodeRef copy_to(Device device, const Argument& source, Site site) {
-  if (runtime::home_of(source).value_or(device) == device) {
-    NodeRef copy = runtime::allocate_on(device, source.dtype(), *source.layout);
+  if (const std::optional<Device> home = runtime::home_of(source); home.value_or(device) == device) {
+    NodeRef copy = device.is_group() && !home
+                       ? runtime::allocate_on_group(device, source.dtype(), source.layout->shape, SplitAxis())
+                       : runtime::allocate_on(device, source.dtype(), *source.layout);
     evaluate_into(*copy, source, site);
     return copy;
   }
-  if (!device.is_cpu()) static_cast<void>(runtime::memory_of(device));  // Fails before any work is done.
+  if (device.is_cuda()) static_cast<void>(runtime::memory_of(device));  // Fails before any work is done.
   NodeRef values = to_node(source);
   if (is_any_traced()) report_read(*values);
   if (!runtime::is_stored(*values)) values = evaluate_as(values->dtype, source, site);

@@ -6,7 +6,7 @@
 
 namespace weft::runtime {
 
-/// Throws DeviceError if a target on a GPU overlaps itself, as its writes would have no order.
+/// Throws DeviceError if a target off the host overlaps itself, as its writes would have no order.
 void require_distinct_elements(const Layout& target);
 
 /// Copies between stored nodes of one shape on one device, which do not overlap each other. On the host it goes in
@@ -16,7 +16,10 @@ void copy_in_order(const Node& from, const Node& to, detail::Site site = {});
 /// The stored node itself if it is there already, and otherwise a row-major copy, which the tape does not see.
 [[nodiscard]] NodeRef brought_to(Device device, const NodeRef& stored, detail::Site site = {});
 
-/// The same for elements on the host, with their own strides.
+/// The same to the host, for code that was not asked to copy. Throws DeviceError if it would gather a large tensor.
+[[nodiscard]] NodeRef brought_to_host(const NodeRef& stored, detail::Site site = {});
+
+/// `brought_to` for elements on the host, with their own strides.
 [[nodiscard]] NodeRef mirrored(Device device, const Node& stored);
 
 /// The same values. If they could be computed anywhere, they now are on that device.

@@ -41,27 +41,11 @@ T fold_block(Reducer reducer, Line<T> block) {
   return lane[0];
 }
 
-/// A sum that keeps what each addition rounded away.
-class CompensatedSum {
- public:
-  void add(double term) {
-    const double total = sum_ + term;
-    const double taken = total - sum_;
-    error_ += (sum_ - (total - taken)) + (term - taken);
-    sum_ = total;
-  }
-  [[nodiscard]] double value() const { return std::isfinite(error_) ? sum_ + error_ : sum_; }
-
- private:
-  double sum_ = 0;
-  double error_ = 0;
-};
-
 template <class T>
 T fold(Reducer reducer, Line<T> line) {
   constexpr std::int64_t block_length = graph::block_length(dtype_of<T>);
   T total = graph::identity_of<T>(reducer);
-  CompensatedSum sum;
+  graph::CompensatedSum sum;
   for (std::int64_t start = 0; start < line.length; start += block_length) {
     const T block = fold_block<T>(
         reducer, {line.first + start * line.stride, line.stride, std::min(block_length, line.length - start)});
@@ -85,7 +69,7 @@ T dot_chain(Line<T> a, Line<T> b, std::int64_t start, bool has_fma) {
 template <class T>
 T dot(Line<T> a, Line<T> b, bool has_fma) {
   T total{};
-  CompensatedSum sum;
+  graph::CompensatedSum sum;
   for (std::int64_t start = 0; start < a.length; start += graph::dot_block_length) {
     T block{};
     for (std::int64_t k = start; k < std::min(start + graph::dot_block_length, a.length); k += graph::dot_chain_length)

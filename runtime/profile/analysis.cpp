@@ -8,6 +8,7 @@
 #include "core/process/lifetime.hpp"
 #include "runtime/plan/compiler.hpp"
 #include "runtime/profile/gpu_limits.hpp"
+#include "runtime/profile/session.hpp"
 
 namespace weft::profile {
 namespace {
@@ -75,6 +76,10 @@ ProfileRow row_of(const Tally& tally, const MachineLimits& limits) {
   row.gigabytes_per_second = 1e-9 * row.bytes / row.median_seconds;
   row.gigaflops = 1e-9 * row.flops / row.median_seconds;
   row.device = description.device;
+  if (row.origin == Origin::mpi) {
+    row.bottleneck = description.is_waiting ? Bottleneck::waiting : Bottleneck::communication;
+    return row;
+  }
   set_against(row.device.is_cpu() ? limits : gpu_limits(row.device), tally.cost.operations / calls,
               lookup_seconds_of(tally), row);
   if (tally.counted_calls > 0) {
@@ -143,6 +148,7 @@ Snapshot Analysis::finish(bool with_listings) && {
       snapshot_.listings.push_back(listing_of(tallies_[i]));
     hottest_first.push_back(std::move(tallies_[i]));
   }
+  snapshot_.nanoseconds = now() - start_;
   report.advice = advise(hottest_first, sightings_);
   for (Span& span : snapshot_.spans) span.row = rows[static_cast<std::size_t>(span.row)];
   std::ranges::stable_sort(snapshot_.spans, {}, &Span::start);

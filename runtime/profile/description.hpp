@@ -42,7 +42,8 @@ struct Description {
   Device device;
   Origin origin = Origin::interpreted;
   bool is_generic = false;
-  bool is_copy = false;  ///< It only moves the elements of one operand.
+  bool is_copy = false;     ///< It only moves the elements of one operand.
+  bool is_waiting = false;  ///< For the other processes of a group.
   std::int64_t temporary_bytes = 0;
   std::vector<Cost> kernels;
   /// By kernel, the Calls of other libraries that `expression` does not place there, as "; calls f, g".

@@ -44,12 +44,12 @@ std::string format_kernel(const ProfileRow& row) {
 }  // namespace profile
 
 std::string_view name_of(Origin origin) {
-  constexpr std::string_view names[] = {"compiled", "disk cache", "precompiled", "interpreted"};
+  constexpr std::string_view names[] = {"compiled", "disk cache", "precompiled", "interpreted", "mpi"};
   return names[static_cast<std::size_t>(origin)];
 }
 
 std::string_view name_of(Bottleneck bottleneck) {
-  constexpr std::string_view names[] = {"memory", "arithmetic", "call overhead"};
+  constexpr std::string_view names[] = {"memory", "arithmetic", "call overhead", "communication", "waiting"};
   return names[static_cast<std::size_t>(bottleneck)];
 }
 

@@ -97,6 +97,7 @@ std::string details(std::string_view title, std::string_view code, bool is_open 
 std::string_view why_missing(const ProfileRow& row, const Listing* listing) {
   if (listing == nullptr) return "No listing: only the hottest kernels have one.";
   if (listing->graph.empty()) return "No listing: the graph was too large to keep.";
+  if (row.origin == Origin::mpi) return "It is no kernel, but time spent on other processes.";
   if (row.origin == Origin::interpreted) return "No loop nest or assembly: it was interpreted.";
   return listing->assembly.empty() ? "No loop nest or assembly: they need the compiler, weft::weft." : "";
 }

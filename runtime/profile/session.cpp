@@ -13,10 +13,16 @@ using runtime::Lock;
 /// Needs Lock::Profile.
 struct Running {
   std::vector<Session*> sessions;
-  Session* from_settings = nullptr;  ///< That of WEFT_PROFILE, which never ends.
+  std::atomic<Session*> from_settings = nullptr;  ///< That of WEFT_PROFILE, which never ends.
+  std::atomic<bool> is_finished = false;
 };
 
 }  // namespace
+
+void finish_session_of_settings() {
+  auto& running = runtime::immortal<Running>();
+  if (running.from_settings != nullptr && !running.is_finished.exchange(true)) write_at_exit(*running.from_settings);
+}
 
 Session::Session() : Session(lock(Lock::Profile)) {}
 
@@ -37,7 +43,7 @@ std::vector<std::shared_ptr<Log>> Session::logs_for_this_thread(const runtime::S
   auto& running = runtime::immortal<Running>();
   if (!settings.profile.empty() && running.from_settings == nullptr) {
     running.from_settings = new Session(held);
-    runtime::before_exit([] { write_at_exit(*runtime::immortal<Running>().from_settings); });
+    runtime::before_exit(finish_session_of_settings);
   }
   for (Session* session : running.sessions) {
     if (session == running.from_settings && settings.profile.empty()) continue;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -39,5 +40,14 @@ class Session {
 
 /// Writes what the setting asks for, at exit. If it cannot, it says so and prints the report instead.
 void write_at_exit(const Session& session);
+/// Does that now, for the session of WEFT_PROFILE, unless there is none or it has been done.
+void finish_session_of_settings();
+
+/// What weft::mpi sets in a job of several processes.
+struct Job {
+  std::atomic<void (*)(Snapshot& own, std::string_view path)> write_trace = nullptr;
+  std::atomic<bool> is_first = true;  ///< The others print no report and write no page at exit.
+};
+extern constinit Job job;
 
 }  // namespace weft::profile

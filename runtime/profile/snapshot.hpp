@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <weft/profiler.hpp>
@@ -32,11 +33,14 @@ struct Snapshot {
   Report report;
   std::vector<Span> spans;         ///< By start. They refer to the report's rows.
   std::int64_t dropped_spans = 0;  ///< Only each thread's latest are kept.
+  std::int64_t nanoseconds = 0;    ///< Since the profiler's start.
   std::vector<Listing> listings;   ///< For the first rows, if they were asked for.
 };
 
+/// One process's events in a trace, with commas between them.
+[[nodiscard]] std::string trace_events(const Snapshot& snapshot, int process, std::string_view name);
 /// A trace in the Chrome JSON format, which Perfetto opens.
-[[nodiscard]] std::string to_trace(const Snapshot& snapshot);
+[[nodiscard]] std::string to_trace(std::string_view events);
 /// One page that needs no other file.
 [[nodiscard]] std::string to_html(const Snapshot& snapshot);
 

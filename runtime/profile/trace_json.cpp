@@ -37,18 +37,16 @@ std::string thread_names(const std::vector<Span>& spans, int process) {
   for (const auto& [thread, calls] : is_caller) {
     const std::string_view role = calls ? "caller" : "worker";
     events += fmt::format(R"(,{}{{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":"{}"}}}})", '\n',
-                          process, thread, thread == process ? "main" : role);
+                          process, thread, thread == getpid() ? "main" : role);
   }
   return events;
 }
 
 }  // namespace
 
-std::string to_trace(const Snapshot& snapshot) {
-  const int process = getpid();
-  std::string trace = fmt::format(R"({{"displayTimeUnit":"ns","traceEvents":[)"
-                                  R"({}{{"ph":"M","pid":{},"name":"process_name","args":{{"name":"weft"}}}})",
-                                  '\n', process);
+std::string trace_events(const Snapshot& snapshot, int process, std::string_view name) {
+  std::string trace =
+      fmt::format(R"({}{{"ph":"M","pid":{},"name":"process_name","args":{{"name":"{}"}}}})", '\n', process, name);
   trace += thread_names(snapshot.spans, process);
   if (snapshot.dropped_spans > 0) {
     trace += fmt::format(R"(,{}{{"ph":"i","s":"p","pid":{},"tid":{},"ts":0,"cat":"note",)"
@@ -62,6 +60,7 @@ std::string to_trace(const Snapshot& snapshot) {
     const auto number = static_cast<std::size_t>(span.row);
     if (number >= rows.size()) continue;
     std::string_view category = span.kind == Span::Kind::Kernel ? "kernel" : "share";
+    if (snapshot.report.rows[number].origin == Origin::mpi) category = "mpi";
     std::string_view verb;
     if (span.kind == Span::Kind::Compile) {
       category = "compile";
@@ -71,8 +70,11 @@ std::string to_trace(const Snapshot& snapshot) {
                          '\n', process, span.thread, microseconds(span.start), microseconds(span.duration), category,
                          verb, rows[number].name, rows[number].arguments);
   }
-  trace += "\n]}\n";
   return trace;
+}
+
+std::string to_trace(std::string_view events) {
+  return std::string(R"({"displayTimeUnit":"ns","traceEvents":[)").append(events).append("\n]}\n");
 }
 
 }  // namespace weft::profile

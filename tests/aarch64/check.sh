@@ -17,7 +17,7 @@ WEFT_TARGET=x86-64-v3 "$build/tests/digests" 0 "$count" specialised >expected.tx
 rm -f programs.weft
 WEFT_RECORD=programs.weft WEFT_BACKEND=interpreter "$build/tests/digests" 0 "$precompiled_count" specialised >/dev/null
 
-cmake -S "$here" -B build -G Ninja --log-level=WARNING --toolchain "$here/toolchain.cmake" -DCMAKE_SYSROOT="$PWD/root" \
+cmake -S "$here" -B build -G Ninja --log-level=WARNING -DWEFT_MPI=OFF --toolchain "$here/toolchain.cmake" -DCMAKE_SYSROOT="$PWD/root" \
   -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DWEFT_WERROR=ON -DWEFT_UNITY=ON -DWEFT_UNITY_FILES=48 \
   -DWEFT_AOT_EXECUTABLE="$build/weft-aot" -DRECORDING="$PWD/programs.weft" >/dev/null
 cmake --build build

@@ -19,6 +19,7 @@ elseif(IS_STATIC)
   find_package(weft 0.1 CONFIG REQUIRED COMPONENTS static)
 else()
   find_package(weft 0.1 CONFIG REQUIRED COMPONENTS linalg fft)
+  find_package(weft 0.1 CONFIG REQUIRED COMPONENTS mpi)
 endif()
 
 if(IS_STATIC)
@@ -39,10 +40,12 @@ target_link_libraries(with_jit PRIVATE weft::weft${suffix})
 add_executable(runtime_only $<TARGET_OBJECTS:main> $<TARGET_OBJECTS:use_weft>)
 target_link_libraries(runtime_only PRIVATE weft::runtime${suffix})
 
-# These two have no static form.
+# These have no static form.
 if(NOT IS_STATIC)
   add_executable(science science.cpp)
   target_link_libraries(science PRIVATE weft::linalg weft::fft weft::weft)
+  add_executable(cluster cluster.cpp)
+  target_link_libraries(cluster PRIVATE weft::mpi weft::weft)
 endif()
 
 # check.sh records with_jit, and configures again with the recording.

@@ -34,7 +34,7 @@ check_programs() {
   for program in runtime_only precompiled; do
     [[ $(ldd "$1/$program") != *LLVM* ]] || fail "$1/$program loads LLVM"
   done
-  ! ldd "$1/with_jit" | grep -E 'blas|lapack|fftw' || fail "$1/with_jit loads libraries that it does not use"
+  ! ldd "$1/with_jit" | grep -E 'blas|lapack|fftw|mpi' || fail "$1/with_jit loads libraries that it does not use"
 }
 
 # check_cmake_project NAME OPTION...
@@ -97,13 +97,22 @@ check_pkg_config() {
 }
 
 check_science_with_pkg_config() {
-  local object=$scratch/find_package/CMakeFiles/science.dir/science.cpp.o flags
+  local object=$scratch/science.o flags
+  read -a flags < <(pkg_config --cflags weft-linalg weft-fft weft)
+  "${CXX:-c++}" -std=c++20 "${flags[@]}" -c "$here/science.cpp" -o "$object"
   read -a flags < <(pkg_config --libs weft-linalg weft-fft weft)
   "${CXX:-c++}" -Wl,--as-needed "$object" "${flags[@]}" -o "$scratch/science"
   expect compiled "$scratch/science"
   read -a flags < <(pkg_config --libs weft-linalg weft-fft)
   "${CXX:-c++}" -Wl,--as-needed "$object" "${flags[@]}" -o "$scratch/science"
   expect interpreted "$scratch/science"
+}
+
+check_cluster_with_pkg_config() {
+  local flags
+  read -a flags < <(pkg_config --cflags --libs weft-mpi weft)
+  mpicxx -std=c++20 "$here/cluster.cpp" "${flags[@]}" -o "$scratch/cluster"
+  expect compiled "$scratch/cluster"
 }
 
 # The C compiler links no C++ library by itself.
@@ -124,7 +133,7 @@ mv "$scratch/installed" "$prefix"
 libdir=$(dirname "$(find "$prefix" -name libweft.so)")
 
 ! grep -rIlF -e "$root/" -e "$build" -e "$scratch" "$prefix" || fail "these files name a folder of the build"
-for library in libweft{,-runtime,-linalg,-fft}.so; do
+for library in libweft{,-runtime,-linalg,-fft,-mpi}.so; do
   [[ $(ldd "$libdir/$library") != *"not found"* ]] || fail "$library cannot find a library that it needs"
   foreign=$(nm -D --defined-only --format=just-symbols "$libdir/$library" | sed -E '/^(_Z[A-Z]+4weft|weft_)/d')
   [[ -z $foreign ]] || fail "$library exports symbols that are not weft's: $foreign"
@@ -133,6 +142,8 @@ done
 check_smallest
 check_cmake_project find_package -DCMAKE_PREFIX_PATH="$prefix"
 expect compiled "$scratch/find_package/science"
+expect compiled "$scratch/find_package/cluster"
+check_cluster_with_pkg_config
 
 [[ $(ldd "$prefix/bin/weft-aot") == *"libweft.so"*" => $prefix/"* ]] || fail "weft-aot does not use its own prefix"
 check_pkg_config ""

@@ -20,11 +20,13 @@ runtime_deb=$(ls "$debs"/libweft-runtime[0-9]*.deb)
 jit_deb=$(ls "$debs"/libweft[0-9]*.deb)
 linalg_deb=$(ls "$debs"/libweft-linalg[0-9]*.deb)
 fft_deb=$(ls "$debs"/libweft-fft[0-9]*.deb)
+mpi_deb=$(ls "$debs"/libweft-mpi[0-9]*.deb)
 development_deb=$(ls "$debs"/libweft-dev_*.deb)
 runtime=$(dpkg-deb --field "$runtime_deb" Package)
 jit=$(dpkg-deb --field "$jit_deb" Package)
 linalg=$(dpkg-deb --field "$linalg_deb" Package)
 fft=$(dpkg-deb --field "$fft_deb" Package)
+mpi=$(dpkg-deb --field "$mpi_deb" Package)
 development=$(dpkg-deb --field "$development_deb" Package)
 
 as_root=()
@@ -118,32 +120,33 @@ check_pkg_config() {
   done
 }
 
-for package in "$runtime" "$jit" "$linalg" "$fft" "$development"; do
+for package in "$runtime" "$jit" "$linalg" "$fft" "$mpi" "$development"; do
   ! is_installed "$package" || fail "$package is installed, and this check would remove it"
 done
 rm -rf "$scratch"
 mkdir -p "$scratch"
-trap 'purge "$development" "$linalg" "$fft" "$jit" "$runtime"' EXIT
+trap 'purge "$development" "$linalg" "$fft" "$mpi" "$jit" "$runtime"' EXIT
 
 apt_get install "$runtime_deb"
 ! closure_of "$runtime" | grep -E 'llvm|-dev$' || fail "$runtime brings LLVM or development files"
 apt_get install "$jit_deb"
 closure_of "$jit" | grep '^libllvm' >/dev/null || fail "$jit does not bring LLVM"
-! closure_of "$jit" | grep -E -- '-dev$|blas|fftw' || fail "$jit brings development files, a BLAS or FFTW"
-apt_get install "$linalg_deb" "$fft_deb" "$development_deb"
+! closure_of "$jit" | grep -E -- '-dev$|blas|fftw|libopenmpi' || fail "$jit brings development files, a BLAS, FFTW or MPI"
+apt_get install "$linalg_deb" "$fft_deb" "$mpi_deb" "$development_deb"
 ! closure_of "$development" | grep -E '^llvm' || fail "$development brings LLVM's tools or headers"
 
 check_pkg_config
 check_cmake_project
-cmake --build "$scratch/cmake" --target science >&2
+cmake --build "$scratch/cmake" --target science cluster >&2
 loaded_by /usr/bin/weft-aot | check_provided "$development"
 
 purge "$development"
 expect compiled "$scratch/cmake/with_jit"
 loaded_by "$scratch/cmake/with_jit" | check_provided "$jit"
 expect compiled "$scratch/cmake/science"
+expect compiled "$scratch/cmake/cluster"
 
-purge "$linalg" "$fft" "$jit"
+purge "$linalg" "$fft" "$mpi" "$jit"
 WEFT_FALLBACK=error expect precompiled "$scratch/cmake/precompiled"
 WEFT_FALLBACK=error expect precompiled "$scratch/pkg-config/weft-runtime"
 loaded_by "$scratch/cmake/precompiled" | check_provided "$runtime"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -25,6 +26,7 @@ class CountingResource final : public std::pmr::memory_resource {
 
   std::map<void*, std::size_t> live;
   std::int64_t allocations = 0;
+  std::size_t live_bytes = 0, peak_bytes = 0;
   bool is_exhausted = false;
 
  private:
@@ -32,12 +34,14 @@ class CountingResource final : public std::pmr::memory_resource {
     const std::lock_guard held(mutex_);
     if (is_exhausted) throw std::bad_alloc();
     ++allocations;
+    peak_bytes = std::max(peak_bytes, live_bytes += bytes);
     return live.emplace(default_memory_resource()->allocate(bytes, alignment), bytes).first->first;
   }
   void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
     const std::lock_guard held(mutex_);
     CHECK(live[block] == bytes);
     live.erase(block);
+    live_bytes -= bytes;
     default_memory_resource()->deallocate(block, bytes, alignment);
   }
   [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }

@@ -110,7 +110,7 @@ NodeRef repeat_node(const Argument& x, const CountOrList& counts, Bound axis) {
   const std::size_t position = runtime::resolve_axis("repeat", axis.value, shape);
   const NodeRef stored = counts.read("repeat");
   const Device device = device_of(*stored);
-  const NodeRef on_host = runtime::brought_to(Device::cpu(), stored);
+  const NodeRef on_host = runtime::brought_to_host(stored);
   const std::span<const std::int64_t> values = integers_in(on_host);
   for (const std::int64_t count : values) {
     if (count < 0) throw ShapeError(fmt::format("repeat: the count {} is negative", count));

@@ -53,6 +53,8 @@ NodeRef to_node(const Argument& argument);
 
 /// Throws DeviceError if its operands live apart.
 Device device_of(const Argument& source);
+/// How a new tensor of it would be shared out. Off a group, that is the default.
+SplitAxis split_of(const Argument& source);
 /// The values, in new storage on a device.
 NodeRef copy_to(Device device, const Argument& source, Site site);
 

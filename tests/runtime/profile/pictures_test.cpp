@@ -80,9 +80,9 @@ TEST_CASE("the trace has each span to the nanosecond, a name for each thread, an
   snapshot.spans = {{Span::Kind::Compile, getpid(), 0, 5, 1000},
                     {Span::Kind::Kernel, -1, 0, 86'400'000'000'001, 20},
                     {Span::Kind::Share, -2, 0, 86'400'000'000'002, 10}};
-  CHECK(count_of(to_trace(snapshot), "dropped") == 0);
+  CHECK(count_of(profile::to_trace(trace_events(snapshot, 1, "weft")), "dropped") == 0);
   snapshot.dropped_spans = 12345;
-  const std::string trace = to_trace(snapshot);
+  const std::string trace = profile::to_trace(trace_events(snapshot, 1, "weft"));
   CHECK_MENTIONS(trace, R"("ts":0.005,"dur":1.000,"cat":"compile","name":"compile model.cpp:1 a < b")");
   CHECK_MENTIONS(trace, R"("tid":-1,"ts":86400000000.001,"dur":0.020,"cat":"kernel","name":"model.cpp:1 a < b")");
   CHECK_MENTIONS(trace, R"("tid":-2,"ts":86400000000.002,"dur":0.010,"cat":"share")");
@@ -94,7 +94,7 @@ TEST_CASE("the trace has each span to the nanosecond, a name for each thread, an
 }
 
 TEST_CASE("an empty profile has pictures too") {
-  CHECK(to_trace({}).ends_with("}}\n]}\n"));
+  CHECK(profile::to_trace(profile::trace_events({}, 1, "weft")).ends_with("}}\n]}\n"));
   CHECK_MENTIONS(to_html({}), "No kernel ran");
 }
 

@@ -1,0 +1,61 @@
+#pragma once
+
+// Along which axis each node's elements follow the split of its operands, and which nodes cross that split. A spread
+// only says where a value is cheapest to compute: any process can compute any box of a node that is no barrier.
+
+#include <cstdint>
+#include <vector>
+
+#include "mpi/node_list.hpp"
+
+namespace weft::mpi {
+
+struct Spread {
+  /// Gives each process the positions whose operands it holds. With no axis, each gets all.
+  [[nodiscard]] Division division(const Shape& shape, int processes) const;
+
+  int axis = no_axis;
+  /// Position `i` lies at about `origin + step * i` in this division. Without one, the axis is shared out evenly.
+  const Division* source = nullptr;
+  double origin = 0, step = 1;
+  std::int64_t weight = 0;  ///< The bytes of the operand that it follows. Where two differ, the heavier decides.
+  bool is_turned = false;   ///< A transpose has put another axis first, along which a new tensor is to be split.
+};
+
+class Spreads {
+ public:
+  explicit Spreads(const NodeList& expression);
+
+  [[nodiscard]] const Spread& of(const Node& node) const { return facts_[expression_.id_of(node)].spread; }
+  /// Whether any tensor under the node is not replicated.
+  [[nodiscard]] bool reads_split(const Node& node) const { return facts_[expression_.id_of(node)].reads_split; }
+  /// Whether it is a barrier, or has one under it.
+  [[nodiscard]] bool has_barrier(const Node& node) const { return facts_[expression_.id_of(node)].has_barrier; }
+  /// Whether a Call takes the split axis within its rows.
+  [[nodiscard]] bool crosses_split(const Node& call) const { return facts_[expression_.id_of(call)].crosses_split; }
+  /// How a new tensor of the node's values is shared out.
+  [[nodiscard]] SplitAxis split_for(const Node& node) const;
+
+  /// The nodes that all processes must compute together, or that may throw, and that have no other such node under
+  /// them. A loop is there as its Body.
+  [[nodiscard]] const std::vector<const Node*>& first_barriers() const { return first_barriers_; }
+
+ private:
+  struct Facts {
+    Spread spread;
+    bool reads_split = false, crosses_split = false;
+    bool has_barrier = false;
+    std::int64_t replicated_bytes = 0;  ///< Of the largest replicated tensor under it.
+  };
+
+  class Rules;
+
+  const NodeList& expression_;
+  std::vector<Facts> facts_;
+  std::vector<const Node*> first_barriers_;
+};
+
+/// The first axis of a scatter's values along which two of them may reach one element, or no_axis.
+[[nodiscard]] int first_colliding_axis(const Node& scatter);
+
+}  // namespace weft::mpi
