@@ -102,6 +102,8 @@ struct Division {
   /// The processes that have elements, by their ranges.
   [[nodiscard]] std::vector<int> holders_in_order() const;
 
+  friend bool operator==(const Division&, const Division&) = default;
+
   Shape shape;
   int axis = no_axis;
   /// By process, or none if each has everything. With no axis, a process has everything unless its range is empty.

@@ -139,7 +139,7 @@ NodeRef top_across(const Barrier& call) {
 NodeRef check_indices(const Barrier& check) {
   const Job& job = check.job;
   const NodeRef indices = check.input(0);
-  const Division work = check.spreads.of(*indices).division(indices->layout->shape, job.size());
+  const Division work = check.spreads.division_for(*indices, job.size());
   Operands operands = fetched(job, {indices}, work);
   if (const std::optional<Box> own = work.of(job.rank())) {
     const NodeRef stored = job.computed(operands.part(indices, *own));

@@ -1,6 +1,7 @@
 #include "mpi/communicator.hpp"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include <fmt/format.h>
@@ -8,6 +9,7 @@
 #include <weft/creation.hpp>
 #include <weft/error.hpp>
 
+#include "core/process/warn.hpp"
 #include "mpi/errors.hpp"
 #include "mpi/thresholds.hpp"
 
@@ -82,9 +84,20 @@ void Communicator::collectively(detail::Site site, const std::function<std::stri
   } catch (...) {
     if (has_raised_ || size_ == 1) throw;
     start_agreement(true, false);
+    wait_with_failure(std::current_exception());
     const Agreement agreed = finish_agreement();
     withdraw({}, agreed.left == 0);
     raise(agreed, std::current_exception());
+  }
+}
+
+/// The others may be long in coming, or be waiting for this process in the program's own calls to MPI.
+void Communicator::wait_with_failure(const std::exception_ptr& failure) {
+  constexpr double patience_seconds = 10;
+  for (const double start = MPI_Wtime(); !has_agreed(); std::this_thread::yield()) {
+    if (MPI_Wtime() - start < patience_seconds) continue;
+    return runtime::warn(fmt::format("process {} waits for the next exchange of its group, to throw this on all: {}",
+                                     rank_, encode_error(failure).substr(1)));
   }
 }
 
@@ -301,7 +314,7 @@ void Communicator::start_leaving() {
   end_ = "MPI has ended, so the tensors of a group can no longer be used";
 }
 
-bool Communicator::has_left() {
+bool Communicator::has_agreed() {
   int is_done = 0;
   MPI_Test(&agreeing_, &is_done, MPI_STATUS_IGNORE);
   return is_done != 0;

@@ -68,7 +68,7 @@ class Communicator {
 
   /// At the end of the program: tells the others, and then whether they have heard.
   void start_leaving();
-  [[nodiscard]] bool has_left();
+  [[nodiscard]] bool has_agreed();
 
  private:
   /// The greatest of each word over all processes.
@@ -77,6 +77,7 @@ class Communicator {
     std::uint64_t failed, left;  ///< The size less the lowest such rank, or 0.
   };
 
+  void wait_with_failure(const std::exception_ptr& failure);
   void start_agreement(bool has_failed, bool is_leaving);
   [[nodiscard]] Agreement finish_agreement();
   void post(std::span<const Message> messages, bool is_send, std::vector<MPI_Request>& requests);

@@ -78,7 +78,7 @@ void place_targets(const Job& job, const Spreads& spreads, std::span<const Task>
     if (array.is_placed) continue;
     const SplitAxis split = array.split.value_or(is_whole_array(*target) ? spreads.split_for(*source) : SplitAxis());
     array.place(job.division_for(array.division.shape, split), job.rank());
-    is_large |= bytes_of(*target) / job.size() > least_refused_bytes;
+    is_large |= !array.split && bytes_of(*target) / job.size() > least_refused_bytes;
   }
   if (is_large) job.agree();  // So that a lack of memory is raised by this statement everywhere.
 }
@@ -115,9 +115,9 @@ void pass_first_barriers(const Job& job, const NodeList& expression, const Sprea
     } else if (stored == nullptr) {
       values[node] = value_of(barrier);
     } else if (!values.contains(stored)) {
-      values[stored] = job.new_array(stored->dtype, spreads.of(*stored).division(stored->layout->shape, job.size()));
+      values[stored] = job.new_array(stored->dtype, spreads.division_for(*stored, job.size()));
       pass.push_back({NodeRef::share(stored), values[stored]});
-      may_throw |= stored == node && spreads.of(*node).axis != no_axis;
+      may_throw |= stored == node;
     }
   }
   for (std::size_t i = 0; NodeRef & source : loops::substituted(expression.roots(), std::move(values))) {

@@ -9,7 +9,6 @@
 
 #include <weft/error.hpp>
 
-#include "core/storage/overlap.hpp"
 #include "core/storage/replacement.hpp"
 #include "frontend/expression/walk.hpp"
 #include "frontend/tensor/stored.hpp"
@@ -84,18 +83,22 @@ class Inspection {
 
   static bool is_small(const Node& stored) { return bytes_of(*without_repeats(stored)) <= most_host_bytes; }
 
+  /// Whether the processes are to compare their values of an operand on the host.
+  [[nodiscard]] bool must_agree(const Node& stored) const {
+    if (job_.size() == 1) return false;
+    if (role_ == HostRole::Copied) return array_of(*tasks_[0].target).split == replicated || is_small(stored);
+    // A tensor of which a statement picks some elements to write may be uninitialised elsewhere.
+    return is_small(stored) && std::ranges::none_of(tasks_, [&](const Task& task) {
+             const NodeRecord& source = record_of(*task.source);
+             return source.kind == NodeKind::Scatter && source.inputs()[0] == &stored && task.target.get() == &stored;
+           });
+  }
+
   void add_operand(const NodeRecord& stored) {
     runtime::require_current(stored);
     if (is_on_group(stored) && stored.layout->size > 0) place_by_default(job_, array_of(stored));
     add_place(stored);
-    if (is_on_group(stored) || stored.layout->size == 0 || stored.is_function || role_ == HostRole::Copied ||
-        job_.size() == 1)
-      return;
-    // What a statement updates may be uninitialised in part.
-    const auto is_updated = [&](const Task& task) {
-      return runtime::AddressRange(*task.target).meets(runtime::AddressRange(stored));
-    };
-    if (!is_small(stored) || std::ranges::any_of(tasks_, is_updated)) return;
+    if (is_on_group(stored) || stored.layout->size == 0 || stored.is_function || !must_agree(stored)) return;
     const NodeRef values = without_repeats(stored);
     add(std::hash<std::string_view>()(runtime::bytes_of(values->layout->is_contiguous ? *values : *packed(*values))));
   }

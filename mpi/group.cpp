@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <utility>
 
@@ -13,6 +14,7 @@
 
 #include "core/files/file.hpp"
 #include "core/process/lifetime.hpp"
+#include "frontend/expression/walk.hpp"
 #include "frontend/tensor/stored.hpp"
 #include "mpi/evaluate.hpp"
 #include "mpi/files.hpp"
@@ -26,6 +28,15 @@
 
 namespace weft::mpi {
 namespace {
+
+constinit std::atomic<int> running_statements = 0;
+
+struct RunningStatement {
+  RunningStatement() { ++running_statements; }
+  RunningStatement(const RunningStatement&) = delete;
+  RunningStatement& operator=(const RunningStatement&) = delete;
+  ~RunningStatement() { --running_statements; }
+};
 
 std::vector<Task> tasks_of(std::span<const runtime::Store> stores) {
   std::vector<Task> tasks;
@@ -45,6 +56,8 @@ std::unique_lock<std::recursive_mutex> lock_mpi() {
   return std::unique_lock(runtime::immortal<std::recursive_mutex>());
 }
 
+bool is_in_statement() { return running_statements > 0; }
+
 Group::Group(MPI_Comm communicator)
     : communicator_(communicator),
       routes_(communicator_.rank(), communicator_.size()),
@@ -62,6 +75,7 @@ void Group::run(detail::Site site, const std::function<std::string()>& what,
   if (runtime::is_forked() && getpid() != process_id_)
     throw DeviceError("a forked process is not in its parent's group");
   const auto held = lock_mpi();
+  const RunningStatement running;
   const std::function<std::string()> describe = [&] {
     return site.line() == 0
                ? what()
@@ -130,12 +144,39 @@ void Group::explain(std::span<const runtime::Store> stores, const runtime::Group
   mpi::evaluate(job, std::move(tasks));
 }
 
+bool Group::have_same_bits(const Node& a, const Node& b) {
+  bool is_same = true;
+  if (a.layout->size == 0) return is_same;
+  const auto what = [&] { return "a read of " + text_of(a.dtype, a.layout->shape) + " on the tape"; };
+  run({}, what, [&](const Job& job) {
+    communicator_.note(hash_of(a.dtype, a.layout->shape));
+    const NodeRef first = evaluated(job, {NodeRef::share(&a)})[0];
+    Array& array = array_of(*first);
+    for (Array* each : {&array, &array_of(b)}) place_by_default(job, *each);
+    const bool is_alike = is_whole_array(b) && array_of(b).division == array.division;
+    const NodeRef second = is_alike ? NodeRef::share(&b) : written(job, NodeRef::share(&b), array.division);
+    const bool differs =
+        array.own && runtime::bytes_of(*own_elements(first)) != runtime::bytes_of(*own_elements(second));
+    is_same = std::ranges::max(communicator_.swap_counts(std::vector<std::int64_t>(job.size(), differs ? 1 : 0))) == 0;
+  });
+  return is_same;
+}
+
 SplitAxis Group::split_of(const Node& source) {
   const auto held = lock_mpi();
   if (is_whole_array(source) && array_of(source).split) return *array_of(source).split;
-  const NodeList expression({NodeRef::share(&source)});
+  // Within a step or a compiled function, the arguments have no split yet.
+  std::unordered_map<const Node*, int> known;
+  std::vector<const Node*> arguments = detail::nodes_under(source, known);
+  std::erase_if(arguments, [](const Node* node) {
+    return !is_parameter(runtime::record_of(*node)) && !runtime::has_role(*node, graph::LoopRole::State) &&
+           !runtime::has_role(*node, graph::LoopRole::Input);
+  });
+  const NodeList expression({NodeRef::share(&source)}, arguments);
   for (Array* array : expression.arrays()) place_by_default(job_at({}), *array);
-  return Spreads(expression).split_for(source);
+  const Spreads spreads(expression);
+  const bool keeps_axis = runtime::is_stored(source) && spreads.of(source).axis != no_axis;
+  return keeps_axis ? SplitAxis{spreads.of(source).axis} : spreads.split_for(source);
 }
 
 void Group::require_small(const Node& source) {
@@ -162,7 +203,10 @@ NodeRef Group::load(std::string_view path, const DType* dtype, detail::Site site
   NodeRef loaded;
   run(
       site, [&] { return fmt::format("loading '{}'", io::printable(path)); },
-      [&](const Job& job) { loaded = load_in_parts(job, path, dtype); });
+      [&](const Job& job) {
+        communicator_.note(hash_of_text(path));
+        loaded = load_in_parts(job, path, dtype);
+      });
   return loaded;
 }
 

@@ -17,6 +17,9 @@ namespace weft::mpi {
 /// Held for every call into MPI, which weft does not ask to take calls from several threads at once.
 [[nodiscard]] std::unique_lock<std::recursive_mutex> lock_mpi();
 
+/// Whether some thread is within a statement on a group.
+[[nodiscard]] bool is_in_statement();
+
 class Group final : public runtime::ProcessGroup {
  public:
   explicit Group(MPI_Comm communicator);
@@ -32,6 +35,7 @@ class Group final : public runtime::ProcessGroup {
   void evaluate(std::span<const runtime::Store> stores, detail::Site site) override;
   void copy(const Node& source, const Node& target, detail::Site site) override;
   void explain(std::span<const runtime::Store> stores, const runtime::GroupOutline& outline) override;
+  [[nodiscard]] bool have_same_bits(const Node& a, const Node& b) override;
   [[nodiscard]] SplitAxis split_of(const Node& source) override;
   void require_small(const Node& source) override;
   void save(std::string_view path, const NodeRef& array, detail::Site site) override;

@@ -25,8 +25,10 @@ using runtime::has_role;
 using runtime::NodeKind;
 using runtime::record_of;
 
-/// Deeper halos save little more, and no time tile is that deep.
-constexpr std::int64_t deepest_block = 64;
+/// A local loop passes through memory once for this many steps, and so should have a multiple of them.
+constexpr std::int64_t time_tile_steps = 16;
+/// Deeper halos save little more.
+constexpr std::int64_t deepest_block = 4 * time_tile_steps;
 /// The steps that may run after a condition has ended, in which nothing changes.
 constexpr std::int64_t most_idle_steps = 16;
 
@@ -49,13 +51,17 @@ class LoopRun {
 
   loops::Replacements run() {
     store_invariants();
+    for (NodeRef& state : current_) {
+      if (barrier_.spreads.needs_splitting(*state)) state = evaluated(job_, {state})[0];
+    }
     // Each step can change the split of one more state.
     const std::int64_t most_tries = body_.state_count() + 1;
     for (std::int64_t done = 0, depth = 0; done < body_.count() && goes_on();) {
       if (depth == 0 && done < most_tries) depth = prepare_blocks(done);
       const std::int64_t left = body_.count() - done;
       const std::int64_t blocks = depth > 0 ? (left + depth - 1) / depth : left;
-      const std::int64_t count = (left + blocks - 1) / blocks;
+      const std::int64_t count =
+          depth % time_tile_steps == 0 && depth > 0 ? std::min(depth, left) : (left + blocks - 1) / blocks;
       job_.explain(fmt::format("loop of {} steps, {} at a time, each time as follows", body_.count(), count));
       depth > 0 ? run_block({done, done + count}, blocks % 2 == 1) : run_step(done);
       done = job_.only_explains() ? body_.count() : done + count;
@@ -185,7 +191,8 @@ class LoopRun {
       growth = std::max(growth, held - std::max(std::exchange(before, held), own));
     }
     if (growth <= 0) return body_.count();
-    return std::min(std::max(own / parts_for_borders / 3, std::min(own, cheap_elements)) / growth, deepest_block);
+    const std::int64_t depth = std::max(own / parts_for_borders / 3, std::min(own, cheap_elements)) / growth;
+    return depth < time_tile_steps ? depth : std::min(depth - depth % time_tile_steps, deepest_block);
   }
 
   /// A block fetches all its slices of an array that is split along the steps.
@@ -216,9 +223,7 @@ class LoopRun {
       if (number_of(*source) != state || target->dtype != source->dtype || !is_whole_array(*target)) continue;
       Array& array = array_of(*target);
       if (!array.is_placed && !array.split) array.place(division, job_.rank());
-      if (array.is_placed && array.division.ranges == division.ranges && array.division.axis == division.axis &&
-          !is_read_by_steps(*target))
-        return target;
+      if (array.is_placed && array.division == division && !is_read_by_steps(*target)) return target;
     }
     return job_.new_array(current_[state]->dtype, std::move(division));
   }
@@ -263,7 +268,12 @@ class LoopRun {
 }  // namespace
 
 loops::Replacements run_loop(const Barrier& body, std::span<const Node* const> results) {
-  if (body.spreads.reads_split(body.node)) return LoopRun(body, results).run();
+  const auto is_large = [&](const Node* result) {
+    return has_role(*result, LoopRole::Last) &&
+           body.spreads.needs_splitting(*record_of(second_input(*result)).inputs()[1]);
+  };
+  if (body.spreads.reads_split(body.node) || std::ranges::any_of(results, is_large))
+    return LoopRun(body, results).run();
   loops::Replacements values;
   std::vector<Task> tasks;
   for (const Node* result : results) {
@@ -271,6 +281,7 @@ loops::Replacements run_loop(const Barrier& body, std::span<const Node* const> r
     tasks.push_back({NodeRef::share(result), values[result]});
   }
   write_without_others(body.job, std::move(tasks));
+  body.job.agree();  // A Call in it may have thrown on just one.
   return values;
 }
 

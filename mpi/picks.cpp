@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <weft/error.hpp>
 #include <weft/manipulation.hpp>
 
 #include "core/storage/overlap.hpp"
@@ -48,14 +49,23 @@ class Offsets {
   NodeRef sum_;
 };
 
-/// Where a map's elements lie in a row-major array.
-NodeRef offsets_of(const IndexMap& map, const Shape& array, std::span<const NodeRef> indices) {
-  const Strides strides = runtime::row_major_strides(array);
-  Offsets offsets(map.shape);
-  for (std::size_t axis = 0, next = 0; axis < array.size(); ++axis) {
+/// The offsets of a stored node's first element, in each place of a domain.
+Offsets offsets_from(const Node& stored, const Shape& domain) {
+  Offsets offsets(domain);
+  offsets.add(static_cast<std::int64_t>(runtime::address_of(stored) - array_of(stored).address) / size_of(stored.dtype),
+              1);
+  return offsets;
+}
+
+/// Where the elements that a map picks of a stored node lie in its array.
+NodeRef offsets_of(const IndexMap& map, const Node& stored, std::span<const NodeRef> indices) {
+  const Shape& shape = stored.layout->shape;
+  const Strides& strides = stored.layout->strides;
+  Offsets offsets = offsets_from(stored, map.shape);
+  for (std::size_t axis = 0, next = 0; axis < shape.size(); ++axis) {
     const AxisMap& read = map.axes[axis];
     if (read.is_indexed) {
-      offsets.add(compose(Op::Minimum, {compose(Op::Maximum, {indices[next++], 0}), array[axis] - 1}), strides[axis]);
+      offsets.add(compose(Op::Minimum, {compose(Op::Maximum, {indices[next++], 0}), shape[axis] - 1}), strides[axis]);
       continue;
     }
     if (read.start > 0) offsets.add(read.start, strides[axis]);
@@ -178,6 +188,21 @@ class SmallScatter {
   Operands operands_;
 };
 
+NodeRef stored_source(const Barrier& gather) {
+  NodeRef source = gather.input(0);
+  if (runtime::is_stored(*source) && array_of(*source).division.axis != no_axis) return source;
+  const Spread& spread = gather.spreads.of(*source);
+  constexpr std::int64_t most_growth = 16;
+  if (bytes_of(*source) / most_growth > std::max(spread.weight, least_refused_bytes)) {
+    throw DeviceError(
+        fmt::format("indices along the split axis of a formula would store all its {}, which is far more than its "
+                    "operands; store the "
+                    "operand in a Tensor and index a view of that, or index first",
+                    text_of(source->dtype, source->layout->shape)));
+  }
+  return split_along(gather.job, source, spread.axis);
+}
+
 /// Whether the statement is `x(ids) = v` or the like, of all of an array that is split.
 bool updates_in_place(const Barrier& scatter) {
   const NodeRef base = scatter.input(0);
@@ -190,7 +215,7 @@ bool updates_in_place(const Barrier& scatter) {
 
 NodeRef gather_across(const Barrier& gather) {
   const Job& job = gather.job;
-  const NodeRef source = split_along(job, gather.input(0), gather.spreads.of(*gather.input(0)).axis);
+  const NodeRef source = stored_source(gather);
   const Array& array = array_of(*source);
   const Shape& shape = gather.node.layout->shape;
   const Nodes indices = gather.inputs_from(1);
@@ -198,7 +223,7 @@ NodeRef gather_across(const Barrier& gather) {
   const bool follows_indices = work.axis != no_axis;
   if (!follows_indices)
     work = shape.empty() ? Division::only(shape, 0, job.size()) : Division::even(shape, 0, job.size());
-  const NodeRef offsets = offsets_of(runtime::map_of(gather.node), array.division.shape, indices);
+  const NodeRef offsets = offsets_of(runtime::map_of(gather.node), *source, indices);
   Operands operands = fetched(job, {offsets}, work);
   const NodeRef own_offsets = own_values(job, operands, offsets, work);
   const NodeRef result = job.new_array(array.dtype, work);
@@ -234,7 +259,7 @@ NodeRef scatter_across(const Barrier& scatter) {
                              ? base
                              : written(job, base, Division::even(shape, std::max(spread.axis, 0), job.size()));
   post_updates(job, update, array_of(*result),
-               offsets_of(runtime::map_of(scatter.node), shape, std::span(inputs).subspan(1)), inputs[0], work);
+               offsets_of(runtime::map_of(scatter.node), *result, std::span(inputs).subspan(1)), inputs[0], work);
   return result;
 }
 
@@ -242,8 +267,7 @@ void write_scattered(const Job& job, const Task& task) {
   const auto& [source, target] = task;
   Array& array = array_of(*target);
   const detail::Layout& layout = *target->layout;
-  Offsets offsets(layout.shape);
-  offsets.add(static_cast<std::int64_t>(runtime::address_of(*target) - array.address) / size_of(array.dtype), 1);
+  Offsets offsets = offsets_from(*target, layout.shape);
   for (std::int64_t axis = 0; axis < std::ssize(layout.shape); ++axis) offsets.add_axis(axis, layout.strides[axis]);
   const int axis = std::max(array_of(*source).division.axis, 0);
   post_updates(job, Update::Set, array, offsets.node(), detail::convert(source, array.dtype),

@@ -1,6 +1,7 @@
 // Running sums and products along the split axis.
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -19,11 +20,11 @@ using runtime::Reducer;
 
 class ScanRun {
  public:
-  explicit ScanRun(const Barrier& scan)
+  ScanRun(const Barrier& scan, NodeRef x)
       : job_(scan.job),
         reducer_(runtime::attributes_of<kind::Scan>(scan.node).reducer),
-        x_(scan.input(0)),
-        work_(scan.spreads.of(*x_).division(x_->layout->shape, job_.size())),
+        x_(std::move(x)),
+        work_(scan.spreads.of(*scan.input(0)).division(x_->layout->shape, job_.size())),
         axis_(work_.axis),
         own_(work_.ranges[job_.rank()]),
         operands_(fetched(job_, {x_}, work_)),
@@ -110,6 +111,11 @@ class ScanRun {
 
 }  // namespace
 
-NodeRef scan_across(const Barrier& scan) { return ScanRun(scan).run(); }
+NodeRef scan_across(const Barrier& scan) {
+  if (!is_complex(scan.node.dtype)) return ScanRun(scan, scan.input(0)).run();
+  const auto sums_of = [&](detail::Op part) { return ScanRun(scan, detail::compose(part, {scan.input(0)})).run(); };
+  const NodeRef real = sums_of(detail::Op::Real);
+  return detail::compose(detail::Op::Complex, {real, sums_of(detail::Op::Imag)});
+}
 
 }  // namespace weft::mpi

@@ -282,6 +282,17 @@ Spreads::Spreads(const NodeList& expression) : expression_(expression) {
   }
 }
 
+bool Spreads::needs_splitting(const Node& node) const {
+  const Facts& facts = facts_[expression_.id_of(node)];
+  return facts.spread.axis == no_axis && !is_small(node) && bytes_of(node) > facts.replicated_bytes;
+}
+
+Division Spreads::division_for(const Node& node, int processes) const {
+  const Spread spread = needs_splitting(node) ? even_if_large(node) : of(node);
+  const bool is_in_row = record_of(node).kind == NodeKind::Call && spread.axis >= attributes_of<kind::Call>(node).axis;
+  return (is_in_row && needs_splitting(node) ? Spread() : spread).division(node.layout->shape, processes);
+}
+
 SplitAxis Spreads::split_for(const Node& node) const {
   const Facts& facts = facts_[expression_.id_of(node)];
   if (facts.spread.axis != no_axis) return {facts.spread.is_turned ? 0 : facts.spread.axis};
@@ -289,7 +300,7 @@ SplitAxis Spreads::split_for(const Node& node) const {
   if (const auto& window = expression_[expression_.id_of(node)].window;
       window && is_whole_array(node) && window->array().division.axis != no_axis)
     return {window->array().division.axis};
-  return {is_small(node) || bytes_of(node) <= facts.replicated_bytes ? SplitAxis::none : 0};
+  return {needs_splitting(node) ? 0 : SplitAxis::none};
 }
 
 }  // namespace weft::mpi

@@ -33,6 +33,10 @@ class Spreads {
   [[nodiscard]] bool has_barrier(const Node& node) const { return facts_[expression_.id_of(node)].has_barrier; }
   /// Whether a Call takes the split axis within its rows.
   [[nodiscard]] bool crosses_split(const Node& call) const { return facts_[expression_.id_of(call)].crosses_split; }
+  /// Whether it has no spread, and yet is too large for every process to have all of it.
+  [[nodiscard]] bool needs_splitting(const Node& node) const;
+  /// Who computes which part of it, where it is to be stored.
+  [[nodiscard]] Division division_for(const Node& node, int processes) const;
   /// How a new tensor of the node's values is shared out.
   [[nodiscard]] SplitAxis split_for(const Node& node) const;
 

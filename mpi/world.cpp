@@ -44,7 +44,7 @@ bool has_ended() {
 bool leave_groups(Clock::time_point deadline) {
   const std::vector<Group*>& groups = library().groups;
   for (Group* group : groups) group->communicator().start_leaving();
-  while (!std::ranges::all_of(groups, [](Group* group) { return group->communicator().has_left(); })) {
+  while (!std::ranges::all_of(groups, [](Group* group) { return group->communicator().has_agreed(); })) {
     if (Clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
@@ -63,7 +63,7 @@ int before_mpi_ends(MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*sta
 // After a failure the others may be in calls to MPI of their own, and never come. Without MPI_Finalize, mpirun ends
 // them.
 void end_mpi(int status, void* /*argument*/) {
-  if (getpid() != library().process_id || has_ended()) return;
+  if (getpid() != library().process_id || is_in_statement() || has_ended()) return;
   const auto held = lock_mpi();
   if (status == 0 || leave_groups(Clock::now() + std::chrono::seconds(5))) MPI_Finalize();
 }

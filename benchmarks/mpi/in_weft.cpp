@@ -61,12 +61,12 @@ Program sums_of_clusters(std::int64_t n, Device device) {
   return {1, [=] { (*sums)(*labels) += *points; }, [sums] { return item(sum(*sums)); }};
 }
 
-/// Poisson's equation, with zeros around the grid.
+/// Poisson's equation. As in the plain loop, the grids have a margin of zeros.
 Program conjugate_gradients(std::int64_t n, Device device) {
   struct State {
     Tensor<double> b, x = zeros_like(b), r = zeros_like(b), p = zeros_like(b), q = zeros_like(b);
   };
-  const auto state = std::make_shared<State>(State{start_values<double>(n, n, device)});
+  const auto state = std::make_shared<State>(State{pad(start_values<double>(n, n, device), 1)});
   const auto run = [state] {
     auto& [b, x, r, p, q] = *state;
     x.fill(0);
@@ -75,8 +75,8 @@ Program conjugate_gradients(std::int64_t n, Device device) {
     double norm = item(sum(r * r));
     Tensor total = zeros(Shape());
     for (int step = 0; step < gradient_steps; ++step) {
-      const Field product = 4 * p - around(pad(p, 1));
-      assign(into(q, total), product, sum(p * product));
+      const Field product = 4 * p(in, in) - around(p);
+      assign(into(q(in, in), total), product, sum(p(in, in) * product));
       const double alpha = norm / item(total);
       const Field residual = r - alpha * q;
       assign(into(x, r, total), x + alpha * p, residual, sum(square(residual)));

@@ -37,6 +37,9 @@ class ProcessGroup {
   virtual void copy(const detail::Node& source, const detail::Node& target, detail::Site site) = 0;
   virtual void explain(std::span<const Store> stores, const GroupOutline& outline) = 0;
 
+  /// Of two stored nodes of one shape and dtype. Every process must call this too.
+  [[nodiscard]] virtual bool have_same_bits(const detail::Node& a, const detail::Node& b) = 0;
+
   [[nodiscard]] virtual SplitAxis split_of(const detail::Node& source) = 0;
   /// Throws DeviceError if the node is too large for every process to get all of it unasked.
   virtual void require_small(const detail::Node& source) = 0;

@@ -86,6 +86,11 @@ Trace for_every_shape(Trace trace) {
   return trace;
 }
 
+void require_count(const std::vector<Spec>& specs, std::span<const FunctionArgument> arguments) {
+  if (arguments.size() != specs.size())
+    throw TypeError(fmt::format("{}: it takes {} inputs, and got {}", caller, specs.size(), arguments.size()));
+}
+
 runtime::Unknowns unknowns_of(const runtime::Interface& interface, std::span<const FunctionArgument> arguments) {
   runtime::Unknowns unknowns(interface.least.size(), -1);
   for (std::size_t i = 0; const auto& [node, site] : arguments)
@@ -143,8 +148,7 @@ bool CompiledFunction::has_current_formula() const {
 }
 
 CompiledFunction::Choice CompiledFunction::trace_for(std::span<const FunctionArgument> arguments, Device device) const {
-  if (arguments.size() != specs_.size())
-    throw TypeError(fmt::format("{}: it takes {} inputs, and got {}", caller, specs_.size(), arguments.size()));
+  require_count(specs_, arguments);
   if (has_current_formula()) {
     const runtime::Interface& interface = formula_->interface;
     runtime::Unknowns unknowns(interface.least.size(), -1);
@@ -191,6 +195,8 @@ std::shared_ptr<const Trace> CompiledFunction::trace_anew(std::span<const Functi
 }
 
 std::vector<NodeRef> CompiledFunction::applied_to(std::span<const FunctionArgument> arguments) const {
+  require_count(specs_, arguments);
+  static_cast<void>(unknowns_of(untied_, arguments));
   if (const std::string reason = why_not_callable(); !reason.empty())
     throw Error(fmt::format("{}: a call on a group needs a new trace, but {}", caller, reason));
   static_cast<void>(checked_reference());

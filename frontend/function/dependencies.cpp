@@ -53,7 +53,8 @@ Dependencies::Dependencies(const Sample& sample) : stored_(sample.captured) {
 
 void Dependencies::add_snapshot(const Node& stored) {
   stored_.push_back(NodeRef::share(&stored));
-  if (stored.layout->size == 0) return;
+  reads_group_ |= device_of(stored).is_group();
+  if (stored.layout->size == 0 || device_of(stored).is_group()) return;
   NodeRef elements = may_overlap_itself(*stored.layout) ? span_of(stored) : NodeRef::share(&stored);
   auto copy = tape::shared_copy_of(*brought_to(Device::cpu(), elements));
   snapshots_.push_back({std::move(elements), std::move(copy)});
@@ -75,11 +76,11 @@ bool Dependencies::is_any_replaced() const {
 }
 
 bool Dependencies::is_any_rewritten() const {
-  return std::ranges::any_of(snapshots_, [this](const Snapshot& snapshot) {
-    // Borrowed memory may have gone with its view.
-    if (owner_of(*snapshot.elements) == nullptr && is_any_destroyed()) return false;
-    return !tape::have_same_bits(*brought_to(Device::cpu(), snapshot.elements), **snapshot.copy);
-  });
+  return reads_group_ || std::ranges::any_of(snapshots_, [this](const Snapshot& snapshot) {
+           // Borrowed memory may have gone with its view.
+           if (owner_of(*snapshot.elements) == nullptr && is_any_destroyed()) return false;
+           return !tape::have_same_bits(*brought_to(Device::cpu(), snapshot.elements), **snapshot.copy);
+         });
 }
 
 void Dependencies::require_apart(std::span<const detail::FunctionArgument> arguments) const {

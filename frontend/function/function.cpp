@@ -82,23 +82,31 @@ void note_on_tape(std::initializer_list<detail::FunctionArgument> arguments, std
   tape::note_opaque("a compiled Function", operands, nodes);
 }
 
+[[gnu::cold]] std::vector<AnyTensor> call_on_group(const detail::CompiledFunction& function,
+                                                   std::span<const detail::FunctionArgument> arguments) {
+  const std::vector<NodeRef> formulas = function.applied_to(arguments);
+  std::vector<NodeRef> operands;
+  for (const NodeRef& formula : formulas) {
+    for (const Node* leaf : runtime::leaves_under(*formula)) operands.push_back(NodeRef::share(leaf));
+  }
+  std::vector<AnyTensor> results;
+  for (NodeRef& node : detail::evaluate_all(formulas, arguments[0].site)) results.emplace_back(std::move(node));
+  if (!tape::is_paused()) note_provenance({}, operands, results);
+  return results;
+}
+
 }  // namespace
 
 std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgument> arguments) const {
   std::optional<Device> home;
   for (const auto& [node, site] : arguments) home = runtime::common_home(home, runtime::home_of(*node));
+  if (home && home->is_group()) return call_on_group(*compiled_, arguments);
   const auto [trace, unknowns] = compiled_->trace_for(arguments, home.value_or(Device::cpu()));
   trace->dependencies.require_apart(arguments);
   const runtime::Interface& interface = trace->interface;
   for (const NodeRef& captured : trace->captured) home = runtime::common_home(home, runtime::home_of(*captured));
   const Device device = home.value_or(Device::cpu());
-  if (device.is_group()) {
-    std::vector<AnyTensor> results;
-    for (NodeRef& node : detail::evaluate_all(compiled_->applied_to(arguments), arguments.begin()->site))
-      results.emplace_back(std::move(node));
-    if (!tape::is_paused()) note_provenance(arguments, trace->captured, results);
-    return results;
-  }
+  if (device.is_group()) return call_on_group(*compiled_, arguments);
   const auto address_of = [](const NodeRef& node) { return std::bit_cast<void*>(runtime::address_of(*node)); };
 
   runtime::Addresses addresses;

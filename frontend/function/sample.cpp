@@ -180,6 +180,8 @@ bool span_same_elements(const Node& a, const Node& b) {
   if (address_of(a) == address_of(b)) return true;
   // Each sample holds its own copy of a vectorized function, whose captures cannot be compared.
   if (record_of(a).is_function && record_of(b).is_function) return true;
+  // A call on a group runs the function itself, and no trace.
+  if (device_of(a).is_group() || device_of(b).is_group()) return device_of(a) == device_of(b);
   const NodeRef span = span_on_host(a);
   return std::memcmp(data_of(*span), data_of(*span_on_host(b)), bytes_for(a.dtype, *span->layout)) == 0;
 }

@@ -7,6 +7,7 @@
 
 #include <weft/detail/runtime.hpp>
 
+#include "core/devices/process_group.hpp"
 #include "core/process/lifetime.hpp"
 #include "runtime/dispatch/transfer.hpp"
 
@@ -63,7 +64,8 @@ std::shared_ptr<const NodeRef> shared_copy_of(const Node& stored) {
 }
 
 bool have_same_bits(const Node& a, const Node& b) {
-  if (!device_of(a).is_cpu()) return true;
+  if (const Device device = device_of(a); !device.is_cpu())
+    return device.is_cuda() || runtime::group_of(device).have_same_bits(a, b);
   if (!a.layout->is_contiguous) return have_same_bits(*copy_of(a), b);
   if (!b.layout->is_contiguous) return have_same_bits(a, *copy_of(b));
   return a.layout->size == 0 || std::memcmp(data_of(a), data_of(b), runtime::bytes_for(a.dtype, *a.layout)) == 0;

@@ -43,7 +43,11 @@ std::vector<std::shared_ptr<Log>> Session::logs_for_this_thread(const runtime::S
   auto& running = runtime::immortal<Running>();
   if (!settings.profile.empty() && running.from_settings == nullptr) {
     running.from_settings = new Session(held);
-    runtime::before_exit(finish_session_of_settings);
+    runtime::before_exit([] {
+      // A job writes its trace as MPI ends, which it may not do at all after a failure.
+      if (job.write_trace == nullptr || !runtime::current_settings().profile.ends_with(".json"))
+        finish_session_of_settings();
+    });
   }
   for (Session* session : running.sessions) {
     if (session == running.from_settings && settings.profile.empty()) continue;

@@ -44,8 +44,31 @@ TEST_CASE("what a function throws on one process is raised on all, and nothing i
     } else {
       CHECK_THROWS_WITH_AS(x = picky(x), Contains("too large (on process"), Error);
     }
+    Tensor whole = mpi::place(x, group, mpi::replicated);
+    const auto moody = vectorize([is_last](double value) { return is_last ? throw Error("no") : -value; });
+    CHECK_THROWS_AS(whole = moody(whole), Error);
     CHECK(array_equal(x, arange(20.0)));
+    CHECK(array_equal(mpi::local(whole), arange(20.0)));
   });
+}
+
+TEST_CASE("the tape sees a write that one process made to its own part") {
+  on_several([](Device group, bool is_last) {
+    Tensor u = arange(20.0).to(group);
+    u.set_requires_grad();
+    Tensor y = tanh(u);
+    if (is_last) mpi::local(y)(0) = 5;
+    CHECK_THROWS_WITH_AS(backward(sum(y * y)), Contains("changed through a reference"), Error);
+  });
+}
+
+TEST_CASE("one process may explain a statement, or look at its part, by itself") {
+  const Device group = own_groups()[1];
+  const Tensor x = zeros(spec<std::uint8_t>({60'000'000}, group));
+  const View y = empty(spec_of(x));
+  if (mpi::rank(group) == 0) CHECK(explain(into(y), x + 1).kernels == 1);
+  y(ellipsis) = x + 1;
+  CHECK(item(sum(y)) == 60'000'000);
 }
 
 TEST_CASE("a lack of memory on one process is raised on all") {
@@ -73,6 +96,9 @@ TEST_CASE("processes that disagree get an error") {
     CHECK_THROWS_WITH_AS(static_cast<void>(item(sum(x * (is_last ? 2 : 1)))), disagrees, DeviceError);
     const Tensor weights = full({3000}, is_last ? 2.0 : 1.0);
     CHECK_THROWS_WITH_AS(static_cast<void>(item(sum(x * weights))), disagrees, DeviceError);
+    Tensor updated = weights;
+    CHECK_THROWS_WITH_AS(updated = sum(x * updated, 0), disagrees, DeviceError);
+    CHECK_THROWS_WITH_AS(static_cast<void>(weights.to(group)), disagrees, DeviceError);
     CHECK_THROWS_WITH_AS(static_cast<void>(is_last ? item(max(x)) : item(x[0][0])), disagrees, DeviceError);
   });
 }

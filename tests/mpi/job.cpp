@@ -77,6 +77,10 @@ int main(int argc, char** argv) try {
   const Device group = mpi::world();
   if (scene == "threads") say(fmt::format("threads {}", num_threads()));
   if (scene == "leave" || scene == "fail") leave_early(group, scene == "fail" ? 3 : 0);
+  if (scene == "quit") {
+    const auto quit = vectorize([](double value) { return value < 99'999 ? value : (std::exit(4), 0); });
+    say(to_string(sum(quit(arange(100'000.0).to(group)))));
+  }
   if (scene == "save") save(argv[2], reshape(arange(7 * 5.0), {7, 5}).to(group));
   if (scene == "load") say(fmt::format("sum {}", item(sum(load<double>(argv[2], group)))));
   if (scene == "die") die_while_saving(group, argv[2]);

@@ -43,6 +43,7 @@ def check_a_file_of_four_loads_on_three_and_in_numpy():
 def check_a_process_that_ends_stops_the_others():
     assert run(3, JOB, "leave").stdout.count("process 2 of the group has ended") == 4
     assert run(3, JOB, "fail", check=False).returncode != 0
+    assert run(2, JOB, "quit", check=False, WEFT_NUM_THREADS="2").returncode != 0
 
 
 def check_a_killed_job_leaves_a_whole_file():

@@ -110,6 +110,18 @@ TEST_CASE("a process holds its share and little more, and gives it back") {
   CHECK(resource.live_bytes == 0);
 }
 
+TEST_CASE("indices, functions and loops of a formula with no tensor in it are shared out too") {
+  const Device group = mpi::world();
+  constexpr std::int64_t n = 500'000;
+  Tensor x = zeros(spec<double>({n}, group));
+  const auto positions = arange<double>(n);
+  const CountingResource resource;
+  x = vectorize([](double value) { return -value; })(positions);
+  x = iterate([](const Lazy<double>& v) { return v / 2; }, positions, 3);
+  CHECK(item(sum(x(n - 1 - 10 * arange(n / 10)))) == 1'562'525'000);
+  CHECK(resource.peak_bytes < n * 8);
+}
+
 TEST_CASE("the profiler has rows for the waiting and the messages of a line") {
   const Device group = mpi::world();
   Tensor u = uneven_values({300, 300}, group);

@@ -34,8 +34,9 @@ TEST_CASE("sums and products keep their order across blocks and processes") {
       const Tensor z = uneven_values<std::complex<float>>({n}, device);
       return evaluated(sum(x), sum(x(slice(_, _, -1))), sum(x(slice(n / 3, _))), sum(y, 0), sum(transpose(y), 1),
                        sum(y * y), var(x), prod(1 + tanh(x) / 64), sum(z * std::complex<float>(1, 2)),
-                       sum(square(diff(x))), argmax(y, 0), min(y), sum(x > 0), cumulative_sum(x), cumulative_sum(y, 0),
-                       cumulative_sum(x > 0), cumulative_prod(1 + tanh(y) / 64, 0));
+                       cumulative_sum(z * std::complex<float>(1, 2)), sum(square(diff(x))), argmax(y, 0), min(y),
+                       sum(x > 0), cumulative_sum(x), cumulative_sum(y, 0), cumulative_sum(x > 0),
+                       cumulative_prod(1 + tanh(y) / 64, 0));
     });
   }
 }
@@ -101,8 +102,9 @@ TEST_CASE("loops, in blocks and a step at a time") {
     const auto normalised = [&](const Field& f) { return iterate(smooth, f, 3) / max(abs(f)); };
     const auto filter = [](const Field& h, const Field& x) { return 0.9 * h + x; };
     const auto halved = [](const Field& f) { return f / 2; };
-    return evaluated(iterate(normalised, u, 4), scan(filter, 0.0, u), scan(filter, 0.0, u, 1),
-                     iterate([](const Field& f) { return flip(f, 0) + 1; }, u, 5),
+    return evaluated(iterate(normalised, u, 4), iterate([](const Field& f) { return f + ones_like(f); }, u, 3),
+                     u + iterate(normalised, reshape(sin(arange(138.0)), {23, 6}), 3), scan(filter, 0.0, u),
+                     scan(filter, 0.0, u, 1), iterate([](const Field& f) { return flip(f, 0) + 1; }, u, 5),
                      iterate([&](const Field& f) { return 0.5 * f + u; }, 0.0, 5),
                      while_loop([](const Field& f) { return abs(f) > 1e-9; }, halved, u),
                      while_loop([](const Field& f) { return max(abs(f)) > 1; }, halved, u));
@@ -119,9 +121,10 @@ TEST_CASE("indices, masks and searches") {
     const Tensor odds = cumulative_sum(abs(x(_, 0)));
     Tensor sums = zeros({7, 3});
     sums(abs(ids) % 7) += values;
-    Results results = evaluated(x(ids), x(ids(slice(4))), x(x > 1), sums, bincount(abs(ids)),
-                                bincount(abs(ids), values(_, 0)), searchsorted(odds, abs(values(_, 1)) * 100),
-                                top_k(round(x(_, 1)), 9).indices, sort(x, 1), histogram(x, 10).counts);
+    Results results = evaluated(x(ids), x(ids(slice(4))), sliding_window(x(slice(_, _, -1), 1), 9)(ids % 400),
+                                (2 * x)(ids), x(x > 1), sums, bincount(abs(ids)), bincount(abs(ids), values(_, 0)),
+                                searchsorted(odds, abs(values(_, 1)) * 100), top_k(round(x(_, 1)), 9).indices,
+                                sort(x, 1), histogram(x, 10).counts);
     x(ids) += values;
     x(ids(slice(30))) = values(slice(30));
     x(x < -1) = 0;
@@ -161,7 +164,8 @@ TEST_CASE("gradients, by grad and on the tape") {
 
 TEST_CASE("compiled functions, masked tensors and vectorized functions") {
   check_same_everywhere([](Device device) {
-    const Function centred = compile([](const auto& x) { return x - mean(x, 0); }, spec<double>({-1, 2}));
+    const Function centred =
+        compile([](const auto& x) { return x - mean(x, 0) + ones_like(x); }, spec<double>({-1, 2}));
     const Tensor x = uneven_values({50, 2}, device);
     const auto twice = vectorize([](double value) { return 2 * value; });
     Results results = evaluated(twice(x), filled(sum(masked(x, x > 1), 0), 0));
@@ -189,6 +193,8 @@ TEST_CASE("each process holds its slab, along the axis that is asked for") {
       CHECK(mpi::local(follower).shape() == Shape{4, own});
     CHECK(mpi::local(Tensor(transpose(by_columns))).shape() == Shape{own, 4});
     CHECK(spec_of(Tensor(transpose(u))).split() == SplitAxis{0});
+
+    CHECK(spec_of(zeros(spec<float>({4, 7}, {1, 0}, group, SplitAxis{1}))).split() == SplitAxis{1});
 
     const Tensor whole = mpi::place(u, group, mpi::replicated);
     CHECK(mpi::local(whole).shape() == Shape{7, 4});
