@@ -9,6 +9,7 @@
 #include "mpi/reading.hpp"
 #include "mpi/thresholds.hpp"
 #include "mpi/write.hpp"
+#include "runtime/calls/calls.hpp"
 
 namespace weft::mpi {
 namespace {

@@ -20,7 +20,7 @@ std::optional<mpi::Division> division_on_group(const Node& stored) {
 
 /// With no elements if this process holds none.
 mpi::Box own_box(const Node& stored, const mpi::Division& division) {
-  const mpi::Box whole = mpi::Box::whole(division.shape);
+  mpi::Box whole = mpi::Box::whole(division.shape);
   const int rank = mpi::rank(device_of(stored));
   if (division.axis != mpi::no_axis) return whole.with(division.axis, division.ranges[rank]);
   if (division.of(rank) || whole.is_empty()) return whole;

@@ -7,7 +7,7 @@
 
 namespace weft::runtime {
 
-/// As fmt::join, which would put a copy of {fmt}'s formatters, about 15 KB, into every shipped program.
+/// As fmt::join, which would put a copy of {fmt}'s formatters, about 28 KB, into every shipped program.
 template <class Range>
 [[nodiscard]] std::string joined(const Range& items, std::string_view separator) {
   std::string text;

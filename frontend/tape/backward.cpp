@@ -2,6 +2,7 @@
 // itself, so a loop of any length needs only the plans of one step.
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
@@ -101,6 +102,7 @@ class Backward {
     }
     wanted = evaluate_all(wanted, source.site.line() != 0 ? source.site : site_);
     for (std::size_t i = 0; i < wanted.size(); ++i) {
+      wanted[i] = runtime::brought_to(regions[i]->version->device, wanted[i], site_);  // A group takes the host's too.
       if (is_frame(*regions[i])) cotangents_[regions[i]->version] = wanted[i];
     }
     for (std::size_t i = 0; i < wanted.size(); ++i) {
@@ -209,6 +211,12 @@ class Backward {
     return true;
   }
 
+  struct IsEarlier {
+    bool operator()(const std::shared_ptr<const Version>& a, const std::shared_ptr<const Version>& b) const {
+      return a->number < b->number;
+    }
+  };
+
   struct Finished {
     std::shared_ptr<Total> total;
     NodeRef cotangent;
@@ -216,7 +224,7 @@ class Backward {
   };
 
   Site site_;
-  std::unordered_map<std::shared_ptr<const Version>, NodeRef> cotangents_;  ///< In the shapes of the frames.
+  std::map<std::shared_ptr<const Version>, NodeRef, IsEarlier> cotangents_;  ///< In the shapes of the frames.
   std::vector<Finished> finished_;
 };
 

@@ -33,12 +33,15 @@ struct Total {
   std::uint64_t changes = 0;
 };
 
+[[nodiscard]] std::uint64_t new_evaluation_number();
+
 /// A block of storage from one write of all of it to the next. `backward` keeps a cotangent for each.
 struct Version {
   DType dtype;
   LayoutRef frame;               ///< Row-major, over all of the storage.
   std::shared_ptr<Total> total;  ///< If its gradient is wanted.
   Device device;
+  std::uint64_t number = new_evaluation_number();  ///< Orders versions the same way on every process of a group.
 };
 
 /// Some elements of a version.
@@ -110,7 +113,6 @@ void note_new_parameter();
 /// The serial numbers of the parameters, or none unless one was made after that evaluation.
 [[nodiscard]] std::vector<std::uint64_t> parameters_if_any_after(std::uint64_t evaluation);
 
-[[nodiscard]] std::uint64_t new_evaluation_number();
 /// A history of these elements through which no gradient can pass.
 [[nodiscard]] History faulty_history(const Node& frame, std::string fault);
 

@@ -27,6 +27,10 @@ foreach(source IN LISTS sources)
   set_up_mpi_test(mpi_${name})
 endforeach()
 
+# `./dev package` builds it. This tells the linter where mpi.h is.
+add_library(package_cluster OBJECT EXCLUDE_FROM_ALL package/cluster.cpp)
+target_link_libraries(package_cluster PRIVATE weft::weft weft::mpi)
+
 add_executable(mpi_job mpi/job.cpp)
 target_link_libraries(mpi_job PRIVATE test_settings weft::mpi)
 if(TARGET cluster AND NOT python_is_lacking AND NOT WEFT_SANITIZE)

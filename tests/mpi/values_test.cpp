@@ -162,6 +162,30 @@ TEST_CASE("gradients, by grad and on the tape") {
   });
 }
 
+TEST_CASE("the tape adds up the gradients of many parameters in one order, each on its own device") {
+  const Interpreted scope;
+  check_same_everywhere([](Device device) {
+    const Tensor x = uneven_values({30, 6}, device);
+    std::vector<Tensor<double>> weights;
+    for (int k = 0; k < 8; ++k) {
+      const std::vector<std::vector<char>> scattered(world_rank() * k, std::vector<char>(64));  // So addresses differ.
+      weights.push_back(uneven_values({6 - k % 3}, k % 2 == 0 ? device : Device::cpu(), k));
+      weights.back().set_requires_grad();
+    }
+    for (int pass = 0; pass < 2; ++pass) {
+      Field loss = sum(x);
+      for (const Tensor<double>& w : weights) loss += sum(tanh(x(_, slice(w.size())) * w));
+      backward(loss);
+    }
+    Results results;
+    for (const Tensor<double>& w : weights) {
+      CHECK(w.grad().device() == w.device());
+      results.emplace_back(Tensor(w.grad()));
+    }
+    return results;
+  });
+}
+
 TEST_CASE("compiled functions, masked tensors and vectorized functions") {
   check_same_everywhere([](Device device) {
     const Function centred =
