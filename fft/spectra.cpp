@@ -101,8 +101,16 @@ NodeRef make_transform(const Argument& x, const TransformOptions& options) {
     values = with_axis_last(with_extent(values, axes.back(), lengths.back()), axes.back(), routines::from_real);
     if (is_hermitian) values = conj(values);
   }
-  for (std::size_t i = axes.size() - (options.signal == Signal::Any ? 0 : 1); i-- > 0;)
-    values = routines::along(direction, with_extent(values, axes[i], lengths[i]), static_cast<std::size_t>(axes[i]));
+  const auto along_last = [direction](const AnyLazy& rows) {
+    return routines::along(direction, rows, rows.ndim() - 1);
+  };
+  for (std::size_t i = axes.size() - (options.signal == Signal::Any ? 0 : 1); i-- > 0;) {
+    values = with_extent(values, axes[i], lengths[i]);
+    // A group can split only the batch, which is the axes before that of the transform.
+    values = device_of(*node_of(values)).is_group()
+                 ? with_axis_last(values, axes[i], along_last)
+                 : routines::along(direction, values, static_cast<std::size_t>(axes[i]));
+  }
   if (is_to_real) {
     const std::int64_t length = lengths.back();
     values = with_axis_last(with_extent(is_hermitian ? conj(values) : values, axes.back(), length / 2 + 1), axes.back(),

@@ -48,7 +48,9 @@ std::string_view name_for_users(const Node& call) {
   }};
   const graph::Callee callee = runtime::attributes_of<kind::Call>(call).callee;
   const auto* const found = std::ranges::find_if(names, [&](const auto& entry) { return entry.first == callee.entry; });
-  return found != names.end() ? found->second : callee.name();
+  return found != names.end()                ? found->second
+         : callee.name().starts_with("fft.") ? "the FFT of a vector"
+                                             : callee.name();
 }
 
 std::int64_t scalar_in(const Node& node) {
@@ -88,6 +90,7 @@ NodeRef search_across(const Barrier& call) {
     const NodeRef places = own ? job.computed(search(call.node, all_lasts, own_needles)) : none;
     for (const std::int64_t place : detail::integers_in(places))
       destinations.push_back(holders[std::min(place, std::ssize(holders) - 1)]);
+    job.communicator().timer().start();
     const Post post(job, destinations);
     const NodeRef asked = post.deliver(own_needles);
     post.reply(

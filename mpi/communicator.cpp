@@ -1,7 +1,6 @@
 #include "mpi/communicator.hpp"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 #include <fmt/format.h>
@@ -84,21 +83,24 @@ void Communicator::collectively(detail::Site site, const std::function<std::stri
   } catch (...) {
     if (has_raised_ || size_ == 1) throw;
     start_agreement(true, false);
-    wait_with_failure(std::current_exception());
+    wait_for_others(std::current_exception());
     const Agreement agreed = finish_agreement();
     withdraw({}, agreed.left == 0);
     raise(agreed, std::current_exception());
   }
 }
 
-/// The others may be long in coming, or be waiting for this process in the program's own calls to MPI.
-void Communicator::wait_with_failure(const std::exception_ptr& failure) {
-  constexpr double patience_seconds = 10;
-  for (const double start = MPI_Wtime(); !has_agreed(); std::this_thread::yield()) {
+/// The others may be waiting for this process in the program's own calls to MPI, which would hang with no message.
+void Communicator::wait_for_others(const std::exception_ptr& failure) noexcept try {
+  const double patience_seconds = failure != nullptr ? 10 : 30;
+  for (const double start = MPI_Wtime(); !has_warned_ && !has_agreed();) {
     if (MPI_Wtime() - start < patience_seconds) continue;
-    return runtime::warn(fmt::format("process {} waits for the next exchange of its group, to throw this on all: {}",
-                                     rank_, encode_error(failure).substr(1)));
+    has_warned_ = true;
+    runtime::warn(fmt::format("process {} has waited {} s at {} for the others, which must run that too{}", rank_,
+                              patience_seconds, (*describe_)(),
+                              failure != nullptr ? ", to throw this on all: " + encode_error(failure).substr(1) : ""));
   }
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): messages are under way, and must be finished.
 }
 
 void Communicator::start_agreement(bool has_failed, bool is_leaving) {
@@ -146,7 +148,6 @@ void Communicator::exchange(std::span<const Message> sends, std::span<const Mess
                             const std::function<void()>& meanwhile) {
   sending_.reserve(count_pieces(sends));  // Nothing may throw while messages are under way.
   receiving_.reserve(count_pieces(receives));
-  timer_.start();
   start_agreement(false, false);
   post(receives, false, receiving_);
   post(sends, true, sending_);
@@ -158,6 +159,7 @@ void Communicator::exchange(std::span<const Message> sends, std::span<const Mess
   Attempts attempts;
   if (meanwhile) attempts.run(meanwhile);
   timer_.start();
+  wait_for_others(nullptr);
   const Agreement agreed = finish_agreement();
   timer_.stop(Activity::Waiting, 0);
   if (agreed.failed != 0 || agreed.left != 0 || agreed.fingerprint != ~agreed.complement) {
@@ -206,7 +208,10 @@ void Communicator::raise(const Agreement& agreed, const std::exception_ptr& own)
   if (agreed.left != 0) {
     end_ =
         fmt::format("process {} of the group has ended, and the others cannot go on without it", size_ - agreed.left);
-    std::rethrow_exception(own != nullptr ? own : std::make_exception_ptr(DeviceError(end_)));
+    std::rethrow_exception(
+        own != nullptr ? own
+                       : std::make_exception_ptr(DeviceError(fmt::format(
+                             "{}. Every process must run {}, even where only one prints it", end_, (*describe_)()))));
   }
   const std::exception_ptr error =
       agreed.failed != 0 ? shared_failure(size_ - static_cast<int>(agreed.failed), own) : disagreement();
@@ -227,11 +232,16 @@ std::exception_ptr Communicator::disagreement() {
   const std::string own = (*describe_)();
   const std::string of_first = broadcast(own, 0);
   const std::string of_other = broadcast(own, other);
-  return std::make_exception_ptr(DeviceError(fmt::format(
-      "the processes disagree, here or since their last exchange: process 0 is at {}, and process {} {}. Each must run "
-      "the same statements, with the same shapes, scalars and tensors of the host; to give each its own values, write "
-      "to mpi::local(x)",
-      of_first, other, of_other == of_first ? "is too" : "at " + of_other)));
+  const std::string where = of_other == of_first
+                                ? fmt::format(
+                                      "processes 0 and {} have met at {}, but an op, a shape, a scalar, a seed or a "
+                                      "tensor of the host differs, there or in a statement since their last exchange",
+                                      other, of_first)
+                                : fmt::format("process 0 is at {}, and process {} at {}", of_first, other, of_other);
+  return std::make_exception_ptr(
+      DeviceError(fmt::format("the processes disagree: {}. Each must run the same statements on the same values; to "
+                              "give each its own, write to mpi::local(x)",
+                              where)));
 }
 
 std::string Communicator::broadcast(std::string text, int root) {

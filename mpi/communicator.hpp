@@ -54,10 +54,14 @@ class Communicator {
   void note(std::uint64_t fact) { fingerprint_ = runtime::mix(fingerprint_, fact); }
 
   // Each of these is one round.
-  /// Messages between two processes match in their order. `meanwhile` runs while they travel.
+  /// Messages between two processes match in their order. `meanwhile` runs while they travel. The time since the timer
+  /// was started counts as sending them.
   void exchange(std::span<const Message> sends, std::span<const Message> receives,
                 const std::function<void()>& meanwhile = {});
-  void agree() { exchange({}, {}); }
+  void agree() {
+    timer_.start();
+    exchange({}, {});
+  }
   /// Completes an array of under 2 GB, of which each process has its own rows.
   void gather_in_place(const Node& whole, std::span<const Range> rows);
   /// Gives each process the count that each has for it.
@@ -77,7 +81,8 @@ class Communicator {
     std::uint64_t failed, left;  ///< The size less the lowest such rank, or 0.
   };
 
-  void wait_with_failure(const std::exception_ptr& failure);
+  /// `failure` may be null.
+  void wait_for_others(const std::exception_ptr& failure) noexcept;
   void start_agreement(bool has_failed, bool is_leaving);
   [[nodiscard]] Agreement finish_agreement();
   void post(std::span<const Message> messages, bool is_send, std::vector<MPI_Request>& requests);
@@ -99,7 +104,7 @@ class Communicator {
   std::vector<MPI_Request> sending_, receiving_;
   std::vector<int> sent_;  ///< By process: the messages of this round.
   Nodes undelivered_;      ///< For processes that have left. MPI may still read them.
-  bool has_raised_ = false;
+  bool has_raised_ = false, has_warned_ = false;
   std::string end_;  ///< Why the group can no longer be used, if so.
   Traffic traffic_;
   Timer timer_;

@@ -7,6 +7,7 @@
 
 #include "mpi/barriers.hpp"
 #include "mpi/reading.hpp"
+#include "mpi/stores.hpp"
 #include "mpi/thresholds.hpp"
 #include "mpi/write.hpp"
 #include "runtime/calls/calls.hpp"
@@ -28,18 +29,6 @@ Task fitted(Task task) {
   const Shape& whole = array_of(*target).division.shape;
   if (whole == shape || Box::whole(whole).size() != target->layout->size) return task;
   return {detail::reshape_node(source, whole), viewed_as(target, whole)};
-}
-
-/// The node that is to be stored before a barrier, or in its place. Otherwise null.
-const Node* stored_first(const Node& barrier, const Spreads& spreads) {
-  const runtime::NodeRecord& record = record_of(barrier);
-  if (record.kind == NodeKind::Call)
-    return spreads.crosses_split(barrier) || is_call_of(barrier, {&calls::check_index}) ? nullptr : &barrier;
-  // The sums of rows are few. Stored, they are computed in one pass, with their halos and beside other such sums.
-  if (record.kind != NodeKind::Reduce || record.input_count > 1 || runtime::is_stored(*record.inputs()[0]))
-    return nullptr;
-  const Node* const operand = record.inputs()[0];
-  return bytes_of(*operand) <= spreads.of(*operand).weight / 8 ? operand : nullptr;
 }
 
 std::vector<const Node*> results_of_loop(const NodeList& expression, const Node& body) {
@@ -84,6 +73,13 @@ void place_targets(const Job& job, const Spreads& spreads, std::span<const Task>
   if (is_large) job.agree();  // So that a lack of memory is raised by this statement everywhere.
 }
 
+/// Whether the target's holders can compute the source, and none would repeat much of another's work.
+bool lies_in_place(const Spreads& spreads, const Task& task) {
+  const std::optional<Division> division = division_of(*task.target);
+  const int axis = spreads.of(*task.source).axis;
+  return division && (axis == no_axis || axis == division->axis || !spreads.is_costly(*task.source));
+}
+
 /// Moves the tasks that need no barrier to a pass that is due anyway, where they fuse with the sums of their own
 /// values. Nothing that is left may throw, or read what they write.
 void move_early(const Job& job, const NodeList& expression, const Spreads& spreads, std::vector<Task>& tasks,
@@ -93,50 +89,60 @@ void move_early(const Job& job, const NodeList& expression, const Spreads& sprea
   };
   if (tasks.size() == 1 || std::ranges::any_of(expression.entries(), is_call)) return;
   std::vector<Task> early, late;
-  for (std::size_t i = 0; i < tasks.size(); ++i)
-    (spreads.has_barrier(*expression.roots()[i]) ? late : early).push_back(tasks[i]);
+  for (std::size_t i = 0; const NodeRef& root : expression.roots()) {
+    const Task& task = tasks[i++];
+    spreads.has_barrier(*root) ? late.push_back(task) : early.push_back({root, task.target});
+  }
   place_targets(job, spreads, early);
   const NodeList rest(sources_of(late));
   if (std::ranges::any_of(early,
-                          [&](const Task& task) { return rest.reads(*task.target) || !division_of(*task.target); }))
+                          [&](const Task& task) { return rest.reads(*task.target) || !lies_in_place(spreads, task); }))
     return;
   pass.insert(pass.end(), early.begin(), early.end());
   tasks = std::move(late);
 }
 
-void pass_first_barriers(const Job& job, const NodeList& expression, const Spreads& spreads, std::vector<Task>& tasks) {
+/// Computes the first barriers, or what is to be stored before them, and takes those values for the nodes.
+void advance(const Job& job, const NodeList& expression, const Spreads& spreads, std::vector<Task>& tasks) {
   loops::Replacements values;
   std::vector<Task> pass;
+  const auto store = [&](const Node* node) {
+    if (values.contains(node)) return;
+    values[node] = job.new_array(node->dtype, spreads.division_for(*node, job.size()));
+    pass.push_back({NodeRef::share(node), values[node]});
+  };
+  const std::vector<const Node*> shared = shared_work(expression, spreads);
+  std::ranges::for_each(shared, store);
+  std::ranges::for_each(spreads.read_across(), store);
   bool may_throw = false;
   for (const Node* node : spreads.first_barriers()) {
     const Barrier barrier{job, spreads, *node, tasks};
-    const Node* const stored = stored_first(*node, spreads);
-    if (record_of(*node).kind == NodeKind::Loop) {
-      values.merge(run_loop(barrier, results_of_loop(expression, *node)));
-    } else if (stored == nullptr) {
-      values[node] = value_of(barrier);
-    } else if (!values.contains(stored)) {
-      values[stored] = job.new_array(stored->dtype, spreads.division_for(*stored, job.size()));
-      pass.push_back({NodeRef::share(stored), values[stored]});
+    if (const Node* const stored = stored_for(*node, spreads)) {
+      store(stored);
       may_throw |= stored == node;
+    } else if (shared.empty() && record_of(*node).kind == NodeKind::Loop) {
+      values.merge(run_loop(barrier, results_of_loop(expression, *node)));
+    } else if (shared.empty()) {
+      values[node] = value_of(barrier);
     }
   }
-  for (std::size_t i = 0; NodeRef & source : loops::substituted(expression.roots(), std::move(values))) {
-    if (spreads.has_barrier(*tasks[i].source)) tasks[i].source = std::move(source);
-    ++i;
-  }
+  Nodes sources = loops::substituted(expression.roots(), std::move(values));
+  for (std::size_t i = 0; i < tasks.size(); ++i) tasks[i].source = std::move(sources[i]);
   if (!pass.empty()) move_early(job, expression, spreads, tasks, pass);
   write(job, std::move(pass));
   if (may_throw) job.agree();
 }
 
 void write_any(const Job& job, const Spreads& spreads, std::vector<Task> tasks) {
-  const auto is_sliced = [](const Task& task) { return division_of(*task.target).has_value(); };
-  if (std::ranges::all_of(tasks, is_sliced)) return write(job, std::move(tasks));
-  for (Task& task : tasks)
-    task.source =
-        written(job, task.source, job.division_for(task.source->layout->shape, spreads.split_for(*task.source)));
-  for (const Task& task : tasks) is_sliced(task) ? write(job, {task}) : write_scattered(job, task);
+  if (std::ranges::all_of(tasks, [&](const Task& task) { return lies_in_place(spreads, task); }))
+    return write(job, std::move(tasks));
+  std::vector<Task> apart;
+  for (Task& task : tasks) {
+    apart.push_back({task.source, job.new_array(task.source->dtype, spreads.division_for(*task.source, job.size()))});
+    task.source = apart.back().target;
+  }
+  write(job, std::move(apart));
+  for (const Task& task : tasks) division_of(*task.target) ? write(job, {task}) : write_scattered(job, task);
 }
 
 }  // namespace
@@ -167,8 +173,8 @@ void evaluate(const Job& job, std::vector<Task> tasks) {
   while (true) {
     const NodeList expression(sources_of(tasks));
     const Spreads spreads(expression);
-    if (job.size() > 1 && !spreads.first_barriers().empty()) {
-      pass_first_barriers(job, expression, spreads, tasks);
+    if (job.size() > 1 && (!spreads.first_barriers().empty() || !spreads.read_across().empty())) {
+      advance(job, expression, spreads, tasks);
       continue;
     }
     place_targets(job, spreads, tasks);

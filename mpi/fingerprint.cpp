@@ -86,7 +86,7 @@ class Inspection {
   /// Whether the processes are to compare their values of an operand on the host.
   [[nodiscard]] bool must_agree(const Node& stored) const {
     if (job_.size() == 1) return false;
-    if (role_ == HostRole::Copied) return array_of(*tasks_[0].target).split == replicated || is_small(stored);
+    if (role_ == HostRole::Copied) return true;
     // A tensor of which a statement picks some elements to write may be uninitialised elsewhere.
     return is_small(stored) && std::ranges::none_of(tasks_, [&](const Task& task) {
              const NodeRecord& source = record_of(*task.source);

@@ -125,7 +125,7 @@ void Group::evaluate(std::span<const runtime::Store> stores, detail::Site site) 
 
 void Group::copy(const Node& source, const Node& target, detail::Site site) {
   const bool is_within = is_on_group(source) && is_on_group(target);
-  if (!is_on_group(source) && !array_of(target).split) array_of(target).split = SplitAxis();
+  if (!is_within && is_on_group(target) && !array_of(target).split) array_of(target).split = SplitAxis();
   run_tasks({{NodeRef::share(&source), NodeRef::share(&target)}}, is_within ? HostRole::Shared : HostRole::Copied,
             site);
 }

@@ -95,6 +95,7 @@ void Job::exchange(std::string_view what, std::vector<Message> sends, const std:
     if (meanwhile) meanwhile();
     return;
   }
+  communicator_.timer().start();
   for (Message& message : sends) {
     if (!message.elements->layout->is_contiguous) message.elements = packed(*message.elements);
   }

@@ -46,6 +46,14 @@ void Operands::require_no_gathering(std::int64_t share) const {
                   routes_->most_received_bytes));
 }
 
+NodeRef Operands::room_for(int array, const Box& box) const {
+  for (const OfArray& assembly : assemblies_) {
+    if (assembly.array != array || !assembly.part.box.contains(box)) continue;
+    if (NodeRef place = assembly.part[box]; place->layout->is_contiguous) return place;
+  }
+  return detail::allocate(expression_.arrays()[array]->dtype, box.shape);
+}
+
 void Operands::fetch(const std::function<void()>& meanwhile) {
   const std::span arrays = expression_.arrays();
   std::vector<Message> sends, receives;
@@ -60,7 +68,7 @@ void Operands::fetch(const std::function<void()>& meanwhile) {
     note(array);
   }
   for (const auto& [number, peer, box] : routes_->receives) {
-    received_.push_back({number, {detail::allocate(arrays[number]->dtype, box.shape), box}});
+    received_.push_back({number, {room_for(number, box), box}});
     receives.push_back({peer, received_.back().part.node});
     note(*arrays[number]);
   }
@@ -80,8 +88,10 @@ void Operands::fetch(const std::function<void()>& meanwhile) {
 }
 
 void Operands::copy_overlap(const Part& from, const Part& to) const {
-  if (const Box both = meet(from.box, to.box); !both.is_empty() && !job_.only_explains())
-    copy_elements(*from[both], *to[both]);
+  const Box both = meet(from.box, to.box);
+  if (both.is_empty() || job_.only_explains()) return;
+  const NodeRef source = from[both], target = to[both];
+  if (data_of(*source) != data_of(*target)) copy_elements(*source, *target);
 }
 
 void Operands::complete_assemblies() {
@@ -99,7 +109,10 @@ Part Operands::elements(int array, const Box& box) {
   for (const OfArray& piece : received_) {
     if (piece.array == array && piece.part.box.contains(box)) return piece.part;
   }
-  Part assembly{detail::allocate_zeros(whole.dtype, box.shape), box};
+  std::int64_t covered = whole.own ? meet(whole.own->box, box).size() : 0;
+  for (const Routes::Route& route : routes_->receives)
+    covered += route.array == array ? meet(route.box, box).size() : 0;
+  Part assembly{(covered == box.size() ? detail::allocate : detail::allocate_zeros)(whole.dtype, box.shape), box};
   if (whole.own) copy_overlap(*whole.own, assembly);
   assemblies_.push_back({array, assembly});
   return assembly;

@@ -46,6 +46,8 @@ class Operands {
   [[nodiscard]] bool is_target(const Array& array) const { return std::ranges::count(targets_, &array) > 0; }
   /// Row-major elements with at least that box.
   [[nodiscard]] Part elements(int array, const Box& box);
+  /// For a box that is to be received: its place in an assembly, if that is in one piece.
+  [[nodiscard]] NodeRef room_for(int array, const Box& box) const;
   void copy_overlap(const Part& from, const Part& to) const;
   void complete_assemblies();
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include <weft/manipulation.hpp>
 
 #include "core/process/float_mode.hpp"
@@ -205,7 +203,7 @@ class OrderedReduction {
       const NodeRef target = results_of({blocks_before(head.first), blocks_before(head.end)}, chunks[chunk]);
       copy_elements(*viewed_as(in, target->layout->shape), *target);
     };
-    job_.relay(fmt::format("the lanes of a {}", name_of(reducer_)), leg);
+    job_.relay(reducer_ == Reducer::Prod ? "partial products" : "partial sums", leg);
   }
 
   void join(std::span<const T> blocks, std::span<T> totals) const {

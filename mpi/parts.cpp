@@ -37,11 +37,11 @@ NodeRef place_on_group(const Argument& source, Device group, SplitAxis split, Si
   NodeRef values = to_node(source);
   if (!device_of(source).is_cpu() && device_of(source) != group) values = copy_to(Device::cpu(), values, site);
   NodeRef placed = runtime::allocate_on_group(group, values->dtype, shape, split);
-  if (runtime::home_of(*values) != Device::cpu()) {
+  if (runtime::home_of(*values) == group) {
     evaluate_into(*placed, values, site);
     return placed;
   }
-  if (!runtime::is_stored(*values)) values = evaluate_as(values->dtype, values, site);
+  if (!runtime::is_stored(*values) && runtime::home_of(*values)) values = evaluate_as(values->dtype, values, site);
   runtime::note_reads(values);
   runtime::group_of(group).copy(*values, *placed, site);
   if (tape::is_in_use()) {

@@ -94,7 +94,7 @@ void post_updates(const Job& job, Update update, Array& array, const NodeRef& of
   const NodeRef own_offsets = own_values(job, operands, offsets, work);
   const NodeRef own = own_values(job, operands, values, work);
   if (job.only_explains()) return explain_post(job, "update", array, work);
-  const Addresses addresses(array.division, own_offsets);
+  const Addresses addresses(job, array.division, own_offsets);
   const Post post(job, addresses.holders);
   const NodeRef places = post.deliver(addresses.offsets_there);
   const NodeRef arrived = post.deliver(own);
@@ -116,7 +116,7 @@ Division work_of_scatter(const Barrier& scatter, const Nodes& inputs) {
                         scatter.job.size());
 }
 
-/// A scatter into a base that every process can hold.
+/// A scatter into a base that is small, or no larger than a process's share of the values.
 class SmallScatter {
  public:
   SmallScatter(const Barrier& scatter, Update update, Nodes inputs, Division work)
@@ -142,8 +142,7 @@ class SmallScatter {
   NodeRef update_in_order() {
     const Shape& shape = base_->layout->shape;
     const Range own = work_.ranges[job_.rank()];
-    const NodeRef result =
-        job_.new_array(base_->dtype, Division::only(shape, work_.holders_in_order().back(), job_.size()));
+    NodeRef result = job_.new_array(base_->dtype, Division::only(shape, work_.holders_in_order().back(), job_.size()));
     Relay leg{.dtype = base_->dtype, .sizes = {base_->layout->size}};
     if (own_) {
       leg.from = work_.holder_of(own.first - 1);
@@ -161,7 +160,7 @@ class SmallScatter {
                leg.to != nobody ? viewed_as(out, shape) : own_elements(result));
     };
     job_.relay(fmt::format("updates to {}", text_of(base_->dtype, shape)), leg);
-    return replicated_copy(job_, result);
+    return result;
   }
 
  private:
@@ -230,7 +229,7 @@ NodeRef gather_across(const Barrier& gather) {
   if (job.only_explains()) {
     explain_post(job, "read", array, work);
   } else {
-    const Addresses addresses(array.division, own_offsets);
+    const Addresses addresses(job, array.division, own_offsets);
     const Post post(job, addresses.holders);
     const NodeRef asked = post.deliver(addresses.offsets_there);
     const NodeRef none = detail::empty_node(array.dtype);
@@ -250,9 +249,15 @@ NodeRef scatter_across(const Barrier& scatter) {
   const Nodes inputs = scatter.inputs_from(1);
   const Division work = work_of_scatter(scatter, inputs);
   const Spread& spread = scatter.spreads.of(scatter.node);
-  if (spread.axis == no_axis && work.axis != no_axis && work.axis == first_colliding_axis(scatter.node)) {
+  // Taking turns costs less than addressing every value, until there are many processes to wait for.
+  constexpr int most_turns = 8;
+  const bool is_exact = update == Update::Add && is_integer(base->dtype);
+  const bool is_light =
+      base->layout->size <= inputs[0]->layout->size / job.size() && (is_exact || job.size() <= most_turns);
+  if ((spread.axis == no_axis || is_light) && work.axis != no_axis && work.axis == first_colliding_axis(scatter.node)) {
     SmallScatter small(scatter, update, inputs, work);
-    return update == Update::Add && is_integer(base->dtype) ? small.add_in_any_order() : small.update_in_order();
+    const NodeRef result = is_exact ? small.add_in_any_order() : small.update_in_order();
+    return spread.axis == no_axis ? replicated_copy(job, result) : split_along(job, result, spread.axis);
   }
   if (shape.empty()) return written(job, NodeRef::share(&scatter.node), Division::everywhere(shape));
   const NodeRef result = updates_in_place(scatter)

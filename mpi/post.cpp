@@ -29,6 +29,7 @@ Post::Post(const Job& job, std::span<const int> destinations) : job_(job), sent_
   std::exclusive_scan(sent_.begin(), sent_.end(), next.begin(), std::int64_t{0});
   places_.reserve(destinations.size());
   for (const int process : destinations) places_.push_back(next[process]++);
+  job.communicator().timer().stop(Timer::Activity::Sending, 0);
   received_ = job.communicator().swap_counts(sent_);
 }
 
@@ -50,29 +51,37 @@ NodeRef Post::swap(const NodeRef& sorted, std::span<const std::int64_t> sent,
 }
 
 NodeRef Post::deliver(const NodeRef& items) const {
+  job_.communicator().timer().start();
   const NodeRef sorted = detail::allocate(items->dtype, std::ssize(places_));
   permute(*items, *sorted, places_, false);
   return swap(sorted, sent_, received_);
 }
 
 void Post::reply(const NodeRef& answers, const Node& items) const {
+  job_.communicator().timer().start();
   permute(*swap(answers, received_, sent_), items, places_, true);
+  job_.communicator().timer().stop(Timer::Activity::Receiving, 0);
 }
 
-Addresses::Addresses(const Division& division, const NodeRef& offsets)
+Addresses::Addresses(const Job& job, const Division& division, const NodeRef& offsets)
     : offsets_there(detail::allocate(DType::Int64, offsets->layout->size)) {
+  job.communicator().timer().start();
   const std::vector<int> in_order = division.holders_in_order();
-  const std::int64_t rows = division.shape[division.axis];
   const std::int64_t row_size = Box::whole(std::span(division.shape).subspan(division.axis + 1)).size();
-  holders.reserve(offsets->layout->size);
-  std::int64_t* there = detail::elements_in<std::int64_t>(offsets_there).data();
-  for (const std::int64_t offset : detail::integers_in(offsets)) {
-    const std::int64_t row = offset / row_size % rows;
-    const int holder =
-        *std::ranges::upper_bound(in_order, row, {}, [&](int process) { return division.ranges[process].end; });
-    const Range held = division.ranges[holder];
-    holders.push_back(holder);
-    *there++ = (offset / row_size / rows * held.size() + row - held.first) * row_size + offset % row_size;
+  const std::int64_t slab_size = division.shape[division.axis] * row_size;
+  std::vector<std::int64_t> cuts = {0};
+  for (const int holder : in_order) cuts.push_back(division.ranges[holder].end * row_size);
+  const std::span given = detail::integers_in(offsets);
+  const std::span there = detail::elements_in<std::int64_t>(offsets_there);
+  holders.resize(given.size());
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const std::int64_t slab = division.axis == 0 ? 0 : given[i] / slab_size;
+    const std::int64_t offset = given[i] - slab * slab_size;
+    std::size_t place = 0;  // By halving, with no branch for random indices to defeat.
+    for (std::size_t left = in_order.size(); left > 1; left -= left / 2)
+      place += cuts[place + left / 2] <= offset ? left / 2 : 0;
+    holders[i] = in_order[place];
+    there[i] = slab * (cuts[place + 1] - cuts[place]) + offset - cuts[place];
   }
 }
 

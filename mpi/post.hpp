@@ -12,7 +12,7 @@ namespace weft::mpi {
 
 class Post {
  public:
-  /// A round. There is a process for each of this one's items.
+  /// A round. There is a process for each of this one's items. The time since the timer was started counts as sending.
   Post(const Job& job, std::span<const int> destinations);
 
   /// A round. It takes a row-major array on the host with an element for each item, and gives a vector of those that
@@ -33,7 +33,7 @@ class Post {
 /// Where elements of an array are.
 struct Addresses {
   /// `offsets` are int64 on the host, and count in the whole array in row-major order.
-  Addresses(const Division& division, const NodeRef& offsets);
+  Addresses(const Job& job, const Division& division, const NodeRef& offsets);
 
   std::vector<int> holders;
   NodeRef offsets_there;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "graph/axis_groups.hpp"
 #include "mpi/reading.hpp"
@@ -40,6 +41,14 @@ Spread moved(Spread spread, std::int64_t axis, double start = 0, double step = 1
   spread.step *= step;
   spread.axis = static_cast<int>(axis);
   return spread;
+}
+
+/// Whether at most half of the processes hold the operands, as they do of a batch that is sliced from a data set. A
+/// product is then worth sharing out.
+bool is_on_few(const Spread& spread, const Shape& shape) {
+  return spread.axis != no_axis && spread.source != nullptr &&
+         2 * std::abs(spread.step) * static_cast<double>(shape[spread.axis]) <=
+             static_cast<double>(spread.source->shape[spread.source->axis]);
 }
 
 bool is_sliced(const IndexMap& map, int axis) {
@@ -211,6 +220,8 @@ class Spreads::Rules {
     }
     is_barrier = spread.axis == reduce.axis;
     if (is_barrier) return even_if_large(node_);
+    if (reduce.reducer == runtime::Reducer::Dot && is_on_few(spread, input_node(0).layout->shape))
+      spread.source = nullptr;
     spread.is_turned &= reduce.axis != 0;
     if (spread.axis > reduce.axis) --spread.axis;
     return spread;
@@ -241,6 +252,10 @@ class Spreads::Rules {
     Spread best;
     for (std::size_t i = 0; i < entry_.inputs.size(); ++i) best = heavier(best, input(i));
     if (best.axis < batch) return best;
+    // A transform or a solver is worth moving its operands for, so that each process has whole rows.
+    const auto* const longest = std::max_element(shape_.begin(), shape_.begin() + batch);
+    if (batch > 0 && *longest > 1 && !attributes_of<kind::Call>(node_).callee.is_builtin())
+      return {.axis = static_cast<int>(longest - shape_.begin()), .weight = best.weight};
     is_barrier = crosses_split = true;
     return even_if_large(node_);
   }
@@ -274,16 +289,60 @@ Spreads::Spreads(const NodeList& expression) : expression_(expression) {
     for (const int input : entry.inputs) {
       facts.reads_split |= facts_[input].reads_split;
       facts.has_barrier |= facts_[input].has_barrier;
+      facts.is_costly |= facts_[input].is_costly;
       facts.replicated_bytes = std::max(facts.replicated_bytes, facts_[input].replicated_bytes);
     }
+    const NodeKind kind = record_of(*entry.node).kind;
+    facts.is_costly |=
+        !entry.inputs.empty() && (kind == NodeKind::Reduce || kind == NodeKind::Scan || kind == NodeKind::Call);
+    facts.is_barrier = rules.is_barrier;
+    if (!rules.is_barrier && !facts.has_barrier && facts.is_costly)
+      facts.has_barrier = find_read_across(entry, facts.spread);
     if (rules.is_barrier && !facts.has_barrier) first_barriers_.push_back(entry.node);
     facts.has_barrier |= rules.is_barrier;
     facts_.push_back(facts);
   }
 }
 
+bool Spreads::find_read_across(const NodeList::Entry& entry, const Spread& spread) {
+  const auto may_be_across = [this](int input) {
+    return facts_[input].is_costly && facts_[input].spread.axis != no_axis;
+  };
+  if (std::ranges::none_of(entry.inputs, may_be_across)) return false;
+  Box row = Box::whole(entry.node->layout->shape);
+  if (spread.axis != no_axis) row.set(spread.axis, {row.shape[spread.axis] / 2, row.shape[spread.axis] / 2 + 1});
+  if (seam_in(*entry.node, row)) return false;
+  const std::size_t known = read_across_.size();
+  for (std::size_t i = 0; const Box& read : reading_of(*entry.node, row).inputs) {
+    const int input = entry.inputs[i++];
+    const Node& operand = *expression_[input].node;
+    const int axis = facts_[input].spread.axis;
+    if (may_be_across(input) && !read.is_empty() &&
+        read.shape[axis] > std::max<std::int64_t>(operand.layout->shape[axis] / 2, 1))
+      add_worth_storing(operand, read_across_);
+  }
+  return read_across_.size() > known;
+}
+
+void Spreads::add_worth_storing(const Node& node, std::vector<const Node*>& nodes) const {
+  constexpr std::int64_t most_growth = 16;
+  std::set<int, std::greater<>> pending = {expression_.id_of(node)};
+  while (!pending.empty()) {
+    const int id = pending.extract(pending.begin()).value();
+    const NodeList::Entry& entry = expression_[id];
+    if (!facts_[id].is_costly) continue;
+    const bool repeats = record_of(*entry.node).kind == NodeKind::View &&
+                         entry.node->layout->size > expression_[entry.inputs[0]].node->layout->size;
+    if (repeats || bytes_of(*entry.node) / most_growth > std::max(facts_[id].spread.weight, most_host_bytes)) {
+      pending.insert(entry.inputs.begin(), entry.inputs.end());
+    } else {
+      nodes.push_back(entry.node);
+    }
+  }
+}
+
 bool Spreads::needs_splitting(const Node& node) const {
-  const Facts& facts = facts_[expression_.id_of(node)];
+  const Facts& facts = facts_of(node);
   return facts.spread.axis == no_axis && !is_small(node) && bytes_of(node) > facts.replicated_bytes;
 }
 
@@ -294,7 +353,7 @@ Division Spreads::division_for(const Node& node, int processes) const {
 }
 
 SplitAxis Spreads::split_for(const Node& node) const {
-  const Facts& facts = facts_[expression_.id_of(node)];
+  const Facts& facts = facts_of(node);
   if (facts.spread.axis != no_axis) return {facts.spread.is_turned ? 0 : facts.spread.axis};
   // A tensor of one row has no axis to follow, and yet is split.
   if (const auto& window = expression_[expression_.id_of(node)].window;

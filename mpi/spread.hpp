@@ -26,13 +26,16 @@ class Spreads {
  public:
   explicit Spreads(const NodeList& expression);
 
-  [[nodiscard]] const Spread& of(const Node& node) const { return facts_[expression_.id_of(node)].spread; }
+  [[nodiscard]] const Spread& of(const Node& node) const { return facts_of(node).spread; }
   /// Whether any tensor under the node is not replicated.
-  [[nodiscard]] bool reads_split(const Node& node) const { return facts_[expression_.id_of(node)].reads_split; }
-  /// Whether it is a barrier, or has one under it.
-  [[nodiscard]] bool has_barrier(const Node& node) const { return facts_[expression_.id_of(node)].has_barrier; }
+  [[nodiscard]] bool reads_split(const Node& node) const { return facts_of(node).reads_split; }
+  [[nodiscard]] bool is_barrier(const Node& node) const { return facts_of(node).is_barrier; }
+  /// Whether it is a barrier, or has one under it, or a node that is read across.
+  [[nodiscard]] bool has_barrier(const Node& node) const { return facts_of(node).has_barrier; }
+  /// Whether it has more under it than a few operations for each element.
+  [[nodiscard]] bool is_costly(const Node& node) const { return facts_of(node).is_costly; }
   /// Whether a Call takes the split axis within its rows.
-  [[nodiscard]] bool crosses_split(const Node& call) const { return facts_[expression_.id_of(call)].crosses_split; }
+  [[nodiscard]] bool crosses_split(const Node& call) const { return facts_of(call).crosses_split; }
   /// Whether it has no spread, and yet is too large for every process to have all of it.
   [[nodiscard]] bool needs_splitting(const Node& node) const;
   /// Who computes which part of it, where it is to be stored.
@@ -43,20 +46,29 @@ class Spreads {
   /// The nodes that all processes must compute together, or that may throw, and that have no other such node under
   /// them. A loop is there as its Body.
   [[nodiscard]] const std::vector<const Node*>& first_barriers() const { return first_barriers_; }
+  /// Costly nodes with no barrier under them, of which every process would need what all the others compute.
+  [[nodiscard]] const std::vector<const Node*>& read_across() const { return read_across_; }
+
+  /// Adds the node if it is costly, or in place of a broadcast or the like, the costly ones under it.
+  void add_worth_storing(const Node& node, std::vector<const Node*>& nodes) const;
 
  private:
   struct Facts {
     Spread spread;
     bool reads_split = false, crosses_split = false;
-    bool has_barrier = false;
+    bool is_barrier = false, has_barrier = false, is_costly = false;
     std::int64_t replicated_bytes = 0;  ///< Of the largest replicated tensor under it.
   };
 
   class Rules;
 
+  [[nodiscard]] const Facts& facts_of(const Node& node) const { return facts_[expression_.id_of(node)]; }
+  /// Returns whether it found any.
+  bool find_read_across(const NodeList::Entry& entry, const Spread& spread);
+
   const NodeList& expression_;
   std::vector<Facts> facts_;
-  std::vector<const Node*> first_barriers_;
+  std::vector<const Node*> first_barriers_, read_across_;
 };
 
 /// The first axis of a scatter's values along which two of them may reach one element, or no_axis.

@@ -68,8 +68,9 @@ class Pass {
       written_early.push_back(&array_of(*tasks_[i].target));
     }
     if (written_early.empty()) {
+      const std::vector<Task> all = local_tasks(borders, false);
       operands_.fetch();
-      return job_.run(local_tasks(borders, false));
+      return job_.run(all);
     }
     const std::vector<Task> early = local_tasks(interiors, true);
     operands_.keep_apart_from(std::move(written_early));

@@ -38,8 +38,8 @@ NodeRef brought_to(Device device, const NodeRef& stored, detail::Site site) {
   const Device source = record_of(*stored).device;
   if (source == device) return stored;
   NodeRef copy = allocate_on(device, stored->dtype, *stored->layout);
-  if (source.is_cpu() && device.is_group()) {
-    group_of(device).copy(*stored, *copy, site);
+  if (source.is_cpu() ? device.is_group() : source.is_group() && device.is_cpu()) {
+    group_of(source.is_cpu() ? device : source).copy(*stored, *copy, site);
     return copy;
   }
   NodeRef dense = stored;
@@ -77,10 +77,14 @@ NodeRef bound_to(Device device, const NodeRef& node) {
 namespace detail {
 
 NodeRef copy_to(Device device, const Argument& source, Site site) {
-  if (const std::optional<Device> home = runtime::home_of(source); home.value_or(device) == device) {
-    NodeRef copy = device.is_group() && !home
-                       ? runtime::allocate_on_group(device, source.dtype(), source.layout->shape, SplitAxis())
-                       : runtime::allocate_on(device, source.dtype(), *source.layout);
+  const std::optional<Device> home = runtime::home_of(source);
+  if (device.is_group() && !home) {
+    NodeRef copy = runtime::allocate_on(device, source.dtype(), *source.layout);
+    runtime::group_of(device).copy(*to_node(source), *copy, site);
+    return copy;
+  }
+  if (home.value_or(device) == device) {
+    NodeRef copy = runtime::allocate_on(device, source.dtype(), *source.layout);
     evaluate_into(*copy, source, site);
     return copy;
   }

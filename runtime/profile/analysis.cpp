@@ -77,6 +77,7 @@ ProfileRow row_of(const Tally& tally, const MachineLimits& limits) {
   row.gigaflops = 1e-9 * row.flops / row.median_seconds;
   row.device = description.device;
   if (row.origin == Origin::mpi) {
+    row.gigabytes_per_second = 0;  // They travel while kernels run.
     row.bottleneck = description.is_waiting ? Bottleneck::waiting : Bottleneck::communication;
     return row;
   }

@@ -91,6 +91,8 @@ TEST_CASE("processes that disagree get an error") {
     CHECK_THROWS_WITH_AS(static_cast<void>(zeros(spec<float>({is_last ? 9 : 8, 4}, group))),
                          Contains("at a new tensor of float32 (9, 4)"), DeviceError);
     CHECK_THROWS_WITH_AS(static_cast<void>(zeros({is_last ? 9 : 8}).to(group)), disagrees, DeviceError);
+    CHECK_THROWS_WITH_AS(static_cast<void>(zeros({is_last ? 9 : 0}).to(group)), disagrees, DeviceError);
+    CHECK_THROWS_WITH_AS(static_cast<void>(full({200'000}, is_last ? 1.0 : 0.0).to(group)), disagrees, DeviceError);
     const Tensor x = uneven_values({40, 3000}, group);
     CHECK_THROWS_WITH_AS(Tensor(roll(x, is_last ? 5 : 1, 0)), disagrees, DeviceError);
     CHECK_THROWS_WITH_AS(static_cast<void>(item(sum(x * (is_last ? 2 : 1)))), disagrees, DeviceError);

@@ -4,6 +4,7 @@
 
 #include "tests/mpi/support.hpp"
 #include "tests/support/counting_resource.hpp"
+#include "tests/support/settings.hpp"
 
 namespace weft::testing {
 namespace {
@@ -120,6 +121,40 @@ TEST_CASE("indices, functions and loops of a formula with no tensor in it are sh
   x = iterate([](const Lazy<double>& v) { return v / 2; }, positions, 3);
   CHECK(item(sum(x(n - 1 - 10 * arange(n / 10)))) == 1'562'525'000);
   CHECK(resource.peak_bytes < n * 8);
+}
+
+/// Of this process's kernels.
+double flops_of(const std::function<void()>& work) {
+  const Profiler profiler;
+  work();
+  double flops = 0;
+  for (const ProfileRow& row : profiler.report().rows) flops += row.flops * static_cast<double>(row.calls);
+  return flops;
+}
+
+TEST_CASE("the gradients of a network share its layers, and a batch of it is shared out") {
+  const SavedSettings saved;
+  set_backend(Backend::interpreter);
+  const auto flops_on = [](Device device, std::int64_t batch) {
+    const Tensor x = uneven_values<float>({2560, 16}, device);
+    const std::vector weights(6, uneven_values<float>({16, 16}, Device::cpu()));
+    Lazy<float> h = x(slice(batch));
+    for (const Tensor<float>& w : weights) h = tanh(matmul(h, w));
+    return flops_of([&] { static_cast<void>(eval(grad(mean(square(h)), weights))); });
+  };
+  for (const std::int64_t batch : {2560, 640})
+    CHECK(flops_on(mpi::world(), batch) < 0.3 * flops_on(Device::cpu(), batch));
+}
+
+TEST_CASE("a costly value is computed where its operands are, and then sent") {
+  const Device group = mpi::world();
+  const Tensor x = uneven_values({100, 500}, group);
+  Tensor on_host = zeros({100});
+  const std::int64_t few = 4 * 100 * 8;
+  CHECK(traffic_of(group, [&] { on_host = sum(x, 1); }).bytes < few);
+  CHECK(traffic_of(group, [&] { const Tensor picked = sum(x, 1)(std::vector{1, 99}); }).bytes < few);
+  CHECK(traffic_of(group, [&] { const Tensor outer = sum(x, 1, keepdims) * max(x, 1); }).bytes < few);
+  CHECK(traffic_of(group, [&] { const Tensor turned = transpose(sort(x, 1)); }).bytes <= mpi::local(x).size() * 8);
 }
 
 TEST_CASE("the profiler has rows for the waiting and the messages of a line") {
