@@ -9,6 +9,7 @@
 #include <weft/error.hpp>
 
 #include "core/process/lifetime.hpp"
+#include "core/storage/replacement.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -59,10 +60,12 @@ Array& add_array(DType dtype, const Shape& shape) {
   throw ShapeError("the tensors of all groups together pass the limit of 2^63 bytes");
 }
 
-void remove_array(std::uint64_t address) noexcept {
+void remove_array(std::uint64_t address, bool is_abandoned) noexcept {
   auto& space = runtime::immortal<AddressSpace>();
   const std::lock_guard held(space.mutex);
-  space.arrays.erase(address);
+  const auto removed = space.arrays.extract(address);
+  if (is_abandoned && !removed.empty() && removed.mapped().own)
+    runtime::abandon(*removed.mapped().own->node, runtime::Abandoned::ByTensor);
 }
 
 Array& array_of(const Node& stored) {

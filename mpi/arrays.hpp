@@ -25,7 +25,7 @@ struct Array {
 
 /// Any thread may call these. An array stays where it is until it is removed.
 [[nodiscard]] Array& add_array(DType dtype, const Shape& shape);
-void remove_array(std::uint64_t address) noexcept;
+void remove_array(std::uint64_t address, bool is_abandoned) noexcept;
 /// Of a stored node on a group. If that is empty, it must not be a view.
 [[nodiscard]] Array& array_of(const Node& stored);
 

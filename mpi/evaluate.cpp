@@ -173,7 +173,7 @@ void evaluate(const Job& job, std::vector<Task> tasks) {
   while (true) {
     const NodeList expression(sources_of(tasks));
     const Spreads spreads(expression);
-    if (job.size() > 1 && (!spreads.first_barriers().empty() || !spreads.read_across().empty())) {
+    if (job.size() > 1 && !spreads.is_ready_to_write()) {
       advance(job, expression, spreads, tasks);
       continue;
     }

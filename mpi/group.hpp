@@ -30,7 +30,7 @@ class Group final : public runtime::ProcessGroup {
   [[nodiscard]] Communicator& communicator() { return communicator_; }
 
   [[nodiscard]] std::uint64_t allocate(DType dtype, const Shape& shape, std::optional<SplitAxis> split) override;
-  void free(std::uint64_t address) noexcept override { remove_array(address); }
+  void free(std::uint64_t address, bool is_abandoned) noexcept override { remove_array(address, is_abandoned); }
   void fill(const Node& tensor, const Node* element) override;
   void evaluate(std::span<const runtime::Store> stores, detail::Site site) override;
   void copy(const Node& source, const Node& target, detail::Site site) override;

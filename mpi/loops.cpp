@@ -162,7 +162,7 @@ class LoopRun {
     const NodeList expression(roots);
     const Spreads spreads(expression);
     place_stacks(spreads, roots);
-    if (!spreads.first_barriers().empty()) return 0;
+    if (!spreads.is_ready_to_write()) return 0;
     std::vector<Division> divisions;
     for (std::size_t k = 0; k < current_.size(); ++k) {
       const Spread &before = spreads.of(*current_[k]), &after = spreads.of(*roots[k]);

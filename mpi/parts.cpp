@@ -4,7 +4,6 @@
 #include <weft/mpi.hpp>
 
 #include "core/storage/placement.hpp"
-#include "core/storage/tape_hook.hpp"
 #include "core/storage/watch.hpp"
 #include "mpi/group.hpp"
 #include "runtime/dispatch/transfer.hpp"
@@ -44,11 +43,7 @@ NodeRef place_on_group(const Argument& source, Device group, SplitAxis split, Si
   if (!runtime::is_stored(*values) && runtime::home_of(*values)) values = evaluate_as(values->dtype, values, site);
   runtime::note_reads(values);
   runtime::group_of(group).copy(*values, *placed, site);
-  if (tape::is_in_use()) {
-    const Argument copied = values;
-    const runtime::Store store{&copied, placed.get()};
-    commit(tape::hook().before_writing({&store, 1}, site));
-  }
+  runtime::note_transfer(*values, *placed, site);
   return placed;
 }
 

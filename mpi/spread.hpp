@@ -49,6 +49,9 @@ class Spreads {
   /// Costly nodes with no barrier under them, of which every process would need what all the others compute.
   [[nodiscard]] const std::vector<const Node*>& read_across() const { return read_across_; }
 
+  /// Whether there is none of either.
+  [[nodiscard]] bool is_ready_to_write() const { return first_barriers_.empty() && read_across_.empty(); }
+
   /// Adds the node if it is costly, or in place of a broadcast or the like, the costly ones under it.
   void add_worth_storing(const Node& node, std::vector<const Node*>& nodes) const;
 

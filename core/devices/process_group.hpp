@@ -27,7 +27,8 @@ class ProcessGroup {
  public:
   /// A row-major tensor. With no split, it takes the one that suits the first statement that writes all of it.
   [[nodiscard]] virtual std::uint64_t allocate(DType dtype, const Shape& shape, std::optional<SplitAxis> split) = 0;
-  virtual void free(std::uint64_t address) noexcept = 0;
+  /// If its tensor has taken other storage, a write to a view of this process's part must throw from now on.
+  virtual void free(std::uint64_t address, bool is_abandoned) noexcept = 0;
   /// Sets all of a new tensor to an element of the host's, or to zero if that is null.
   virtual void fill(const detail::Node& tensor, const detail::Node* element) = 0;
 

@@ -70,7 +70,7 @@ inline NodeRef cut_from(const NodeRecord& source, LayoutRef layout) {
 void free_elements(const NodeRecord& record) {
   if (record.is_taped.load(std::memory_order_relaxed)) tape::hook().before_freeing(record);
   if (record.ownership == Ownership::Allocated && record.device.is_group()) {
-    group_of(record.device).free(record.device_address);
+    group_of(record.device).free(record.device_address, record.abandoned != Abandoned::No);
   } else if (record.ownership == Ownership::Allocated && record.device.is_cuda()) {
     memory_of(record.device).free(record.device_address, allocation_of(record).bytes);
   } else if (record.ownership == Ownership::Allocated && record.data != nullptr) {

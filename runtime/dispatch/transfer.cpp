@@ -56,6 +56,13 @@ NodeRef brought_to_host(const NodeRef& stored, detail::Site site) {
   return brought_to(Device::cpu(), stored, site);
 }
 
+void note_transfer(const Node& values, const Node& copy, detail::Site site) {
+  if (!tape::is_in_use()) return;
+  const detail::Argument copied = &values;
+  const Store store{&copied, &copy};
+  commit(tape::hook().before_writing({&store, 1}, site));
+}
+
 NodeRef mirrored(Device device, const Node& stored) {
   if (record_of(stored).device == device || stored.layout->size == 0) return NodeRef::share(&stored);
   const LayoutRecord& layout = record_of(*stored.layout);
@@ -93,11 +100,7 @@ NodeRef copy_to(Device device, const Argument& source, Site site) {
   if (is_any_traced()) report_read(*values);
   if (!runtime::is_stored(*values)) values = evaluate_as(values->dtype, source, site);
   NodeRef copy = runtime::brought_to(device, values, site);
-  if (tape::is_in_use()) {
-    const Argument copied = values;
-    const runtime::Store store{&copied, copy.get()};
-    commit(tape::hook().before_writing({&store, 1}, site));
-  }
+  runtime::note_transfer(*values, *copy, site);
   return copy;
 }
 

@@ -19,6 +19,9 @@ void copy_in_order(const Node& from, const Node& to, detail::Site site = {});
 /// The same to the host, for code that was not asked to copy. Throws DeviceError if it would gather a large tensor.
 [[nodiscard]] NodeRef brought_to_host(const NodeRef& stored, detail::Site site = {});
 
+/// Tells the tape, if it is in use, of a copy from one device to another.
+void note_transfer(const Node& values, const Node& copy, detail::Site site);
+
 /// `brought_to` for elements on the host, with their own strides.
 [[nodiscard]] NodeRef mirrored(Device device, const Node& stored);
 

@@ -135,6 +135,10 @@ TEST_CASE("a formula of a replaced tensor throws on a group too") {
     const auto twice = 2 * x;
     x = arange(9.0).to(group);
     CHECK_THROWS_WITH_AS(Tensor<double>{twice}, Contains("replaced"), Error);
+
+    const View mine = mpi::local(x);
+    x = arange(9.0).to(group);
+    CHECK_THROWS_WITH_AS(mine(ellipsis) = 1, Contains("would not reach it"), Error);
   });
 }
 

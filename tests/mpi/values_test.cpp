@@ -102,7 +102,12 @@ TEST_CASE("loops, in blocks and a step at a time") {
     const auto normalised = [&](const Field& f) { return iterate(smooth, f, 3) / max(abs(f)); };
     const auto filter = [](const Field& h, const Field& x) { return 0.9 * h + x; };
     const auto halved = [](const Field& f) { return f / 2; };
-    return evaluated(iterate(normalised, u, 4), iterate([](const Field& f) { return f + ones_like(f); }, u, 3),
+    const auto settled = [&](const Field& f) {
+      const Field mixed = f + sum(sum(f, 1, keepdims) * max(f, 1), 1, keepdims);
+      return while_loop([](const Field& g) { return abs(g) > 1; }, halved, mixed, std::int64_t{1} << 40);
+    };
+    return evaluated(iterate(normalised, u, 4), iterate(settled, u, 2),
+                     iterate([](const Field& f) { return f + ones_like(f); }, u, 3),
                      u + iterate(normalised, reshape(sin(arange(138.0)), {23, 6}), 3), scan(filter, 0.0, u),
                      scan(filter, 0.0, u, 1), iterate([](const Field& f) { return flip(f, 0) + 1; }, u, 5),
                      iterate([&](const Field& f) { return 0.5 * f + u; }, 0.0, 5),
