@@ -26,7 +26,8 @@ target_precompile_headers(mpi-checks PRIVATE <doctest/doctest.h> <fmt/format.h> 
 weft_compile_in_groups(mpi-checks)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
-  add_test(NAME mpi_${name} COMMAND "${MPIEXEC_EXECUTABLE}" -n 5 $<TARGET_FILE:mpi-checks> "--source-file=*mpi/${name}.cpp")
+  add_test(NAME mpi_${name} COMMAND "${MPIEXEC_EXECUTABLE}" -n 5 $<TARGET_FILE:mpi-checks>
+    "--source-file=*tests/mpi/${name}.cpp")
   set_tests_properties(mpi_${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   set_up_mpi_test(mpi_${name})
 endforeach()

@@ -19,7 +19,6 @@ elseif(IS_STATIC)
   find_package(weft 0.1 CONFIG REQUIRED COMPONENTS static)
 else()
   find_package(weft 0.1 CONFIG REQUIRED COMPONENTS linalg fft)
-  find_package(weft 0.1 CONFIG REQUIRED COMPONENTS mpi)
 endif()
 
 if(IS_STATIC)
@@ -40,10 +39,15 @@ target_link_libraries(with_jit PRIVATE weft::weft${suffix})
 add_executable(runtime_only $<TARGET_OBJECTS:main> $<TARGET_OBJECTS:use_weft>)
 target_link_libraries(runtime_only PRIVATE weft::runtime${suffix})
 
-# These have no static form.
+# These two have no static form.
 if(NOT IS_STATIC)
   add_executable(science science.cpp)
   target_link_libraries(science PRIVATE weft::linalg weft::fft weft::weft)
+endif()
+
+# Only a project that asks for this needs MPI's own development files.
+if(USES_MPI)
+  find_package(weft 0.1 CONFIG REQUIRED COMPONENTS mpi)
   add_executable(cluster cluster.cpp)
   target_link_libraries(cluster PRIVATE weft::mpi weft::weft)
 endif()

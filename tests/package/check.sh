@@ -140,7 +140,7 @@ for library in libweft{,-runtime,-linalg,-fft,-mpi}.so; do
 done
 
 check_smallest
-check_cmake_project find_package -DCMAKE_PREFIX_PATH="$prefix"
+check_cmake_project find_package -DCMAKE_PREFIX_PATH="$prefix" -DUSES_MPI=ON
 expect compiled "$scratch/find_package/science"
 expect compiled "$scratch/find_package/cluster"
 check_cluster_with_pkg_config

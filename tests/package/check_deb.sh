@@ -137,6 +137,7 @@ apt_get install "$linalg_deb" "$fft_deb" "$mpi_deb" "$development_deb"
 
 check_pkg_config
 check_cmake_project
+cmake "$scratch/cmake" -DUSES_MPI=ON >/dev/null
 cmake --build "$scratch/cmake" --target science cluster >&2
 loaded_by /usr/bin/weft-aot | check_provided "$development"
 
