@@ -20,9 +20,10 @@ Value append_call(RecipeStep::Kind kind, Routine routine, Value x, std::initiali
 /// Whether the portable formula serves a CPU too. These are faster than SLEEF's, which carry more digits than needed.
 bool is_inline(Routine routine, Value x) {
   using enum Routine;
-  constexpr Routine routines[] = {Asin,  Acos,  Atan,  Atan2, Sinh, Cosh,  Asinh,
-                                  Acosh, Atanh, Expm1, Log1p, Log2, Log10, Pow};
-  return x.dtype == DType::Float32 && has_fma(x) && std::ranges::count(routines, routine) > 0;
+  constexpr Routine in_either[] = {Atan, Atan2, Sinh, Cosh, Asinh, Acosh, Atanh, Expm1, Log1p, Log2, Log10};
+  constexpr Routine in_single[] = {Asin, Acos, Pow};
+  return has_fma(x) && (std::ranges::count(in_either, routine) > 0 ||
+                        (x.dtype == DType::Float32 && std::ranges::count(in_single, routine) > 0));
 }
 
 }  // namespace
@@ -111,12 +112,11 @@ Value subtract_multiple(Value x, Value n, std::span<const double> parts) {
 }
 
 Value call(Routine routine, Value x) {
-  return is_inline(routine, x) ? portable::define_for_single(routine, x, x)
-                               : append_call(RecipeStep::Kind::Call, routine, x, {x});
+  return is_inline(routine, x) ? portable::define(routine, x, x) : append_call(RecipeStep::Kind::Call, routine, x, {x});
 }
 
 Value call(Routine routine, Value x, Value y) {
-  return is_inline(routine, x) ? portable::define_for_single(routine, x, y)
+  return is_inline(routine, x) ? portable::define(routine, x, y)
                                : append_call(RecipeStep::Kind::Call, routine, x, {x, y});
 }
 

@@ -18,6 +18,7 @@ Value call_without_early_overflow(Routine routine, Value x) {
 
 /// asinh or acosh. SLEEF overflows when x^2 does. So far out both are log(2x), and so f(x) = 2 f(sqrt(x / 2)).
 Value call_without_squaring(Routine routine, Value x) {
+  if (x.dtype == DType::Float64 && has_fma(x)) return call(routine, x);  // Those inline forms have no such limit.
   const Value is_huge = fabs(x) > std::sqrt(format_of(x.dtype).largest) / 2;
   const Value y = call(routine, where(is_huge, with_sign_of(sqrt(fabs(x) * 0.5), x), x));
   return where(is_huge, y + y, y);

@@ -53,6 +53,7 @@ Value log(Value x) {
 }
 
 Value log1p(Value x) {
+  if (x.dtype == DType::Float64 && has_fma(x)) return call(Routine::Log1p, x);
   // SLEEF overflows in the last few binades. There the 1 is lost anyway, and log(x) = 2 log(sqrt(x)).
   const Value is_huge = x > format_of(x.dtype).largest / 1024;
   const Value y = call(Routine::Log1p, where(is_huge, sqrt(x), x));

@@ -1,4 +1,4 @@
-// Logarithms and exponentials in pairs, which round about once, and what follows from them.
+// The logarithm and the exponential in pairs, which round about once, as pow needs.
 
 #include <limits>
 #include <numbers>
@@ -11,10 +11,7 @@
 namespace weft::math::portable {
 namespace {
 
-// What rounding to double takes from each constant.
-constexpr double ln2_rest = 0x1.abc9e3b39803fp-56;
-constexpr double log2e_rest = 0x1.777d0ffda0d24p-56;
-constexpr double log10e_rest = 0x1.95355baaafad3p-57;
+/// What rounding to double takes from 2 / 3.
 constexpr double two_thirds_rest = 0x1.5555555555555p-55;
 
 Value rounded(Pair x) { return x.high + x.low; }
@@ -48,13 +45,8 @@ Pair log_in_parts(Value x) {
   return plus(times({n, constant(n, 0)}, std::numbers::ln2, ln2_rest), plus({s.high * 2, s.low * 2}, rest));
 }
 
-/// (high + low) * first * second. One factor could not span both subnormal results and overflow.
-struct Scaled {
-  Pair value;
-  Value first, second;
-};
-
-Scaled exp_in_parts(Pair x) {
+/// It does not keep a NaN.
+Value exp_of(Pair x) {
   constexpr double beyond_range = 800;
   const Value bounded = pick_less(pick_greater(x.high, -beyond_range), beyond_range);
   const Value n = round(bounded * std::numbers::log2e);
@@ -67,58 +59,14 @@ Scaled exp_in_parts(Pair x) {
   const Pair linear = exact_sum(constant(n, 1), r.high);
   const Pair sum = exact_sum(linear.high, square.high * 0.5);
   const Value exponent = primitive(Op::ConvertInRange, DType::Int64, {n});
-  return {{sum.high, (linear.low + sum.low) + (tail + r.low)},
-          power_of_two(exponent >> 1),
-          power_of_two(exponent - (exponent >> 1))};
-}
-
-/// It does not keep a NaN.
-Value exp_of(Pair x) {
-  const auto [value, first, second] = exp_in_parts(x);
-  return rounded(value) * first * second;
-}
-
-/// log(high + low), for a positive, finite sum.
-Value log_of(Pair x) {
-  const Pair logarithm = log_in_parts(x.high);
-  const Value ratio = x.low / x.high;
-  return rounded(plus(logarithm, {ratio, ratio * ratio * -0.5}));
-}
-
-/// The square root of a pair that is not negative.
-Pair root_of(Pair x) {
-  const Value root = sqrt(x.high);
-  return {root, where(root == 0, 0, (multiply_add(-root, root, x.high) + x.low) / (root + root))};
-}
-
-/// log(x + sqrt(x^2 + offset)), for a finite x that is not negative.
-Value log_of_sum_with_root(Value x, double offset) {
-  const Value zero = constant(x, 0);
-  return log_of(plus({x, zero}, root_of(plus(times({x, zero}, x, 0), {constant(x, offset), zero}))));
+  // One factor could not span both subnormal results and overflow.
+  return rounded({sum.high, (linear.low + sum.low) + (tail + r.low)}) * power_of_two(exponent >> 1) *
+         power_of_two(exponent - (exponent >> 1));
 }
 
 }  // namespace
 
 Value log(Value x) { return with_edges_of_log(x, rounded(log_in_parts(x))); }
-
-Value log2(Value x) { return with_edges_of_log(x, rounded(times(log_in_parts(x), std::numbers::log2e, log2e_rest))); }
-
-Value log10(Value x) {
-  return with_edges_of_log(x, rounded(times(log_in_parts(x), std::numbers::log10e, log10e_rest)));
-}
-
-Value log1p(Value x) {
-  const Pair sum = exact_sum(constant(x, 1), x);
-  return identity_near_zero(x, with_edges_of_log(sum.high, log_of(sum)));
-}
-
-Value expm1(Value x) {
-  const auto [value, first, second] = exp_in_parts({x, constant(x, 0)});
-  const Pair sum = exact_sum(value.high * first * second, constant(x, -1));
-  const Value usual = sum.high + multiply_add(value.low * first, second, sum.low);
-  constexpr double where_one_is_lost = 700;
-  return identity_near_zero(x, nan_if(x != x, where(x > where_one_is_lost, rounded(value) * first * second, usual)));
-}
 
 Value pow(Value x, Value y) {
   const Value base = fabs(x);
@@ -129,33 +77,6 @@ Value pow(Value x, Value y) {
   const Value is_odd = is_whole & (floor(y * 0.5) != y * 0.5);
   const Value is_undefined = (x != x) | (y != y) | ((x < 0) & (base != infinity) & ~is_whole);
   return where((y == 0) | (x == 1), 1, nan_if(is_undefined, where(is_odd, with_sign_of(size, x), size)));
-}
-
-Value sinh(Value x) {
-  const Value excess = expm1(fabs(x));
-  return copysign(where(excess == infinity, excess, (excess + excess / (excess + 1)) * 0.5), x);
-}
-
-Value cosh(Value x) {
-  const Value power = exp_of({fabs(x), constant(x, 0)});
-  return nan_if(x != x, multiply_add(power, 0.5, 0.5 / power));
-}
-
-Value asinh(Value x) {
-  const Value is_usual = (fabs(x) < infinity) & (fabs(x) > 0x1p-27);
-  return where(is_usual, copysign(log_of_sum_with_root(fabs(x), 1), x), x);
-}
-
-Value acosh(Value x) { return nan_if(~(x >= 1), where(x == infinity, x, log_of_sum_with_root(x, -1))); }
-
-Value atanh(Value x) {
-  const Value size = fabs(x);
-  const Pair above = exact_sum(constant(x, 1), size);
-  const Pair below = exact_sum(constant(x, 1), -size);
-  const Value ratio = above.high / below.high;
-  const Value rest = multiply_add(-ratio, below.low, multiply_add(-ratio, below.high, above.high) + above.low);
-  const Value usual = where(size == 1, infinity, log_of({ratio, rest / below.high}) * 0.5);
-  return nan_if(~(size <= 1), where(size < 0x1p-27, x, copysign(usual, x)));
 }
 
 }  // namespace weft::math::portable

@@ -76,8 +76,6 @@ Value define_for_double(Routine routine, Value x, Value y) {
   return fmod(x, y);
 }
 
-}  // namespace
-
 Value define_for_single(Routine routine, Value x, Value y) {
   switch (routine) {
     case Routine::Tan: return tan(x);
@@ -105,12 +103,17 @@ Value define_for_single(Routine routine, Value x, Value y) {
   return convert(define_for_double(routine, convert(x, DType::Float64), convert(y, DType::Float64)), x.dtype);
 }
 
+}  // namespace
+
+Value define(Routine routine, Value x, Value y) {
+  return x.dtype == DType::Float32 ? define_for_single(routine, x, y) : define_for_double(routine, x, y);
+}
+
 }  // namespace portable
 
 Recipe portable_recipe(Routine routine, DType dtype) {
   Builder builder(true);
-  const auto define = dtype == DType::Float32 ? portable::define_for_single : portable::define_for_double;
-  return builder.finish(define(routine, builder.input(0, dtype), builder.input(1, dtype)));
+  return builder.finish(portable::define(routine, builder.input(0, dtype), builder.input(1, dtype)));
 }
 
 }  // namespace weft::math

@@ -1,7 +1,7 @@
 #pragma once
 
 // The routines of library.hpp from primitives alone, for a GPU, which cannot call SLEEF. They need FMA. Those here take
-// and give float64, unless noted; single.hpp has the ones for float32, most of which a CPU uses too.
+// and give float64, unless noted; single.hpp has the ones for float32. A CPU with FMA uses most of them too.
 
 #include <limits>
 #include <span>
@@ -12,6 +12,8 @@
 namespace weft::math::portable {
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+/// What rounding to double takes from log(2).
+inline constexpr double ln2_rest = 0x1.abc9e3b39803fp-56;
 
 /// A number as the sum of two, for twice the digits.
 struct Pair {
@@ -47,20 +49,21 @@ inline Value with_edges_of_log(Value x, Value usual) {
   return where(x > 0, where(x == infinity, x, usual), where(x == 0, constant(x, -infinity), not_a_number));
 }
 
-/// The routine in float32. One of a single operand ignores `y`.
-Value define_for_single(Routine routine, Value x, Value y);
+/// The routine, in either dtype. One of a single operand ignores `y`.
+Value define(Routine routine, Value x, Value y);
 
 // powers.cpp
 Value log(Value x);
+Value pow(Value x, Value y);
+
+// logarithms.cpp
 Value log2(Value x);
 Value log10(Value x);
 Value log1p(Value x);
 Value expm1(Value x);
-Value pow(Value x, Value y);
 /// These two overflow when exp(|x|) does.
 Value sinh(Value x);
 Value cosh(Value x);
-/// These two overflow when x^2 does.
 Value asinh(Value x);
 Value acosh(Value x);
 Value atanh(Value x);
