@@ -52,7 +52,17 @@ struct ProfileRow {
 };
 
 struct Advice {
-  enum class Topic : std::uint8_t { recompiling, overlap, strides, double_precision, repetition, interpreted };
+  enum class Topic : std::uint8_t {
+    recompiling,
+    overlap,
+    strides,
+    double_precision,
+    repetition,
+    interpreted,
+    scatter,
+    gather,
+    product
+  };
 
   Topic topic = Topic::recompiling;
   std::string file;

@@ -79,6 +79,19 @@ class Adviser {
           "a float operand is promoted to double by another operand, which halves the vector width. Make that one "
           "float, as with astype<float>(x), zeros<float> or linspace<float>.");
     }
+    if (symptoms.scatters_alone) {
+      add(Topic::scatter, tally.place,
+          "it scatters single elements, in order and so on one thread. If they come from a mask, write "
+          "x = where(mask, v, x).");
+    }
+    if (symptoms.gathers_columns) {
+      add(Topic::gather, tally.place,
+          "it gathers along the last axis, one element at a time. With that axis first, it would copy whole rows.");
+    }
+    if (symptoms.sums_products) {
+      add(Topic::product, tally.place,
+          "sum(a * b) is a matrix product here, but must add in the order of a sum. Write matmul or einsum.");
+    }
     if (tally.description.origin == Origin::interpreted)
       add(Topic::interpreted, tally.place,
           "it is interpreted, with a temporary for each operation. " + interpreter_fix());

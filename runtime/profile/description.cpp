@@ -167,6 +167,47 @@ std::int64_t widest_stride_of(const Evaluation& evaluation) {
   return widest;
 }
 
+/// Whether the node's values repeat along that axis.
+bool is_broadcast(const graph::Node& node, int axis) {
+  if (node.kind() == NodeKind::Load) return node.strides()[axis].dim.value == 0;
+  return node.kind() == NodeKind::View &&
+         std::ranges::none_of(node.reads(), [&](const auto& read) { return read.axis == axis || read.window == axis; });
+}
+
+/// Whether each factor is used for many results, as it would be from registers in a matrix product.
+bool is_matrix_product(const graph::Graph& exact, const graph::Node& sum) {
+  constexpr std::int64_t shortest = 32;
+  const graph::Node& product = exact[sum.inputs[0]];
+  if (!product.is(graph::Op::Multiply) || !is_float(sum.dtype) || product.shape[sum.axis()].value < shortest)
+    return false;
+  const auto is_reused = [&](const graph::Node& factor, const graph::Node& other) {
+    if (factor.shape.empty() || other.shape.empty() || is_broadcast(factor, sum.axis())) return false;
+    for (int axis = 0; axis < std::ssize(product.shape); ++axis) {
+      if (product.shape[axis].value >= shortest && is_broadcast(factor, axis) && !is_broadcast(other, axis))
+        return true;
+    }
+    return false;
+  };
+  const graph::Node &a = exact[product.inputs[0]], &b = exact[product.inputs[1]];
+  return is_reused(a, b) && is_reused(b, a);
+}
+
+void find_slow_forms(const graph::Graph& exact, Symptoms& symptoms) {
+  constexpr double fewest_elements = 1 << 15;
+  for (const graph::Node& node : exact.nodes) {
+    const std::span reads = node.reads();
+    if (node.kind() == NodeKind::Scatter && node.inputs.size() > 2) {
+      symptoms.scatters_alone |= std::ranges::all_of(reads, &graph::AxisRead::is_indexed) &&
+                                 elements_in(exact[node.inputs[2]].shape) >= fewest_elements;
+    } else if (node.kind() == NodeKind::Gather && reads.size() > 1 && reads[0].is_whole()) {
+      symptoms.gathers_columns |= reads.back().is_indexed && is_broadcast(exact[node.inputs.back()], reads[0].axis) &&
+                                  elements_in(node.shape) >= fewest_elements;
+    } else if (node.is(graph::Reducer::Sum)) {
+      symptoms.sums_products |= is_matrix_product(exact, node);
+    }
+  }
+}
+
 }  // namespace
 
 Description describe(const graph::Graph& exact, std::span<const std::uint64_t> arguments,
@@ -186,6 +227,7 @@ Description describe(const graph::Graph& exact, std::span<const std::uint64_t> a
     describe_interpreted(evaluation, description);
   }
   description.symptoms.widest_stride = widest_stride_of(evaluation);
+  find_slow_forms(exact, description.symptoms);
   return description;
 }
 

@@ -29,6 +29,9 @@ struct Symptoms {
   std::int64_t widest_stride = 0;  ///< In elements, of a large array that is not walked along its memory.
   bool is_scattered = false;       ///< The same, where the stride is not one number.
   bool widens_float = false;
+  bool scatters_alone = false;   ///< A large scatter has no axis to share among threads.
+  bool gathers_columns = false;  ///< A large gather picks single elements from the rows of an array.
+  bool sums_products = false;    ///< A large sum of floats is a matrix product.
 };
 
 struct Description {

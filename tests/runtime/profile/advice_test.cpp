@@ -152,6 +152,34 @@ TEST_CASE("double: a float operand that another one promotes") {
   CHECK(advises(profiler, Topic::double_precision, __LINE__ - 1, "astype<float>"));
 }
 
+TEST_CASE("scatter: a dense mask that is written through") {
+  Tensor x = noise({2 * large});
+  const Tensor mask = arange(2 * large) % 2 == 0;
+  CHECK(gets_no_advice([&] { x = where(mask, 0, x); }));
+  CHECK(gets_no_advice([&] { x(arange(100)) = 0; }));
+  const Profiler profiler;
+  x(mask) = 0;
+  CHECK(advises(profiler, Topic::scatter, __LINE__ - 1, "where(mask, v, x)"));
+}
+
+TEST_CASE("gather: the same columns of every row") {
+  const Tensor x = noise({256, 256});
+  const Tensor ids = arange(256) * 7 % 256;
+  CHECK(gets_no_advice([&] { const Tensor rows = x(ids); }));
+  const Profiler profiler;
+  const Tensor columns = x(_, ids);
+  CHECK(advises(profiler, Topic::gather, __LINE__ - 1, "that axis first"));
+}
+
+TEST_CASE("product: a matrix product that is spelled as a sum") {
+  const Tensor a = noise({64, 64}), b = noise({64, 64});
+  CHECK(gets_no_advice([&] { const Tensor each = sum(a * b[0], -1); }));
+  CHECK(gets_no_advice([&] { const Tensor all = matmul(a, b); }));
+  const Profiler profiler;
+  const Tensor all = sum(a(_, newaxis) * b, -1);
+  CHECK(advises(profiler, Topic::product, __LINE__ - 1, "matmul or einsum"));
+}
+
 TEST_CASE("double: not when it is asked for, is a literal, or is the type of the work") {
   const Tensor x = noise({large}), gain = noise({1});
   const Tensor wide = noise<double>({large});
