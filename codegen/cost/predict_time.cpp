@@ -127,6 +127,12 @@ class DemandCounter {
     if (sweep.fold) {
       for (const Store& store : sweep.fold->stores) add_access(store.access, loops.size(), false);
       const int chains = sweep.has_lanes_along_fold() ? sweep.fold->vectors : sweep.unroll;
+      // A step cannot start before the last has ended, however little it does.
+      constexpr double instructions_in_a_chain = 8;
+      const bool waits =
+          std::ranges::any_of(sweep.fold->states, [](const auto& state) { return is_float(state.dtype); });
+      if (waits)
+        demand_.arithmetic += counts.back() * std::max(instructions_in_a_chain / chains - sweep.body.cost(), 0.0);
       const double joins = sweep.has_lanes_along_fold() ? chains + std::log2(sweep.lanes) : 0;
       demand_.arithmetic += counts[sweep.loops.size()] * (sweep.fold->finish.cost() + joins * sweep.fold->merge.cost());
     }

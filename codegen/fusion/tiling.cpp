@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 #include "codegen/ir/gpu_limits.hpp"
@@ -17,8 +18,6 @@ constexpr double preferred_run_bytes = 2048;
 constexpr double work_that_hides_a_byte = 4096;
 /// A stage with so little of its group's work, like the border of a convolution, can afford more of a halo.
 constexpr double light_share = 1.0 / 16;
-/// Each step of a scan waits for the last, so several rows take theirs together.
-constexpr std::int64_t scanned_rows = 4;
 /// A tile holds all of a scanned axis, so a narrow one would walk down the columns of its operands and results.
 constexpr double least_scanned_run_bytes = 1024;
 /// Each step of a loop jumps to another row, so its runs should outlast the prefetcher's start.
@@ -95,8 +94,9 @@ void Tiling::find_least_extents() {
       least[on_axis.axis] = std::max(least[on_axis.axis], is_dot(stage) ? for_halo * 4
                                                           : is_light    ? for_halo / 2
                                                                         : for_halo);
+      // Each step of a scan waits for the last, so several rows take theirs together.
       if (stage.is_scan && axis + 2 == stage.axes.size())
-        least[on_axis.axis] = std::max(least[on_axis.axis], scanned_rows);
+        least[on_axis.axis] = std::max<std::int64_t>(least[on_axis.axis], rows_in_a_patch(4, target_));
       if (stage.recurrence) least[on_axis.axis] = std::max(least[on_axis.axis], least_for_lanes(stage, axis, target_));
       for (const Access& access : accesses) {
         const double step =
@@ -230,6 +230,22 @@ void Tiling::balance(TileShape& tile) const {
   }
 }
 
+// A few tiles of a round size, with a sliver after them, would leave threads idle.
+void Tiling::even_out(TileShape& tile) const {
+  constexpr std::int64_t whole_vectors = 16;
+  const auto is_known = [](const Index& extent) { return extent.constant().has_value(); };
+  if (has_product_ || !std::ranges::all_of(whole_, is_known) || tile_count(tile) > 4 * target_.cores) return;
+  for (std::size_t axis = 0; axis < tile.size(); ++axis) {
+    if (tile[axis] == whole_[axis]) continue;
+    const Index pieces = ceil_divide(whole_[axis], tile[axis]);
+    const std::int64_t multiple = std::gcd(tile[axis].constant().value_or(1), whole_vectors);
+    const bool is_only_cut = pieces.estimate() == tile_count(tile) && pieces.estimate() > target_.cores;
+    const Index even =
+        round_up(ceil_divide(whole_[axis], is_only_cut ? round_up(pieces, target_.cores) : pieces), multiple);
+    if (2 * even.estimate() > least_[axis].estimate()) tile[axis] = even;
+  }
+}
+
 // With fewer rows a product copies its other factor more often, which costs more than scratch in the last cache does.
 void Tiling::fit_last_cache(TileShape& tile) const {
   constexpr std::int64_t fewest_patches = 2;
@@ -274,6 +290,7 @@ TileShape Tiling::choose_for_cpu() const {
     tile[axis] = min(whole_[axis], tile[axis] * max(growth, 1));
   }
   balance(tile);
+  even_out(tile);
   fit_last_cache(tile);
   return tile;
 }

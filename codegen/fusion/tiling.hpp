@@ -67,6 +67,7 @@ class Tiling {
   bool shrink(TileShape& tile) const;
   /// The tiles of a product are few and long, so they are made equal, and of a number that the cores share evenly.
   void balance(TileShape& tile) const;
+  void even_out(TileShape& tile) const;
   /// Where rows of scratch are very long, as with many keys, gives products fewer of them than they would like.
   void fit_last_cache(TileShape& tile) const;
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <map>
+#include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -99,6 +100,11 @@ class Printer {
         if (operand != absent && uses[id] > 0) ++uses[operand];
       }
     }
+    // The copies of an unrolled gather give their indices one name, so each is read before the next takes it.
+    std::set<std::string> subscripts;
+    const bool reuses_a_name = std::ranges::any_of(body, [&](const Value& value) {
+      return value.kind == Value::Kind::Subscript && !subscripts.insert(text_of(value.access.offset)).second;
+    });
     std::vector<std::string> texts(uses.size());
     for (ValueId id = 0; id < body.size(); ++id) {
       const Value& value = body[id];
@@ -120,7 +126,8 @@ class Printer {
           break;
         case Value::Kind::Apply: texts[id] = applied(value, texts); break;
       }
-      if (uses[id] == 1 && texts[id].size() <= longest_inline) continue;
+      const bool cannot_wait = reuses_a_name && value.access.offset.is_gathered();
+      if (uses[id] == 1 && texts[id].size() <= longest_inline && !cannot_wait) continue;
       const std::string name = fmt::format("v{}", named_values_++);
       line(fmt::format("{} = {}", name, bare(std::exchange(texts[id], name))));
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "codegen/ir/loops.hpp"
+#include "core/process/target.hpp"
 
 namespace weft::codegen {
 
@@ -27,5 +28,10 @@ namespace weft::codegen {
 /// The instructions with which a vector along a variable is loaded or stored. Stores that fill each other's gaps and
 /// loads that are transposed in blocks take fewer.
 [[nodiscard]] double cost_of_vector_access(const Index& offset, Variable variable, int lanes, bool is_load);
+
+/// How many rows of elements of that size are transposed together.
+inline int rows_in_a_patch(int size, const runtime::Target& target) {
+  return std::min(target.vector_bytes() / size, 16);
+}
 
 }  // namespace weft::codegen

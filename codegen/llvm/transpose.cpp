@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "codegen/ir/strides.hpp"
 #include "codegen/llvm/statements.hpp"
 
 namespace weft::codegen {
@@ -17,7 +18,7 @@ class TransposeEmitter {
         dtype_(context.plan.arrays[transpose.from.array].dtype),
         alignment_(static_cast<std::uint64_t>(size_of(dtype_))),
         height_(16 / size_of(dtype_)),
-        width_(std::min(context.target.vector_bytes() / size_of(dtype_), 16)),
+        width_(rows_in_a_patch(size_of(dtype_), context.target)),
         from_(context.address_of(transpose.from)),
         to_(context.address_of(transpose.to)),
         from_stride_(context.index(transpose.from_stride)),

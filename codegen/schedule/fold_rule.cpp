@@ -21,6 +21,12 @@ FoldRule::Values add_compensated(Body& body, const FoldRule::Values& state, Valu
 
 }  // namespace
 
+std::uint64_t start_of_scan(Reducer reducer, DType dtype) {
+  // Adding to -0 changes nothing, so the first total is the first element.
+  return dtype == DType::Float64 && reducer == Reducer::Sum ? runtime::bits_of(-0.0)
+                                                            : graph::identity_bits(reducer, dtype);
+}
+
 FoldRule::FoldRule(const Stage& stage, const Output& output, Steps steps)
     : reduced_(*stage.reduced), output_(output), dtype_(stage.body[output.value].dtype) {
   const Reducer reducer = output.reducer;
@@ -28,8 +34,7 @@ FoldRule::FoldRule(const Stage& stage, const Output& output, Steps steps)
   states_ = {{dtype_, graph::identity_bits(reducer, dtype_)}};
   if (reduced_.part == graph::ReducePart::Running) {
     allows_lanes_along_ = false;
-    // Adding to -0 changes nothing, so the first total is the first element.
-    if (dtype_ == DType::Float64 && reducer == Reducer::Sum) states_[0].initial = runtime::bits_of(-0.0);
+    states_[0].initial = start_of_scan(reducer, dtype_);
   } else if (graph::is_order_sensitive(reducer, dtype_)) {
     const std::int64_t longest = reduced_.longest.constant().value_or(INT64_MAX);
     allows_lanes_along_ = !is_totals && longest > graph::longest_sequence;

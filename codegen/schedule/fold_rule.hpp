@@ -65,4 +65,7 @@ class FoldRule {
 /// The stage's argmin or argmax of the same values, if `output` is a min or a max. Its first state is that extreme.
 [[nodiscard]] const Output* search_beside(const Stage& stage, const Output& output);
 
+/// The bits of a scan's running value before its first step.
+[[nodiscard]] std::uint64_t start_of_scan(graph::Reducer reducer, DType dtype);
+
 }  // namespace weft::codegen

@@ -7,8 +7,11 @@
 #include <utility>
 
 #include "codegen/ir/strides.hpp"
+#include "codegen/rewrite/split_reductions.hpp"
 #include "codegen/schedule/merge_loops.hpp"
+#include "codegen/schedule/reductions.hpp"
 #include "core/storage/memory.hpp"
+#include "graph/reduction_order.hpp"
 
 namespace weft::codegen {
 namespace {
@@ -269,6 +272,34 @@ class Strips {
 
 }  // namespace
 
+bool is_faster_transposed(const Stage& scan, const std::vector<Array>& arrays, const runtime::Target& target) {
+  constexpr double shortest_row = 32;
+  const Output& output = scan.outputs[0];
+  const DType dtype = arrays[output.access.array].dtype;
+  const Loop& steps = steps_of(scan);
+  if ((dtype != DType::Float32 && dtype != DType::Float64) || typical_length(steps) < shortest_row) return false;
+  return std::ranges::any_of(scan.axes, [&](const Loop& rows) {
+    const auto suits = [&](const Access& access) {
+      return !access.offset.depends_on(rows.variable) || !access.offset.depends_on(steps.variable) ||
+             is_transposable(access, steps, rows);
+    };
+    return !rows.is_ordered && typical_length(rows) >= rows_in_a_patch(size_of(dtype), target) &&
+           is_transposable(output.access, steps, rows) && std::ranges::all_of(scan.body.loads(), suits);
+  });
+}
+
+Stage as_recurrence(Stage scan, const Staging& staging) {
+  Body& body = scan.body;
+  Output& output = scan.outputs[0];
+  const DType dtype = graph::running_dtype(output.reducer, body[output.value].dtype);
+  const ValueId start = body.constant(dtype, start_of_scan(output.reducer, dtype));
+  const ValueId next = body.apply(combining_op(output.reducer), body.state(dtype, 0), body.cast(output.value, dtype));
+  output.value = running_value(body, output, next, staging).value;
+  scan.is_scan = false;
+  scan.recurrence = Recurrence{{{start, next}}};
+  return scan;
+}
+
 Sweep fold_of_recurrence(const Stage& stage) {
   Sweep sweep{stage.axes, stage.body, {}, Fold{steps_of(stage)}};
   std::erase_if(sweep.loops, [](const Loop& loop) { return loop.is_ordered; });
@@ -309,6 +340,9 @@ Block schedule_recurrence(Stage stage, Staging& staging, const runtime::Target& 
   if (way == "transposed") {
     // With more rows, their blocks would leave the first cache.
     sweep.unroll = std::min(sweep.unroll, std::max(static_cast<int>(runtime::cache_line) / target.vector_bytes(), 1));
+    // With fewer, a state that is wider than its input would leave no whole patch to transpose.
+    const int patch = rows_in_a_patch(std::max(widest_transposed, 4), target);
+    while (sweep.unroll < 4 && sweep.lanes * sweep.unroll < patch) sweep.unroll *= 2;
     const int width = sweep.lanes * sweep.unroll;
     return Strips(std::move(sweep), width, staging, target)
         .transposed(block_run_bytes / std::max(widest_transposed, 4));

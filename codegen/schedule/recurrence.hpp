@@ -11,6 +11,13 @@
 
 namespace weft::codegen {
 
+/// Whether a scan of floats, each of whose steps waits for the last, has contiguous steps and rows enough for the
+/// lanes.
+[[nodiscard]] bool is_faster_transposed(const Stage& scan, const std::vector<Array>& arrays,
+                                        const runtime::Target& target);
+/// A scan, with its running value as a state.
+[[nodiscard]] Stage as_recurrence(Stage scan, const Staging& staging);
+
 /// The first way, with one lane.
 [[nodiscard]] Sweep fold_of_recurrence(const Stage& stage);
 

@@ -82,6 +82,9 @@ Block schedule_loops(Stage stage, Staging& staging, const runtime::Target& targe
   merge_loops(stage, staging.arrays);
   order_loops(stage, chooser);
   if (is_dot(stage)) return schedule_product(stage, staging, target, chooser);
+  if (stage.is_scan && stage.axes.size() > 1 &&
+      chooser.choose_whether(stage.name + ".as_loop", is_faster_transposed(stage, staging.arrays, target)))
+    return schedule_recurrence(as_recurrence(std::move(stage), staging), staging, target, chooser);
   if (stage.is_scan) reduce_along_scan(stage);
   LaneChoice choice = choose_lanes(stage, staging.arrays, target, chooser);
   if (choice.way == Way::Across || choice.way == Way::AcrossInMemory) {
