@@ -83,7 +83,8 @@ file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   runtime/plan/signature_graph.cpp runtime/profile/*.cpp
   frontend/expression/creating/sequence.cpp frontend/expression/dtype_functions.cpp
   frontend/expression/indexing/nonzero.cpp frontend/expression/rearranging/diagonals.cpp
-  frontend/expression/reducing/compare.cpp frontend/expression/reducing/scan.cpp frontend/tape/thinning.cpp
+  frontend/expression/reducing/compare.cpp frontend/expression/reducing/scan.cpp
+  frontend/tape/numbers.cpp frontend/tape/thinning.cpp
   frontend/expression/call.cpp frontend/expression/creating/random.cpp frontend/expression/rearranging/repeating.cpp
   frontend/expression/reducing/histogram.cpp frontend/expression/reducing/norm.cpp frontend/expression/sorting/*.cpp
   frontend/expression/windows/*.cpp frontend/function/*.cpp frontend/gradient/derivative.cpp
@@ -108,9 +109,10 @@ target_link_libraries(weft-runtime PRIVATE TBB::tbb weft::sleef ${CMAKE_DL_LIBS}
 # Not libzip, which would load OpenSSL into every program as it starts.
 target_link_libraries(weft-runtime PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
 target_compile_definitions(weft-runtime PRIVATE ZLIB_CONST)
-# GCC's padding and its separate cold parts, which have unwind tables of their own, add to every shipped program.
+# GCC's padding, its inlining of large functions, and its separate cold parts, which have unwind tables of their own, add
+# to every shipped program.
 target_compile_options(weft-runtime PRIVATE
-  "$<$<CXX_COMPILER_ID:GNU>:-fno-reorder-blocks-and-partition;-falign-jumps=1>")
+  "$<$<CXX_COMPILER_ID:GNU>:-fno-reorder-blocks-and-partition;-fno-inline-functions;-falign-jumps=1>")
 # Binding symbols lazily would be most of the time of a first precompiled call.
 target_link_options(weft-runtime PRIVATE LINKER:-z,now)
 # Packed relocations are 45 KB smaller. An older loader would ignore them.

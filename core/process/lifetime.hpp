@@ -71,13 +71,16 @@ void at_thread_end(void (*cleanup)());
 template <class T>
 T& per_thread() {
   static thread_local T* object = nullptr;
-  if (object == nullptr) [[unlikely]] {
+  const auto make = []() __attribute__((noinline, cold)) {
     object = new T();
     at_thread_end([] {
       const T* const ending = object;
       object = nullptr;
       delete ending;
     });
+  };
+  if (object == nullptr) [[unlikely]] {
+    make();
   }
   return *object;
 }

@@ -14,8 +14,10 @@
 namespace weft {
 namespace runtime {
 
-constinit const LayoutRecord empty_layout{{Shape{0}, Strides{1}, 0, true}, 1, 0, 0, 0, &empty_layout};
-constinit const LayoutRecord scalar_layout{{Shape{}, Strides{}, 1, true}, 2, 0, 0, 0, &scalar_layout};
+constinit const LayoutRecord empty_layout{
+    {Shape{0}, Strides{1}, 0, true, false, &empty_layout}, 1, 0, 0, 0, &empty_layout};
+constinit const LayoutRecord scalar_layout{
+    {Shape{}, Strides{}, 1, true, false, &scalar_layout}, 2, 0, 0, 0, &scalar_layout};
 
 namespace {
 
@@ -55,6 +57,7 @@ std::unique_ptr<LayoutRecord> describe(const Shape& shape, const Strides& stride
   record->id = ++last_id;
   record->hash = hash;
   record->row_major = strides == dense ? record.get() : &record_of(*strided_layout(shape, dense).leak());
+  record->lasting_shape = record->row_major->lasting_shape;
   return record;
 }
 
@@ -93,6 +96,7 @@ LayoutRef publish(LayoutRecord* record) {
   }
   if (permanent_count == most_permanent) return counted(record);
   ++permanent_count;
+  if (record->row_major == record) record->lasting_shape = record;
   entry.store(record, std::memory_order_release);
   return LayoutRef(record);
 }
@@ -154,14 +158,14 @@ bool try_to_lengthen(const Layout& layout, const Shape& shape, std::int64_t size
 namespace detail {
 
 void retain(const Layout* layout) noexcept {
-  if (layout != nullptr && runtime::record_of(*layout).is_counted) {
+  if (layout != nullptr && layout->is_counted) {
     runtime::record_of(*layout).count.fetch_add(1, std::memory_order_relaxed);
   }
 }
 
-void release(const Layout* layout) noexcept {
+void release_counted(const Layout* layout) noexcept {
   const runtime::LayoutRecord& record = runtime::record_of(*layout);
-  if (record.is_counted && record.count.fetch_sub(1, std::memory_order_acq_rel) == 1) runtime::destroy(&record);
+  if (record.count.fetch_sub(1, std::memory_order_acq_rel) == 1) runtime::destroy(&record);
 }
 
 std::int64_t offset_at(const Layout& layout, std::int64_t position) noexcept {

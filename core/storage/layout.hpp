@@ -22,7 +22,6 @@ struct LayoutRecord : Layout {
   std::int64_t lowest = 0, highest = 0;
   /// The layout of this shape with row-major strides, which may be this one.
   const LayoutRecord* row_major = nullptr;
-  bool is_counted = false;
   mutable std::atomic<std::int64_t> count = 0;
 };
 

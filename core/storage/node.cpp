@@ -14,6 +14,7 @@
 #include "core/devices/device_memory.hpp"
 #include "core/devices/process_group.hpp"
 #include "core/process/lifetime.hpp"
+#include "core/storage/lineage_hook.hpp"
 #include "core/storage/memory.hpp"
 #include "core/storage/replacement.hpp"
 #include "core/storage/tape_hook.hpp"
@@ -22,6 +23,7 @@ namespace weft {
 
 constinit std::atomic<std::int64_t> tape::history_count = 0;
 constinit std::atomic<const tape::Hook*> tape::installed_hook = nullptr;
+constinit std::atomic<runtime::LineageHook> runtime::lineage_hook = nullptr;
 
 namespace runtime {
 namespace {
@@ -61,6 +63,7 @@ inline NodeRef cut_from(const NodeRecord& source, LayoutRef layout) {
   auto& record = const_cast<NodeRecord&>(record_of(*window));
   record.is_detached = source.is_detached;
   record.is_literal = source.is_literal;
+  record.reports_reads = source.owner != nullptr && source.owner->is_taped.load(std::memory_order_relaxed);
   record.owner = source.owner;
   record.cuts = source.owner != nullptr ? static_cast<std::uint8_t>(parent.cuts + 1) : 0;
   record.generation = is_outdated(source) && is_viewed(source) ? timeless : source.generation;

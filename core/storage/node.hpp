@@ -71,7 +71,7 @@ struct NodeRecord : Node {
   /// Of an owner: earlier generations are outdated. Of a loop's body: see runtime/dispatch/loop_results.hpp.
   mutable std::atomic<std::uint64_t> first_current = 0;
   mutable std::atomic<std::uint64_t> first_taped = 0;  ///< Of an owner: earlier ones were cut off from the tape.
-  /// Of a gradient: what it was taken of, which it keeps alive and does not read. Of an owner: see provenance.hpp.
+  /// Of a gradient: what it was taken of, which it keeps and does not read. See also frontend/loops/copies.cpp.
   const Node* origin = nullptr;
 
   void place(Device home, std::uint64_t address) {
@@ -91,6 +91,12 @@ static_assert(sizeof(NodeRecord) + 16 <= 128, "an owner, with its two words, sho
 
 inline const NodeRecord& record_of(const Node& node) { return static_cast<const NodeRecord&>(node); }
 inline bool is_stored(const Node& node) { return record_of(node).kind == stored_kind; }
+
+/// Any thread that reads an element may clear it.
+inline bool reports_reads(const Node& stored) { return __atomic_load_n(&stored.reports_reads, __ATOMIC_RELAXED); }
+inline void set_reports_reads(const Node& stored, bool reports) {
+  __atomic_store_n(&const_cast<Node&>(stored).reports_reads, reports, __ATOMIC_RELAXED);
+}
 
 /// The first element of a stored node on any device, as a kernel takes it.
 inline std::uint64_t address_of(const Node& stored) {

@@ -1,24 +1,23 @@
 #pragma once
 
-// What stored values were computed from, so that a gradient which would take them for constants can be refused. Storage
-// is named by a serial number, which unlike a pointer neither keeps it alive nor comes back for other storage.
+// Names for storage, and which tensors are copies of which. A serial number, unlike a pointer, neither keeps storage
+// alive nor comes back for other storage.
 
 #include <cstdint>
-#include <span>
 
 #include "core/storage/node.hpp"
 
 namespace weft::runtime {
 
+[[nodiscard]] std::uint64_t give_serial(const NodeRecord& owner);
+
 /// The number of a stored node's storage, which it gets when first asked. 0 if it is borrowed.
-[[nodiscard]] std::uint64_t serial_of(const Node& stored);
-
-/// Notes that an owner or a lazy node, which nothing else can reach yet, was computed from the storage with these
-/// serial numbers.
-void set_provenance(const Node& owner, std::span<const std::uint64_t> serials);
-
-/// What was noted for a stored node's storage.
-[[nodiscard]] std::span<const std::uint64_t> provenance_of(const Node& stored);
+[[nodiscard]] inline std::uint64_t serial_of(const Node& stored) {
+  const NodeRecord* const owner = owner_of(stored);
+  if (owner == nullptr) return 0;
+  const std::uint64_t serial = owner->serial.load(std::memory_order_relaxed);
+  return serial != 0 ? serial : give_serial(*owner);
+}
 
 /// Notes that a tensor was just copied. Each thread remembers its last few copies.
 void note_copy(const Node& source, const Node& copy);

@@ -94,6 +94,7 @@ NodeRef successor_of(const Node& tensor) {
   successor.generation = record.generation == timeless ? timeless : record.generation + 1;
   successor.is_literal = record.is_literal;
   successor.is_successor = true;
+  successor.reports_reads = reports_reads(tensor);
   return next;
 }
 

@@ -7,6 +7,7 @@
 #include <weft/detail/watch.hpp>
 
 #include "core/process/lifetime.hpp"
+#include "core/storage/tape_hook.hpp"
 
 namespace weft {
 namespace runtime {
@@ -119,11 +120,17 @@ void report_use(const void* handle, const Node& node) noexcept {
   if (runtime::observer != nullptr) runtime::observer->add_use(handle, node);
 }
 
+void report_use_of_formula(const void* expression) noexcept { report_use(expression, *empty_node(DType::Bool)); }
+
 void report_read(const Node& node) noexcept {
   if (runtime::observer != nullptr) runtime::observer->add_read(node);
 }
 
 void* try_to_open(const void* handle, const Node& node) noexcept try {
+  if (runtime::reports_reads(node)) {
+    runtime::set_reports_reads(node, false);
+    if (tape::is_in_use()) tape::hook().before_reading_number(&node);
+  }
   return data_of(opened(handle, node));
 } catch (const std::exception&) {
   return nullptr;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The runtime's side of weft/detail/watch.hpp. A handle is a Tensor, a View or a Lazy, known by its address.
+// The runtime's side of weft/detail/watch.hpp. A handle is a tensor, a view or an expression, known by its address.
 
 #include <atomic>
 #include <cstdint>

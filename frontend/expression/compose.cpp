@@ -36,19 +36,6 @@ NodeRef formula_node(const Formula& formula, LayoutRef layout, const Slot* slots
                             {inputs.data(), input_count}, {words.data(), word_count});
 }
 
-[[gnu::noinline]] LayoutRef broadcast_unlike(Op op, std::initializer_list<const Layout*> operands) {
-  LayoutRef result(&runtime::scalar_layout);
-  for (const Layout* operand : operands) {
-    if (operand == nullptr) continue;
-    const Layout* const shape = runtime::record_of(*operand).row_major;
-    if (shape == result.get() || runtime::broadcasts_to(shape->shape, result->shape)) continue;
-    result = runtime::broadcasts_to(result->shape, shape->shape)
-                 ? LayoutRef::share(shape)
-                 : runtime::row_major_layout(runtime::broadcast_shapes(name_of(op), result->shape, shape->shape));
-  }
-  return result;
-}
-
 }  // namespace
 
 long double exact(Number number) {
@@ -57,13 +44,21 @@ long double exact(Number number) {
                                  : static_cast<long double>(number.bits);
 }
 
-LayoutRef broadcast_layouts(Op op, const Layout* a, const Layout* b, const Layout* c) {
-  const auto shape_of = [](const Layout* operand, const runtime::LayoutRecord* otherwise) {
-    return operand != nullptr ? runtime::record_of(*operand).row_major : otherwise;
-  };
-  const runtime::LayoutRecord* const shape = shape_of(a, shape_of(b, shape_of(c, &runtime::scalar_layout)));
-  if (!shape->is_counted && shape_of(b, shape) == shape && shape_of(c, shape) == shape) return LayoutRef(shape);
-  return broadcast_unlike(op, {a, b, c});
+LayoutRef broadcast_unlike(Op op, const Layout* a, const Layout* b, const Layout* c) {
+  const Layout* widest = &runtime::scalar_layout;
+  LayoutRef made;
+  for (const Layout* operand : {a, b, c}) {
+    if (operand == nullptr) continue;
+    const Layout* const shape = runtime::record_of(*operand).row_major;
+    if (shape == widest || runtime::broadcasts_to(shape->shape, widest->shape)) continue;
+    if (runtime::broadcasts_to(widest->shape, shape->shape)) {
+      widest = shape;
+    } else {
+      made = runtime::row_major_layout(runtime::broadcast_shapes(name_of(op), widest->shape, shape->shape));
+      widest = made.get();
+    }
+  }
+  return LayoutRef::share(widest);
 }
 
 NodeRef to_node(const Argument& argument) {

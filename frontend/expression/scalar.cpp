@@ -38,10 +38,16 @@ template <class T>
   throw TypeError(fmt::format("{}: the scalar {} does not fit {}", caller, value, name_of(dtype)));
 }
 
-/// Volatile, or the compiler might move the conversion out of the mode's reach.
 float narrow(double value) {
+  // Reading the mode takes longer than rounding a normal number with integers.
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  const std::uint64_t magnitude = bits << 1 >> 1;
+  if (constexpr std::uint64_t rebias = 1023 - 127; (magnitude >> 52) - (rebias + 1) < 254) {
+    const std::uint64_t rounded = (magnitude - (rebias << 52) + 0x0FFFFFFF + (magnitude >> 29 & 1)) >> 29;
+    return std::bit_cast<float>(static_cast<std::uint32_t>(bits >> 63 << 31 | rounded));
+  }
   const runtime::StandardFloatMode mode;
-  const volatile double wide = value;
+  const volatile double wide = value;  // Or the compiler might move the conversion out of the mode's reach.
   const volatile auto narrowed = static_cast<float>(wide);
   return narrowed;
 }
@@ -97,6 +103,10 @@ ScalarValue capture_scalar(Number number, DType dtype, Op op) {
         is_inexact(number.dtype) ? std::bit_cast<double>(number.bits) != 0 || number.imaginary != 0 : number.bits != 0;
   }
   return capture(number, dtype, info_of(op).rule == TypeRule::Comparison ? Misfit::Clamp : Misfit::Throw, name_of(op));
+}
+
+ScalarValue capture_real(std::uint64_t bits, DType dtype) {
+  return {dtype == DType::Float64 ? bits : runtime::bits_of(narrow(std::bit_cast<double>(bits))), new_identity()};
 }
 
 ScalarValue capture_scalar(Number number, DType dtype, const char* caller) {

@@ -29,6 +29,12 @@ bool is_address(std::uintptr_t word) {
          (mincore(std::bit_cast<void*>(word - word % page_size), 1, &is_resident) == 0 || errno != ENOMEM);
 }
 
+std::uintptr_t word_at(const std::byte* place) {
+  std::uintptr_t word = 0;
+  std::memcpy(&word, place, sizeof word);
+  return word;
+}
+
 }  // namespace
 
 Callable::Callable(const detail::Traceable& function) : function_(function) {
@@ -37,22 +43,33 @@ Callable::Callable(const detail::Traceable& function) : function_(function) {
   function_.object = copy_.get();
 }
 
+std::span<const std::byte> Callable::words() const {
+  return {static_cast<const std::byte*>(function_.object), function_.alignment >= alignof(void*) ? function_.size : 0};
+}
+
+std::vector<std::uintptr_t> Callable::places() const {
+  std::vector<std::uintptr_t> places;
+  for (std::size_t offset = 0; offset < words().size(); offset += sizeof(void*)) {
+    const std::byte* const word = &words()[offset];
+    places.push_back(copy_ != nullptr ? word_at(word) : std::bit_cast<std::uintptr_t>(word));
+  }
+  return places;
+}
+
 void Callable::find_referents(std::span<const HandleUse> used) {
   const auto is_handle = [used](const void* address) {
     return std::ranges::find(used, address, &HandleUse::handle) != used.end();
   };
   // A function that is not a copy is itself a referent. It is alive for as long as a member of it is.
   bool is_lifetime_known = copy_ != nullptr;
-  const auto* const bytes = static_cast<const std::byte*>(function_.object);
-  const std::size_t size = function_.alignment >= alignof(void*) ? function_.size : 0;
-  for (std::size_t offset = 0; offset < size; offset += sizeof(void*)) {
+  const std::byte* const bytes = words().data();
+  for (std::size_t offset = 0; offset < words().size(); offset += sizeof(void*)) {
     if (is_handle(bytes + offset)) {
       if (!is_lifetime_known) watches_.emplace_back(bytes + offset);
       is_lifetime_known = true;
       continue;
     }
-    std::uintptr_t word = 0;
-    std::memcpy(&word, bytes + offset, sizeof word);
+    const std::uintptr_t word = word_at(bytes + offset);
     if (is_handle(std::bit_cast<const void*>(word))) {
       (copy_ != nullptr ? watches_ : pointee_watches_).emplace_back(std::bit_cast<const void*>(word));
     } else if (!has_unknown_referents_) {

@@ -33,10 +33,15 @@ class Callable {
   /// lambda's captures are references, so this looks for addresses among its bytes. A number that only looks like one
   /// makes the referents unknown, which errs on the safe side.
   void find_referents(std::span<const HandleUse> used);
+  /// The addresses of what it may refer to, or of its own members if it is where the user has it.
+  [[nodiscard]] std::vector<std::uintptr_t> places() const;
   [[nodiscard]] Referents referents() const;
   [[nodiscard]] bool is_lasting() const { return function_.is_lasting; }
 
  private:
+  /// Its bytes, if it may have a pointer among them.
+  [[nodiscard]] std::span<const std::byte> words() const;
+
   detail::Traceable function_;
   std::shared_ptr<void> copy_;  ///< Null if the function is where the user has it.
   std::list<HandleWatch> watches_;

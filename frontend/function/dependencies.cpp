@@ -33,7 +33,8 @@ bool counts_as_use(const Node& operand, const Node& input) {
 
 }  // namespace
 
-Dependencies::Dependencies(const Sample& sample) : stored_(sample.captured) {
+Dependencies::Dependencies(const Sample& sample)
+    : stored_(sample.captured), holders_(Holder::among(sample.places, sample.observed.handles)) {
   for (const auto& [result, inputs] : sample.observed.gradients) {
     loss_operands_.add_leaves(result, sample.parameters);
     for (const NodeRef& input : inputs) gradient_inputs_.add_leaves(input, sample.parameters);
@@ -41,7 +42,7 @@ Dependencies::Dependencies(const Sample& sample) : stored_(sample.captured) {
   for (const NodeRef& read : sample.observed.reads) add_snapshot(*read);
   for (const HandleUse& use : sample.observed.handles) {
     watches_.push_back(use.watch);
-    if (!is_stored(*use.node)) continue;
+    if (!is_stored(*use.node) || !record_of(*use.node).is_counted) continue;
     stored_.push_back(use.node);
     // Some operations read elements themselves, and leave no sign of it but an operand that the graph lacks.
     const auto meets = [&](const NodeRef& node) { return AddressRange(*node).meets(AddressRange(*use.node)); };
@@ -72,7 +73,8 @@ bool Dependencies::is_any_destroyed() const { return std::ranges::any_of(watches
 
 bool Dependencies::is_any_replaced() const {
   return std::ranges::any_of(stored_, [](const NodeRef& node) { return is_stale(*node); }) ||
-         std::ranges::any_of(watches_, &HandleWatch::was_rebound);
+         std::ranges::any_of(watches_, &HandleWatch::was_rebound) ||
+         (!is_any_destroyed() && std::ranges::any_of(holders_, &Holder::points_elsewhere));
 }
 
 bool Dependencies::is_any_rewritten() const {

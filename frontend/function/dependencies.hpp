@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "frontend/function/holders.hpp"
 #include "frontend/function/sample.hpp"
 
 namespace weft::runtime {
@@ -17,7 +18,7 @@ class Dependencies {
 
   /// Whether a tensor, a view or a Lazy that it used has been destroyed.
   [[nodiscard]] bool is_any_destroyed() const;
-  /// Whether one has been replaced or rebound.
+  /// Whether one has been replaced or rebound, or its container swapped.
   [[nodiscard]] bool is_any_replaced() const;
   /// Whether a value that it read at once, as `eval`, `item` and a mask do, is now another. It takes locks.
   [[nodiscard]] bool is_any_rewritten() const;
@@ -44,6 +45,7 @@ class Dependencies {
 
   std::vector<NodeRef> stored_;
   std::vector<std::shared_ptr<const HandleWatch>> watches_;
+  std::vector<Holder> holders_;
   std::vector<Snapshot> snapshots_;
   bool reads_group_ = false;  ///< A snapshot would gather the tensor, so it counts as rewritten.
   Operands gradient_inputs_;

@@ -9,9 +9,9 @@
 #include <weft/eval.hpp>
 #include <weft/function.hpp>
 
-#include "core/storage/provenance.hpp"
+#include "core/storage/lineage_hook.hpp"
 #include "frontend/function/compiled_function.hpp"
-#include "frontend/tape/history.hpp"
+#include "frontend/gradient/lineage.hpp"
 #include "frontend/tape/tape.hpp"
 #include "runtime/dispatch/dispatch.hpp"
 #include "runtime/dispatch/transfer.hpp"
@@ -45,53 +45,21 @@ NodeRef row_major(const NodeRef& node, Device device, detail::Site site) {
   return copy;
 }
 
-/// `grad` cannot pass through the results, and must be able to tell when it would have to.
-void note_provenance(std::span<const detail::FunctionArgument> arguments, std::span<const NodeRef> captured,
-                     std::span<const AnyTensor> results) {
-  constexpr std::size_t most_inherited = 16;  // Or a loop of calls would hand on an ever longer list.
-  std::vector<std::uint64_t> serials;
-  serials.reserve(arguments.size() + captured.size() + most_inherited);
-  std::size_t room = most_inherited;
-  const auto add = [&](const Node& operand) {
-    if (!is_float(operand.dtype) || runtime::owner_of(operand) == nullptr || runtime::record_of(operand).is_detached)
-      return;
-    serials.push_back(runtime::serial_of(operand));
-    const std::span earlier = runtime::provenance_of(operand);
-    const std::size_t count = std::min(room, earlier.size());
-    serials.insert(serials.end(), earlier.begin(), earlier.begin() + static_cast<std::ptrdiff_t>(count));
-    room -= count;
-  };
-  for (const auto& [node, site] : arguments) {
-    if (runtime::is_stored(*node)) {
-      add(*node);
-    } else {
-      for (const Node* leaf : runtime::leaves_under(*node)) add(*leaf);
-    }
-  }
-  for (const NodeRef& node : captured) add(*node);
-  for (const AnyTensor& result : results) {
-    if (is_float(result.dtype()) && !serials.empty()) runtime::set_provenance(*node_of(result), serials);
-  }
-}
-
-void note_on_tape(std::initializer_list<detail::FunctionArgument> arguments, std::vector<NodeRef> operands,
+/// No gradient can pass through the results, so `grad` and `backward` must be able to tell when one would have to.
+void note_results(std::initializer_list<detail::FunctionArgument> arguments, std::vector<NodeRef> operands,
                   const std::vector<AnyTensor>& results) {
   for (const detail::FunctionArgument& argument : arguments) operands.push_back(argument.node);
   std::vector<NodeRef> nodes(results.size());
   std::ranges::transform(results, nodes.begin(), [](const AnyTensor& result) { return node_of(result); });
-  tape::note_opaque("a compiled Function", operands, nodes);
+  for (const NodeRef& node : nodes) autodiff::note_result(*node, operands);
+  if (tape::is_in_use()) tape::note_opaque("a compiled Function", operands, nodes);
 }
 
 [[gnu::cold]] std::vector<AnyTensor> call_on_group(const detail::CompiledFunction& function,
                                                    std::span<const detail::FunctionArgument> arguments) {
   const std::vector<NodeRef> formulas = function.applied_to(arguments);
-  std::vector<NodeRef> operands;
-  for (const NodeRef& formula : formulas) {
-    for (const Node* leaf : runtime::leaves_under(*formula)) operands.push_back(NodeRef::share(leaf));
-  }
   std::vector<AnyTensor> results;
   for (NodeRef& node : detail::evaluate_all(formulas, arguments[0].site)) results.emplace_back(std::move(node));
-  if (!tape::is_paused()) note_provenance({}, operands, results);
   return results;
 }
 
@@ -127,12 +95,11 @@ std::vector<AnyTensor> Function::call(std::initializer_list<detail::FunctionArgu
     addresses.captured.push_back(address_of(inputs.emplace_back(runtime::mirrored(device, *captured))));
   runtime::dispatch(*trace->code, interface.symbols_at(unknowns), interface.arguments_at(unknowns, addresses),
                     arguments.begin()->site, device);
-  if (!tape::is_paused()) note_provenance(arguments, trace->captured, results);
   if (detail::is_any_traced()) {
     for (const auto& [node, site] : arguments) detail::report_read(*node);
     for (const NodeRef& captured : trace->captured) detail::report_read(*captured);
   }
-  if (tape::is_in_use()) note_on_tape(arguments, trace->captured, results);
+  if (tape::is_in_use() || runtime::keeps_lineage()) note_results(arguments, trace->captured, results);
   return results;
 }
 

@@ -97,6 +97,7 @@ Sample take_sample(const Callable& function, const std::vector<Spec>& specs, con
   Sample sample;
   const std::vector<NodeRef>& parameters = sample.parameters = parameter_nodes(specs, inputs);
   sample.inputs = inputs;
+  sample.places = function.places();
   std::vector<NodeRef> results;
   {
     Observer observer;  // NOLINT(misc-const-correctness): the hooks write to it.

@@ -30,7 +30,8 @@ struct Sample {
   std::vector<NodeRef> captured;
   std::vector<Spec> outputs;
   std::vector<NodeRef> parameters;
-  Observed observed;  ///< Its reads are stored nodes, each once, of storage that outlives the call.
+  std::vector<std::uintptr_t> places;  ///< See Callable::places.
+  Observed observed;                   ///< Its reads are stored nodes, each once, of storage that outlives the call.
 };
 
 /// Calls the function on parameters that have no elements.

@@ -32,10 +32,14 @@ void check_input(std::string_view caller, std::size_t number, const Node& input)
                   number, to_string(input.layout->shape)));
 }
 
+/// The tensors that a loop's tuple has copied, each with the position of its source among the inputs.
+using Copies = std::vector<std::pair<NodeRef, std::size_t>>;
+
 /// An input that the loss does not read is nearly always a copy of the one that it does.
-void require_uses(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs) {
+void require_uses(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs,
+                  const Copies& copies) {
   std::vector<bool> uses = find_uses(result, inputs);
-  for (const auto& [copy, source] : loops::copies_in_tuples(*result, inputs)) uses[source] = true;
+  for (const auto& [copy, source] : copies) uses[source] = true;
   const auto unused = std::find(uses.begin(), uses.end(), false);
   if (unused == uses.end()) return;
   const auto number = static_cast<std::size_t>(unused - uses.begin());
@@ -45,16 +49,24 @@ void require_uses(std::string_view caller, const NodeRef& result, std::span<cons
       caller, number, to_string(shape_of(inputs[number]))));
 }
 
-/// As `differentiate`, where a tensor that a loop's tuple has copied counts as its source.
-std::vector<NodeRef> through_copies(std::string_view caller, const Seed& seed, std::vector<NodeRef> inputs) {
+/// As `differentiate`, where a copy counts as its source. Throws Error for a gradient that would be zero, or lack a
+/// part, by accident.
+std::vector<NodeRef> checked_gradients(std::string_view caller, const Seed& seed, std::vector<NodeRef> inputs,
+                                       bool allows_unused) {
   const std::size_t count = inputs.size();
-  const auto copies = loops::copies_in_tuples(*seed.result, inputs);
+  const Copies copies = loops::copies_in_tuples(*seed.result, inputs);
   for (const auto& [copy, source] : copies) inputs.push_back(copy);
   std::vector<NodeRef> found = differentiate(caller, seed, inputs);
   for (std::size_t i = count; const auto& [copy, source] : copies) {
     if (const NodeRef& own = found[i++]; own.get() != nullptr) found[source] = plus(found[source], own);
   }
   found.resize(count);
+  if (!allows_unused && std::ranges::count(found, nullptr, &NodeRef::get) > 0)
+    require_uses(caller, seed.result, std::span(inputs).first(count), copies);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (allows_unused && found[i].get() == nullptr) inputs[i] = {};
+  }
+  require_no_stored_use(caller, seed.result, std::span(inputs).first(count), std::span(inputs).subspan(count));
   return found;
 }
 
@@ -87,13 +99,10 @@ std::vector<NodeRef> gradients(const char* caller, const NodeRef& result, const 
                                const std::vector<NodeRef>& inputs, AllowUnused allows) {
   for (std::size_t i = 0; i < inputs.size(); ++i) autodiff::check_input(caller, i, *inputs[i]);
   if (tape::is_in_use()) tape::require_direct_use(caller, result, inputs);
-  autodiff::require_no_compiled_use(caller, result, inputs);
   autodiff::require_one_spelling(caller, result, inputs);
   if (is_any_traced()) runtime::report_gradient(result, inputs);
   std::vector<NodeRef> found =
-      autodiff::through_copies(caller, autodiff::checked_seed(caller, result, cotangent), inputs);
-  if (!allows.value && std::ranges::count(found, nullptr, &NodeRef::get) > 0)
-    autodiff::require_uses(caller, result, inputs);
+      autodiff::checked_gradients(caller, autodiff::checked_seed(caller, result, cotangent), inputs, allows.value);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     found[i] = found[i].get() != nullptr ? convert(found[i], inputs[i]->dtype)
                                          : autodiff::zeros(inputs[i]->dtype, inputs[i]->layout->shape);

@@ -9,8 +9,8 @@
 #include <weft/error.hpp>
 
 #include "core/storage/overlap.hpp"
-#include "core/storage/provenance.hpp"
 #include "frontend/gradient/differentiate.hpp"
+#include "frontend/gradient/lineage.hpp"
 #include "frontend/gradient/terms.hpp"
 #include "graph/attributes.hpp"
 
@@ -76,20 +76,19 @@ void require_one_spelling(std::string_view caller, const NodeRef& result, std::s
   }
 }
 
-void require_no_compiled_use(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs) {
-  const auto has_provenance = [](const Node* node) { return !runtime::provenance_of(*node).empty(); };
-  std::unordered_map<const Node*, int> seen;
-  if (std::ranges::none_of(nodes_under(*result, seen), has_provenance)) return;
-  std::vector<std::uint64_t> serials;
-  for (const NodeRef& input : inputs) serials.push_back(runtime::serial_of(*input));
-  for (const NodeRef& operand : differentiable_operands(result)) {
-    const auto input = std::ranges::find_first_of(serials, runtime::provenance_of(*operand));
-    if (input == serials.end() || std::ranges::count(serials, runtime::serial_of(*operand)) > 0) continue;
-    throw Error(
-        fmt::format("{}: the loss reads what a compiled Function computed from input {}, and would take it for a "
-                    "constant; call the function itself, take the gradient inside it, or detach its result",
-                    caller, input - serials.begin()));
-  }
+void require_no_stored_use(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs,
+                           std::span<const NodeRef> copies) {
+  std::vector<NodeRef> operands = differentiable_operands(result);
+  std::erase_if(operands, [&](const NodeRef& operand) {
+    return std::ranges::count(copies, runtime::owner_of(*operand),
+                              [](const NodeRef& copy) { return runtime::owner_of(*copy); }) > 0;
+  });
+  const std::optional<std::size_t> input = input_behind(operands, inputs);
+  if (!input) return;
+  throw Error(fmt::format(
+      "{}: the loss reads a tensor that was computed or copied from input {}, by a statement or a compiled Function, "
+      "and would take it for a constant; keep it as an expression, as in auto h = x * w, or read detach(h)",
+      caller, *input));
 }
 
 NodeRef as_gradient_of(const NodeRef& result, const NodeRef& gradient) {

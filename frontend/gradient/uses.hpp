@@ -15,8 +15,9 @@ namespace weft::autodiff {
 /// would depend on numbers that may only happen to agree.
 void require_one_spelling(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs);
 
-/// Throws Error if a gradient would stop at a result of a compiled Function that was computed from an input.
-void require_no_compiled_use(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs);
+/// Throws Error if a gradient would stop at stored values that were computed from an input. It passes through `copies`.
+void require_no_stored_use(std::string_view caller, const NodeRef& result, std::span<const NodeRef> inputs,
+                           std::span<const NodeRef> copies);
 
 /// The same values, which count as using all that `result` uses. A gradient may read none of it: that of `sum(x)` is a
 /// constant, and differentiating it again should give zeros and no error.

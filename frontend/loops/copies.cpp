@@ -31,7 +31,9 @@ detail::LoopPart detail::from_tuple(LoopPart part) {
   const std::uint64_t source = may_have_gradient ? runtime::source_of_copy(copy) : 0;
   if (source == 0) return part;
   part.node = compose(Op::Positive, {part.node});
-  runtime::set_provenance(*part.node, {&source, 1});
+  NodeRef note =
+      runtime::make_node(runtime::stored_kind, copy.dtype, LayoutRef(&runtime::empty_layout), {}, {&source, 1});
+  const_cast<runtime::NodeRecord&>(record_of(*part.node)).origin = note.leak();
   return part;
 }
 

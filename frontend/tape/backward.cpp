@@ -59,12 +59,22 @@ std::vector<Reached> reach(std::vector<std::shared_ptr<Record>> pending) {
   return reached;
 }
 
+/// Needs Lock::Tape.
+void note_gradients(const Source& source) {
+  for (const Source::Read& read : source.reads) {
+    if (const std::shared_ptr<Total>& total = read.region.version->total) total->reach.note_gradient();
+  }
+}
+
 /// The gradients have been added by now, so this must not fail.
-void free_records(const std::vector<Reached>& reached) noexcept {
+void finish(const Source& loss, const std::vector<Reached>& reached) noexcept {
   // `reached` holds all that this lets go of, so nothing is destroyed under the lock.
   const auto held = runtime::lock(Lock::Tape);
+  note_backward();
+  note_gradients(loss);
   for (const Reached& entry : reached) {
     if (entry.record->source == nullptr) continue;
+    note_gradients(*entry.record->source);
     entry.record->source = nullptr;
     entry.record->earlier.clear();
   }
@@ -303,5 +313,5 @@ void weft::detail::run_backward(const NodeRef& result, const NodeRef& cotangent,
     backward.undo({std::exchange(first, end), end});
   }
   backward.add_to_totals();
-  tape::free_records(reached);
+  tape::finish(root.source, reached);
 }

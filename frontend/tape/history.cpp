@@ -48,6 +48,7 @@ constexpr struct TapeHook final : Hook {
   std::unique_ptr<Change> before_overwriting(NodeRef& tensor, const detail::Argument& source) const override {
     return cut_off(tensor, source);
   }
+  void before_reading_number(const detail::Argument& source) const override { note_number(source); }
   void before_freeing(const NodeRecord& owner) const noexcept override { forget(owner); }
 } tape_hook{};
 
@@ -108,6 +109,7 @@ void set_histories(Histories changed) noexcept {
     old = all_histories().extract(owner);
     all_histories().insert(std::move(entry));
     installed_hook = &tape_hook;
+    runtime::set_reports_reads(*owner, true);
     if (!owner->is_taped.exchange(true)) ++history_count;
   }
 }

@@ -13,6 +13,7 @@
 #include <weft/detail/argument.hpp>
 
 #include "core/storage/node.hpp"
+#include "frontend/tape/numbers.hpp"
 
 namespace weft::tape {
 
@@ -31,6 +32,7 @@ struct Total {
   NodeRef values;  ///< Null stands for zeros.
   bool was_made_for_view = false;
   std::uint64_t changes = 0;
+  Reach reach;
 };
 
 [[nodiscard]] std::uint64_t new_evaluation_number();
@@ -80,8 +82,9 @@ struct Record {
   bool is_first = true;  ///< Of its version.
   std::shared_ptr<const Source> source;
   std::vector<std::shared_ptr<Record>> earlier;
-  std::string fault;            ///< Where there is no source, why no gradient can pass. Empty if `backward` freed it.
-  Record* next_dead = nullptr;  ///< While it waits to be destroyed.
+  std::string fault;  ///< Where there is no source, why no gradient can pass. Empty if `backward` freed it.
+  bool was_read_as_number = false;  ///< It, or something that was computed from it.
+  Record* next_dead = nullptr;      ///< While it waits to be destroyed.
 };
 
 /// A chain can be as long as a loop ran. One of these records is destroyed with no recursion and no allocation.

@@ -72,6 +72,7 @@ void set_requires_grad(NodeRef& tensor, bool is_required) {
     history.expected = tape::copy_of(*frame);
   }
   tape::set_history(*frame, std::move(history));
+  runtime::set_reports_reads(*tensor, true);
   tape::note_new_parameter();
 }
 
@@ -89,6 +90,12 @@ NodeRef gradient_of(const Node& tensor) {
   const std::int64_t offset = autodiff::offset_from(*tape::frame_of(tensor), tensor);
   const auto held = runtime::lock(runtime::Lock::Tape);
   tape::Total& total = *history->version->total;
+  if (total.reach.is_only_as_number()) {
+    throw Error(fmt::format(
+        "grad: no backward has reached the tensor of shape {}, but its values were read as C++ numbers, which are "
+        "constants; in a loss, write w[0] for w(0), and leave item out; to only look at them, use NoGrad or detach",
+        to_string(tensor.layout->shape)));
+  }
   if (total.values.get() == nullptr) {
     total.set(runtime::allocate_zeros_on(device_of(tensor), tensor.dtype, history->version->frame->shape));
     total.was_made_for_view = true;

@@ -33,6 +33,11 @@ std::vector<NodeRef> value_and_gradients(const NodeRef& loss, const std::vector<
                                          Site site);
 NodeRef detached(const Argument& x);
 
+/// `grad` must know what the statements before it computed. Only a program that uses this variable keeps that log.
+bool start_lineage();
+template <class = void>
+inline const bool is_lineage_kept = start_lineage();
+
 /// What a loss or another result adds up to: a masked element counts as zero.
 template <class X>
 NodeRef result_node(const X& x) {
@@ -54,11 +59,13 @@ NodeRef cotangent_node(const X& x) {
 
 template <class... Xs>
 std::vector<NodeRef> input_nodes(const Xs&... inputs) {
+  static_cast<void>(&is_lineage_kept<std::void_t<Xs...>>);
   return {to_node(values_of(inputs))...};
 }
 
 template <ExpressionRange Range>
 std::vector<NodeRef> input_nodes(const Range& inputs) {
+  static_cast<void>(&is_lineage_kept<std::void_t<Range>>);
   std::vector<NodeRef> nodes;
   for (const auto& input : inputs) nodes.push_back(to_node(values_of(input)));
   return nodes;

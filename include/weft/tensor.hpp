@@ -82,11 +82,11 @@ class Tensor : public detail::Stored<T, Tensor<T>&>, public detail::Indexable<Te
   using Tensor::Indexable::operator();
   /// With one integer for each axis, that element, bounds-checked.
   template <detail::Integral... Indices>
-  T& operator()(Indices... indices) {
+  [[gnu::always_inline]] T& operator()(Indices... indices) {
     return this->template element<true>(indices...);
   }
   template <detail::Integral... Indices>
-  const T& operator()(Indices... indices) const {
+  [[gnu::always_inline]] const T& operator()(Indices... indices) const {
     return this->template element<true>(indices...);
   }
 

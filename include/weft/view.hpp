@@ -85,7 +85,7 @@ class View : public detail::Stored<T, const View<T>&>, public detail::Indexable<
   using View::Indexable::operator();
   /// With one integer for each axis, that element, bounds-checked.
   template <detail::Integral... Indices>
-  T& operator()(Indices... indices) const {
+  [[gnu::always_inline]] T& operator()(Indices... indices) const {
     return this->template element<false>(indices...);
   }
 

@@ -15,6 +15,7 @@
 
 #include "core/devices/device_memory.hpp"
 #include "core/devices/process_group.hpp"
+#include "core/storage/lineage_hook.hpp"
 #include "core/storage/overlap.hpp"
 #include "core/storage/replacement.hpp"
 #include "core/storage/tape_hook.hpp"
@@ -65,6 +66,7 @@ void write(const Node& target, const Argument& source, Site site) {
   runtime::note_reads(source);
   const Device device = device_for(source, &target);
   const Store only{&source, &target};
+  runtime::note_lineage({&only, 1});
   if (device.is_group()) return runtime::group_of(device).evaluate({&only, 1}, site);
   const bool is_on_host = device.is_cpu();
   if (const Node* const stored = as_plain_copy(source, target)) {
@@ -116,8 +118,9 @@ bool needs_ordering(const Node& target, std::span<const Node* const> earlier) {
 }
 
 /// Where each source's values will be in the end.
-std::vector<Store> final_stores(std::span<const Assignment> assignments, std::span<const NodeRef> fresh) {
-  std::vector<Store> stores;
+std::pmr::vector<Store> final_stores(std::span<const Assignment> assignments, const std::pmr::vector<NodeRef>& fresh) {
+  std::pmr::vector<Store> stores(fresh.get_allocator());
+  stores.reserve(assignments.size());
   for (const Assignment& assignment : assignments) {
     const Node* const target = target_in_place(assignment);
     stores.push_back({assignment.source, target != nullptr ? target : fresh[stores.size()].get()});
@@ -151,7 +154,7 @@ void check_fits(const Layout& source, const Layout& target, Site site) {
 void evaluate(const Assignment* assignments, std::size_t count, Site site) {
   latest_site = site;
   if (count == 0) return;
-  std::byte buffer[1024];
+  std::byte buffer[1536];
   std::pmr::monotonic_buffer_resource memory(buffer, sizeof buffer, std::pmr::new_delete_resource());
   std::pmr::vector<NodeRef> fresh(count, &memory);
   std::pmr::vector<const Node*> in_place(&memory);
@@ -173,6 +176,7 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
     if (target != nullptr) in_place.push_back(target);
     stores.push_back({source, fresh[i].get() != nullptr ? fresh[i].get() : target});
   }
+  if (runtime::keeps_lineage()) runtime::note_lineage(final_stores({assignments, count}, fresh));
   std::unique_ptr<tape::Change> taped;
   std::vector<std::unique_ptr<tape::Change>> cuts;
   if (tape::is_in_use()) {
@@ -241,6 +245,7 @@ void read_item(const Argument& source, void* value, Site site) {
                                  source.layout->size, place_of(site)));
   }
   latest_site = site;
+  if (tape::is_in_use()) tape::hook().before_reading_number(source);
   const runtime::NodeRecord element{{runtime::record_of(*source.layout).row_major, value, source.dtype()}};
   const Device device = device_for(source);
   if (!device.is_cuda()) return write(element, source, site);

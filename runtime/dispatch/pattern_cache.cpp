@@ -60,9 +60,10 @@ bool PatternCache::find(const FlatCall& call, BoundPlan& bound) {
   if (set == nullptr) return false;
   for (const std::shared_ptr<const Entry>& entry : *set) {
     if (entry == nullptr || entry->pattern != pattern_) continue;
-    bound.sizes = entry->symbols;
+    bound.sizes.resize(entry->symbols.size() + entry->plan->program.size_steps.size());
+    std::ranges::copy(entry->symbols, bound.sizes.begin());
     if (!follows(*entry, call, bound.sizes) || !holds_at(entry->graph, bound.sizes)) continue;
-    compute_sizes(entry->plan->program, bound.sizes);
+    compute_last_sizes(entry->plan->program, bound.sizes);
     bound.plan = entry->plan;
     bound.slots = entry->slots;
     bound.is_generic = true;

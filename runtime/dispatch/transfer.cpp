@@ -5,6 +5,7 @@
 
 #include "core/devices/device_memory.hpp"
 #include "core/devices/process_group.hpp"
+#include "core/storage/lineage_hook.hpp"
 #include "core/storage/overlap.hpp"
 #include "core/storage/provenance.hpp"
 #include "core/storage/strided_copy.hpp"
@@ -101,6 +102,7 @@ NodeRef copy_to(Device device, const Argument& source, Site site) {
   if (!runtime::is_stored(*values)) values = evaluate_as(values->dtype, source, site);
   NodeRef copy = runtime::brought_to(device, values, site);
   runtime::note_transfer(*values, *copy, site);
+  runtime::note_lineage(values, *copy);
   return copy;
 }
 
@@ -110,6 +112,7 @@ NodeRef clone(const Node& node) {
   NodeRef copy = runtime::allocate_on(device_of(node), node.dtype, *node.layout);
   runtime::copy_bytes(node, *copy, runtime::bytes_for(node.dtype, *node.layout));
   runtime::note_copy(node, *copy);
+  runtime::note_lineage(&node, *copy);
   return copy;
 }
 

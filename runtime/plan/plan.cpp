@@ -126,6 +126,10 @@ inline void launch(const Plan& plan, std::size_t index, const std::uint64_t* arg
   const Launch& nest = plan.program.launches[index];
   if (!nest.arrays.empty()) return launch_call(nest, arguments, sizes, runner);
   if (nest.repeat != graph::absent) return run_repeat(plan, index, arguments, sizes, runner);
+  const bool is_small = sizes[nest.scratch_bytes] == 0 && runner.observer == nullptr &&
+                        threads_for(sizes[nest.tiles], sizes[nest.work], runner.threads) <= 1;
+  if (is_small && nest.early_stop.slot == graph::absent)
+    return plan.functions[index](arguments, sizes, nullptr, 0, sizes[nest.tiles]);
   const NestWork work(plan.functions[index], arguments, sizes, sizes[nest.scratch_bytes], runner.observer);
   if (nest.early_stop.slot != graph::absent) return launch_until_settled(work, nest, runner);
   share_out(work, nest, sizes[nest.tiles], sizes[nest.work], runner);
@@ -162,7 +166,7 @@ void run_with_temporaries(const Plan& plan, std::vector<std::uint64_t>& argument
   blocks.clear();
 }
 
-std::int64_t compute(const SizeStep& step, const std::vector<std::int64_t>& sizes) {
+std::int64_t compute(const SizeStep& step, const std::int64_t* sizes) {
   if (step.op == SizeStep::Op::Constant) return step.a;
   const std::int64_t a = sizes[step.a];
   const std::int64_t b = sizes[step.b];
@@ -203,9 +207,13 @@ BoundPlan bind_match(std::shared_ptr<const Plan> plan, graph::Match match) {
 }
 
 void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes) {
-  std::size_t next = sizes.size();
-  sizes.resize(next + program.size_steps.size());
-  for (const SizeStep& step : program.size_steps) sizes[next++] = compute(step, sizes);
+  sizes.resize(sizes.size() + program.size_steps.size());
+  compute_last_sizes(program, sizes);
+}
+
+void compute_last_sizes(const Program& program, std::span<std::int64_t> sizes) {
+  std::int64_t* next = sizes.last(program.size_steps.size()).data();
+  for (const SizeStep& step : program.size_steps) *next++ = compute(step, sizes.data());
 }
 
 std::int64_t most_temporary_bytes(const Program& program, const std::vector<std::int64_t>& sizes) {

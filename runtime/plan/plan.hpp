@@ -160,6 +160,8 @@ struct BoundPlan {
 
 /// Appends the computed sizes to the symbols' values.
 void compute_sizes(const Program& program, std::vector<std::int64_t>& sizes);
+/// The same, where there is room for them already.
+void compute_last_sizes(const Program& program, std::span<std::int64_t> sizes);
 
 /// The most bytes of temporaries that live at once.
 [[nodiscard]] std::int64_t most_temporary_bytes(const Program& program, const std::vector<std::int64_t>& sizes);

@@ -19,6 +19,15 @@ TEST_CASE("a product rounds the same way wherever it is recomputed") {
   });
 }
 
+TEST_CASE("a scalar rounds to the nearest float, and a tie to the even one") {
+  const Tensor one = ones<float>({1});
+  for (const double scalar : {0.1, -1e-3, 1 + 0x1p-24, 1 + 0x3p-24, 1 + 0x1.00001p-24, 2 - 0x1p-25, 0x1p-126,
+                              0x1.fffffffp-127, 0x1.8p-149, 1e-60, 0x1.fffffefp127, 0x1.ffffffp127, -1e60, 0.0}) {
+    CHECK(item(one * scalar) == static_cast<float>(scalar));
+  }
+  CHECK(item(one * 16'777'219) == 16'777'220);
+}
+
 TEST_CASE("a cast and its inverse are not optimised away") {
   at_every_scale([](const Tiling& tile) {
     const Tensor x = tile.of<double>({16'777'217, 1e300, -2.5});

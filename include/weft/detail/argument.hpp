@@ -27,6 +27,7 @@ struct Argument {
   template <Expression X>
     requires(!IsHandle<X> && !MaskedOperand<X>)
   Argument(const X& expression) : formula(&X::formula), layout(expression.layout()) {
+    note_use_of_formula(&expression);
     Slot* next = slots;
     expression.gather(next);
   }

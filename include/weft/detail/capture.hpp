@@ -62,6 +62,16 @@ class Shaped : public ExpressionBase, public Unstored {
  protected:
   Shaped(Op op, const Layout* a, const Layout* b = nullptr, const Layout* c = nullptr)
       : layout_(broadcast_layouts(op, a, b, c)) {}
+  // A compiled function that refers to a named expression must learn when that is assigned to, as with a Lazy.
+  Shaped(const Shaped& other) noexcept : layout_(other.layout_) { note_use_of_formula(&other); }
+  Shaped(Shaped&&) noexcept = default;
+  Shaped& operator=(const Shaped& other) noexcept { return *this = Shaped(other); }  // NOLINT(*self-assignment)
+  Shaped& operator=(Shaped&& other) noexcept {
+    note_rebinding(this);
+    layout_ = static_cast<LayoutRef&&>(other.layout_);
+    return *this;
+  }
+  ~Shaped() { note_end(this); }
 
  private:
   LayoutRef layout_;
@@ -123,6 +133,9 @@ template <Op op, DType work, bool fold, class X>
 decltype(auto) capture(X&& operand) {
   if constexpr (is_complex(work) && ComplexElement<std::remove_cvref_t<X>>) {
     return NodeLeaf<work>{capture_complex(operand, work)};
+  } else if constexpr ((work == DType::Float32 || work == DType::Float64) &&
+                       is_exact_as_double<std::remove_cvref_t<X>>) {
+    return ScalarLeaf<work>{capture_real(double_bits(operand), work)};
   } else if constexpr (Scalar<X>) {
     return ScalarLeaf<real_dtype(work)>{capture_scalar(operand, work, op)};
   } else if constexpr (IsHandle<X>) {

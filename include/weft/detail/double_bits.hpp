@@ -18,7 +18,11 @@ constexpr std::uint64_t widen_float_bits(std::uint32_t word) {
   return sign | __builtin_bit_cast(std::uint64_t, static_cast<double>(magnitude) * 0x1p-149);  // Both are normal.
 }
 
-/// The bits of a real float of any width, as a double.
+template <class T>
+inline constexpr bool is_exact_as_double =
+    std::is_same_v<T, double> || std::is_same_v<T, float> || std::is_same_v<T, int>;
+
+/// The bits of an `int` or of a real float of any width, as a double.
 template <class T>
 constexpr std::uint64_t double_bits(const T& value) {
   if constexpr (std::is_class_v<T>) {

@@ -71,6 +71,8 @@ struct ScalarValue {
 /// Converts a scalar operand of `op`. Throws TypeError if an integer does not fit. A ScalarValue is never complex: for
 /// a complex dtype, the number must be real, and is converted to the dtype of the parts.
 ScalarValue capture_scalar(Number number, DType dtype, Op op);
+/// The same for a real number, as the bits of a double, in an op on `float` or `double`. It is all in registers.
+ScalarValue capture_real(std::uint64_t bits, DType dtype);
 /// Converts a scalar that is to be stored, for the function named `caller`. Throws TypeError if it does not fit.
 ScalarValue capture_scalar(Number number, DType dtype, const char* caller);
 /// The same for any dtype and number, into the memory of one element.
@@ -85,6 +87,12 @@ union Slot {
 };
 
 /// The row-major layout of the shape to which the operands of `op` broadcast. Scalars come as null.
-LayoutRef broadcast_layouts(Op op, const Layout* a, const Layout* b = nullptr, const Layout* c = nullptr);
+LayoutRef broadcast_unlike(Op op, const Layout* a, const Layout* b, const Layout* c);
+inline LayoutRef broadcast_layouts(Op op, const Layout* a, const Layout* b = nullptr, const Layout* c = nullptr) {
+  const Layout* const first = a != nullptr ? a : b;
+  const Layout* const shape = first != nullptr ? first->lasting_shape : nullptr;
+  const bool are_alike = (b == nullptr || b->lasting_shape == shape) && (c == nullptr || c->lasting_shape == shape);
+  return shape != nullptr && are_alike ? LayoutRef(shape) : broadcast_unlike(op, a, b, c);
+}
 
 }  // namespace weft::detail

@@ -17,6 +17,9 @@ struct Layout {
   Strides strides;
   std::int64_t size = 0;
   bool is_contiguous = true;  ///< Row-major, with no gaps.
+  bool is_counted = false;    ///< Otherwise it lives for good.
+  /// The layout of this shape with row-major strides, if that lives for good.
+  const Layout* lasting_shape = nullptr;
 };
 
 /// Stored elements, or a formula over other nodes. The runtime's node types extend it.
@@ -24,6 +27,7 @@ struct Node {
   const Layout* layout;
   void* data;  ///< The first element, if the node is stored on the host and has been used. See data_of.
   DType dtype;
+  bool reports_reads = false;  ///< The tape wants to know if the user's code reads one of its elements.
 };
 
 /// Allocates the elements of a node that has put that off. Any number of threads may call it at once. Throws
@@ -39,7 +43,10 @@ inline void* data_of(const Node& stored) {
 Device device_of(const Node& node);
 
 void retain(const Layout* layout) noexcept;
-void release(const Layout* layout) noexcept;
+void release_counted(const Layout* layout) noexcept;
+inline void release(const Layout* layout) noexcept {
+  if (layout->is_counted) release_counted(layout);
+}
 void retain(const Node* node) noexcept;
 void release(const Node* node) noexcept;
 

@@ -35,8 +35,10 @@ class Stored : public Handle, public Updatable<Reference> {
   [[nodiscard]] T* elements() const { return static_cast<T*>(data_of(opened(this, *node_))); }
   template <bool is_row_major, class... Indices>
   [[gnu::always_inline]] T& element(Indices... indices) const {
-    const std::int64_t offset = element_offset<is_row_major>(*node_->layout, indices...);
-    return static_cast<T*>(first_element(this, *node_))[offset];
+    const auto offset = static_cast<std::uintptr_t>(element_offset<is_row_major>(*node_->layout, indices...));
+    // As integers, or g++ would warn of a huge constant index, which it cannot see has been refused.
+    const auto first = __builtin_bit_cast(std::uintptr_t, first_element(this, *node_));
+    return *__builtin_bit_cast(T*, first + offset * sizeof(T));
   }
 
  private:

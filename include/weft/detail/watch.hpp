@@ -30,6 +30,7 @@ inline int& watch_count_of(const void* handle) {
 
 [[gnu::cold]] void report_extents(const std::int64_t* extents, std::size_t count) noexcept;
 [[gnu::cold]] void report_use(const void* handle, const Node& node) noexcept;
+[[gnu::cold]] void report_use_of_formula(const void* expression) noexcept;
 [[gnu::cold]] void report_read(const Node& node) noexcept;
 [[gnu::cold]] void report_rebinding(const void* handle) noexcept;
 [[gnu::cold]] void report_end(const void* handle) noexcept;
@@ -52,6 +53,11 @@ inline const NodeRef& used(const void* handle, const NodeRef& node) {
   return node;
 }
 
+/// The same for the type of `a + b`, which has no node.
+inline void note_use_of_formula(const void* expression) {
+  if (is_any_traced()) report_use_of_formula(expression);
+}
+
 /// A handle's node, whose elements the user's code is about to reach.
 inline const Node& opened(const void* handle, const Node& node) {
   if (is_any_traced()) {
@@ -61,8 +67,8 @@ inline const Node& opened(const void* handle, const Node& node) {
   return node;
 }
 
-/// `data_of(opened(handle, node))`, or null where that throws. Calling it again changes nothing, so it is declared
-/// pure.
+/// `data_of(opened(handle, node))` for one element, or null where that throws. Calling it again changes nothing, so it
+/// is declared pure.
 [[gnu::cold, gnu::pure]] void* try_to_open(const void* handle, const Node& node) noexcept;
 [[noreturn]] void throw_unreachable(const Node& node);
 
@@ -70,15 +76,15 @@ inline const Node& opened(const void* handle, const Node& node) {
 /// atomic load would prevent that. A stale null only takes the slow path, and a thread sees its own traces.
 [[gnu::always_inline]] inline void* first_element(const void* handle, const Node& node) {
 #if defined(__SANITIZE_THREAD__) || WEFT_HAS_FEATURE(thread_sanitizer)
-  return data_of(opened(handle, node));
+  void* data = nullptr;
 #else
-  void* data = trace_count != 0 ? nullptr : node.data;
+  void* data = (trace_count | static_cast<int>(node.reports_reads)) != 0 ? nullptr : node.data;
+#endif
   if (data == nullptr) [[unlikely]] {
     data = try_to_open(handle, node);
     if (data == nullptr) throw_unreachable(node);
   }
   return data;
-#endif
 }
 
 inline void note_rebinding(const void* handle) {

@@ -285,6 +285,36 @@ TEST_CASE("a captured name that is rebound is followed") {
   check_follows(MaskedLazy<float>(w[0]), [](const auto& name) { return filled(name, 0); }, scale);
 }
 
+TEST_CASE("a captured expression that is assigned to is followed") {
+  const Floats w = {1, 2};
+  check_follows(w * 1.f, [](const auto& name) { return name; }, [&](auto& name) { name = w * 10.f; });
+  check_follows(w * 1.f, [](const auto& name) { return flip(flip(name)); }, [&](auto& name) { name = w * 10.f; });
+}
+
+TEST_CASE("a container or a pointer that is swapped is followed") {
+  using List = std::vector<Floats>;
+  List others(3, Floats{10, 20});
+  check_follows(
+      List(3, Floats{1, 2}), [](const List& list) { return list[2].view(); },
+      [&](List& list) { std::swap(list, others); });
+  auto other = std::make_unique<Floats>(Floats{10, 20});
+  check_follows(
+      std::make_unique<Floats>(Floats{1, 2}), [](const auto& held) { return held->view(); },
+      [&](auto& held) { held.swap(other); });
+  const Floats front = {1, 2}, back = {10, 20};
+  check_follows(
+      &front, [](const Floats* current) { return current->view(); }, [&](const Floats*& current) { current = &back; });
+
+  struct Layers {
+    Lazy<float> operator()(const Lazy<float>& x) const { return x * scale * weights[0]; }
+    double scale;
+    List weights;
+  } model{1, List(1, front)}, best{1, List(1, back)};
+  const Function f = compile(lasting(model), spec<float>({2}));
+  std::swap(model, best);
+  CHECK(holds(f(ones<float>({2})).as<float>(), {10, 20}));
+}
+
 TEST_CASE("what a function computes at once follows the tensors that it read") {
   using Read = Lazy<float> (*)(const Floats&);
   const Read reads[] = {
