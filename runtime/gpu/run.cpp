@@ -22,6 +22,8 @@ namespace {
 
 /// One graph takes the host about as long as two launches.
 constexpr std::size_t fewest_launches_in_a_graph = 3;
+/// Even, since a loop's states take two buffers by turns.
+constexpr std::int64_t steps_in_a_graph = 16;
 
 Modules& modules_of(const Plan& plan) { return *static_cast<Modules*>(plan.code.get()); }
 
@@ -53,13 +55,17 @@ class Run {
     const bool has_call = std::ranges::any_of(program_.launches, [](const Launch& of) { return !of.arrays.empty(); });
     if (options_.observer != nullptr || has_call || kernels_.size() < fewest_launches_in_a_graph)
       return launch_all(gpu_.stream());
-    std::vector<std::uint64_t> words = arguments_;
-    words.insert(words.end(), sizes_.begin(), sizes_.end());
-    words.insert(words.end(), {workspace_, options_.uses_libraries});
-    module_.replays().queue(gpu_, std::move(words), [this](Handle stream) { launch_all(stream); });
+    replay(arguments_, [this](Handle stream) { launch_all(stream); });
   }
 
  private:
+  /// `slots` and the sizes decide all that `launch` queues.
+  void replay(std::vector<std::uint64_t> slots, const std::function<void(Handle)>& launch) {
+    slots.insert(slots.end(), sizes_.begin(), sizes_.end());
+    slots.insert(slots.end(), {workspace_, options_.uses_libraries});
+    module_.replays().queue(gpu_, std::move(slots), launch);
+  }
+
   /// One takes the place of another that is no longer needed.
   void add_temporaries() {
     if (program_.temporaries.empty()) return;
@@ -137,7 +143,7 @@ class Run {
     StepSlots slots(repeat, words, sizes_.data());
     std::vector<std::uint8_t> flags(repeat.has_condition ? slots.bytes_of(repeat.states[0]) : 0);
     slots.copy_in(copy);
-    std::int64_t step = 0;
+    std::int64_t step = has_steps_alike(index) ? replay_steps(index, slots) : 0;
     for (; step < slots.count(); ++step) {
       if (repeat.has_condition) {
         gpu_.download(flags.data(), slots.address_after(repeat.states[0], step), flags.size());
@@ -149,6 +155,39 @@ class Run {
     slots.copy_out(step, copy);
     options_.observer = observer;
     if (observer != nullptr) gpu_.synchronize();
+  }
+
+  /// Whether a loop's steps are only kernels, which are not told the number of their step.
+  [[nodiscard]] bool has_steps_alike(std::size_t index) const {
+    const Repeat& repeat = program_.repeats[program_.launches[index].repeat];
+    for (std::size_t inner = index + 1; inner < program_.launch_after(index); ++inner) {
+      if (!program_.launches[inner].is_plain_nest() || kernels_[inner].reports) return false;
+      for (const int word : kernels_[inner].words) {
+        if (word == repeat.counters || word == repeat.counters + 1) return false;
+      }
+    }
+    return !repeat.has_condition && repeat.stacks.empty();
+  }
+
+  /// Queues such steps in runs that can be one graph, and returns how many steps that made.
+  std::int64_t replay_steps(std::size_t index, StepSlots& slots) {
+    if (slots.count() <= steps_in_a_graph) return 0;
+    const Repeat& repeat = program_.repeats[program_.launches[index].repeat];
+    const auto launch_steps = [&](std::int64_t count, std::int64_t first, Handle stream) {
+      for (std::int64_t step = first; step < first + count; ++step) {
+        slots.go_to(step);
+        for (std::size_t inner = index + 1; inner < program_.launch_after(index); ++inner)
+          launch(inner, slots.data(), stream);
+      }
+    };
+    launch_steps(1, 0, gpu_.stream());  // Only the first reads the initial states.
+    slots.go_to(1);
+    std::vector<std::uint64_t> key(slots.data(), slots.data() + repeat.slot_count);
+    key[repeat.counters] = key[repeat.counters + 1] = index;  // Which tells the loops of a plan apart.
+    std::int64_t step = 1;
+    for (; step + steps_in_a_graph <= slots.count(); step += steps_in_a_graph)
+      replay(key, [&](Handle stream) { launch_steps(steps_in_a_graph, step, stream); });
+    return step;
   }
 
   void launch_all(Handle stream) {

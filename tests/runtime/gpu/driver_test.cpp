@@ -15,6 +15,7 @@
 
 #include "core/devices/gpu.hpp"
 #include "runtime/gpu/cublas.hpp"
+#include "tests/runtime/gpu/declarations.hpp"
 #include "tests/runtime/gpu/simulator/simulator.hpp"
 #include "tests/runtime/gpu/support.hpp"
 #include "tests/support/child_process.hpp"
@@ -26,24 +27,6 @@ namespace {
 using runtime::gpu::Driver;
 
 #if __has_include(<cuda.h>)
-/// Whether a value of either type is passed, or pointed to, in the same way.
-template <class Ours, class Theirs>
-constexpr bool is_alike() {
-  using Ourselves = std::remove_cv_t<std::remove_pointer_t<Ours>>;
-  using Themselves = std::remove_cv_t<std::remove_pointer_t<Theirs>>;
-  if constexpr (std::is_pointer_v<Ours> != std::is_pointer_v<Theirs> || sizeof(Ours) != sizeof(Theirs))
-    return false;
-  else if constexpr (!std::is_pointer_v<Ours> || std::is_void_v<Ourselves>)
-    return true;
-  else
-    return is_alike<Ourselves, Themselves>();
-}
-
-template <class... Ours, class Status, class... Theirs>
-constexpr bool are_alike(int (* /*ours*/)(Ours...), Status (* /*theirs*/)(Theirs...)) {
-  return (is_alike<Ours, Theirs>() && ...);
-}
-
 TEST_CASE("the declarations are those of cuda.h") {
 #define WEFT_COMPARE(name, symbol, parameters) \
   CHECK(are_alike(decltype(Driver::name)(), static_cast<decltype(&(symbol))>(nullptr)));
@@ -178,6 +161,36 @@ TEST_CASE("a call of several launches that repeats becomes a graph") {
   const Function centred = compile([](auto a) { return a - mean(a, 0); }, spec<float>({-1, 8}));
   CHECK(calls_of([&] { static_cast<void>(centred(x)); }, 40).graphs == 1);
   CHECK(calls_of([&] { eval(x + 1); }, 40).graphs == 0);
+}
+
+TEST_CASE("the steps of iterate become graphs, with the CPU's bits") {
+  const auto spread = [](auto u) { return 0.25F * roll(u, 1, 0) + 0.75F * u + 0.01F; };
+  const auto centre = [](auto u) { return roll(u, 1, 0) * 0.9F + 0.1F * mean(u) + 0.01F; };
+  const auto poke = [](auto u) { return at(u, 3).add(u(slice(4, 5))[0]); };
+  const Tensor start = sample({40}), u = start.to(gpu);
+  const auto diffuse = [&] { eval(iterate(spread, u, 1000)); };
+  const simulator::Calls first = calls_of(diffuse, 0), later = calls_of(diffuse, 3);
+  CHECK(first.graphs == 1000 / 16 - 8);
+  CHECK(later.graphs == 1000 / 16);
+  CHECK(later.launches < 16);
+  CHECK(later.waits == 0);
+  for (const int count : {16, 17, 18, 160, 161, 162, 177}) {
+    CAPTURE(count);
+    AGREES((auto x), iterate(spread, x, count), start);
+    AGREES((auto x), iterate(poke, x, count), start);
+    AGREES((auto x), iterate(centre, iterate(spread, x, count), count), start);
+  }
+}
+
+TEST_CASE("a graph of steps serves no other scalars, and no steps that differ from each other") {
+  const Tensor start = sample({40}), inputs = sample({200, 40});
+  for (const float rate : {0.25F, 0.5F})
+    AGREES((auto x), iterate([=](auto u) { return u + rate * (roll(u, 1, 0) - u); }, x, 200), start);
+  const auto drive = [](auto h, auto x) { return 0.5F * roll(h, 1, 0) + x; };
+  CHECK(calls_of([&] { AGREES((auto h, auto xs), scan(drive, h, xs), start, inputs); }).graphs == 0);
+  CHECK(calls_of([&] { AGREES((auto h, auto xs), scan(drive, h, xs)[-1], start, inputs); }).graphs == 0);
+  const auto nested = [](auto u) { return 0.5F * iterate([](auto v) { return roll(v, 1, 0) + 1; }, u, 20); };
+  AGREES((auto x), iterate(nested, x, 30), start);
 }
 
 CHILD_CASE("no library") {

@@ -132,6 +132,17 @@ int cuMemsetD8Async(Address to, unsigned char value, std::size_t count, void* st
   });
 }
 
+int cuMemsetD2D8Async(Address to, std::size_t pitch, unsigned char value, std::size_t width, std::size_t rows,
+                      void* stream) {
+  return attempt([&] {
+    require(rows == 1 || (pitch >= width && pitch <= INT32_MAX), "rows that overlap, or are too far apart");
+    Gpu& gpu = current();
+    stream_of(stream).queue([=, &gpu] {
+      for (std::size_t row = 0; row < rows; ++row) std::memset(gpu.memory.at(to + row * pitch, width), value, width);
+    });
+  });
+}
+
 int cuModuleLoadDataEx(void** module, const void* image, unsigned /*option_count*/, int* /*options*/,
                        void** /*values*/) {
   return attempt(
@@ -178,6 +189,7 @@ int cuLaunchKernel(void* function, unsigned blocks_x, unsigned blocks_y, unsigne
     const auto* const first = static_cast<const std::byte*>(parameters[0]);
     const Grid grid{blocks_x, static_cast<int>(threads_x), machine().sampled_blocks, shared_bytes};
     Gpu& gpu = current();
+    ++machine().calls.launches;
     stream_of(stream).queue([&, grid, parameter = std::vector(first, first + kernel.parameter_bytes)] {
       constexpr std::size_t most_records = 4096;
       const LaunchRecord record = execute(kernel, grid, parameter, gpu.memory);

@@ -3,8 +3,8 @@
 // A stand-in for NVIDIA's driver, which runs PTX on the host. Only tests load it, as libcuda.so.1. It has two GPUs of
 // 8 GiB. A fault in a kernel comes back from the next wait for its stream, as an error that says what happened.
 //
-// SIMULATOR_GPUS, SIMULATOR_CAPABILITY (as 90), SIMULATOR_VERSION (as 12010) and SIMULATOR_CUBLAS (as 1) make it
-// another machine.
+// SIMULATOR_GPUS, SIMULATOR_CAPABILITY (as 90), SIMULATOR_VERSION (as 12010), and SIMULATOR_CUBLAS, SIMULATOR_CUSOLVER
+// and SIMULATOR_CUFFT (as 1) make it another machine.
 
 #include <cstdint>
 #include <vector>
@@ -27,7 +27,8 @@ struct LaunchRecord {
 
 /// What the host has asked for.
 struct Calls {
-  std::int64_t waits = 0;  ///< For the whole queue, or for work that was not done yet.
+  std::int64_t waits = 0;     ///< For the whole queue, or for work that was not done yet.
+  std::int64_t launches = 0;  ///< Of single kernels, also into a graph that is being captured.
   std::int64_t graphs = 0, products = 0;
 };
 
