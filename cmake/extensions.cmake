@@ -4,9 +4,9 @@
 set(weft_extensions "")
 
 function(weft_add_extension name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   weft_add_library(weft-${name} ${name} ${sources})
-  target_link_libraries(weft-${name} PUBLIC weft-runtime)
+  target_link_libraries(weft-${name} PUBLIC weft-runtime PRIVATE ${CMAKE_DL_LIBS})
   set_target_properties(weft-${name} PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
   set(weft_extensions ${weft_extensions} ${name} PARENT_SCOPE)
 endfunction()

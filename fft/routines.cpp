@@ -3,6 +3,7 @@
 #include <weft/call.hpp>
 #include <weft/creation.hpp>
 
+#include "fft/gpu_transforms.hpp"
 #include "fft/transforms.hpp"
 #include "frontend/science/formulas.hpp"
 
@@ -35,6 +36,7 @@ constexpr CallDefinition complex_transform(std::string_view name) {
                                 results[0].as<std::complex<Real>>().data(), length, inputs[0].size / length);
             });
           },
+      .gpu = gpu_body<direction>,
       .gradient =
           [](const CallGradient& wanted) {
             return along(opposite, wanted.cotangent, extents_of(wanted.cotangent).size() - rank);
@@ -69,6 +71,7 @@ const Call real_forward({.name = "fft.from_real",
                                                      results[0].as<std::complex<Real>>().data(), inputs[0].size);
                                });
                              },
+                         .gpu = gpu_body<Direction::FromReal>,
                          .gradient =
                              [](const CallGradient& wanted) {
                                const std::int64_t length = extents_of(wanted.inputs[0]).back();
@@ -94,6 +97,7 @@ constexpr CallDefinition real_backward(std::string_view name) {
                                     results[0].size);
                 });
               },
+          .gpu = gpu_body<Direction::ToReal>,
           .gradient =
               [](const CallGradient& wanted) {
                 return scaled(from_real(wanted.cotangent),

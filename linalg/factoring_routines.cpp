@@ -1,7 +1,7 @@
 // The Calls that factor a square matrix into triangles.
 
-#include <numbers>
-
+#include "linalg/determinant.hpp"
+#include "linalg/gpu/bodies.hpp"
 #include "linalg/gradients.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/routines.hpp"
@@ -18,34 +18,9 @@ struct Factors {
     WEFT_LAPACK(getrf, &lu.rows, &lu.rows, lu.data(), &lu.rows, pivots.data(), &info);
   }
 
-  /// The determinant is `fraction * 2^exponent`, so that no partial product overflows.
-  struct Determinant {
-    [[nodiscard]] Determinant times(T factor) const { return {fraction * decltype(fraction)(factor), exponent}; }
-    [[nodiscard]] T value() const {
-      const auto scaled = [this](double part) {
-        return static_cast<RealOf<T>>(
-            std::ldexp(part, static_cast<int>(std::clamp<std::int64_t>(exponent, -9999, 9999))) + 0.0);
-      };
-      if constexpr (is_complex(dtype_of<T>))
-        return T(scaled(fraction.real()), scaled(fraction.imag()));
-      else
-        return scaled(fraction);
-    }
-
-    std::conditional_t<is_complex(dtype_of<T>), std::complex<double>, double> fraction = 1;
-    std::int64_t exponent = 0;
-  };
-
-  [[nodiscard]] Determinant determinant() const {
-    Determinant product;
-    const auto normalised = [&](decltype(product.fraction) number) {
-      int power = 0;
-      if (std::isfinite(std::abs(number))) std::frexp(std::abs(number), &power);
-      product.exponent += power;
-      return number * std::ldexp(1.0, -power / 2) * std::ldexp(1.0, power / 2 - power);
-    };
-    for (Int i = 0; i < lu.rows; ++i)
-      product.fraction = normalised(product.fraction * normalised(pivots.data()[i] == i + 1 ? lu(i, i) : -lu(i, i)));
+  [[nodiscard]] Determinant<T> determinant() const {
+    Determinant<T> product;
+    for (Int i = 0; i < lu.rows; ++i) product.multiply_by(pivots.data()[i] == i + 1 ? lu(i, i) : -lu(i, i));
     return product;
   }
 
@@ -129,13 +104,9 @@ constexpr auto determinant_body = []<class T>(CallInputs inputs, CallResults res
 };
 
 constexpr auto slogdet_body = []<class T>(CallInputs inputs, CallResults results) {
-  const auto [fraction, exponent] = Factors<T>(inputs[0]).determinant();
-  const double size = std::abs(fraction);
-  results[0].as<T>()[0] = size == 0 ? T(0) : static_cast<T>(fraction / size);
-  // Near 1, the two terms must not cancel.
-  const auto near = static_cast<int>(std::clamp<std::int64_t>(exponent, -100, 100));
-  results[1].as<RealOf<T>>()[0] = static_cast<RealOf<T>>(std::log(std::ldexp(size, near)) +
-                                                         static_cast<double>(exponent - near) * std::numbers::ln2);
+  const Determinant<T> product = Factors<T>(inputs[0]).determinant();
+  results[0].as<T>()[0] = product.sign();
+  results[1].as<RealOf<T>>()[0] = product.logarithm();
 };
 
 constexpr auto cholesky_body = []<class T>(CallInputs inputs, CallResults results) {
@@ -161,29 +132,37 @@ void determinant_shapes(CallInputs inputs, std::span<CallArray> results) {
 
 }  // namespace
 
-const Call solve({"linalg.solve", {2, 2}, 2, factor_shapes, with_lapack<solve_body>, nullptr, gradients::solve, cost});
+const Call solve(
+    {"linalg.solve", {2, 2}, 2, factor_shapes, with_lapack<solve_body>, gpu::solve, gradients::solve, cost});
 const Call solve_lower({"linalg.solve_lower",
                         {2, 2},
                         2,
                         factor_shapes,
                         with_lapack<triangular_body<true>>,
-                        nullptr,
+                        gpu::solve_lower,
                         gradients::solve_lower});
 const Call solve_upper({"linalg.solve_upper",
                         {2, 2},
                         2,
                         factor_shapes,
                         with_lapack<triangular_body<false>>,
-                        nullptr,
+                        gpu::solve_upper,
                         gradients::solve_upper});
-const Call inverse({"linalg.inv", {2}, 2, factor_shapes, with_lapack<inverse_body>, nullptr, gradients::inverse, cost});
+const Call inverse(
+    {"linalg.inv", {2}, 2, factor_shapes, with_lapack<inverse_body>, gpu::inverse, gradients::inverse, cost});
 const Call adjugate(
-    {"linalg.adj", {2}, 2, factor_shapes, with_lapack<adjugate_body>, nullptr, gradients::adjugate, cost});
-const Call determinant(
-    {"linalg.det", {2}, 1, determinant_shapes, with_lapack<determinant_body>, nullptr, gradients::determinant, cost});
+    {"linalg.adj", {2}, 2, factor_shapes, with_lapack<adjugate_body>, gpu::adjugate, gradients::adjugate, cost});
+const Call determinant({"linalg.det",
+                        {2},
+                        1,
+                        determinant_shapes,
+                        with_lapack<determinant_body>,
+                        gpu::determinant,
+                        gradients::determinant,
+                        cost});
 const Call slogdet(
-    {"linalg.slogdet", {2}, 2, determinant_shapes, with_lapack<slogdet_body>, nullptr, gradients::slogdet, cost});
+    {"linalg.slogdet", {2}, 2, determinant_shapes, with_lapack<slogdet_body>, gpu::slogdet, gradients::slogdet, cost});
 const Call cholesky(
-    {"linalg.cholesky", {2}, 2, factor_shapes, with_lapack<cholesky_body>, nullptr, gradients::cholesky, cost});
+    {"linalg.cholesky", {2}, 2, factor_shapes, with_lapack<cholesky_body>, gpu::cholesky, gradients::cholesky, cost});
 
 }  // namespace weft::linalg::routines

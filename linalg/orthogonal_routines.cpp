@@ -3,6 +3,7 @@
 #include <cstring>
 #include <vector>
 
+#include "linalg/gpu/bodies.hpp"
 #include "linalg/gradients.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/routines.hpp"
@@ -204,20 +205,22 @@ void copy_body(CallInputs inputs, CallResults results) {
 
 }  // namespace
 
-const Call eigh({"linalg.eigh", {2}, 3, eigen_shapes<true>, with_lapack<eigh_body>, nullptr, gradients::eigh, cost});
+const Call eigh({"linalg.eigh", {2}, 3, eigen_shapes<true>, with_lapack<eigh_body>, gpu::eigh, gradients::eigh, cost});
 const Call eigvalsh(
-    {"linalg.eigvalsh", {2}, 2, eigen_shapes<true>, with_lapack<eigh_body>, nullptr, gradients::eigh, cost});
-const Call eig({"linalg.eig", {2}, 3, eigen_shapes<false>, with_lapack<eig_body>, nullptr, nullptr, cost});
-const Call eigvals({"linalg.eigvals", {2}, 2, eigen_shapes<false>, with_lapack<eig_body>, nullptr, nullptr, cost});
-const Call qr({"linalg.qr", {2}, 2, qr_shapes<false>, with_lapack<qr_body>, nullptr, gradients::qr, cost});
+    {"linalg.eigvalsh", {2}, 2, eigen_shapes<true>, with_lapack<eigh_body>, gpu::eigh, gradients::eigh, cost});
+const Call eig({"linalg.eig", {2}, 3, eigen_shapes<false>, with_lapack<eig_body>, gpu::eig, nullptr, cost});
+const Call eigvals({"linalg.eigvals", {2}, 2, eigen_shapes<false>, with_lapack<eig_body>, gpu::eig, nullptr, cost});
+const Call qr({"linalg.qr", {2}, 2, qr_shapes<false>, with_lapack<qr_body>, gpu::qr, gradients::qr, cost});
 const Call qr_complete(
-    {"linalg.qr_complete", {2}, 2, qr_shapes<true>, with_lapack<qr_body>, nullptr, gradients::qr, cost});
-const Call svd({"linalg.svd", {2}, 4, svd_shapes<false>, with_lapack<svd_body>, nullptr, gradients::svd, cost});
+    {"linalg.qr_complete", {2}, 2, qr_shapes<true>, with_lapack<qr_body>, gpu::qr, gradients::qr, cost});
+const Call svd({"linalg.svd", {2}, 4, svd_shapes<false>, with_lapack<svd_body>, gpu::svd, gradients::svd, cost});
 const Call svd_complete(
-    {"linalg.svd_complete", {2}, 4, svd_shapes<true>, with_lapack<svd_body>, nullptr, gradients::svd, cost});
-const Call svdvals({"linalg.svdvals", {2}, 2, svd_shapes<false>, with_lapack<svd_body>, nullptr, gradients::svd, cost});
+    {"linalg.svd_complete", {2}, 4, svd_shapes<true>, with_lapack<svd_body>, gpu::svd, gradients::svd, cost});
+const Call svdvals(
+    {"linalg.svdvals", {2}, 2, svd_shapes<false>, with_lapack<svd_body>, gpu::svd, gradients::svd, cost});
 const Call lstsq(
-    {"linalg.lstsq", {2, 2, 0}, 4, lstsq_shapes, with_lapack<lstsq_body>, nullptr, gradients::lstsq, cost});
-const Call pseudoinverse({"linalg.pinv", {2, 2}, 1, copy_shapes, copy_body, nullptr, gradients::pseudoinverse, 1});
+    {"linalg.lstsq", {2, 2, 0}, 4, lstsq_shapes, with_lapack<lstsq_body>, gpu::lstsq, gradients::lstsq, cost});
+const Call pseudoinverse(
+    {"linalg.pinv", {2, 2}, 1, copy_shapes, copy_body, gpu::pseudoinverse, gradients::pseudoinverse, 1});
 
 }  // namespace weft::linalg::routines

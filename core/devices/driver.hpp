@@ -72,6 +72,8 @@ inline constexpr int oldest_driver = 12010;
   ROW(download, cuMemcpyDtoHAsync_v2, (void* to, Address from, std::size_t bytes, Handle stream)) \
   ROW(copy, cuMemcpyDtoDAsync_v2, (Address to, Address from, std::size_t bytes, Handle stream)) \
   ROW(set_bytes, cuMemsetD8Async, (Address to, unsigned char value, std::size_t count, Handle stream)) \
+  ROW(set_rows_of_bytes, cuMemsetD2D8Async, (Address to, std::size_t pitch, unsigned char value, std::size_t width, \
+                                             std::size_t rows, Handle stream)) \
   ROW(load_module, cuModuleLoadDataEx, (Handle* module, const void* image, unsigned option_count, int* options, \
                                         void** values)) \
   ROW(unload_module, cuModuleUnload, (Handle module)) \

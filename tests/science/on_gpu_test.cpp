@@ -20,14 +20,14 @@ TEST_CASE("small matrices have the CPU's bits") {
   AGREES((auto m), grad(sum(linalg::det(m)), m), sample<double>({9, 3, 3}));
 }
 
-TEST_CASE("a singular matrix is named, and what needs a library is refused") {
+TEST_CASE("a singular matrix is named, and what needs a library names the option") {
   Tensor a = sample({40, 3, 3});
   a[17] = 1;
   Tensor moved = a.to(gpu);
   CHECK_ERROR(LinAlgError, moved = linalg::inv(moved), "matrix 17 of the batch");
   CHECK(holds(moved.to(cpu), a));
-  CHECK_ERROR(DeviceError, eval(linalg::svdvals(moved)), "only on the CPU");
-  CHECK_ERROR(DeviceError, eval(fft::rfft(moved)), "only on the CPU");
+  CHECK_ERROR(DeviceError, eval(linalg::svdvals(moved)), "svdvals on a GPU needs cuSOLVER", ".libraries = true");
+  CHECK_ERROR(DeviceError, eval(fft::rfft(moved)), "needs cuFFT", "WEFT_GPU_LIBRARIES=1");
 }
 
 TEST_CASE("quantiles, interpolation and counts") {

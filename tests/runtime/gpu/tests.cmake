@@ -17,11 +17,6 @@ add_dependencies(gpu-checks gpu_simulator)
 add_dependencies(gpu_tools_test gpu_simulator)
 set_property(TEST ${gpu_tests} APPEND PROPERTY ENVIRONMENT_MODIFICATION
   "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:gpu_simulator>")
-if(TARGET science_on_gpu_test)
-  add_dependencies(science_on_gpu_test gpu_simulator)
-  set_property(TEST science_on_gpu_test APPEND PROPERTY ENVIRONMENT_MODIFICATION
-    "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:gpu_simulator>")
-endif()
 if(TARGET devices)
   add_dependencies(devices gpu_simulator)
   add_test(NAME gpu_example COMMAND devices cuda)
@@ -57,3 +52,29 @@ endif()
 set_property(SOURCE runtime/gpu/workloads_test.cpp PROPERTY COMPILE_DEFINITIONS "WEFT_PTXAS=\"$<$<BOOL:${WEFT_PTXAS}>:${WEFT_PTXAS}>\"")
 include("${PROJECT_SOURCE_DIR}/benchmarks/workloads/workloads.cmake")
 target_link_libraries(gpu_workloads_test PRIVATE gpu_simulator bench_workloads)
+
+# cuSOLVER and cuFFT are simulated in a library of their own, which needs LAPACK.
+if(TARGET science_on_gpu_test)
+  file(GLOB sources CONFIGURE_DEPENDS runtime/gpu/simulator/libraries/*.cpp)
+  add_library(gpu_simulated_libraries SHARED ${sources})
+  target_include_directories(gpu_simulated_libraries PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(gpu_simulated_libraries SYSTEM PRIVATE "${LAPACK_INCLUDE_DIR}")
+  target_compile_features(gpu_simulated_libraries PRIVATE cxx_std_20)
+  target_compile_options(gpu_simulated_libraries PRIVATE -O1)
+  target_link_libraries(gpu_simulated_libraries PRIVATE gpu_simulator LAPACK::LAPACK)
+  set_target_properties(gpu_simulated_libraries PROPERTIES
+    OUTPUT_NAME cusolver SOVERSION 12 CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY simulator)
+  add_custom_command(TARGET gpu_simulated_libraries POST_BUILD VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -E create_symlink libcusolver.so.12 "$<TARGET_FILE_DIR:gpu_simulator>/libcufft.so.12")
+  foreach(name IN ITEMS on_gpu cufft cusolver simulated_libraries)
+    add_dependencies(science_${name}_test gpu_simulated_libraries)
+    set_property(TEST science_${name}_test APPEND PROPERTY ENVIRONMENT_MODIFICATION
+      "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:gpu_simulator>")
+  endforeach()
+  target_link_libraries(science_simulated_libraries_test PRIVATE gpu_simulator)
+  if(WEFT_CUDA_INCLUDE_DIR)
+    target_include_directories(science_simulated_libraries_test SYSTEM PRIVATE "${WEFT_CUDA_INCLUDE_DIR}")
+  endif()
+  set_property(SOURCE science/simulated_libraries_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+    "WEFT_PTXAS=\"$<$<BOOL:${WEFT_PTXAS}>:${WEFT_PTXAS}>\"")
+endif()
