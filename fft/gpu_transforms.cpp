@@ -13,28 +13,6 @@ using runtime::gpu::Address;
 using runtime::gpu::Buffer;
 using runtime::gpu::Gpu;
 
-/// A whole batch where cuFFT can take it: aligned as a complex number, even if it is real.
-class AlignedArray {
- public:
-  AlignedArray(Gpu& gpu, const CallArray& array, std::int64_t count, bool needs_a_copy)
-      : gpu_(gpu),
-        given_(std::bit_cast<Address>(array.data)),
-        bytes_(static_cast<std::size_t>(count * array.size * size_of(array.dtype))) {
-    if (needs_a_copy || given_ % static_cast<Address>(size_of(complex_dtype(array.dtype))) != 0)
-      copy_.emplace(gpu, bytes_);
-  }
-
-  [[nodiscard]] Address address() const { return copy_ ? copy_->address() : given_; }
-  void copy_in() const { gpu_.copy(address(), given_, copy_ ? bytes_ : 0); }
-  void copy_out() const { gpu_.copy(given_, address(), copy_ ? bytes_ : 0); }
-
- private:
-  Gpu& gpu_;
-  Address given_;
-  std::size_t bytes_;
-  std::optional<Buffer> copy_;
-};
-
 cufft::Type library_type(Direction direction, DType dtype) {
   const bool is_narrow = real_dtype(dtype) == DType::Float32;
   if (direction == Direction::FromReal) return is_narrow ? cufft::r2c : cufft::d2z;
@@ -75,16 +53,21 @@ void queue_transforms(Direction direction, const CallArray& input, const CallArr
   if (!loops_over_columns) batch = {batch.type, length, columns, columns, 1, 1};
   const GpuPlan plan(gpu, batch);
 
-  const AlignedArray from(gpu, input, count, is_to_real), to(gpu, result, count, false);
-  from.copy_in();
-  if (is_to_real) make_hermitian(gpu, from.address(), input.dtype, length, count);
+  // cuFFT wants even real numbers aligned as complex ones. The result is a temporary, and so it is.
+  auto from = std::bit_cast<Address>(input.data);
+  std::optional<Buffer> copy;
+  if (is_to_real || from % static_cast<Address>(size_of(complex_dtype(input.dtype))) != 0) {
+    const auto bytes = static_cast<std::size_t>(count * input.size * size_of(input.dtype));
+    gpu.copy(copy.emplace(gpu, bytes).address(), from, bytes);
+    from = copy->address();
+  }
+  if (is_to_real) make_hermitian(gpu, from, input.dtype, length, count);
   for (std::int64_t turn = 0; turn < (loops_over_columns ? columns : count); ++turn) {
     // Only complex transforms take several turns, and their two arrays are alike.
     const auto offset = static_cast<Address>(turn * (loops_over_columns ? 1 : input.size) * size_of(input.dtype));
-    plan.queue(from.address() + offset, to.address() + offset,
+    plan.queue(from + offset, std::bit_cast<Address>(result.data) + offset,
                direction == Direction::Backward ? cufft::backward : cufft::forward);
   }
-  to.copy_out();
 }
 
 }  // namespace weft::fft

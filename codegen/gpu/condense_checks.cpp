@@ -42,6 +42,7 @@ NodeId worst_index(graph::GraphBuilder& builder, NodeId indices, NodeId extent) 
 graph::Graph condense_checks(const graph::Graph& graph) {
   return rebuilt(graph, [](graph::GraphBuilder& builder, NodeId /*id*/, graph::Node node, const auto& /*renamed*/) {
     if (node.is(calls::check_index)) node.inputs[0] = worst_index(builder, node.inputs[0], node.inputs[1]);
+    if (auto* const call = std::get_if<kind::Call>(&node.attributes)) call->never_throws = false;
     return builder.add_apart(std::move(node));
   });
 }

@@ -8,6 +8,9 @@ namespace weft::codegen::gpu {
 /// one to report: an index that is out of range, or else 0. Expects reductions not to be split yet.
 ///
 ///     check(ids, n)   =>   check(max(where(-n <= ids < n, 0, uint64(ids))), n)
+///
+/// It also takes every Call for one that may throw, so that none writes a target itself. A body on a GPU does not look
+/// at the verdicts, and its library may be missing.
 [[nodiscard]] graph::Graph condense_checks(const graph::Graph& graph);
 
 }  // namespace weft::codegen::gpu

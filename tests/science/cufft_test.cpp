@@ -51,6 +51,17 @@ TEST_CASE_FIXTURE(WithLibraries, "a transform leaves its operand as it was, and 
   CHECK(item(max(abs(moved.to(cpu) - fft::fft(z)))) < 1e-4);
 }
 
+TEST_CASE_FIXTURE(WithLibraries, "a statement with a transform writes no target if it throws") {
+  const Tensor z = make_complex(sample({4}), sample({4}, 1));
+  const Tensor x = z.to(gpu);
+  const Tensor ids = Tensor<std::int64_t>{0, 1, 9, 2}.to(gpu);
+  Tensor target = x, other = x;
+  CHECK_ERROR(IndexError, target = fft::fft(x(ids)), "index 9");
+  set_gpu_options({.libraries = false});
+  CHECK_ERROR(DeviceError, assign(into(other, target), x * 3, fft::fft(x)), "cuFFT");
+  CHECK(item(all(target == x && other == x)));
+}
+
 TEST_CASE_FIXTURE(WithLibraries, "real rows may start at an odd element") {
   const Tensor x = sample({17});
   Tensor moved = x.to(gpu);
