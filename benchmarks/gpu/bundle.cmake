@@ -1,9 +1,9 @@
 # The target gpu-bundle. bundle.sh says what it is given.
 
 set(programs gpu-checks weft-peers)
-foreach(example IN ITEMS devices gpt2 train)
-  if(TARGET ${example})
-    list(APPEND programs ${example})
+foreach(program IN ITEMS science_cufft_test science_cusolver_test devices gpt2 train)
+  if(TARGET ${program})
+    list(APPEND programs ${program})
   endif()
 endforeach()
 list(TRANSFORM programs REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE files)
