@@ -71,11 +71,11 @@ void adjugate_by_singular_values(const Problem& problem) {
   Determinant<T> after;
   for (std::size_t i = values.size(); i-- > 0; after.multiply_by(values[i])) {
     const Determinant<T> others{before[i].fraction * after.fraction, before[i].exponent + after.exponent};
-    weights[i] = others.times(turn).value();
+    weights[i] = others.value();
   }
-  const Matrix identity(problem.gpu(), problem.input(0));
-  solver.write_diagonal_matrix(identity, std::vector<T>(values.size(), T(1)));
-  a.apply_backwards(solver, problem.result(1), weights, identity);
+  const Matrix turns(problem.gpu(), problem.input(0));
+  solver.write_diagonal_matrix(turns, std::vector<T>(values.size(), turn));
+  a.apply_backwards(solver, problem.result(1), weights, turns);
 }
 
 }  // namespace

@@ -15,16 +15,11 @@ struct Singular {
 
   Singular(const Solver& solver, const Block& a, Factors factors);
 
-  /// `x` becomes `V * diagonal(weights) * adjoint(U) * b`. It needs the reduced factors.
+  /// `x` becomes `V * diagonal(weights) * adjoint(U) * b`. It needs the reduced factors, and weights that are real.
   template <class T>
   void apply_backwards(const Solver& solver, const Block& x, const std::vector<T>& weights, const Matrix& b) const {
-    // cuBLAS takes the adjoint, so the weights go in as their conjugates.
-    std::vector<T> conjugates = weights;
-    if constexpr (is_complex(dtype_of<T>)) {
-      for (T& weight : conjugates) weight = conj(weight);
-    }
     const Matrix scales(solver.gpu(), b.dtype, values.rows, values.rows);
-    solver.write_diagonal_matrix(scales, conjugates);
+    solver.write_diagonal_matrix(scales, weights);
     apply_backwards(solver, x, scales, b);
   }
 
