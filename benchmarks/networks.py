@@ -1,7 +1,9 @@
 """Times networks, narrow weights and pictures beside ONNX Runtime, PyTorch and OpenCV. networks/ has weft's side."""
 
+import json
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -102,12 +104,23 @@ def measure(name: str, build: Path, folder: Path, rounds: int) -> tuple[float, f
     return statistics.median(times["weft"]), statistics.median(times["peer"]), speed
 
 
+def stalls(build: Path, folder: Path, rounds: int) -> Target:
+    """The median, over fresh processes, of the slowest call on sentences of mixed length."""
+    command: list[str | Path] = [build / "weft-networks", "--stalls", folder]
+    runs = [json.loads(subprocess.check_output(command)) for _ in range(rounds)]
+    worst, plans = (statistics.median(run[key] for run in runs) for key in ("worst", "plans"))
+    what = "`minilm`: the longest call after three sentences, over its warm time"
+    return Target(what, "2 or less", f"{worst:.2f}, with {plans:.0f} plans", worst <= 2)
+
+
 def report(names: list[str], build: Path, rounds: int) -> Iterator[str | Target]:
     rows, filters = [], []
     for name in names:
         peer, target, _ = JOBS[name]
         with tempfile.TemporaryDirectory(dir=build) as folder:
             ours, theirs, speed = measure(name, build, Path(folder), rounds)
+            if name == "minilm":
+                yield stalls(build, Path(folder) / name, rounds)
         rows.append([f"`{name}`", milliseconds(ours), peer, milliseconds(theirs), f"{speed:.2f}"])
         if target:
             yield at_least(f"`{name}` over {peer}", speed, target)

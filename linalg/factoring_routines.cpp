@@ -1,5 +1,9 @@
 // The Calls that factor a square matrix into triangles.
 
+#include <algorithm>
+#include <cmath>
+#include <complex>
+
 #include "linalg/determinant.hpp"
 #include "linalg/gpu/bodies.hpp"
 #include "linalg/gradients.hpp"
@@ -35,7 +39,14 @@ struct Factors {
   Int info = 0;
 };
 
+/// OpenBLAS scales a column by a NaN pivot to zeros, which would leave numbers in the results.
+template <class T>
+bool has_nan(const CallArray& matrix) {
+  return std::ranges::any_of(matrix.as<T>(), [](T x) { return std::isnan(std::real(x)) || std::isnan(std::imag(x)); });
+}
+
 constexpr auto solve_body = []<class T>(CallInputs inputs, CallResults results) {
+  if (has_nan<T>(inputs[0])) return fill_with_nans(results);
   Factors<T> a(inputs[0]);
   set_failure(results, a.info != 0);
   const Columns<T> x(inputs[1]);
@@ -56,6 +67,7 @@ constexpr auto triangular_body = []<class T>(CallInputs inputs, CallResults resu
 };
 
 constexpr auto inverse_body = []<class T>(CallInputs inputs, CallResults results) {
+  if (has_nan<T>(inputs[0])) return fill_with_nans(results);
   Factors<T> a(inputs[0]);
   set_failure(results, a.info != 0);
   a.invert();
@@ -100,10 +112,12 @@ constexpr auto adjugate_body = []<class T>(CallInputs inputs, CallResults result
 };
 
 constexpr auto determinant_body = []<class T>(CallInputs inputs, CallResults results) {
+  if (has_nan<T>(inputs[0])) return fill_with_nans(results);
   results[0].as<T>()[0] = Factors<T>(inputs[0]).determinant().value();
 };
 
 constexpr auto slogdet_body = []<class T>(CallInputs inputs, CallResults results) {
+  if (has_nan<T>(inputs[0])) return fill_with_nans(results);
   const Determinant<T> product = Factors<T>(inputs[0]).determinant();
   results[0].as<T>()[0] = product.sign();
   results[1].as<RealOf<T>>()[0] = product.logarithm();

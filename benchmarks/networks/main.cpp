@@ -1,11 +1,14 @@
 // Networks and pictures in their natural spellings, for networks.py.
 // A job's inputs are inputs.safetensors, and any model beside that.
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "benchmarks/program/jobs.hpp"
 #include "examples/classify/resnet.hpp"
@@ -56,6 +59,28 @@ Job sentences(const Inputs& inputs) {
       vectors.extend(encoder({std::exchange(next, next + length), static_cast<std::size_t>(length)}));
     return vectors;
   };
+}
+
+/// Times each sentence in four passes from a cold start, and prints the longest call after the first three, over the
+/// median for its sentence.
+void print_stalls(const Inputs& inputs) {
+  constexpr std::size_t passes = 4, first_counted = 3;
+  const embed::Encoder encoder(inputs.folder);
+  const Tensor tokens = inputs.get<int64_t>("tokens"), lengths = inputs.get<int64_t>("lengths");
+  std::vector<std::vector<double>> times(static_cast<std::size_t>(lengths.size()));
+  for (std::size_t pass = 0; pass < passes; ++pass) {
+    const int64_t* next = tokens.data();
+    for (std::size_t i = 0; const int64_t length : lengths) {
+      const std::span sentence(std::exchange(next, next + length), static_cast<std::size_t>(length));
+      times[i++].push_back(seconds_of([&] { static_cast<void>(encoder(sentence)); }));
+    }
+  }
+  double worst = 0;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const double longest = std::ranges::max(std::span(times[i]).subspan(i < first_counted ? 1 : 0));
+    worst = std::max(worst, longest / median_of(times[i]));
+  }
+  fmt::print(R"({{"worst": {}, "plans": {}}})", worst, stats().compiled);
 }
 
 /// By row, block and position.
@@ -134,6 +159,7 @@ Job job_of(const std::string& name, const Inputs& inputs) {
 }  // namespace bench
 
 int main(int argc, char** argv) {
+  if (argc == 3 && std::string(argv[1]) == "--stalls") return bench::print_stalls({argv[2]}), 0;
   return bench::serve_jobs(argc, argv, [](const std::string& name, const std::filesystem::path& folder) {
     return bench::job_of(name, {folder});
   });

@@ -79,7 +79,7 @@ Index rebuilt(const Atom& atom, const Index& a, const Index& b) {
 
 /// The terms after `replace`, which gives nothing for a factor that stays. Nothing if they all do.
 template <class Replace>
-std::optional<std::vector<Term>> with_factors_replaced(const std::vector<Term>& terms, const Replace& replace) {
+std::optional<std::vector<Term>> with_factors_replaced(std::span<const Term> terms, const Replace& replace) {
   std::optional<std::vector<Term>> changed;
   for (auto term = terms.begin(); term != terms.end(); ++term) {
     std::optional<Index> product;
@@ -104,15 +104,22 @@ std::optional<std::vector<Term>> with_factors_replaced(const std::vector<Term>& 
 
 }  // namespace
 
-Index::Index(std::int64_t constant) {
-  if (constant != 0) terms_.push_back({constant, {}});
-}
-
-Index Index::of_atom(Atom atom) {
+Index Index::of_ordered(std::vector<Term> terms) {
+  if (terms.empty()) return 0;
+  if (terms.size() == 1 && terms[0].factors.empty()) return terms[0].coefficient;
   Index index;
-  index.terms_.push_back({1, {std::make_shared<const Atom>(std::move(atom))}});
+  index.shared_ = std::make_shared<const std::vector<Term>>(std::move(terms));
   return index;
 }
+
+Index Index::of(Term term) {
+  if (term.coefficient == 0 || term.factors.empty()) return term.coefficient;
+  std::vector<Term> terms;
+  terms.push_back(std::move(term));
+  return of_ordered(std::move(terms));
+}
+
+Index Index::of_atom(Atom atom) { return of({1, {std::make_shared<const Atom>(std::move(atom))}}); }
 
 Index Index::symbol(int number, double estimate, std::int64_t highest) {
   return of_atom({.kind = Atom::Kind::Symbol, .id = number, .highest = highest, .estimate = estimate});
@@ -137,45 +144,46 @@ Index Index::gathered(int array, const Index& place, const Index& extent) {
 
 Index Index::normalized(std::vector<Term> terms) {
   std::ranges::sort(terms, [](const Term& x, const Term& y) { return compare_factors(x, y) < 0; });
-  Index index;
-  for (Term& term : terms) {
-    if (!index.terms_.empty() && compare_factors(index.terms_.back(), term) == 0) {
-      index.terms_.back().coefficient = plus(index.terms_.back().coefficient, term.coefficient);
-    } else {
-      index.terms_.push_back(std::move(term));
-    }
+  for (std::size_t i = 1; i < terms.size(); ++i) {
+    if (compare_factors(terms[i - 1], terms[i]) == 0)
+      terms[i].coefficient = plus(std::exchange(terms[i - 1].coefficient, 0), terms[i].coefficient);
   }
-  std::erase_if(index.terms_, [](const Term& term) { return term.coefficient == 0; });
-  return index;
+  std::erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
+  return of_ordered(std::move(terms));
 }
 
 Index operator+(const Index& a, const Index& b) {
-  Index sum;
-  sum.terms_.reserve(a.terms_.size() + b.terms_.size());
-  for (auto x = a.terms_.begin(), y = b.terms_.begin(); x != a.terms_.end() || y != b.terms_.end();) {
-    const std::strong_ordering order = x == a.terms_.end()   ? std::strong_ordering::greater
-                                       : y == b.terms_.end() ? std::strong_ordering::less
-                                                             : compare_factors(*x, *y);
+  if (a.constant() && b.constant()) return plus(*a.constant(), *b.constant());
+  const std::span left = a.terms(), right = b.terms();
+  if (left.empty() || right.empty()) return left.empty() ? b : a;
+  std::vector<Term> sum;
+  sum.reserve(left.size() + right.size());
+  for (auto x = left.begin(), y = right.begin(); x != left.end() || y != right.end();) {
+    const std::strong_ordering order = x == left.end()    ? std::strong_ordering::greater
+                                       : y == right.end() ? std::strong_ordering::less
+                                                          : compare_factors(*x, *y);
     if (order != 0) {
-      sum.terms_.push_back(order < 0 ? *x++ : *y++);
+      sum.push_back(order < 0 ? *x++ : *y++);
       continue;
     }
-    if (const std::int64_t both = plus(x->coefficient, y->coefficient); both != 0)
-      sum.terms_.push_back({both, x->factors});
+    if (const std::int64_t both = plus(x->coefficient, y->coefficient); both != 0) sum.push_back({both, x->factors});
     ++x, ++y;
   }
-  return sum;
+  return Index::of_ordered(std::move(sum));
 }
 
 Index operator*(const Index& a, const Index& b) {
-  if (const std::optional<std::int64_t> scale = b.constant(); scale && *scale != 0) {
-    Index scaled = a;
-    for (Term& term : scaled.terms_) term.coefficient = times(term.coefficient, *scale);
-    return scaled;
+  if (a.constant() && b.constant()) return times(*a.constant(), *b.constant());
+  if (a.constant()) return b * a;
+  if (const std::optional<std::int64_t> scale = b.constant()) {
+    if (*scale == 0 || *scale == 1) return *scale == 0 ? b : a;
+    std::vector<Term> scaled = *a.shared_;
+    for (Term& term : scaled) term.coefficient = times(term.coefficient, *scale);
+    return Index::of_ordered(std::move(scaled));
   }
   std::vector<Term> terms;
-  for (const Term& x : a.terms_) {
-    for (const Term& y : b.terms_) {
+  for (const Term& x : a.terms()) {
+    for (const Term& y : b.terms()) {
       Term& product = terms.emplace_back(Term{times(x.coefficient, y.coefficient), {}});
       std::ranges::merge(x.factors, y.factors, std::back_inserter(product.factors),
                          [](const Factor& p, const Factor& q) { return compare(p, q) < 0; });
@@ -187,21 +195,22 @@ Index operator*(const Index& a, const Index& b) {
 Index operator/(const Index& a, const Index& b) {
   if (const std::optional<std::int64_t> divisor = b.constant()) {
     const auto divides = [&](const Term& term) { return term.coefficient % *divisor == 0; };
-    if (a.constant() || std::ranges::all_of(a.terms_, divides)) {
-      std::vector<Term> terms = a.terms_;
+    if (a.constant()) return *a.constant() / *divisor;
+    if (std::ranges::all_of(a.terms(), divides)) {
+      std::vector<Term> terms = *a.shared_;
       for (Term& term : terms) term.coefficient /= *divisor;
       return Index::normalized(std::move(terms));
     }
     // (16 * i + 5) / 32 is i / 2.
     std::int64_t common = *divisor;
-    for (const Term& term : a.terms_) common = term.factors.empty() ? common : std::gcd(common, term.coefficient);
+    for (const Term& term : a.terms()) common = term.factors.empty() ? common : std::gcd(common, term.coefficient);
     if (common > 1) {
-      std::vector<Term> terms = a.terms_;
+      std::vector<Term> terms = *a.shared_;
       for (Term& term : terms) term.coefficient = term.coefficient / common - (term.coefficient % common < 0 ? 1 : 0);
       return Index::normalized(std::move(terms)) / (*divisor / common);
     }
   }
-  if (a.terms_.empty()) return 0;
+  if (a.terms().empty()) return 0;
   return Index::of_atom(binary(Atom::Kind::Divide, a, b, std::floor(a.estimate() / std::max(b.estimate(), 1.0))));
 }
 
@@ -239,28 +248,24 @@ Index max(const Index& a, const Index& b) {
 }
 
 std::strong_ordering operator<=>(const Index& a, const Index& b) {
-  return std::lexicographical_compare_three_way(a.terms_.begin(), a.terms_.end(), b.terms_.begin(), b.terms_.end(),
+  if (a.shared_ != nullptr && a.shared_ == b.shared_) return std::strong_ordering::equal;
+  const std::span left = a.terms(), right = b.terms();
+  return std::lexicographical_compare_three_way(left.begin(), left.end(), right.begin(), right.end(),
                                                 [](const Term& x, const Term& y) {
                                                   const std::strong_ordering order = compare_factors(x, y);
                                                   return order != 0 ? order : x.coefficient <=> y.coefficient;
                                                 });
 }
 
-std::optional<std::int64_t> Index::constant() const {
-  if (terms_.empty()) return 0;
-  if (terms_.size() == 1 && terms_[0].factors.empty()) return terms_[0].coefficient;
-  return std::nullopt;
-}
-
 bool Index::depends_on(Variable variable) const {
-  return std::ranges::any_of(terms_, [variable](const Term& term) {
+  return std::ranges::any_of(terms(), [variable](const Term& term) {
     return std::ranges::any_of(term.factors, [variable](const Factor& factor) { return uses(factor, variable); });
   });
 }
 
 std::vector<Variable> Index::variables() const {
   std::vector<Variable> all;
-  for (const Term& term : terms_) {
+  for (const Term& term : terms()) {
     for (const Factor& factor : term.factors) all.insert(all.end(), factor->variables.begin(), factor->variables.end());
   }
   std::ranges::sort(all);
@@ -270,36 +275,39 @@ std::vector<Variable> Index::variables() const {
 
 std::optional<Index> Index::stride(Variable variable) const {
   const auto is_user = [variable](const Factor& factor) { return uses(factor, variable); };
-  std::vector<Term> terms;
-  for (const Term& term : terms_) {
+  std::vector<Term> found;
+  for (const Term& term : terms()) {
     const auto user = std::ranges::find_if(term.factors, is_user);
     if (user == term.factors.end()) continue;
     if ((*user)->kind != Atom::Kind::Variable || std::ranges::count_if(term.factors, is_user) > 1) return std::nullopt;
-    std::erase_if(terms.emplace_back(term).factors, is_user);
+    Term& rest = found.emplace_back(Term{term.coefficient, {}});
+    std::ranges::remove_copy_if(term.factors, std::back_inserter(rest.factors), is_user);
   }
-  return normalized(std::move(terms));
+  return normalized(std::move(found));
 }
 
 std::optional<Index> Index::usual_stride(Variable variable) const {
   const auto is_user = [variable](const Factor& factor) { return uses(factor, variable); };
   Index sum;
-  for (Term term : terms_) {
+  for (const Term& term : terms()) {
     const auto user = std::ranges::find_if(term.factors, is_user);
     if (user == term.factors.end()) continue;
     const std::optional<Index> stride = usual_stride_of(**user, variable);
-    if (std::erase_if(term.factors, is_user) > 1 || !stride) return std::nullopt;
-    sum += of(std::move(term)) * *stride;
+    if (std::ranges::count_if(term.factors, is_user) > 1 || !stride) return std::nullopt;
+    Term rest{term.coefficient, {}};
+    std::ranges::remove_copy_if(term.factors, std::back_inserter(rest.factors), is_user);
+    sum += of(std::move(rest)) * *stride;
   }
   return sum;
 }
 
 bool Index::is_gathered() const {
-  return std::ranges::any_of(terms_,
+  return std::ranges::any_of(terms(),
                              [](const Term& term) { return std::ranges::any_of(term.factors, &Atom::is_gathered); });
 }
 
 void Index::for_each_atom(const std::function<void(const std::shared_ptr<const Atom>&)>& visit) const {
-  for (const Term& term : terms_) {
+  for (const Term& term : terms()) {
     for (const Factor& factor : term.factors) {
       visit(factor);
       if (factor->kind == Atom::Kind::Gathered) continue;
@@ -323,7 +331,7 @@ Index Index::rewritten(const Replacer& replace, Variable variable) const {
   // Sums of many clamps and quotients share most of them.
   std::map<const Atom*, Index> done;
   const auto rewrite = [&](const auto& self, const Index& index) -> Index {
-    std::optional<std::vector<Term>> terms = with_factors_replaced(index.terms_, [&](const Factor& factor) {
+    std::optional<std::vector<Term>> changed = with_factors_replaced(index.terms(), [&](const Factor& factor) {
       if (!uses(factor, variable)) return std::optional<Index>();
       if (const auto known = done.find(factor.get()); known != done.end()) return std::optional(known->second);
       std::optional<Index> other = replace(*factor);
@@ -331,14 +339,14 @@ Index Index::rewritten(const Replacer& replace, Variable variable) const {
         other = done[factor.get()] = rebuilt(*factor, self(self, factor->a), self(self, factor->b));
       return other;
     });
-    return terms ? normalized(std::move(*terms)) : index;
+    return changed ? normalized(std::move(*changed)) : index;
   };
   return rewrite(rewrite, *this);
 }
 
 double Index::estimate() const {
   double sum = 0;
-  for (const Term& term : terms_) {
+  for (const Term& term : terms()) {
     auto product = static_cast<double>(term.coefficient);
     for (const Factor& factor : term.factors) product *= factor->estimate;
     sum += product;
@@ -348,7 +356,7 @@ double Index::estimate() const {
 
 std::optional<std::int64_t> Index::upper_bound() const {
   std::int64_t sum = 0;
-  for (const Term& term : terms_) {
+  for (const Term& term : terms()) {
     if (term.coefficient < 0 && !term.factors.empty()) {
       if (!std::ranges::all_of(term.factors, is_never_negative)) return std::nullopt;
       continue;
@@ -366,7 +374,7 @@ std::optional<std::int64_t> Index::upper_bound() const {
 
 int Index::depth() const {
   int deepest = 0;
-  for (const Term& term : terms_) {
+  for (const Term& term : terms()) {
     for (const Factor& factor : term.factors) deepest = std::max(deepest, factor->depth);
   }
   return deepest;

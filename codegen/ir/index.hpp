@@ -28,7 +28,7 @@ class Index {
     std::vector<std::shared_ptr<const Atom>> factors;
   };
 
-  Index(std::int64_t constant = 0);
+  Index(std::int64_t constant = 0) : constant_{constant, {}} {}
   /// It is at most `highest`, unless that is negative.
   static Index symbol(int number, double estimate, std::int64_t highest = -1);
   /// The start of a slice. It lies within [lowest, highest], unless `highest` is negative for "not known".
@@ -38,7 +38,7 @@ class Index {
   /// tells apart the elements of that array, and so has the variables on which the position depends. With an extent
   /// of 0 it may be anything.
   static Index gathered(int array, const Index& place, const Index& extent);
-  static Index of(Term term) { return normalized({std::move(term)}); }
+  static Index of(Term term);
 
   friend Index operator+(const Index& a, const Index& b);
   friend Index operator*(const Index& a, const Index& b);
@@ -54,8 +54,12 @@ class Index {
   friend std::strong_ordering operator<=>(const Index& a, const Index& b);
   friend bool operator==(const Index& a, const Index& b) { return (a <=> b) == 0; }
 
-  [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
-  [[nodiscard]] std::optional<std::int64_t> constant() const;
+  [[nodiscard]] std::span<const Term> terms() const {
+    return shared_ != nullptr ? std::span(*shared_) : std::span(&constant_, constant_.coefficient != 0 ? 1 : 0);
+  }
+  [[nodiscard]] std::optional<std::int64_t> constant() const {
+    return shared_ == nullptr ? std::optional(constant_.coefficient) : std::nullopt;
+  }
   [[nodiscard]] bool depends_on(Variable variable) const;
   /// In increasing order.
   [[nodiscard]] std::vector<Variable> variables() const;
@@ -80,8 +84,12 @@ class Index {
  private:
   static Index of_atom(Atom atom);
   static Index normalized(std::vector<Term> terms);
+  /// For terms that are in order, distinct and not zero.
+  static Index of_ordered(std::vector<Term> terms);
 
-  std::vector<Term> terms_;
+  // Plans are copied for every trial, so a copy allocates nothing, and neither does a constant.
+  Term constant_;
+  std::shared_ptr<const std::vector<Term>> shared_;  ///< Null for a constant.
 };
 
 /// A factor that is no sum or product.

@@ -46,7 +46,7 @@ std::string text_of(const Index::Term& term, const VariableNames& name_of) {
 }  // namespace
 
 std::string to_string(const Index& index, const VariableNames& name_of) {
-  std::vector<Index::Term> terms = index.terms();
+  std::vector<Index::Term> terms(index.terms().begin(), index.terms().end());
   std::ranges::stable_sort(terms, std::greater(), [](const Index::Term& term) {
     return std::tuple(term.coefficient > 0, !term.factors.empty(), std::abs(term.coefficient));
   });

@@ -72,6 +72,7 @@ struct GpuOptions {
   /// WEFT_ATOMIC_SUMS: `x(ids) += y` of floats may add in an order that changes from run to run.
   bool atomic_sums = false;
   /// WEFT_GPU_LIBRARIES: large products go to cuBLASLt where it is installed, and so their bits depend on that.
+  /// Solvers and transforms run through cuSOLVER and cuFFT.
   bool libraries = false;
 
   friend bool operator==(GpuOptions, GpuOptions) = default;

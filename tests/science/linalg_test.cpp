@@ -113,6 +113,19 @@ TEST_CASE("equal eigenvalues, a norm of zeros, an unknown right side and a toler
   CHECK(item(linalg::lstsq(diag(Tensor<double>{1, 1e-20}), ones({2}), 0.0).rank) == 2);
 }
 
+TEST_CASE_TEMPLATE("a NaN anywhere in a large matrix leaves no number in a result", T, float, double) {
+  for (const int n : {9, 40}) {
+    for (const int place : {0, n / 2, n - 1}) {
+      Tensor<T> a = eye<T>(n) * n + 1;
+      a(place, place) = std::numeric_limits<T>::quiet_NaN();
+      CHECK(item(all(isnan(linalg::inv(a)))));
+      CHECK(item(all(isnan(linalg::solve(a, ones<T>({n}))))));
+      CHECK(item(isnan(linalg::det(a))));
+      CHECK(item(isnan(linalg::slogdet(a).logabsdet)));
+    }
+  }
+}
+
 TEST_CASE("solves work in loops, in compiled functions and on the tape") {
   for (const int n : {3, 12}) {
     const Tensor a = noise({70, n, n}) + n * eye(n), b = noise({70, n, 1});
