@@ -84,12 +84,12 @@ file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   frontend/expression/creating/sequence.cpp frontend/expression/dtype_functions.cpp
   frontend/expression/indexing/nonzero.cpp frontend/expression/rearranging/diagonals.cpp
   frontend/expression/reducing/compare.cpp frontend/expression/reducing/scan.cpp
-  frontend/tape/numbers.cpp frontend/tape/thinning.cpp
+  frontend/expression/products/einsum*.cpp frontend/gradient/*_rule*.cpp runtime/interpreter/repeat_step.cpp
+  frontend/tape/cut.cpp frontend/tape/leaves.cpp frontend/tape/numbers.cpp frontend/tape/thinning.cpp
   frontend/expression/call.cpp frontend/expression/creating/random.cpp frontend/expression/rearranging/repeating.cpp
   frontend/expression/reducing/histogram.cpp frontend/expression/reducing/norm.cpp frontend/expression/sorting/*.cpp
   frontend/expression/windows/*.cpp frontend/function/*.cpp frontend/gradient/derivative.cpp
-  frontend/gradient/loop_rule.cpp frontend/gradient/placement.cpp frontend/gradient/stored_window.cpp
-  frontend/gradient/window_rule.cpp frontend/gradient/complex_rule.cpp frontend/io/*.cpp frontend/io/csv/outline.cpp
+  frontend/gradient/placement.cpp frontend/gradient/stored_window.cpp frontend/io/*.cpp frontend/io/csv/outline.cpp
   frontend/io/csv/write.cpp frontend/loops/*.cpp frontend/masked/*.cpp
   frontend/science/*.cpp frontend/tensor/dlpack.cpp)
 list(FILTER weft_cold_sources EXCLUDE REGEX "/(index_map|build_version|c_call|function|trace_cache)\\.cpp$")

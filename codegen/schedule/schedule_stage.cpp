@@ -82,7 +82,8 @@ Block schedule_loops(Stage stage, Staging& staging, const runtime::Target& targe
   merge_loops(stage, staging.arrays);
   order_loops(stage, chooser);
   if (is_dot(stage)) return schedule_product(stage, staging, target, chooser);
-  if (stage.is_scan && stage.axes.size() > 1 &&
+  // A scan of one element has no loop of steps left.
+  if (stage.is_scan && stage.axes.size() > 1 && std::ranges::any_of(stage.axes, &Loop::is_ordered) &&
       chooser.choose_whether(stage.name + ".as_loop", is_faster_transposed(stage, staging.arrays, target)))
     return schedule_recurrence(as_recurrence(std::move(stage), staging), staging, target, chooser);
   if (stage.is_scan) reduce_along_scan(stage);

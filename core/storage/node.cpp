@@ -23,7 +23,7 @@ namespace weft {
 
 constinit std::atomic<std::int64_t> tape::history_count = 0;
 constinit std::atomic<const tape::Hook*> tape::installed_hook = nullptr;
-constinit std::atomic<runtime::LineageHook> runtime::lineage_hook = nullptr;
+constinit std::atomic<const runtime::LineageHook*> runtime::lineage_hook = nullptr;
 
 namespace runtime {
 namespace {

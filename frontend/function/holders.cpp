@@ -12,6 +12,8 @@ namespace {
 
 /// A larger distance from the start of a range is more likely that of two unrelated words.
 constexpr std::uintptr_t longest_range = 1 << 24;
+/// A lambda may reach a container through another lambda.
+constexpr int deepest = 3;
 
 /// Through the kernel, since the object may have died. What cannot be read is 0.
 template <std::size_t count>
@@ -28,14 +30,19 @@ std::array<std::uintptr_t, count> words_at(std::uintptr_t address) {
 std::vector<Holder> Holder::among(std::span<const std::uintptr_t> objects, std::span<const HandleUse> used) {
   std::vector<Holder> holders;
   const auto address_of = [](const HandleUse& use) { return std::bit_cast<std::uintptr_t>(use.handle); };
-  for (const std::uintptr_t object : used.empty() ? objects.first(0) : objects) {
-    if (std::ranges::count(used, object, address_of) > 0) continue;
-    const std::array words = words_at<2>(object);
-    const auto is_held = [&](std::uintptr_t handle) {
-      return handle == words[0] ||
-             (handle - words[0] < longest_range && handle < words[1] && words[1] - words[0] < longest_range);
-    };
-    if (std::ranges::any_of(used, is_held, address_of)) holders.push_back({object, words[0]});
+  for (std::uintptr_t object : used.empty() ? objects.first(0) : objects) {
+    for (int depth = 0; depth < deepest && object != 0 && std::ranges::count(used, object, address_of) == 0; ++depth) {
+      const std::array words = words_at<2>(object);
+      const auto is_held = [&](std::uintptr_t handle) {
+        return handle == words[0] ||
+               (handle - words[0] < longest_range && handle < words[1] && words[1] - words[0] < longest_range);
+      };
+      if (std::ranges::any_of(used, is_held, address_of)) {
+        holders.push_back({object, words[0]});
+        break;
+      }
+      object = words[0];
+    }
   }
   return holders;
 }

@@ -11,7 +11,7 @@
 #include "core/storage/overlap.hpp"
 #include "core/storage/provenance.hpp"
 #include "frontend/gradient/derivative.hpp"
-#include "frontend/tape/history.hpp"
+#include "frontend/tape/tape.hpp"
 #include "graph/attributes.hpp"
 #include "runtime/plan/signature.hpp"
 
@@ -85,6 +85,11 @@ class Log {
 
   void add(const Node& stored, Role role) { mentions_[count_++ % capacity] = Mention(stored, role); }
 
+  void forget(std::size_t start) {
+    for (std::size_t position = std::max(start, first()); position < count_; ++position)
+      mentions_[position % capacity] = {};
+  }
+
   /// Adds the operands that a gradient would reach.
   void add_reads(const detail::Argument& source) {
     seen_.clear();
@@ -146,15 +151,20 @@ class Log {
   std::array<Mention, capacity> mentions_;
 };
 
-void note_statement(std::span<const runtime::Store> stores) {
+std::size_t note_statement(std::span<const runtime::Store> stores) {
   Log& log = runtime::per_thread<Log>();
+  const std::size_t start = log.end();
   Role role = Role::FirstWrite;
   for (const auto& [source, target] : stores) {
     if (!is_logged(*target)) continue;
     log.add(*target, std::exchange(role, Role::Write));
     if (!tape::is_paused() && !record_of(*target).is_detached) log.add_reads(*source);
   }
+  return start;
 }
+
+constexpr runtime::LineageHook hook{note_statement,
+                                    [](std::size_t start) noexcept { runtime::per_thread<Log>().forget(start); }};
 
 /// Follows some stored values back through the statements that wrote them.
 class Search {
@@ -179,7 +189,7 @@ class Search {
     for (std::size_t position = first; position < end; ++position) {
       const Mention& mention = log[position];
       if (mention.role == Role::Read) {
-        if (is_wanted) reads.push_back(mention);
+        if (is_wanted && mention.begin != mention.end) reads.push_back(mention);
         continue;
       }
       is_wanted = std::ranges::any_of(wanted_, [&](const Mention& wanted) { return wanted.overlaps(mention); });
@@ -229,6 +239,6 @@ std::optional<std::size_t> input_behind(std::span<const NodeRef> operands, std::
 }  // namespace weft::autodiff
 
 bool weft::detail::start_lineage() {
-  runtime::lineage_hook = autodiff::note_statement;
+  runtime::lineage_hook = &autodiff::hook;
   return true;
 }

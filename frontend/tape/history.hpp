@@ -119,7 +119,4 @@ void note_new_parameter();
 /// A history of these elements through which no gradient can pass.
 [[nodiscard]] History faulty_history(const Node& frame, std::string fault);
 
-/// Whether a NoGrad lives on this thread.
-[[nodiscard]] bool is_paused();
-
 }  // namespace weft::tape

@@ -7,6 +7,7 @@
 #include "core/process/lifetime.hpp"
 #include "frontend/gradient/differentiate.hpp"
 #include "frontend/tape/history.hpp"
+#include "frontend/tape/tape.hpp"
 
 namespace weft::tape {
 namespace {

@@ -10,6 +10,9 @@
 
 namespace weft::tape {
 
+/// Whether a NoGrad lives on this thread.
+[[nodiscard]] bool is_paused();
+
 /// The Hook's two kinds of change.
 [[nodiscard]] std::unique_ptr<Change> record_writes(std::span<const runtime::Store> stores, detail::Site site);
 [[nodiscard]] std::unique_ptr<Change> cut_off(detail::NodeRef& tensor, const detail::Argument& source);

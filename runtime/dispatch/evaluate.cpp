@@ -62,11 +62,10 @@ Device device_for(const Argument& source, const Node* replaced = nullptr) {
   return runtime::common_home(old, runtime::home_of(source)).value_or(Device::cpu());
 }
 
-void write(const Node& target, const Argument& source, Site site) {
-  runtime::note_reads(source);
+[[gnu::always_inline]] inline void write_values(const Store& only, Site site) {
+  const Argument& source = *only.source;
+  const Node& target = *only.target;
   const Device device = device_for(source, &target);
-  const Store only{&source, &target};
-  runtime::note_lineage({&only, 1});
   if (device.is_group()) return runtime::group_of(device).evaluate({&only, 1}, site);
   const bool is_on_host = device.is_cpu();
   if (const Node* const stored = as_plain_copy(source, target)) {
@@ -80,6 +79,12 @@ void write(const Node& target, const Argument& source, Site site) {
   }
   if (target.layout->shape.empty() && is_on_host && writes_one_number(target, source)) return;
   runtime::dispatch({&only, 1}, site);
+}
+
+void write(const Node& target, const Argument& source, Site site) {
+  runtime::note_reads(source);
+  const Store only{&source, &target};
+  runtime::with_lineage({&only, 1}, [&] { write_values(only, site); });
 }
 
 [[gnu::noinline]] void write_on_tape(const Node& target, const Argument& source, Site site) {
@@ -176,22 +181,22 @@ void evaluate(const Assignment* assignments, std::size_t count, Site site) {
     if (target != nullptr) in_place.push_back(target);
     stores.push_back({source, fresh[i].get() != nullptr ? fresh[i].get() : target});
   }
-  if (runtime::keeps_lineage()) runtime::note_lineage(final_stores({assignments, count}, fresh));
+  const bool is_followed = runtime::keeps_lineage() || tape::is_in_use();
+  const std::pmr::vector<Store> in_the_end = final_stores({assignments, is_followed ? count : 0}, fresh);
   std::unique_ptr<tape::Change> taped;
   std::vector<std::unique_ptr<tape::Change>> cuts;
-  if (tape::is_in_use()) {
+  if (is_followed && tape::is_in_use()) {
     for (const auto& [source, dtype, window, owner] : std::span(assignments, count)) {
       if (owner != nullptr && has_shape_of(*owner, *source))
         cuts.push_back(tape::hook().before_overwriting(*owner, *source));
     }
-    taped = tape::hook().before_writing(final_stores({assignments, count}, fresh), site);
+    taped = tape::hook().before_writing(in_the_end, site);
     for (Store& store : stores) store.source = taped != nullptr ? &taped->instead_of(*store.source) : store.source;
   }
-  if (device.is_group()) {
-    runtime::group_of(device).evaluate(stores, site);
-  } else {
+  runtime::with_lineage(in_the_end, [&] {
+    if (device.is_group()) return runtime::group_of(device).evaluate(stores, site);
     runtime::dispatch(stores, site);
-  }
+  });
 
   // Sources may refer to a tensor's old node, so the old nodes are released only when this function returns.
   for (std::size_t i = 0; i < count; ++i) {

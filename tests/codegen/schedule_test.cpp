@@ -161,6 +161,14 @@ TEST_CASE("a sum of integer products over all pairs is a matrix product") {
   check_against_interpreter(sums);
 }
 
+TEST_CASE("scans along contiguous rows take their steps side by side") {
+  const Tensor x = noise({37, 300});
+  CHECK(explain(cumulative_sum(x, 1)).loops().find("transposed block") != std::string::npos);
+  check_against_interpreter<float>(exp(cumulative_sum(x * 0.01F, 1)));
+  check_against_interpreter<double>(cumulative_prod(flip(astype<double>(x), 1) + 1, 1));
+  check_against_interpreter<float>(cumulative_sum(reshape(x, {1, 37, 300})(_, _, slice(7)), 0));
+}
+
 TEST_CASE("planes are interleaved into pixels") {
   const Tensor planes = noise({3, 17, 203});
   check_against_interpreter<float>(moveaxis(planes * 2, 0, 2));

@@ -85,7 +85,7 @@ TEST_CASE("an input that no gradient reaches gets zeros") {
 TEST_CASE("what has no gradient is refused by name") {
   const Doubles x = {1, 2};
   const Tensor<int> n = {1, 2};
-  const Tensor<std::complex<double>> z = x;
+  const Tensor<std::complex<double>> z = detach(x);
   CHECK_ERROR(ShapeError, grad(x * x, x), "grad", "scalar", "(2,)", "vjp");
   CHECK_ERROR(ShapeError, value_and_grad(x * x, x), "value_and_grad", "scalar");
   CHECK_ERROR(TypeError, grad(sum(x * n), x, n), "input 1", "integer", "int32");

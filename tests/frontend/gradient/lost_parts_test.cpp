@@ -56,6 +56,8 @@ TEST_CASE("stored values from an input's earlier values are constants") {
   CHECK(holds(grad(sum(square(w - previous)), w), {2, 2}));
   assign(into(w, momentum), w - 1, w * 2);
   CHECK(holds(grad(sum(w * momentum), w), {4, 6}));
+  CHECK_THROWS_AS(previous = w(Tensor<int>{0, 7}), IndexError);
+  CHECK(holds(grad(sum(w * previous), w), {1, 2}));
   Floats reused = w * 2;
   reused.fill(5);
   CHECK(holds(grad(sum(w * reused), w), {5, 5}));
