@@ -35,8 +35,9 @@ class Hook {
   /// Called besides for an assignment in place to a whole tensor, which may take it off the tape.
   [[nodiscard]] virtual std::unique_ptr<Change> before_overwriting(detail::NodeRef& tensor,
                                                                    const detail::Argument& source) const = 0;
-  /// For `item` and an element, whose values go where no gradient can follow.
-  virtual void before_reading_number(const detail::Argument& source) const = 0;
+  /// These two are for values that go where no gradient can follow. The first returns whether to be told again.
+  [[nodiscard]] virtual bool before_reading_element(const detail::Node& stored) const = 0;
+  virtual void after_item(const detail::Argument& source, const void* value) const = 0;
   virtual void before_freeing(const runtime::NodeRecord& owner) const noexcept = 0;
 
  protected:

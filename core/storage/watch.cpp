@@ -127,10 +127,8 @@ void report_read(const Node& node) noexcept {
 }
 
 void* try_to_open(const void* handle, const Node& node) noexcept try {
-  if (runtime::reports_reads(node)) {
-    runtime::set_reports_reads(node, false);
-    if (tape::is_in_use()) tape::hook().before_reading_number(&node);
-  }
+  if (runtime::reports_reads(node))
+    runtime::set_reports_reads(node, tape::is_in_use() && tape::hook().before_reading_element(node));
   return data_of(opened(handle, node));
 } catch (const std::exception&) {
   return nullptr;

@@ -34,7 +34,7 @@ bool counts_as_use(const Node& operand, const Node& input) {
 }  // namespace
 
 Dependencies::Dependencies(const Sample& sample)
-    : stored_(sample.captured), holders_(Holder::among(sample.places, sample.observed.handles)) {
+    : stored_(sample.captured), holders_(Holder::among(sample.places, sample.observed.handles, sample.is_lasting)) {
   for (const auto& [result, inputs] : sample.observed.gradients) {
     loss_operands_.add_leaves(result, sample.parameters);
     for (const NodeRef& input : inputs) gradient_inputs_.add_leaves(input, sample.parameters);

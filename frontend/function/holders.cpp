@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 namespace weft::runtime {
 namespace {
@@ -27,7 +28,8 @@ std::array<std::uintptr_t, count> words_at(std::uintptr_t address) {
 
 }  // namespace
 
-std::vector<Holder> Holder::among(std::span<const std::uintptr_t> objects, std::span<const HandleUse> used) {
+std::vector<Holder> Holder::among(std::span<const std::uintptr_t> objects, std::span<const HandleUse> used,
+                                  bool are_lasting) {
   std::vector<Holder> holders;
   const auto address_of = [](const HandleUse& use) { return std::bit_cast<std::uintptr_t>(use.handle); };
   for (std::uintptr_t object : used.empty() ? objects.first(0) : objects) {
@@ -38,7 +40,7 @@ std::vector<Holder> Holder::among(std::span<const std::uintptr_t> objects, std::
                (handle - words[0] < longest_range && handle < words[1] && words[1] - words[0] < longest_range);
       };
       if (std::ranges::any_of(used, is_held, address_of)) {
-        holders.push_back({object, words[0]});
+        holders.push_back({object, words[0], are_lasting && depth == 0});
         break;
       }
       object = words[0];
@@ -47,6 +49,9 @@ std::vector<Holder> Holder::among(std::span<const std::uintptr_t> objects, std::
   return holders;
 }
 
-bool Holder::points_elsewhere() const { return words_at<1>(place_)[0] != target_; }
+bool Holder::points_elsewhere() const {
+  if (!is_lasting_) return words_at<1>(place_)[0] != target_;
+  return std::memcmp(std::bit_cast<const void*>(place_), &target_, sizeof target_) != 0;
+}
 
 }  // namespace weft::runtime

@@ -14,15 +14,17 @@ class Holder {
  public:
   /// Those of the objects at these addresses that start with the address of a handle, or with a range that has one.
   [[nodiscard]] static std::vector<Holder> among(std::span<const std::uintptr_t> objects,
-                                                 std::span<const HandleUse> used);
+                                                 std::span<const HandleUse> used, bool are_lasting);
   /// Also true if its memory has gone.
   [[nodiscard]] bool points_elsewhere() const;
 
  private:
-  Holder(std::uintptr_t place, std::uintptr_t target) : place_(place), target_(target) {}
+  Holder(std::uintptr_t place, std::uintptr_t target, bool is_lasting)
+      : place_(place), target_(target), is_lasting_(is_lasting) {}
 
   std::uintptr_t place_;
   std::uintptr_t target_;
+  bool is_lasting_;
 };
 
 }  // namespace weft::runtime

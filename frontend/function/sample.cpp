@@ -98,6 +98,7 @@ Sample take_sample(const Callable& function, const std::vector<Spec>& specs, con
   const std::vector<NodeRef>& parameters = sample.parameters = parameter_nodes(specs, inputs);
   sample.inputs = inputs;
   sample.places = function.places();
+  sample.is_lasting = function.is_lasting();
   std::vector<NodeRef> results;
   {
     Observer observer;  // NOLINT(misc-const-correctness): the hooks write to it.

@@ -31,7 +31,8 @@ struct Sample {
   std::vector<Spec> outputs;
   std::vector<NodeRef> parameters;
   std::vector<std::uintptr_t> places;  ///< See Callable::places.
-  Observed observed;                   ///< Its reads are stored nodes, each once, of storage that outlives the call.
+  bool is_lasting = false;
+  Observed observed;  ///< Its reads are stored nodes, each once, of storage that outlives the call.
 };
 
 /// Calls the function on parameters that have no elements.

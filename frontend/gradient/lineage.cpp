@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <vector>
 
 #include <weft/gradient.hpp>
@@ -23,14 +25,42 @@ using runtime::record_of;
 
 enum class Role : std::uint8_t { Read, Write, FirstWrite };
 
+template <class Bits>
+Bits load(const std::byte* place) {
+  Bits bits = 0;
+  std::memcpy(&bits, place, sizeof bits);
+  return bits;
+}
+
 /// Some stored elements, named in a way that does not keep them alive.
 struct Mention {
   Mention() = default;
   explicit Mention(const Node& stored, Role use = Role::Read)
       : serial(runtime::serial_of(stored)), is_dense(stored.layout->is_contiguous), role(use) {
+    const bool is_on_host = record_of(stored).device.is_cpu();
+    // Storage that has not been used has no address yet.
+    if (is_on_host && __atomic_load_n(&stored.data, __ATOMIC_ACQUIRE) == nullptr) {
+      end = INTPTR_MAX;
+      return;
+    }
     const runtime::AddressRange range(stored);
     begin = range.begin;
     end = range.end;
+    if (!is_on_host || use != Role::Read) return;
+    sampled_bytes = static_cast<std::uint8_t>(std::min(size_of(stored.dtype), 8));
+    sample = present_sample();
+  }
+
+  /// For storage that is alive. Its first and last element show most writes through a pointer or by another thread.
+  [[nodiscard]] bool has_changed() const { return sampled_bytes > 0 && sample != present_sample(); }
+  [[nodiscard]] std::uint64_t present_sample() const {
+    const auto bits_at = [this](std::intptr_t address) -> std::uint64_t {
+      const auto* const place = std::bit_cast<const std::byte*>(address);
+      return sampled_bytes == 4   ? load<std::uint32_t>(place)
+             : sampled_bytes == 8 ? load<std::uint64_t>(place)
+                                  : load<std::uint16_t>(place);
+    };
+    return bits_at(begin) + 0x9e3779b97f4a7c15 * std::rotl(bits_at(end - sampled_bytes), 17);
   }
 
   [[nodiscard]] bool has(std::intptr_t address) const {
@@ -47,11 +77,22 @@ struct Mention {
     return serial == other.serial && (is_dense ? begin <= other.begin && other.end <= end
                                                : begin == other.begin && end == other.end && !other.is_dense);
   }
+  /// Leaves out what the other covers at either end.
+  void trim(const Mention& other) {
+    if (!other.is_dense || !meets(other)) return;
+    if (other.begin <= begin) {
+      begin = other.end;
+    } else if (other.end >= end) {
+      end = other.begin;
+    }
+  }
 
   std::uint64_t serial = 0;
+  std::uint64_t sample = 0;
   std::intptr_t begin = 0, end = 0;
   bool is_dense = false;
   Role role = Role::Read;
+  std::uint8_t sampled_bytes = 0;
 };
 
 bool can_have_gradient(const Node& node) { return detail::is_inexact(node.dtype) && node.layout->size > 0; }
@@ -194,13 +235,18 @@ class Search {
       }
       is_wanted = std::ranges::any_of(wanted_, [&](const Mention& wanted) { return wanted.overlaps(mention); });
       std::erase_if(wanted_, [&](const Mention& wanted) { return mention.covers(wanted); });
+      for (Mention& wanted : wanted_) {
+        if (wanted.is_dense) wanted.trim(mention);
+      }
       std::erase_if(inputs_, [&](const Input& input) { return input.first.overlaps(mention); });
     }
     for (const Mention& read : reads) {
-      for (const auto& [input, number] : inputs_) {
-        if (input.overlaps(read)) return number;
+      const auto input = std::ranges::find_if(inputs_, [&](const Input& of) { return of.first.overlaps(read); });
+      if (input == inputs_.end()) {
+        want(read);
+      } else if (!read.has_changed()) {
+        return input->second;
       }
-      want(read);
     }
     return std::nullopt;
   }

@@ -66,11 +66,20 @@ void note_gradients(const Source& source) {
   }
 }
 
+std::vector<std::uint64_t> numbers_of_loss(const Node& loss, const std::vector<Reached>& reached) {
+  std::vector<const Node*> expressions = {&loss};
+  for (const Reached& entry : reached) {
+    if (entry.source != nullptr && entry.source->expression.get() != nullptr)
+      expressions.push_back(entry.source->expression.get());
+  }
+  return numbers_in(expressions);
+}
+
 /// The gradients have been added by now, so this must not fail.
-void finish(const Source& loss, const std::vector<Reached>& reached) noexcept {
+void finish(const Source& loss, const std::vector<Reached>& reached, std::vector<std::uint64_t> numbers) noexcept {
   // `reached` holds all that this lets go of, so nothing is destroyed under the lock.
   const auto held = runtime::lock(Lock::Tape);
-  note_backward();
+  note_backward(numbers);
   note_gradients(loss);
   for (const Reached& entry : reached) {
     if (entry.record->source == nullptr) continue;
@@ -312,6 +321,7 @@ void weft::detail::run_backward(const NodeRef& result, const NodeRef& cotangent,
                                   [=](const tape::Reached& entry) { return entry.record->evaluation != evaluation; });
     backward.undo({std::exchange(first, end), end});
   }
+  std::vector<std::uint64_t> numbers = tape::numbers_of_loss(*result, reached);
   backward.add_to_totals();
-  tape::finish(root.source, reached);
+  tape::finish(root.source, reached, std::move(numbers));
 }

@@ -48,7 +48,8 @@ constexpr struct TapeHook final : Hook {
   std::unique_ptr<Change> before_overwriting(NodeRef& tensor, const detail::Argument& source) const override {
     return cut_off(tensor, source);
   }
-  void before_reading_number(const detail::Argument& source) const override { note_number(source); }
+  [[nodiscard]] bool before_reading_element(const Node& stored) const override { return note_element(stored); }
+  void after_item(const detail::Argument& source, const void* value) const override { note_item(source, value); }
   void before_freeing(const NodeRecord& owner) const noexcept override { forget(owner); }
 } tape_hook{};
 

@@ -14,6 +14,7 @@
 
 #include "core/devices/device_memory.hpp"
 #include "core/devices/process_group.hpp"
+#include "core/storage/lineage_hook.hpp"
 #include "core/storage/memory.hpp"
 #include "core/storage/node.hpp"
 #include "core/storage/replacement.hpp"
@@ -74,6 +75,7 @@ NodeRef relocated(const Node& tensor, LayoutRef layout, std::int64_t capacity) {
   if (const Node* const values = values_of(tensor); values != nullptr && node->layout->size > 0) {
     const std::int64_t count = std::min(values->layout->size, node->layout->size);
     runtime::copy_bytes(*values, *node, static_cast<std::size_t>(count * size_of(tensor.dtype)));
+    runtime::note_lineage(&tensor, *node);
   }
   return node;
 }
@@ -107,7 +109,9 @@ void resize_to(NodeRef& tensor, LayoutRef layout) {
     earlier = relocated(*earlier, runtime::passing_layout(kept), kept);
   }
   const std::int64_t capacity = keeps_capacity ? std::max(size, capacity_of(*tensor)) : size;
-  replace_storage(tensor, unused_node(tensor->dtype, std::move(layout), capacity, earlier.get()));
+  NodeRef resized = unused_node(tensor->dtype, std::move(layout), capacity, earlier.get());
+  if (earlier.get() != nullptr) runtime::note_lineage(tensor, *resized);
+  replace_storage(tensor, std::move(resized));
 }
 
 /// Has `write` fill the new elements, and only then changes the tensor, which they may be computed from.
@@ -117,7 +121,8 @@ void append(NodeRef& tensor, const Shape& shape, Write write) {
   if (tape::is_in_use()) tape::before_resizing("extend", *tensor);
   const auto write_to = [&, old_size = tensor->layout->size](const Node& node) {
     if (size > old_size)
-      write(runtime::address_of(node) + static_cast<std::uint64_t>(old_size * size_of(node.dtype)), size - old_size);
+      write(node, runtime::address_of(node) + static_cast<std::uint64_t>(old_size * size_of(node.dtype)),
+            size - old_size);
   };
   if (!has_room_for(*tensor, size)) {
     const std::int64_t doubled = 2 * std::min(capacity_of(*tensor), INT64_MAX / 2 / size_of(tensor->dtype));
@@ -207,10 +212,12 @@ void extend(NodeRef& tensor, const Argument& rows, Site site) {
   if (runtime::has_other_devices() && !runtime::home_of(*tensor) && device_of(rows).is_cuda())
     moved = runtime::brought_to(device_of(rows), tensor);
   NodeRef& grown = moved.get() != nullptr ? moved : tensor;
-  append(grown, shape, [&, device = record_of(*grown).device](std::uint64_t end, std::int64_t /*count*/) {
+  append(grown, shape, [&](const Node& storage, std::uint64_t end, std::int64_t /*count*/) {
     NodeRecord tail{{record_of(*rows.layout).row_major, nullptr, dtype}};
-    tail.place(device, end);
+    tail.place(record_of(storage).device, end);
     evaluate_into(tail, rows, site);
+    tail.owner = runtime::owner_of(storage);
+    runtime::note_lineage(rows, tail);
   });
   if (moved.get() != nullptr) replace_storage(tensor, std::move(moved));
 }
@@ -225,8 +232,8 @@ void require_count_of_rows(const Shape& shape, std::int64_t count) {
 
 void extend_with_zeros(NodeRef& tensor, std::int64_t rows) {
   require_count_of_rows(tensor->layout->shape, rows);
-  const auto clear = [size = size_of(tensor->dtype), device = device_of(*tensor)](std::uint64_t end,
-                                                                                  std::int64_t count) {
+  const auto clear = [size = size_of(tensor->dtype), device = device_of(*tensor)](
+                         const Node& /*storage*/, std::uint64_t end, std::int64_t count) {
     const auto bytes = static_cast<std::size_t>(count * size);
     if (!device.is_cpu()) return runtime::memory_of(device).clear(end, bytes);
     std::memset(std::bit_cast<void*>(end), 0, bytes);

@@ -250,13 +250,16 @@ void read_item(const Argument& source, void* value, Site site) {
                                  source.layout->size, place_of(site)));
   }
   latest_site = site;
-  if (tape::is_in_use()) tape::hook().before_reading_number(source);
   const runtime::NodeRecord element{{runtime::record_of(*source.layout).row_major, value, source.dtype()}};
   const Device device = device_for(source);
-  if (!device.is_cuda()) return write(element, source, site);
-  const NodeRef computed = runtime::allocate_on(device, element.dtype, *element.layout);
-  write(*computed, source, site);
-  runtime::copy_bytes(*computed, element, runtime::bytes_for(element.dtype, *element.layout));
+  if (device.is_cuda()) {
+    const NodeRef computed = runtime::allocate_on(device, element.dtype, *element.layout);
+    write(*computed, source, site);
+    runtime::copy_bytes(*computed, element, runtime::bytes_for(element.dtype, *element.layout));
+  } else {
+    write(element, source, site);
+  }
+  if (tape::is_in_use()) tape::hook().after_item(source, value);
 }
 
 Assignment Target::from(const Argument& source) const {

@@ -15,6 +15,7 @@
 #include <weft/sorting.hpp>
 
 #include "core/process/float_mode.hpp"
+#include "core/storage/lineage_hook.hpp"
 #include "frontend/expression/along_axis.hpp"
 #include "frontend/expression/compose.hpp"
 #include "frontend/expression/primitives.hpp"
@@ -187,6 +188,7 @@ NodeRef count_bins(const Argument& x, const Argument* weights, std::int64_t min_
     const std::span amounts = elements_in<const double>(reals);
     const std::span sums = elements_in<double>(totals);
     for (std::size_t i = 0; i < bins.size(); ++i) sums[bins[i]] += amounts[i];
+    runtime::note_lineage(*weights, *totals);
   }
   return totals;
 }

@@ -8,6 +8,7 @@
 #include <weft/sets.hpp>
 
 #include "core/process/float_mode.hpp"
+#include "core/storage/lineage_hook.hpp"
 #include "frontend/expression/along_axis.hpp"
 #include "frontend/expression/sorting/sets_on_gpu.hpp"
 #include "frontend/expression/sorting/sorting.hpp"
@@ -149,6 +150,7 @@ UniqueAll<NodeRef> find_unique(const char* caller, const Argument& x, UniquePart
     visit_order(work, Direction::Ascending,
                 [&]<class Order>(Order /*order*/) { found = unique_of<typename Order::Element>(elements, parts); });
   }
+  runtime::note_lineage(elements, *found.values);
   if (work != x.dtype()) found.values = evaluate_as(x.dtype(), found.values, site);
   if (tape::is_in_use()) tape::note_opaque(caller, {&elements, 1}, {&found.values, 1});
   return found;

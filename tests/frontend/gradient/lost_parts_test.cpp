@@ -19,11 +19,18 @@ Floats parameter(Floats values) {
 TEST_CASE("grad refuses stored values that were computed from an input") {
   const Floats x = {3, 4}, w = {1, 2};
   const auto decay = sum(w * w);
-  const Floats product = x * w, deeper = tanh(product) + 1, total = sum(x * w), copy = w, part = w(slice(1));
+  const Floats product = x * w, deeper = tanh(product) + 1, total = sum(x * w), copy = w.copy(), part = w(slice(1));
   const auto [first, second] = eval(x + 1, softmax(w));
   Floats patched = x;
   patched(slice(1)) = w(slice(1, _));
-  for (const Floats* stored : std::vector<const Floats*>{&product, &deeper, &total, &copy, &part, &second, &patched}) {
+  Floats longer = product, history = x, resized = product, roomy = product;
+  longer.extend(x);
+  history.extend(w * 2);
+  resized.resize({3});
+  roomy.reserve({1000});
+  const Floats binned = bincount(Tensor<int>{1, 1}, w), distinct = unique_values(w);
+  for (const Floats* stored : std::vector<const Floats*>{&product, &deeper, &total, &copy, &part, &second, &patched,
+                                                         &longer, &history, &resized, &roomy, &binned, &distinct}) {
     CHECK_ERROR(Error, grad(sum(*stored) + decay, w), "computed or copied from input 0", "auto h", "detach(h)");
     CHECK(holds(grad(sum(detach(*stored)) + decay, w), {2, 4}));
   }
@@ -61,6 +68,12 @@ TEST_CASE("stored values from an input's earlier values are constants") {
   Floats reused = w * 2;
   reused.fill(5);
   CHECK(holds(grad(sum(w * reused), w), {5, 5}));
+  reused = w;
+  for (const int i : {0, 1}) reused(slice(i, i + 1)) = 3;
+  CHECK(holds(grad(sum(w * reused), w), {3, 3}));
+  previous = w;
+  for (float& element : w) element += 2;
+  CHECK(holds(grad(sum(square(w - previous)), w), {4, 4}));
 }
 
 TEST_CASE("other parts of an input's storage are other tensors") {
@@ -75,13 +88,17 @@ TEST_CASE("a parameter that reaches the loss only as a number has no gradient to
   const Floats x = {3, 4};
   using Read = float (*)(const Floats&);
   const Read reads[] = {[](const Floats& a) { return a(0); }, [](const Floats& a) { return a.view()(1); },
+                        [](const Floats& a) { return std::exp(item(a[0])); },
                         [](const Floats& a) { return item(sum(a * a)); },
-                        [](const Floats& a) { return eval(eval(a * 2) + 1)(0); }};
+                        [](const Floats& a) { return item(eval(sum(eval(a * 2)))); }};
   for (const Read read : reads) {
     const Floats a = parameter({1, 2}), b = parameter({5, 6}), idle = parameter({0, 0});
-    Floats out = zeros<float>({2});
-    out(0) = read(a);
-    backward(sum(out * x + b));
+    {
+      const NoGrad guard;
+      CHECK(a(0) == 1);
+    }
+    const Floats scaled = read(a) * x + b;
+    backward(sum(scaled));
     CHECK_ERROR(Error, a.grad(), "read as C++ numbers", "w[0] for w(0)");
     CHECK(holds(b.grad(), {1, 1}));
     CHECK(holds(idle.grad(), {0, 0}));
@@ -96,6 +113,7 @@ TEST_CASE("looking at a parameter or its loss is no error") {
     const NoGrad guard;
     CHECK(item(sum(watched)) == 3);
   }
+  CHECK(item(sum(watched * watched)) + eval(watched * 2)(0) == 7);
   CHECK(holds(w.grad(), {0, 0}));
   backward(loss);
   CHECK(holds(w.grad(), {2, 4}));
