@@ -34,7 +34,7 @@ bool counts_as_use(const Node& operand, const Node& input) {
 }  // namespace
 
 Dependencies::Dependencies(const Sample& sample)
-    : stored_(sample.captured), holders_(Holder::among(sample.places, sample.observed.handles, sample.is_lasting)) {
+    : stored_(sample.captured), holders_(sample.places, sample.observed.handles, sample.is_lasting) {
   for (const auto& [result, inputs] : sample.observed.gradients) {
     loss_operands_.add_leaves(result, sample.parameters);
     for (const NodeRef& input : inputs) gradient_inputs_.add_leaves(input, sample.parameters);
@@ -74,7 +74,7 @@ bool Dependencies::is_any_destroyed() const { return std::ranges::any_of(watches
 bool Dependencies::is_any_replaced() const {
   return std::ranges::any_of(stored_, [](const NodeRef& node) { return is_stale(*node); }) ||
          std::ranges::any_of(watches_, &HandleWatch::was_rebound) ||
-         (!is_any_destroyed() && std::ranges::any_of(holders_, &Holder::points_elsewhere));
+         (!is_any_destroyed() && holders_.has_any_changed());
 }
 
 bool Dependencies::is_any_rewritten() const {

@@ -45,7 +45,7 @@ class Dependencies {
 
   std::vector<NodeRef> stored_;
   std::vector<std::shared_ptr<const HandleWatch>> watches_;
-  std::vector<Holder> holders_;
+  Holders holders_;
   std::vector<Snapshot> snapshots_;
   bool reads_group_ = false;  ///< A snapshot would gather the tensor, so it counts as rewritten.
   Operands gradient_inputs_;

@@ -8,23 +8,26 @@
 
 namespace weft::runtime {
 
-/// A pointer or a vector through which a function reached a tensor. Swapping two of those runs none of weft's code, so
-/// it shows only in their own bytes.
-class Holder {
+/// The pointers and containers through which a function reached its tensors. Swapping two of those, or appending to
+/// one, runs none of weft's code, so it shows only in their own bytes.
+class Holders {
  public:
-  /// Those of the objects at these addresses that start with the address of a handle, or with a range that has one.
-  [[nodiscard]] static std::vector<Holder> among(std::span<const std::uintptr_t> objects,
-                                                 std::span<const HandleUse> used, bool are_lasting);
-  /// Also true if its memory has gone.
-  [[nodiscard]] bool points_elsewhere() const;
+  /// Looks for them in the objects at these addresses. A type does not tell their sizes, so a word that is found may be
+  /// a neighbour's. That only costs a trace if `are_lasting`, and otherwise the rules are stricter.
+  Holders(std::span<const std::uintptr_t> objects, std::span<const HandleUse> used, bool are_lasting);
+
+  /// Also true if the memory of one has gone.
+  [[nodiscard]] bool has_any_changed() const;
 
  private:
-  Holder(std::uintptr_t place, std::uintptr_t target, bool is_lasting)
-      : place_(place), target_(target), is_lasting_(is_lasting) {}
+  struct Word {
+    std::uintptr_t place, value;
+    bool is_lasting;
+  };
 
-  std::uintptr_t place_;
-  std::uintptr_t target_;
-  bool is_lasting_;
+  void add(const Word& word);
+
+  std::vector<Word> words_;
 };
 
 }  // namespace weft::runtime

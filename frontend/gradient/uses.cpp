@@ -87,7 +87,7 @@ void require_no_stored_use(std::string_view caller, const NodeRef& result, std::
   if (!input) return;
   throw Error(fmt::format(
       "{}: the loss reads a tensor that was computed or copied from input {}, by a statement or a compiled Function, "
-      "and would take it for a constant; keep it as an expression, as in auto h = x * w, or read detach(h)",
+      "and cannot pass through it; to hold it constant, read detach(h), or keep the formula, as in auto h = x * w",
       caller, *input));
 }
 

@@ -305,6 +305,22 @@ TEST_CASE("a container or a pointer that is swapped is followed") {
   check_follows(
       &front, [](const Floats* current) { return current->view(); }, [&](const Floats*& current) { current = &back; });
 
+  struct Named {
+    std::string name;
+    List weights;
+  } trained{"trained", List(1, back)};
+  check_follows(
+      Named{"new", List(1, front)}, [](const Named& named) { return named.weights[0].view(); },
+      [&](Named& named) { std::swap(named, trained); });
+  List roomy(1, front);
+  roomy.reserve(2);
+  check_follows(
+      std::move(roomy), [](const List& list) { return list.back().view(); }, [&](List& list) { list.push_back(back); });
+  std::map<std::string, Floats> loaded = {{"w", front}}, averaged = {{"w", back}};
+  const Function by_name = compile(lasting([&](const Lazy<float>& x) { return x * loaded.at("w"); }), spec<float>({2}));
+  std::swap(loaded, averaged);
+  CHECK(holds(by_name(ones<float>({2})).as<float>(), {10, 20}));
+
   struct Layers {
     Lazy<float> operator()(const Lazy<float>& x) const { return x * scale * weights[0]; }
     double scale;
