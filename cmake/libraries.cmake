@@ -82,7 +82,7 @@ file(GLOB weft_cold_sources CONFIGURE_DEPENDS
   runtime/gpu/*.cpp runtime/interpreter/interpreter.cpp runtime/interpreter/slabs.cpp runtime/plan/gpu_code.cpp
   runtime/plan/signature_graph.cpp runtime/profile/*.cpp
   frontend/expression/creating/sequence.cpp frontend/expression/dtype_functions.cpp
-  frontend/expression/indexing/nonzero.cpp frontend/expression/rearranging/diagonals.cpp
+  frontend/expression/rearranging/diagonals.cpp
   frontend/expression/reducing/compare.cpp frontend/expression/reducing/scan.cpp
   frontend/expression/products/einsum*.cpp frontend/gradient/*_rule*.cpp runtime/interpreter/repeat_step.cpp
   frontend/tape/cut.cpp frontend/tape/leaves.cpp frontend/tape/numbers.cpp frontend/tape/thinning.cpp

@@ -12,7 +12,6 @@
 namespace weft::graph {
 namespace {
 
-constexpr std::int64_t longest_short_axis = 8;
 /// Of a window, a step, a pad or the margin that a slice leaves.
 constexpr std::int64_t widest_border = 32;
 /// A plan for a shorter axis would put its vectors along another, and be many times slower once that axis grew.
@@ -54,8 +53,13 @@ bool groups_fit(const Graph& graph, const Node& reshape, std::span<const std::in
 /// Sorts the symbols into sets whose differences have never changed, and decides which sets are constants.
 class Assumer {
  public:
-  Assumer(Graph generic, std::span<const SymbolValues> seen, Keep keep)
-      : graph_(std::move(generic)), seen_(seen), last_(seen.back()), keep_(keep), facts_(last_.size()) {
+  Assumer(Graph generic, std::span<const SymbolValues> seen, Keep keep, std::int64_t longest_kept = longest_short_axis)
+      : graph_(std::move(generic)),
+        seen_(seen),
+        last_(seen.back()),
+        keep_(keep),
+        longest_kept_(longest_kept),
+        facts_(last_.size()) {
     for (int symbol = 0; Facts & facts : facts_) facts.parent = symbol++;
   }
 
@@ -229,7 +233,7 @@ class Assumer {
   void find_constants() {
     std::vector<bool> may_grow(facts_.size());  // By root.
     for (int symbol = 0; symbol < std::ssize(facts_); ++symbol) {
-      if (std::abs(last_[symbol]) > longest_short_axis) may_grow[root_of(symbol)] = true;
+      if (std::abs(last_[symbol]) > longest_kept_) may_grow[root_of(symbol)] = true;
     }
     for (const Result& result : graph_.results) {
       const Dims& shape = graph_[result.node].shape;
@@ -326,14 +330,15 @@ class Assumer {
   std::span<const SymbolValues> seen_;
   const SymbolValues& last_;
   Keep keep_;
+  std::int64_t longest_kept_;
   std::vector<Facts> facts_;        ///< By symbol.
   std::vector<bool> counts_steps_;  ///< By root.
 };
 
 }  // namespace
 
-Graph with_assumptions(Graph generic, std::span<const SymbolValues> seen, Keep keep) {
-  return Assumer(std::move(generic), seen, keep).run();
+Graph with_assumptions(Graph generic, std::span<const SymbolValues> seen, Keep keep, std::int64_t longest_kept) {
+  return Assumer(std::move(generic), seen, keep, longest_kept).run();
 }
 
 SymbolValues short_sizes_of(const Graph& generic, const SymbolValues& symbols) {

@@ -14,10 +14,12 @@
 
 namespace weft::graph {
 
+inline constexpr std::int64_t longest_short_axis = 8;
+
 /// Which of the sizes that have never changed are taken to stay, from most to least.
 enum class Keep : std::uint8_t {
   All,
-  ShortAxes,  ///< As Borders, and the extents and strides up to 8, but for a result's first axis.
+  ShortAxes,  ///< As Borders, and the short extents and strides, but for a result's first axis.
   Borders,    ///< Windows and steps, the widths of pads and margins, and which sizes have changed together.
   Nothing,
 };
@@ -26,7 +28,8 @@ using SymbolValues = std::vector<std::int64_t>;
 
 /// Turns some symbols of a graph from `generalize` into constants, and ties others together. The result fits each of
 /// the calls that were `seen`, and is tuned for the last.
-[[nodiscard]] Graph with_assumptions(Graph generic, std::span<const SymbolValues> seen, Keep keep);
+[[nodiscard]] Graph with_assumptions(Graph generic, std::span<const SymbolValues> seen, Keep keep,
+                                     std::int64_t longest_kept = longest_short_axis);
 
 /// The windows, steps and short reduced rows among the symbols, with 0 for the others. Empty if there are none. A plan
 /// that unrolls them is many times faster, so calls that differ in them are best not given the same plan.

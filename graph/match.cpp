@@ -49,7 +49,7 @@ class Matcher {
       if (lacks_assumed_overlap(general_.results[i], result)) return std::nullopt;
       match_.covers_overlap = match_.covers_overlap && covers_overlap(general_.results[i], result);
     }
-    std::ranges::replace(match_.symbols, unbound, 1);
+    bind_the_rest(general_, match_.symbols);
     if (!holds_at(general_, match_.symbols)) return std::nullopt;
     for (Slot slot = 0; slot < general_.slot_count; ++slot) {  // Those that the plan never reads.
       if (match_.slots[slot] == absent) match_.slots[slot] = std::min(slot, exact_.slot_count - 1);
@@ -155,6 +155,16 @@ class Matcher {
 };
 
 }  // namespace
+
+void bind_the_rest(const Graph& general, std::span<std::int64_t> symbols) {
+  const std::vector<Assumptions::Symbol>& assumed = general.assumed.symbols;
+  for (std::size_t symbol = 0; symbol < static_cast<std::size_t>(general.symbol_count); ++symbol) {
+    if (symbols[symbol] != unbound) continue;
+    // A base comes before the symbols that are tied to it.
+    const bool is_tied = symbol < assumed.size() && assumed[symbol].base != absent;
+    symbols[symbol] = is_tied ? symbols[static_cast<std::size_t>(assumed[symbol].base)] + assumed[symbol].offset : 1;
+  }
+}
 
 std::optional<Match> match(const Graph& general, const Graph& exact) { return Matcher(general, exact).run(); }
 

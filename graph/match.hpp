@@ -29,18 +29,23 @@ inline constexpr std::int64_t unbound = INT64_MIN;
   return value == exact;
 }
 
-/// The same for the strides of an array. An axis of extent 1 fits any constant.
+/// The same for the strides of an array. An axis of extent 1 fits any constant, and binds its symbol only if a dense
+/// stride depends on that.
 [[nodiscard]] inline bool bind_strides(std::span<const Stride> general, std::span<const std::int64_t> shape,
                                        std::span<const std::int64_t> exact, std::span<std::int64_t> symbols) {
   std::int64_t dense = 0;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     const auto& [dim, is_dense] = general[axis];
+    if (shape[axis] == 1 && (axis == 0 || !general[axis - 1].is_dense)) continue;
     const std::int64_t assumed = is_dense ? dense : dim.is_symbol ? exact[axis] : dim.value;
     if (dim.is_symbol ? !bind(dim, exact[axis], symbols) : assumed != exact[axis] && shape[axis] > 1) return false;
     if (__builtin_mul_overflow(assumed, shape[axis], &dense)) return false;
   }
   return true;
 }
+
+/// Gives the unbound symbols values that keep the graph's ties.
+void bind_the_rest(const Graph& general, std::span<std::int64_t> symbols);
 
 /// Whether `general`, with some values for its symbols, computes what `exact` does. Comparing encodings is not enough
 /// for that: an extent of 1 needs no broadcast and has no stride, and two operands may turn out to be one.

@@ -18,6 +18,18 @@ bool reads_many_axes(const graph::Graph& graph) {
                              [&](const graph::Node& node) { return std::ranges::count_if(node.strides(), moves) > 2; });
 }
 
+/// The longest reduction that gains much from being unrolled, or from keeping its rows in registers.
+constexpr std::int64_t longest_small_axis = 128;
+
+bool reduces_a_small_axis(const graph::Graph& generic, const graph::SymbolValues& symbols) {
+  return std::ranges::any_of(generic.nodes, [&](const graph::Node& node) {
+    if (node.kind() != graph::NodeKind::Reduce || node.shape.empty()) return false;
+    const graph::Dim length = generic[node.inputs[0]].shape[node.axis()];
+    return length.is_symbol && symbols[length.value] > graph::longest_short_axis &&
+           symbols[length.value] <= longest_small_axis;
+  });
+}
+
 /// Graphs that differ only in the sizes that they are tuned for count as one.
 class Variants {
  public:
@@ -79,6 +91,10 @@ class Variants {
       graph::Graph guess = with_assumptions(family.ordered, family.seen, keep);
       if (guess.symbol_count > 0) add(generality_of(keep), family.place, std::move(guess));
     }
+    // One recording cannot show that only the batch will change.
+    if (family.seen.size() > 1 || !reduces_a_small_axis(family.ordered, family.seen[0])) return;
+    graph::Graph guess = with_assumptions(family.ordered, family.seen, Keep::ShortAxes, longest_small_axis);
+    if (guess.symbol_count > 0) add(generality_of(Keep::All), family.place, std::move(guess));
   }
 
   /// One that serves at several levels counts as the loosest of them.

@@ -62,10 +62,11 @@ void search(const SizedGraph& sized, const runtime::Target& target, const std::f
   const double ideal = ideal_time(sized, plan, target);
   int trials = trials_for(sized, time, ideal, target);
   if (trials > 0 && !chooser.is_listing()) plan = build(chooser = Chooser(Choices()));
-  // Time is not bought with more memory than the call has already.
+  // Time is not bought with more memory than the call has already, and a border.
+  constexpr double with_a_border = 1.125;
   const double most_temporary_bytes =
       bytes_at(plan, Array::Home::Temporary) +
-      std::max(bytes_at(plan, Array::Home::Operand), bytes_at(plan, Array::Home::Target));
+      with_a_border * std::max(bytes_at(plan, Array::Home::Operand), bytes_at(plan, Array::Home::Target));
   std::map<std::string, std::string> kept;
   std::set<std::pair<std::string, std::string>> tried;
   for (; trials > 0 && time >= near_ideal * ideal; --trials) {

@@ -78,14 +78,7 @@ void order_loops(Stage& stage, Chooser& chooser) {
   stage.axes = std::move(loops);
 }
 
-Block schedule_loops(Stage stage, Staging& staging, const runtime::Target& target, Chooser& chooser) {
-  merge_loops(stage, staging.arrays);
-  order_loops(stage, chooser);
-  if (is_dot(stage)) return schedule_product(stage, staging, target, chooser);
-  // A scan of one element has no loop of steps left.
-  if (stage.is_scan && stage.axes.size() > 1 && std::ranges::any_of(stage.axes, &Loop::is_ordered) &&
-      chooser.choose_whether(stage.name + ".as_loop", is_faster_transposed(stage, staging.arrays, target)))
-    return schedule_recurrence(as_recurrence(std::move(stage), staging), staging, target, chooser);
+Block schedule_sweeps(Stage stage, Staging& staging, const runtime::Target& target, Chooser& chooser) {
   if (stage.is_scan) reduce_along_scan(stage);
   LaneChoice choice = choose_lanes(stage, staging.arrays, target, chooser);
   if (choice.way == Way::Across || choice.way == Way::AcrossInMemory) {
@@ -105,6 +98,34 @@ Block schedule_loops(Stage stage, Staging& staging, const runtime::Target& targe
   Sweep sweep{stage.axes, std::move(stage.body), {}, {}, choice.lanes, choice.unroll};
   for (const Output& output : stage.outputs) sweep.stores.push_back({output.access, output.value, {}, output.update});
   return transpose_loads(std::move(sweep), staging);
+}
+
+/// Where only the call knows how many rows there are, too few for the lanes are scanned one by one.
+Block schedule_scan_as_loop(Stage stage, Staging& staging, const runtime::Target& target, Chooser& chooser) {
+  Block together = schedule_recurrence(as_recurrence(stage, staging), staging, target, chooser);
+  std::vector<Loop> rows = stage.axes;
+  std::erase_if(rows, [](const Loop& loop) { return loop.is_ordered; });
+  if (std::ranges::none_of(rows, [](const Loop& loop) { return loop.lengths.empty(); })) return together;
+  constexpr int fewest_rows = 8;
+  const Index has_enough = min(iterations_of(rows) / fewest_rows, 1);
+  for (Loop& loop : stage.axes) loop.expected_length = loop.is_ordered ? loop.expected_length : 1;
+  stage.name += "/few_rows";
+  Block apart = schedule_sweeps(std::move(stage), staging, target, chooser);
+  const auto when = [&](const Index& holds, double share, Block block) {
+    return Block{{{.variable = staging.new_variable(), .extent = holds, .expected_length = share}}, {std::move(block)}};
+  };
+  return {{}, {when(1 - has_enough, 0.01, std::move(apart)), when(has_enough, 1, std::move(together))}};
+}
+
+Block schedule_loops(Stage stage, Staging& staging, const runtime::Target& target, Chooser& chooser) {
+  merge_loops(stage, staging.arrays);
+  order_loops(stage, chooser);
+  if (is_dot(stage)) return schedule_product(stage, staging, target, chooser);
+  // A scan of one element has no loop of steps left.
+  if (stage.is_scan && stage.axes.size() > 1 && std::ranges::any_of(stage.axes, &Loop::is_ordered) &&
+      chooser.choose_whether(stage.name + ".as_loop", is_faster_transposed(stage, staging.arrays, target)))
+    return schedule_scan_as_loop(std::move(stage), staging, target, chooser);
+  return schedule_sweeps(std::move(stage), staging, target, chooser);
 }
 
 }  // namespace

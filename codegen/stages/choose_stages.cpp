@@ -353,7 +353,8 @@ int StageFinder::stage_if_cheaper(NodeId id) {
   const auto is_gathered = [](const Site& site) {
     return !site.position.empty() && site.position.back().is_gathered();
   };
-  const double if_staged = saved + (is_irregular ? size * std::max<double>(facts_[id].own_cost, 1) : 0) +
+  const double if_staged = saved +
+                           (is_irregular ? std::max(size, evaluations) * std::max<double>(facts_[id].own_cost, 1) : 0) +
                            (std::ranges::any_of(sites, is_gathered) ? 8 * evaluations * facts_[id].inlined_cost : 0);
   const double if_inlined = size * cost_of_a_temporary - saved;
   const bool is_inlined = !is_cheaper && !is_stored;

@@ -74,7 +74,11 @@ NodeRef slab_beside(const NodeRef& x, std::size_t axis, std::int64_t extent, con
 }
 
 NodeRef pad_axis(const NodeRef& x, std::size_t axis, std::int64_t before, std::int64_t after, const NodeRef& value) {
-  return make_concat(std::array{slab_beside(x, axis, before, value), x, slab_beside(x, axis, after, value)}, axis);
+  // An empty piece would make each new length build its graph.
+  const auto slab = [&](std::int64_t width) { return slab_beside(x, axis, width, value); };
+  if (before == 0) return make_concat(std::array{x, slab(after)}, axis);
+  if (after == 0) return make_concat(std::array{slab(before), x}, axis);
+  return make_concat(std::array{slab(before), x, slab(after)}, axis);
 }
 
 NodeRef zero_of(DType dtype) { return Filler(false).as(dtype, ""); }

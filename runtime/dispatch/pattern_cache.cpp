@@ -62,7 +62,9 @@ bool PatternCache::find(const FlatCall& call, BoundPlan& bound) {
     if (entry == nullptr || entry->pattern != pattern_) continue;
     bound.sizes.resize(entry->symbols.size() + entry->plan->program.size_steps.size());
     std::ranges::copy(entry->symbols, bound.sizes.begin());
-    if (!follows(*entry, call, bound.sizes) || !holds_at(entry->graph, bound.sizes)) continue;
+    if (!follows(*entry, call, bound.sizes)) continue;
+    bind_the_rest(entry->graph, bound.sizes);
+    if (!holds_at(entry->graph, bound.sizes)) continue;
     compute_last_sizes(entry->plan->program, bound.sizes);
     bound.plan = entry->plan;
     bound.slots = entry->slots;
@@ -106,7 +108,9 @@ void PatternCache::add(const FlatCall& call, const BoundPlan& bound) {
     }
   }
   for (std::size_t symbol = 0; std::int64_t& value : entry->symbols) {
-    value = value == graph::unbound ? match->symbols[symbol] : graph::unbound;
+    const bool is_tied =
+        symbol < general.assumed.symbols.size() && general.assumed.symbols[symbol].base != graph::absent;
+    value = value == graph::unbound && !is_tied ? match->symbols[symbol] : graph::unbound;
     ++symbol;
   }
   std::shift_right(set->begin(), set->end(), 1);

@@ -59,7 +59,22 @@ TEST_CASE("nor does one with slices, wherever they start") {
         }) == 0);
 }
 
-TEST_CASE("nor does one that broadcasts, or that has several targets") {
+TEST_CASE("a new length costs no more with a border on one side than on both") {
+  const Tensor a = noise({2000});
+  Tensor out = zeros_like(a);
+  const auto allocations_with = [&](std::int64_t after) {
+    const std::vector<std::pair<std::int64_t, std::int64_t>> widths = {{2, after}};
+    std::int64_t length = 100;
+    return warm_allocations([&](int) {
+      ++length;
+      out(slice(length + 2 + after)) = 2 * pad(a(slice(length)), widths);
+    });
+  };
+  const auto on_both = allocations_with(1);
+  CHECK(allocations_with(0) <= 2 * on_both + 100);
+}
+
+TEST_CASE("a warm assignment that broadcasts, or that has several targets, allocates nothing") {
   const Tensor x = noise({8, 16}), bias = noise({16});
   Tensor p = zeros_like(x), q = zeros_like(x);
   CHECK(warm_allocations([&](int) { p = x + bias; }) == 0);

@@ -65,6 +65,22 @@ TEST_CASE("one recording serves other extents and strides and a batch of one") {
   }
 }
 
+TEST_CASE("a batch of one keeps the recorded window, and another batch the small axes") {
+  const auto plan_for = [](const auto& formula) {
+    CHECK(needs_no_compiler(formula));
+    return runtime::find_precompiled(graphs_of(formula).at(0), runtime::current_settings());
+  };
+  const auto smooth = [](const Tensor<float>& x) { return median(sliding_window(x, {5}, Axes{1}), -1); };
+  const Tensor rows = noise({4, 50}), row = noise({1, 700}), table = noise({500, 24});
+  const Kernels of_windows(graphs_of([&] { return smooth(rows); }));
+  CHECK(plan_for([&] { return smooth(row); }).plan->program.temporaries.empty());
+
+  const Tensor few = reshape(arange(200), {10, 20}), many = reshape(arange(400), {20, 20});
+  const Kernels of_rows(graphs_of([&] { return mean(table(few), 1); }));
+  const runtime::BoundPlan bound = plan_for([&] { return mean(table(many), 1); });
+  CHECK(bound.sizes.size() - bound.plan->program.size_steps.size() == 2);  // The rows of the table, and the batch.
+}
+
 TEST_CASE("operands that turn out to be one tensor, and other scalars, need no new kernel") {
   const Tensor a = noise({50}, 1), b = noise({50}, 2), c = noise({50}, 3);
   const Kernels kernels(graphs_of([&] { return (a - 2 * b) / c; }));
