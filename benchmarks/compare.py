@@ -208,7 +208,7 @@ def main() -> None:
     arguments = parse_arguments()
     use_threads(arguments.threads)
     if arguments.suite == "gpt2":
-        script = Path(__file__).parents[2] / "examples/gpt2/compare.py"
+        script = Path(__file__).parents[1] / "examples/gpt2/compare.py"
         os.execv(sys.executable, [sys.executable, str(script), f"{arguments.build}/examples/gpt2"])
 
     suites = [arguments.suite] if arguments.suite else ["workloads", "gradients"]

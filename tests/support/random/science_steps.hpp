@@ -51,20 +51,18 @@ inline void add_small_matrices(Draft& draft, const Value& x) {
     draft.add(linalg::det(a.lazy()), fmt::format("linalg::det({})", a));
     return;
   }
-  // A large diagonal keeps it regular, and flipped it needs pivoting.
-  const Value regular = draft.add(where(abs(a.lazy()) < 1, a.lazy(), 0) + 9 * eye<float>(n),
-                                  fmt::format("where(abs({0}) < 1, {0}, 0) + 9 * eye<float>({1})", a, n));
+  // A large diagonal keeps it regular, and flipped it needs pivoting. It is no step, which a loop could replace.
+  const AnyLazy regular = where(abs(a.lazy()) < 1, a.lazy(), 0) + 9 * eye<float>(n);
+  const std::string text = fmt::format("where(abs({0}) < 1, {0}, 0) + 9 * eye<float>({1})", a, n);
   const Value b = draft.new_operand(dtype, dice.percent(50) ? Shape{n} : Shape{n, 3});
   switch (dice.below(4)) {
     case 3:
-      draft.add(linalg::solve_triangular(regular.lazy(), b.lazy()),
-                fmt::format("linalg::solve_triangular({}, {})", regular, b));
+      draft.add(linalg::solve_triangular(regular, b.lazy()), fmt::format("linalg::solve_triangular({}, {})", text, b));
       break;
-    case 0: draft.add(linalg::cholesky(regular.lazy()), fmt::format("linalg::cholesky({})", regular)); break;
-    case 1: draft.add(linalg::inv(flip(regular.lazy(), -2)), fmt::format("linalg::inv(flip({}, -2))", regular)); break;
+    case 0: draft.add(linalg::cholesky(regular), fmt::format("linalg::cholesky({})", text)); break;
+    case 1: draft.add(linalg::inv(flip(regular, -2)), fmt::format("linalg::inv(flip({}, -2))", text)); break;
     default:
-      draft.add(linalg::solve(flip(regular.lazy(), -1), b.lazy()),
-                fmt::format("linalg::solve(flip({}, -1), {})", regular, b));
+      draft.add(linalg::solve(flip(regular, -1), b.lazy()), fmt::format("linalg::solve(flip({}, -1), {})", text, b));
   }
 }
 
