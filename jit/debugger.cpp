@@ -33,7 +33,8 @@ const Interface& interface() { return runtime::immortal<Interface>(); }
 [[maybe_unused]] const bool is_found = interface().exists();
 
 /// Gives the code its address, and marks the other sections as not in memory. The debugger applies the relocations.
-std::string placed(std::string object, std::uint64_t code_address) {
+/// Where g++ sees the caller's string, it warns of one that is too short for a header.
+[[gnu::noinline]] std::string placed(std::string object, std::uint64_t code_address) {
   Elf64_Ehdr file;
   std::memcpy(&file, object.data(), sizeof file);
   for (std::size_t number = 0; number < file.e_shnum; ++number) {

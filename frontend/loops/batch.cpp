@@ -41,11 +41,7 @@ class Batcher {
   [[nodiscard]] NodeRef lifted(const Node* node) const {
     if (batched_.contains(node)) return made_.at(node);
     const NodeRef plain = now(node);
-    // One view in place of two still shows a product along which axes its factor only repeats.
-    if (record_of(*plain).kind != NodeKind::View)
-      return detail::broadcast_node(plain, with_batch(plain->layout->shape));
-    const Node* const source = record_of(*plain).inputs()[0];
-    return runtime::remap(source, shifted(runtime::map_of(*plain), source->layout->shape.size(), false));
+    return detail::broadcast_node(plain, with_batch(plain->layout->shape));
   }
 
  private:
@@ -75,6 +71,20 @@ class Batcher {
     Shape whole = count_;
     for (const std::int64_t extent : shape) whole.push_back(extent);
     return whole;
+  }
+
+  /// One view in place of two still shows a product along which axes its factor only repeats. Any other view stays, as
+  /// it may be the input of a gradient.
+  [[nodiscard]] NodeRef lifted_factor(const Node* node) const {
+    const NodeRef plain = now(node);
+    if (batched_.contains(node) || record_of(*plain).kind != NodeKind::View) return lifted(node);
+    const Node* const source = record_of(*plain).inputs()[0];
+    const IndexMap map = runtime::map_of(*plain);
+    std::size_t moving = 0;
+    for (const AxisMap& read : std::span(map.axes).first(source->layout->shape.size()))
+      moving += (read.axis != AxisMap::absent ? 1 : 0) + (read.window != AxisMap::absent ? 1 : 0);
+    if (moving == map.shape.size()) return lifted(node);
+    return runtime::remap(source, shifted(map, source->layout->shape.size(), false));
   }
 
   /// So that it broadcasts against that many axes, and the new one.
@@ -112,7 +122,8 @@ class Batcher {
     ++attributes.axis;
     std::array<std::uint64_t, runtime::words_in<Kind>> words{};
     runtime::write_words(attributes, words.data());
-    return copy(node, words, [this](const Node* input) {
+    return copy(node, words, [&](const Node* input) {
+      if (node.kind == NodeKind::Reduce && node.input_count == 2) return lifted_factor(input);
       const bool has_no_values =
           record_of(*input).is_function || has_role(*input, LoopRole::Steps) || has_role(*input, LoopRole::Body);
       return has_no_values ? now(input) : lifted(input);

@@ -48,6 +48,15 @@ TEST_CASE("vmap takes loops, gradients and another vmap") {
   CHECK(gives(scan(step, w, steps), scanned(step, w, steps)));
 }
 
+TEST_CASE("a gradient reaches a captured view of an expression") {
+  const Tensor<double> rows = {{1, 2}, {3, 4}}, base = {1, 2};
+  const Lazy<double> w = flip(base + 1);
+  const auto joined = vmap([&](auto row) { return concat({row, w}); });
+  CHECK(holds(grad(sum(joined(rows)), w), {2, 2}));
+  const auto doubled = vmap([&](auto row) { return iterate([&](auto v) { return v + row; }, w, 2); });
+  CHECK(holds(grad(sum(doubled(rows)), w), {2, 2}));
+}
+
 TEST_CASE("vmap returns tuples, takes an empty batch, and checks its inputs") {
   const Tensor<int> xs = {{1, 2}, {3, 4}};
   const auto extremes = vmap([](auto x) { return std::tuple{min(x), max(x)}; });
